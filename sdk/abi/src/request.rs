@@ -1,0 +1,92 @@
+//! One run of `clcc1`: a [`Request`] on its standard input, a [`Response`] on its standard output.
+//!
+//! It runs in the client's working directory, and exits with 0 whenever it wrote a response, also
+//! for a failed build. Any other status is a crash, explained on standard error.
+
+use crate::binary::{ProgramBinary, Unlinked};
+use crate::envelope::Format;
+use crate::target::Target;
+use serde::{Deserialize, Serialize};
+
+pub const REQUEST: Format = Format { name: "clcc1 request", magic: *b"CPRTHREQ", version: 1 };
+pub const RESPONSE: Format = Format { name: "clcc1 response", magic: *b"CPRTHRSP", version: 1 };
+
+/// The extensions of the language that `clcc1` implements, which the CPU device reports.
+pub const EXTENSIONS: &[&str] = &[
+    "cl_khr_byte_addressable_store",
+    "cl_khr_fp64",
+    "cl_khr_global_int32_base_atomics",
+    "cl_khr_global_int32_extended_atomics",
+    "cl_khr_local_int32_base_atomics",
+    "cl_khr_local_int32_extended_atomics",
+    "cl_khr_int64_base_atomics",
+    "cl_khr_int64_extended_atomics",
+];
+
+/// The optional features of OpenCL C 3.0 that `clcc1` implements.
+pub const FEATURES: &[&str] = &["__opencl_c_int64", "__opencl_c_fp64"];
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Request {
+    pub action: Action,
+    pub options: BuildOptions,
+    pub tuning: Tuning,
+    /// At least one; they differ only in their SIMD level.
+    pub targets: Vec<Target>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Action {
+    /// Source to an executable.
+    Build(Source),
+    /// Source to an object. `headers` can be included under their names.
+    Compile { source: Source, headers: Vec<Source> },
+    /// Objects and libraries to an executable.
+    Link(Vec<Unlinked>),
+    /// Objects and libraries to a library.
+    Archive(Vec<Unlinked>),
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Source {
+    /// The file name in diagnostics.
+    pub name: String,
+    #[serde(with = "serde_bytes")]
+    pub text: Vec<u8>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct BuildOptions {
+    pub dialect: Dialect,
+    /// Checked clang options, one word each: `-Dx=1`, `-Idir`, `-w`, `-cl-mad-enable` and the like.
+    /// `-cl-std` is not among them; it sets `dialect`.
+    pub clang_flags: Vec<String>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Dialect {
+    /// OpenCL C 1.2. A source written for this SDK (`__STDCL__` is defined, or it includes
+    /// `stdcl.h` or `coprthr.h`) that is only valid as plain C is compiled as that.
+    #[default]
+    Detect,
+    /// This version of OpenCL C and nothing else: 100, 110, 120, 200 or 300.
+    OpenCl(u16),
+    PlainC,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Tuning {
+    /// Work-items a step, a power of two up to 64; 1 turns widening off. `None` chooses.
+    pub vector_width: Option<u32>,
+    /// Makes every varying access a gather or scatter, for diagnosis.
+    pub split_accesses: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Response {
+    /// `None` if the build failed; the log says why.
+    pub binary: Option<ProgramBinary>,
+    pub log: String,
+    /// The files that the source included, as clang spelled them.
+    pub included: Vec<String>,
+}

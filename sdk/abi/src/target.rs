@@ -1,0 +1,131 @@
+//! The machines that kernels are compiled for.
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Target {
+    pub arch: Arch,
+    pub system: System,
+    pub simd: Simd,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Arch {
+    X86_64,
+    I686,
+    Aarch64,
+    /// Hard-float calls, except on Android.
+    Armv7,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum System {
+    Linux,
+    FreeBsd,
+    Windows,
+    Android,
+}
+
+/// A level of vector instructions. Levels are sets of feature bits, never CPU models.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Simd {
+    Sse2,
+    /// With FMA, F16C, BMI1, BMI2, LZCNT and POPCNT.
+    Avx2,
+    /// All of `Avx2`, and AVX-512 F, CD, VL, DQ and BW.
+    Avx512,
+    Neon,
+}
+
+impl Arch {
+    pub const fn pointer_bytes(self) -> u32 {
+        match self {
+            Self::X86_64 | Self::Aarch64 => 8,
+            Self::I686 | Self::Armv7 => 4,
+        }
+    }
+
+    /// From the baseline, which every CPU has, to the fastest.
+    pub const fn simd_levels(self) -> &'static [Simd] {
+        match self {
+            Self::X86_64 | Self::I686 => &[Simd::Sse2, Simd::Avx2, Simd::Avx512],
+            Self::Aarch64 | Self::Armv7 => &[Simd::Neon],
+        }
+    }
+}
+
+impl Simd {
+    /// How many 32-bit values one register holds.
+    pub const fn lanes(self) -> u32 {
+        match self {
+            Self::Sse2 | Self::Neon => 4,
+            Self::Avx2 => 8,
+            Self::Avx512 => 16,
+        }
+    }
+
+    pub const fn name(self) -> &'static str {
+        match self {
+            Self::Sse2 => "sse2",
+            Self::Avx2 => "avx2",
+            Self::Avx512 => "avx512",
+            Self::Neon => "neon",
+        }
+    }
+}
+
+impl Target {
+    /// This machine, at the best level that its CPU and system support.
+    pub fn host() -> Self {
+        let arch = if cfg!(target_arch = "x86_64") {
+            Arch::X86_64
+        } else if cfg!(target_arch = "x86") {
+            Arch::I686
+        } else if cfg!(target_arch = "aarch64") {
+            Arch::Aarch64
+        } else {
+            Arch::Armv7
+        };
+        let system = if cfg!(windows) {
+            System::Windows
+        } else if cfg!(target_os = "freebsd") {
+            System::FreeBsd
+        } else if cfg!(target_os = "android") {
+            System::Android
+        } else {
+            System::Linux
+        };
+        Self { arch, system, simd: host_simd() }
+    }
+
+    /// The same architecture and system at each level, baseline first.
+    pub fn all_levels(self) -> impl DoubleEndedIterator<Item = Self> {
+        self.arch.simd_levels().iter().map(move |&simd| Self { simd, ..self })
+    }
+
+    /// Whether this machine can run code that was made for `code`.
+    pub fn runs(self, code: Self) -> bool {
+        self.arch == code.arch
+            && self.system == code.system
+            && code.simd.lanes() <= self.simd.lanes()
+    }
+}
+
+#[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
+fn host_simd() -> Simd {
+    macro_rules! has {
+        ($($feature:tt)*) => { $(std::arch::is_x86_feature_detected!($feature))&&* };
+    }
+    if !has!("avx2" "fma" "f16c" "bmi1" "bmi2" "lzcnt" "popcnt") {
+        Simd::Sse2
+    } else if has!("avx512f" "avx512cd" "avx512vl" "avx512dq" "avx512bw") {
+        Simd::Avx512
+    } else {
+        Simd::Avx2
+    }
+}
+
+#[cfg(not(any(target_arch = "x86", target_arch = "x86_64")))]
+fn host_simd() -> Simd {
+    Simd::Neon
+}

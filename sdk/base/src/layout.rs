@@ -1,0 +1,56 @@
+//! Finds the installed tree from the library or tool that is running, so the tree can be moved.
+
+use crate::config;
+use std::env::consts::EXE_SUFFIX;
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+
+/// The root of the installed tree; the configured one in a statically linked program.
+pub fn prefix() -> &'static Path {
+    static PREFIX: LazyLock<PathBuf> = LazyLock::new(|| {
+        let module = process_path::get_dylib_path().and_then(|path| path.canonicalize().ok());
+        [module, std::env::current_exe().ok()]
+            .iter()
+            .flatten()
+            .find_map(|file| prefix_above(file))
+            .unwrap_or_else(|| config::PREFIX.into())
+    });
+    &PREFIX
+}
+
+pub fn tool(name: &str) -> PathBuf {
+    prefix().join(config::BIN_DIR).join(format!("{name}{EXE_SUFFIX}"))
+}
+
+pub fn lib_dir() -> PathBuf {
+    prefix().join(config::LIB_DIR)
+}
+
+pub fn include_dir() -> PathBuf {
+    prefix().join(config::INCLUDE_DIR)
+}
+
+fn prefix_above(file: &Path) -> Option<PathBuf> {
+    let folder = file.parent()?;
+    let own = [config::LIB_DIR, config::BIN_DIR]
+        .into_iter()
+        .map(Path::new)
+        .find(|own| own.is_relative() && folder.ends_with(own))?;
+    folder.ancestors().nth(own.components().count()).map(Path::to_owned)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_prefix_is_above_the_library_or_tool_folder() {
+        let root = Path::new("/opt/my sdk");
+        assert_eq!(
+            prefix_above(&root.join(config::LIB_DIR).join("libstdcl.so")).as_deref(),
+            Some(root)
+        );
+        assert_eq!(prefix_above(&root.join(config::BIN_DIR).join("clcc")).as_deref(), Some(root));
+        assert_eq!(prefix_above(&root.join("program")), None);
+    }
+}
