@@ -1,0 +1,160 @@
+//! Checking, mapping and fixing up an image.
+
+use crate::imports;
+use coprthr_abi::binary::{KernelImage, Provider, SEGMENT_ALIGN};
+use coprthr_abi::call::{GroupRow, Launch};
+use coprthr_abi::target::Target;
+use region::Protection;
+use std::ops::Range;
+
+/// An image in memory, ready to run. Dropping it unmaps the code.
+pub struct LoadedImage {
+    _mapping: region::Allocation,
+    entries: Vec<Entry>,
+}
+
+/// A kernel's entry point. It is valid for as long as its [`LoadedImage`] lives.
+#[derive(Clone, Copy, Debug)]
+pub struct Entry(EntryFn);
+
+#[cfg(target_arch = "x86_64")]
+type EntryFn = unsafe extern "sysv64" fn(*const u8, *const Launch, *const GroupRow, *mut u8);
+#[cfg(not(target_arch = "x86_64"))]
+type EntryFn = unsafe extern "C" fn(*const u8, *const Launch, *const GroupRow, *mut u8);
+
+#[derive(Debug, thiserror::Error)]
+pub enum LoadError {
+    #[error(
+        "the kernels were compiled for {image:?} and this machine is {host:?}; build them again from source"
+    )]
+    Target { image: Target, host: Target },
+    #[error("the kernel image is damaged ({0}); build it again")]
+    Damaged(&'static str),
+    #[error("the kernels call `{0}`, which this runtime lacks; use the SDK that compiled them")]
+    RuntimeImport(String),
+    #[error(
+        "the kernels use `{0}`, which is not defined; define it in the kernel source, or export it from the program (link with -rdynamic)"
+    )]
+    HostImport(String),
+    #[error("cannot map the kernels' code: {0}")]
+    Map(#[from] region::Error),
+}
+
+// SAFETY: the mapping is owned, and is not changed through `&self`.
+unsafe impl Send for LoadedImage {}
+// SAFETY: as above.
+unsafe impl Sync for LoadedImage {}
+
+impl LoadedImage {
+    pub fn load(image: &KernelImage) -> Result<Self, LoadError> {
+        let host = Target::host();
+        if !host.runs(image.target) {
+            return Err(LoadError::Target { image: image.target, host });
+        }
+        let data = checked_data_segment(image)?;
+        let imports = resolve_imports(image)?;
+
+        let align = SEGMENT_ALIGN as usize;
+        let mapped_bytes = data.end.checked_add(align).ok_or(LoadError::Damaged("too large"))?;
+        let mut mapping = region::alloc(mapped_bytes, Protection::READ_WRITE)?;
+        let start = mapping.as_mut_ptr::<u8>();
+        let base = start.wrapping_add(start.addr().wrapping_neg() % align);
+        // SAFETY: the mapping is new, zeroed, writable, and `align` bytes longer than this.
+        let memory = unsafe { std::slice::from_raw_parts_mut(base, data.end) };
+        memory[..image.code.len()].copy_from_slice(&image.code);
+        memory[data.start..][..image.data.len()].copy_from_slice(&image.data);
+        for fixup in &image.fixups {
+            let address = fixup.import.map_or(base.addr(), |index| imports[index as usize]);
+            let word = memory[fixup.offset as usize..].first_chunk_mut().expect("checked above");
+            *word = usize::from_ne_bytes(*word).wrapping_add(address).to_ne_bytes();
+        }
+        if !image.code.is_empty() {
+            // SAFETY: these pages hold only the code segment, to which no reference remains.
+            unsafe { region::protect(base, image.code.len(), Protection::READ_EXECUTE)? };
+            flush_instruction_cache(base, image.code.len());
+        }
+
+        let entries = image.kernels.iter().map(|kernel| {
+            let address = base.wrapping_add(kernel.entry as usize);
+            // SAFETY: the address is inside the code segment; calling it is `unsafe` in turn.
+            Entry(unsafe { std::mem::transmute::<*mut u8, EntryFn>(address) })
+        });
+        Ok(Self { entries: entries.collect(), _mapping: mapping })
+    }
+
+    /// The entry point of `kernels[kernel_index]` of the image.
+    pub fn entry(&self, kernel_index: usize) -> Entry {
+        self.entries[kernel_index]
+    }
+}
+
+impl Entry {
+    /// Runs a row of work-groups.
+    ///
+    /// # Safety
+    /// The image is still loaded, the arguments are as [`coprthr_abi::call`] describes, and the
+    /// kernel, which is native code, is trusted to stay inside the memory it was given.
+    #[inline]
+    pub unsafe fn call(
+        self,
+        args: *const u8,
+        launch: &Launch,
+        groups: &GroupRow,
+        scratch: *mut u8,
+    ) {
+        // SAFETY: the caller's promise.
+        unsafe { (self.0)(args, launch, groups, scratch) }
+    }
+}
+
+/// Checks every offset in the image, and returns where its writable segment goes.
+fn checked_data_segment(image: &KernelImage) -> Result<Range<usize>, LoadError> {
+    let require = |holds: bool, fault| holds.then_some(()).ok_or(LoadError::Damaged(fault));
+    let end = image.data_offset().checked_add(image.data_bytes as usize);
+    let data = image.data_offset()..end.ok_or(LoadError::Damaged("too large"))?;
+    let code = 0..image.code.len();
+    let within = |segment: &Range<usize>, offset: u32, bytes: usize| {
+        let end = (offset as usize).checked_add(bytes);
+        segment.contains(&(offset as usize)) && end.is_some_and(|end| end <= segment.end)
+    };
+    require(image.data.len() <= data.len(), "its data is larger than its data segment")?;
+    for fixup in &image.fixups {
+        let inside = |segment| within(segment, fixup.offset, size_of::<usize>());
+        require(inside(&code) || inside(&data), "a fix-up lies outside it")?;
+        let known = fixup.import.is_none_or(|index| (index as usize) < image.imports.len());
+        require(known, "a fix-up names no import")?;
+    }
+    for kernel in &image.kernels {
+        // The low bit of an ARM address selects the instruction set and is no part of the range.
+        let start = if cfg!(target_arch = "arm") { kernel.entry & !1 } else { kernel.entry };
+        require(within(&code, start, kernel.code_bytes as usize), "a kernel lies outside it")?;
+        let block = u64::from(kernel.info.args_bytes);
+        let slots = &kernel.info.args;
+        let fit = slots.iter().all(|arg| u64::from(arg.offset) + u64::from(arg.bytes) <= block);
+        require(fit, "an argument lies outside its block")?;
+    }
+    Ok(data)
+}
+
+fn resolve_imports(image: &KernelImage) -> Result<Vec<usize>, LoadError> {
+    let addresses = image.imports.iter().map(|import| match import.provider {
+        Provider::Runtime => imports::runtime_import(&import.name)
+            .ok_or_else(|| LoadError::RuntimeImport(import.name.clone())),
+        Provider::Host => imports::host_import(&import.name)
+            .ok_or_else(|| LoadError::HostImport(import.name.clone())),
+    });
+    addresses.collect()
+}
+
+#[cfg(any(target_arch = "arm", target_arch = "aarch64"))]
+fn flush_instruction_cache(code: *mut u8, bytes: usize) {
+    unsafe extern "C" {
+        fn __clear_cache(start: *mut u8, end: *mut u8);
+    }
+    // SAFETY: the range is mapped.
+    unsafe { __clear_cache(code, code.wrapping_add(bytes)) }
+}
+
+/// x86 keeps its instruction cache coherent.
+#[cfg(not(any(target_arch = "arm", target_arch = "aarch64")))]
+fn flush_instruction_cache(_code: *mut u8, _bytes: usize) {}
