@@ -1,0 +1,75 @@
+//! Builds kernels by running `clcc1`, and remembers the results.
+//!
+//! Whatever happens to the compiler, the caller gets a [`Response`]: a crash, a hang or a missing
+//! compiler is a failed build with a log.
+
+mod cache;
+pub mod options;
+mod process;
+mod settings;
+
+pub use settings::{compiler_path, tuning};
+
+use cache::Cache;
+use coprthr_abi::binary::ProgramBinary;
+use coprthr_abi::request::{Action, Request, Response};
+use coprthr_abi::target::Target;
+use coprthr_base::layout;
+use options::Options;
+use std::fmt::Write;
+use std::time::SystemTime;
+
+/// Builds for this machine, as an option string asks.
+pub fn build(action: Action, options: &Options) -> Response {
+    let host = Target::host();
+    let targets = if options.portable { host.all_levels().collect() } else { vec![host] };
+    let mut response = match tuning() {
+        Ok(tuning) => run(&Request { action, options: options.build.clone(), tuning, targets }),
+        Err(reason) => failure(reason),
+    };
+    if options.report {
+        append_remarks(&mut response);
+    }
+    response
+}
+
+/// Answers from the cache or from `clcc1`. The working directory and the SDK's headers are added
+/// to the end of the include path.
+pub fn run(request: &Request) -> Response {
+    let mut request = request.clone();
+    let sdk = layout::include_dir();
+    let folders = [".".into(), sdk.clone(), sdk.join("coprthr")];
+    let flags = folders.iter().filter_map(|folder| Some(format!("-I{}", folder.to_str()?)));
+    request.options.clang_flags.extend(flags);
+
+    let compiler = compiler_path();
+    let slot = Cache::from_settings().and_then(|cache| cache.slot(&compiler, &request));
+    if let Some(response) = slot.as_ref().and_then(cache::Slot::load) {
+        return response;
+    }
+    let started = SystemTime::now();
+    let response = settings::time_limit()
+        .and_then(|limit| process::run(&compiler, &request, limit))
+        .unwrap_or_else(failure);
+    if let Some(slot) = slot {
+        slot.store(&request, &response, started);
+    }
+    response
+}
+
+/// Adds what the vectoriser decided for each kernel to the log.
+pub fn append_remarks(response: &mut Response) {
+    let Some(ProgramBinary::Executable(images)) = &response.binary else { return };
+    for image in images {
+        let level = image.target.simd.name();
+        for info in image.kernels.iter().map(|kernel| &kernel.info) {
+            for remark in &info.remarks {
+                let _ = writeln!(response.log, "remark: {} ({level}): {remark}", info.name);
+            }
+        }
+    }
+}
+
+fn failure(reason: String) -> Response {
+    Response { binary: None, log: format!("error: {reason}\n"), included: Vec::new() }
+}

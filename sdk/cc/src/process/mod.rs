@@ -1,0 +1,124 @@
+//! One run of `clcc1`, from inside a program that we know nothing about.
+//!
+//! The host may ignore `SIGCHLD` or reap our child itself, so the exit status only ever explains a
+//! failure: a complete response is what counts as success.
+
+#[cfg_attr(unix, path = "unix.rs")]
+#[cfg_attr(windows, path = "windows.rs")]
+mod system;
+
+use coprthr_abi::request::{REQUEST, RESPONSE, Request, Response};
+use std::io::ErrorKind;
+use std::path::Path;
+use std::process::{Child, Command, ExitStatus};
+use std::time::{Duration, Instant};
+
+const MAX_OUTPUT_BYTES: usize = 256 << 20;
+const MAX_SHOWN_BYTES: usize = 16 << 10;
+
+/// What the compiler wrote before it closed its output or was given up on.
+#[derive(Default)]
+struct Output {
+    response: Vec<u8>,
+    errors: Vec<u8>,
+}
+
+impl Output {
+    fn is_runaway(&self) -> bool {
+        self.response.len() + self.errors.len() > MAX_OUTPUT_BYTES
+    }
+}
+
+pub fn run(compiler: &Path, request: &Request, limit: Duration) -> Result<Response, String> {
+    let deadline = Instant::now() + limit;
+    let mut command = Command::new(compiler);
+    // A sanitiser or tracer preloaded into the host is not meant for the compiler.
+    command.env_remove("LD_PRELOAD");
+    let (mut child, output) = system::exchange(command, &REQUEST.encode(request), deadline)
+        .map_err(|error| match error.kind() {
+            ErrorKind::NotFound => format!(
+                "the kernel compiler {} is missing; install the SDK's compiler, or set COPRTHR_CLCC1 to its path",
+                compiler.display()
+            ),
+            _ => format!("cannot run the kernel compiler {}: {error}", compiler.display()),
+        })?;
+    let status = finish(&mut child, if output.is_runaway() { Instant::now() } else { deadline });
+
+    let errors = &output.errors[output.errors.len().saturating_sub(MAX_SHOWN_BYTES)..];
+    let errors = String::from_utf8_lossy(errors);
+    let fault = match RESPONSE.decode::<Response>(&output.response) {
+        Ok(mut response) => {
+            response.log += &errors;
+            return Ok(response);
+        }
+        Err(_) if output.is_runaway() => {
+            format!("was stopped after writing {} MiB", MAX_OUTPUT_BYTES >> 20)
+        }
+        Err(_) if Instant::now() >= deadline => format!(
+            "was stopped after {} s; set COPRTHR_BUILD_TIMEOUT to allow more",
+            limit.as_secs()
+        ),
+        Err(error) => match status {
+            Some(status) if !status.success() => format!("failed ({status})"),
+            _ if output.response.is_empty() => "ended without an answer".into(),
+            _ => format!("gave no usable answer: {error}"),
+        },
+    };
+    Err(format!("the kernel compiler {fault}\n{errors}").trim_end().into())
+}
+
+/// Collects the child, by force at the deadline. `None` if the host collected it first.
+fn finish(child: &mut Child, deadline: Instant) -> Option<ExitStatus> {
+    let mut pause = Duration::from_micros(20);
+    while Instant::now() < deadline {
+        if let Some(status) = child.try_wait().ok()? {
+            return Some(status);
+        }
+        std::thread::sleep(pause);
+        pause = (pause * 2).min(Duration::from_millis(50));
+    }
+    system::kill(child);
+    child.wait().ok()
+}
+
+#[cfg(all(test, unix))]
+mod tests {
+    use super::*;
+    use crate::cache::tests::{request, response};
+
+    /// Runs a shell script in place of the compiler, with more input than a pipe holds.
+    fn run_script(script: &str) -> Result<Response, String> {
+        let folder = tempfile::tempdir().unwrap();
+        std::fs::write(folder.path().join("answer"), RESPONSE.encode(&response(&[]))).unwrap();
+        // The shell writes the file: a descriptor of ours could leak into a parallel test's child
+        // and make the script "busy".
+        let script = format!("#!/bin/sh\ncd \"$(dirname \"$0\")\"\n{script}");
+        let mut shell = Command::new("sh");
+        shell.args(["-c", "printf %s \"$0\" >clcc1; chmod +x clcc1", &script]);
+        assert!(shell.current_dir(&folder).status().unwrap().success());
+        let limit = Duration::from_secs(if script.contains("sleep") { 1 } else { 60 });
+        run(&folder.path().join("clcc1"), &request(&" ".repeat(1 << 20)), limit)
+    }
+
+    #[test]
+    fn an_answer_is_returned() {
+        assert_eq!(run_script("cat >/dev/null; cat answer"), Ok(response(&[])));
+    }
+
+    #[test]
+    fn each_way_to_fail_is_explained() {
+        let cases = [
+            ("echo last words >&2; kill -SEGV $$", "SIGSEGV"),
+            ("echo last words >&2; exit 3", "last words"),
+            ("sleep 60", "COPRTHR_BUILD_TIMEOUT"),
+            ("cat /dev/zero", "after writing"),
+            ("head -c 30 answer", "cut short"),
+        ];
+        for (script, expected) in cases {
+            let error = run_script(script).unwrap_err();
+            assert!(error.contains(expected), "{script}: {error}");
+        }
+        let missing = run(Path::new("/absent/clcc1"), &request(""), Duration::from_secs(1));
+        assert!(missing.unwrap_err().contains("/absent/clcc1 is missing"));
+    }
+}
