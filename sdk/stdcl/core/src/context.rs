@@ -1,0 +1,219 @@
+//! A context: numbered devices, each with one in-order queue, and the programs loaded for them.
+
+use crate::error::{Error, Result};
+use crate::handle::Handle;
+use crate::library::Library;
+use crate::lock::{self, Claim};
+use crate::platform::{Device, Platform};
+use crate::queue::Queue;
+use crate::select::{Choice, Selection, Standard};
+use crate::{ffi, lock as locked};
+use coprthr_base::clmesg;
+use opencl_sys::*;
+use std::ptr;
+use std::sync::{Arc, Mutex, OnceLock, Weak};
+
+/// Cloning gives another reference to the same context.
+#[derive(Clone, Debug)]
+pub struct Context(pub(crate) Arc<Shared>);
+
+#[derive(Debug)]
+pub(crate) struct Shared {
+    pub library: Library,
+    pub queues: Vec<Queue>,
+    pub groups: Vec<Arc<Group>>,
+    pub kind: cl_device_type,
+    claim: Mutex<Option<Claim>>,
+}
+
+/// The devices of one platform, in one OpenCL context.
+#[derive(Debug)]
+pub struct Group {
+    pub(crate) handle: Handle,
+    pub platform: Platform,
+    pub devices: Vec<Device>,
+    /// Whether the OpenCL context was made from a GL context.
+    pub shares_gl: bool,
+}
+
+impl Context {
+    /// A default context, made on first use. `None` if it is disabled or has no device.
+    pub fn standard(which: Standard) -> Option<&'static Self> {
+        static MADE: [OnceLock<Option<Context>>; 7] = [const { OnceLock::new() }; 7];
+        let make = || {
+            let selection = which.selection()?;
+            let choice = if which == Standard::Npu {
+                selection.networked()
+            } else {
+                selection.one_platform()
+            };
+            match Self::from_choice(choice, &selection, &[]) {
+                Ok(context) => return Some(context),
+                Err(Error::NoDevices) => {
+                    clmesg!(Info, "the default context {which:?} has no device")
+                }
+                Err(error) => {
+                    clmesg!(Warning, "the default context {which:?} is left out: {error}")
+                }
+            }
+            None
+        };
+        MADE[which as usize].get_or_init(make).as_ref()
+    }
+
+    /// The first default context that exists of GPUs, accelerators and CPUs.
+    pub fn best() -> Result<&'static Self> {
+        [Standard::Gpu, Standard::Acc, Standard::Cpu]
+            .into_iter()
+            .find_map(Self::standard)
+            .ok_or(Error::NoDevices)
+    }
+
+    /// A context on one platform.
+    pub fn new(selection: &Selection) -> Result<Self> {
+        Self::from_choice(selection.one_platform(), selection, &[])
+    }
+
+    /// A context on one platform, with more `cl_context_properties`.
+    ///
+    /// # Safety
+    /// Values that are handles, such as a GL context, are valid.
+    pub unsafe fn with_properties(
+        selection: &Selection,
+        properties: &[[isize; 2]],
+    ) -> Result<Self> {
+        Self::from_choice(selection.one_platform(), selection, properties)
+    }
+
+    /// A context over every listed platform.
+    ///
+    /// # Safety
+    /// As for [`Self::with_properties`].
+    pub unsafe fn spanning(selection: &Selection, properties: &[[isize; 2]]) -> Result<Self> {
+        Self::from_choice(selection.every_platform(), selection, properties)
+    }
+
+    fn from_choice(
+        choice: Choice,
+        selection: &Selection,
+        properties: &[[isize; 2]],
+    ) -> Result<Self> {
+        let present: usize = choice.iter().map(|(_, devices)| devices.len()).sum();
+        let claim = (selection.lock_key.filter(|_| present > 0))
+            .map(|key| {
+                lock::claim(selection.kind as i32, key, present, selection.max_devices.unwrap_or(1))
+            })
+            .transpose()?;
+        let is_ours = |number: usize| match &claim {
+            Some(claim) => claim.devices.contains(&number),
+            None => selection.max_devices.is_none_or(|max| number < max),
+        };
+        let (mut groups, mut queues, mut numbers) = (Vec::new(), Vec::new(), 0..);
+        for (platform, mut devices) in choice {
+            devices.retain(|_| numbers.next().is_some_and(is_ours));
+            if devices.is_empty() {
+                continue;
+            }
+            let group = Group::shared(platform, devices, properties)?;
+            for &device in &group.devices {
+                queues.push(Queue::new(&group, groups.len(), device)?);
+            }
+            groups.push(group);
+        }
+        if queues.is_empty() {
+            return Err(Error::NoDevices);
+        }
+        let (library, claim) = (Library::default(), Mutex::new(claim));
+        Ok(Self(Arc::new(Shared { library, queues, groups, kind: selection.kind, claim })))
+    }
+
+    /// One for each device, in the order of their numbers.
+    pub fn queues(&self) -> &[Queue] {
+        &self.0.queues
+    }
+
+    #[inline]
+    pub fn queue(&self, device: usize) -> Result<&Queue> {
+        match self.0.queues.get(device) {
+            Some(queue) => Ok(queue),
+            None => Err(Error::NoDevice { index: device, count: self.0.queues.len() }),
+        }
+    }
+
+    /// One for each platform.
+    pub fn groups(&self) -> &[Arc<Group>] {
+        &self.0.groups
+    }
+
+    /// The `CL_DEVICE_TYPE_*` bits that it was made for.
+    pub fn kind(&self) -> cl_device_type {
+        self.0.kind
+    }
+
+    /// Waits until every device is idle.
+    pub fn finish(&self) -> Result<()> {
+        self.0.queues.iter().try_for_each(Queue::finish)
+    }
+
+    /// Lets other processes have the devices, though memory may still refer to the context.
+    pub fn release_devices(&self) {
+        locked(&self.0.claim).take();
+    }
+}
+
+impl Group {
+    /// Contexts over the same devices, such as `stddev` and `stdgpu`, use one OpenCL context:
+    /// on a GPU each costs start-up time and memory.
+    fn shared(platform: Platform, devices: Vec<Device>, extra: &[[isize; 2]]) -> Result<Arc<Self>> {
+        static PLAIN: Mutex<Vec<Weak<Group>>> = Mutex::new(Vec::new());
+        if !extra.is_empty() {
+            return Self::new(platform, devices, extra).map(Arc::new);
+        }
+        let mut plain = locked(&PLAIN);
+        plain.retain(|group| group.strong_count() > 0);
+        if let Some(group) =
+            plain.iter().filter_map(Weak::upgrade).find(|group| group.devices == devices)
+        {
+            return Ok(group);
+        }
+        let group = Arc::new(Self::new(platform, devices, &[])?);
+        plain.push(Arc::downgrade(&group));
+        Ok(group)
+    }
+
+    /// A context for one device, as `clcc` compiles in.
+    pub fn of(platform: Platform, device: Device) -> Result<Self> {
+        Self::new(platform, vec![device], &[])
+    }
+
+    fn new(platform: Platform, devices: Vec<Device>, extra: &[[isize; 2]]) -> Result<Self> {
+        let is_gl = |key: isize| (CL_GL_CONTEXT_KHR..=CL_CGL_SHAREGROUP_KHR).contains(&key);
+        let shares_gl = extra.iter().any(|&[key, _]| is_gl(key))
+            && devices.iter().all(|device| device.has_extension("cl_khr_gl_sharing"));
+        let mut properties = vec![CL_CONTEXT_PLATFORM, platform.raw() as isize];
+        // A platform without sharing would refuse the GL properties; its objects are copied instead.
+        let kept = extra
+            .iter()
+            .filter(|&&[key, _]| key != CL_CONTEXT_PLATFORM && (shares_gl || !is_gl(key)));
+        properties.extend(kept.flatten().chain(&[0]));
+        let (count, ids) = (devices.len() as cl_uint, devices.as_ptr().cast());
+        // SAFETY: the properties end in 0, and a `Device` is its id.
+        let handle = unsafe {
+            Handle::create("clCreateContext", ffi::clReleaseContext, |status| {
+                ffi::clCreateContext(
+                    properties.as_ptr(),
+                    count,
+                    ids,
+                    ptr::null(),
+                    ptr::null(),
+                    status,
+                )
+            })
+        }?;
+        Ok(Self { handle, platform, devices, shares_gl })
+    }
+
+    pub fn raw(&self) -> cl_context {
+        self.handle.raw()
+    }
+}

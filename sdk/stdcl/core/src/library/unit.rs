@@ -1,0 +1,161 @@
+//! One loaded program: where it came from, and its kernels once it is built.
+
+use super::ProgramId;
+use crate::context::{Context, Group};
+use crate::error::{Error, Result};
+use crate::handle::Handle;
+use crate::program::{Program, implicit_options, include_option};
+use coprthr_base::clmesg;
+use coprthr_clelf::Vendor;
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+/// One kernel: its OpenCL object in each group of the context.
+pub type Handles = Arc<[Handle]>;
+
+#[derive(Debug)]
+pub struct Unit {
+    /// `None` for one that is linked into the process.
+    pub owner: Option<ProgramId>,
+    pub name: String,
+    pub origin: Origin,
+    pub state: State,
+}
+
+#[derive(Debug)]
+pub enum Origin {
+    Source {
+        text: Vec<u8>,
+        folder: Option<PathBuf>,
+    },
+    /// One for each device of the context, or one for all.
+    Binaries(Vec<Vec<u8>>),
+    Compiled(coprthr_clelf::Program),
+}
+
+#[derive(Debug)]
+pub enum State {
+    Loaded,
+    Failed,
+    Built { options: String, kernels: BTreeMap<String, Handles> },
+}
+
+impl Unit {
+    pub fn new(name: String, origin: Origin) -> Self {
+        Self { owner: None, name, origin, state: State::Loaded }
+    }
+
+    pub fn kernel(&self, name: &str) -> Option<&Handles> {
+        match &self.state {
+            State::Built { kernels, .. } => kernels.get(name),
+            _ => None,
+        }
+    }
+
+    /// The kernels that it has, or before it is built those that `clcc` listed.
+    pub fn kernel_names(&self) -> Vec<&str> {
+        match (&self.state, &self.origin) {
+            (State::Built { kernels, .. }, _) => kernels.keys().map(String::as_str).collect(),
+            (_, Origin::Compiled(program)) => program.kernels.iter().map(String::as_str).collect(),
+            _ => Vec::new(),
+        }
+    }
+
+    /// Builds it, and returns the state that it had.
+    pub fn build(&mut self, context: &Context, options: &str) -> Result<State> {
+        match self.make_kernels(context, options) {
+            Ok(kernels) => Ok(std::mem::replace(
+                &mut self.state,
+                State::Built { options: options.into(), kernels },
+            )),
+            Err(error) => {
+                if matches!(self.state, State::Loaded) {
+                    self.state = State::Failed;
+                }
+                Err(error)
+            }
+        }
+    }
+
+    fn make_kernels(&self, context: &Context, options: &str) -> Result<BTreeMap<String, Handles>> {
+        let mut kernels = BTreeMap::<_, Vec<_>>::new();
+        let mut first_device = 0;
+        for group in context.groups() {
+            let program = match &self.origin {
+                Origin::Source { text, folder } => {
+                    let implicit = implicit_options(group.platform.vendor(), context.kind());
+                    let beside = folder.as_deref().map(include_option).unwrap_or_default();
+                    Program::from_source(
+                        group,
+                        &self.name,
+                        text,
+                        &format!("{implicit} -I . {beside} {options}"),
+                    )?
+                }
+                Origin::Binaries(all) => {
+                    let own = all.iter().cycle().skip(first_device).take(group.devices.len());
+                    Program::from_binaries(
+                        group,
+                        &self.name,
+                        &own.map(Vec::as_slice).collect::<Vec<_>>(),
+                    )?
+                }
+                Origin::Compiled(program) => build_compiled(program, group, options)?,
+            };
+            if !program.log.is_empty() {
+                clmesg!(Info, "built '{}':\n{}", self.name, program.log);
+            }
+            for (name, handle) in program.kernels()? {
+                kernels.entry(name).or_default().push(handle);
+            }
+            first_device += group.devices.len();
+        }
+        // A kernel that only some platforms have, behind a vendor's macro, is not the context's.
+        kernels.retain(|_, handles| handles.len() == context.groups().len());
+        Ok(kernels.into_iter().map(|(name, handles)| (name, handles.into())).collect())
+    }
+}
+
+/// Uses the binaries if every device has one that its driver accepts, and the source otherwise.
+fn build_compiled(
+    program: &coprthr_clelf::Program,
+    group: &Group,
+    options: &str,
+) -> Result<Program> {
+    let (name, platform) = (&program.name, group.platform.name());
+    let binaries: Option<Vec<_>> = (group.devices.iter())
+        .map(|device| {
+            let tag = device.tag();
+            program
+                .binaries
+                .iter()
+                .find(|binary| binary.is_for(&platform, &tag))
+                .map(|binary| &binary.code[..])
+        })
+        .collect();
+    // Options given now can only act on source.
+    if let Some(binaries) = binaries.filter(|_| options.is_empty() || program.source.is_none()) {
+        match Program::from_binaries(group, name, &binaries) {
+            Err(error) if program.source.is_some() => {
+                clmesg!(Info, "compiling the source, as {error}")
+            }
+            outcome => return outcome,
+        }
+    }
+    let vendor = Vendor::of(&platform);
+    let Some(source) = &program.source else {
+        let held: Vec<_> = program.binaries.iter().map(coprthr_clelf::Binary::tag).collect();
+        return Err(Error::invalid(format!(
+            "'{name}' has no source and no binary for [{}:{}], only [{}]; run clcc without -b, or where that device is",
+            vendor.tag(),
+            group.devices[0].tag(),
+            held.join("], [")
+        )));
+    };
+    // The macros are those that clcc gives this device, so source and binary agree.
+    let kind = group.devices.iter().fold(0, |kinds, device| kinds | device.kind());
+    let options =
+        format!("{} -I . {} {options}", implicit_options(vendor, kind), program.options.join(" "));
+    Program::from_source(group, name, source, &options)
+}

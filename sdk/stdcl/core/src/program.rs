@@ -1,0 +1,190 @@
+//! Builds one OpenCL program, from source or from binaries.
+
+use crate::context::Group;
+use crate::error::{Error, Result, check};
+use crate::ffi;
+use crate::handle::{Handle, list, query, query_text};
+use coprthr_base::layout;
+use coprthr_clelf::Vendor;
+use opencl_sys::*;
+use std::ffi::CString;
+use std::path::Path;
+use std::ptr;
+
+/// A program that is built for every device of a group.
+#[derive(Debug)]
+pub struct Program {
+    handle: Handle,
+    /// What the compiler said, which may be nothing.
+    pub log: String,
+}
+
+/// The options that every STDCL kernel is built with. `kind` is a `CL_DEVICE_TYPE_*` value.
+pub fn implicit_options(vendor: Vendor, kind: cl_device_type) -> String {
+    let kind = match kind {
+        CL_DEVICE_TYPE_CPU => Some("__CPU__"),
+        CL_DEVICE_TYPE_GPU => Some("__GPU__"),
+        _ => None,
+    };
+    let macros =
+        ["__STDCL__", "__stdcl_kernel__"].into_iter().chain(kind).chain(vendor.kernel_macro());
+    macros.map(|name| format!("-D {name} ")).collect::<String>()
+        + &include_option(&layout::include_dir())
+}
+
+/// `-I folder`, quoted only if it must be, since older drivers keep the quotes.
+pub fn include_option(folder: &Path) -> String {
+    let mut folder = folder.to_string_lossy().into_owned();
+    if cfg!(windows) {
+        folder = folder.trim_start_matches(r"\\?\").replace('\\', "/");
+    }
+    if folder.contains(|c: char| c.is_whitespace() || c == '\'') {
+        format!("-I \"{folder}\"")
+    } else {
+        format!("-I {folder}")
+    }
+}
+
+/// The directive that makes a compiler report the next line as `line` of `file`.
+pub fn line_directive(line: usize, file: &str) -> String {
+    format!(
+        "#line {line} \"{}\"\n",
+        file.replace('\\', "\\\\").replace('"', "\\\"").replace('\n', "\\n")
+    )
+}
+
+impl Program {
+    pub fn from_source(group: &Group, name: &str, source: &[u8], options: &str) -> Result<Self> {
+        if source.is_empty() {
+            return Err(Error::invalid(format!("'{name}' is empty")));
+        }
+        // SAFETY: one text of the stated size.
+        let handle = unsafe {
+            Handle::create("clCreateProgramWithSource", ffi::clReleaseProgram, |status| {
+                ffi::clCreateProgramWithSource(
+                    group.raw(),
+                    1,
+                    &source.as_ptr(),
+                    &source.len(),
+                    status,
+                )
+            })
+        }?;
+        Self::build(handle, group, name, options)
+    }
+
+    /// `binaries` has one for each device of the group.
+    pub(crate) fn from_binaries(group: &Group, name: &str, binaries: &[&[u8]]) -> Result<Self> {
+        assert_eq!(binaries.len(), group.devices.len());
+        let (starts, sizes): (Vec<_>, Vec<_>) =
+            binaries.iter().map(|binary| (binary.as_ptr(), binary.len())).unzip();
+        let (count, devices) = (binaries.len() as cl_uint, group.devices.as_ptr().cast());
+        // SAFETY: the three lists are equally long.
+        let handle = unsafe {
+            Handle::create("clCreateProgramWithBinary", ffi::clReleaseProgram, |status| {
+                ffi::clCreateProgramWithBinary(
+                    group.raw(),
+                    count,
+                    devices,
+                    sizes.as_ptr(),
+                    starts.as_ptr(),
+                    ptr::null_mut(),
+                    status,
+                )
+            })
+        };
+        let handle = handle.map_err(|error| Error::Build {
+            name: name.into(),
+            status: error.status().unwrap_or(CL_INVALID_BINARY),
+            log: format!(
+                "the binary is damaged, or is not for '{}' and its driver; compile it again",
+                group.devices[0].name()
+            ),
+        })?;
+        Self::build(handle, group, name, "")
+    }
+
+    fn build(handle: Handle, group: &Group, name: &str, options: &str) -> Result<Self> {
+        let options =
+            CString::new(options).map_err(|_| Error::invalid("build options cannot hold a NUL"))?;
+        // SAFETY: with no device list and no callback, the call builds for all and then returns.
+        let status = unsafe {
+            ffi::clBuildProgram(
+                handle.raw(),
+                0,
+                ptr::null(),
+                options.as_ptr(),
+                ptr::null(),
+                ptr::null(),
+            )
+        };
+        let mut logs: Vec<_> = (group.devices.iter())
+            .map(|device| {
+                // SAFETY: `query_text` gives the room that it states.
+                query_text(|room, value, size| unsafe {
+                    ffi::clGetProgramBuildInfo(
+                        handle.raw(),
+                        device.raw(),
+                        CL_PROGRAM_BUILD_LOG,
+                        room,
+                        value,
+                        size,
+                    )
+                })
+            })
+            .collect();
+        logs.dedup();
+        let log = logs.join("\n").trim().to_owned();
+        if status == CL_SUCCESS {
+            Ok(Self { handle, log })
+        } else {
+            Err(Error::Build { name: name.into(), status, log })
+        }
+    }
+
+    pub(crate) fn kernels(&self) -> Result<Vec<(String, Handle)>> {
+        // SAFETY: `list` gives the room that it states.
+        let kernels = list("clCreateKernelsInProgram", |room, kernels, count| unsafe {
+            ffi::clCreateKernelsInProgram(self.handle.raw(), room, kernels, count)
+        })?;
+        // SAFETY: each was just created.
+        Ok(kernels
+            .into_iter()
+            .map(|kernel| unsafe { (kernel_name(kernel), Handle::kernel(kernel)) })
+            .collect())
+    }
+
+    pub fn kernel_names(&self) -> Result<Vec<String>> {
+        Ok(self.kernels()?.into_iter().map(|(name, _)| name).collect())
+    }
+
+    /// The binary for the group's first device.
+    pub fn binary(&self) -> Result<Vec<u8>> {
+        // SAFETY: `query` gives the room that it states.
+        let sizes = query::<usize>("clGetProgramInfo", |room, value, size| unsafe {
+            ffi::clGetProgramInfo(self.handle.raw(), CL_PROGRAM_BINARY_SIZES, room, value, size)
+        })?;
+        let mut binaries: Vec<_> = sizes.into_iter().map(|size| vec![0; size]).collect();
+        let mut starts: Vec<*mut u8> = binaries.iter_mut().map(Vec::as_mut_ptr).collect();
+        // SAFETY: each binary has the room that the driver asked for.
+        check("clGetProgramInfo", unsafe {
+            ffi::clGetProgramInfo(
+                self.handle.raw(),
+                CL_PROGRAM_BINARIES,
+                size_of_val(&starts[..]),
+                starts.as_mut_ptr().cast(),
+                ptr::null_mut(),
+            )
+        })?;
+        Ok(binaries.into_iter().next().unwrap_or_default())
+    }
+}
+
+/// # Safety
+/// `kernel` is alive.
+pub(crate) unsafe fn kernel_name(kernel: cl_kernel) -> String {
+    // SAFETY: `query_text` gives the room that it states.
+    query_text(|room, value, size| unsafe {
+        ffi::clGetKernelInfo(kernel, CL_KERNEL_FUNCTION_NAME, room, value, size)
+    })
+}
