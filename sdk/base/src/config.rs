@@ -43,3 +43,5 @@ pub const PREFIX: &str = text!("PREFIX", "/usr/local/browndeer");
 pub const BIN_DIR: &str = text!("BIN_DIR", "bin");
 pub const LIB_DIR: &str = text!("LIB_DIR", "lib");
 pub const INCLUDE_DIR: &str = text!("INCLUDE_DIR", "include");
+/// Where else a package of this same build may put the libraries, as a colon list.
+pub const OTHER_LIB_DIRS: &str = text!("OTHER_LIB_DIRS", "");

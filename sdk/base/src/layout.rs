@@ -23,17 +23,25 @@ pub fn tool(name: &str) -> PathBuf {
 }
 
 pub fn lib_dir() -> PathBuf {
-    prefix().join(config::LIB_DIR)
+    let mut folders = lib_dirs().map(|folder| prefix().join(folder));
+    let holds_ours = |folder: &PathBuf| {
+        folder.join(concat!("libstdcl.so.", env!("CARGO_PKG_VERSION_MAJOR"))).exists()
+    };
+    folders.find(holds_ours).unwrap_or_else(|| prefix().join(config::LIB_DIR))
 }
 
 pub fn include_dir() -> PathBuf {
     prefix().join(config::INCLUDE_DIR)
 }
 
+fn lib_dirs() -> impl Iterator<Item = &'static str> {
+    std::iter::once(config::LIB_DIR).chain(config::OTHER_LIB_DIRS.split_terminator(':'))
+}
+
 fn prefix_above(file: &Path) -> Option<PathBuf> {
     let folder = file.parent()?;
-    let own = [config::LIB_DIR, config::BIN_DIR]
-        .into_iter()
+    let own = lib_dirs()
+        .chain([config::BIN_DIR])
         .map(Path::new)
         .find(|own| own.is_relative() && folder.ends_with(own))?;
     folder.ancestors().nth(own.components().count()).map(Path::to_owned)

@@ -1,0 +1,251 @@
+//! One run of Cargo for all of a plan's crates, so that they share their dependencies.
+
+use super::{Build, Purpose, llvm_stub, toolchain};
+use crate::component::{self, Item};
+use crate::layout::{Layout, system_config};
+use crate::plan::Plan;
+use crate::process::{self, Run};
+use crate::target::System;
+use crate::workspace;
+use anyhow::{Context, Result, ensure};
+use serde::Deserialize;
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Flavour {
+    Release,
+    /// For `--enable-debug-libs`: the libraries alone.
+    Debug,
+}
+
+pub struct Artifacts {
+    pub flavour: Flavour,
+    rlibs: BTreeMap<PathBuf, PathBuf>,
+    programs: BTreeMap<String, PathBuf>,
+    /// Where rustc finds the crates that those depend on.
+    pub dependency_dirs: [PathBuf; 2],
+}
+
+impl Artifacts {
+    pub fn program(&self, name: &str) -> Result<&Path> {
+        Ok(self.programs.get(name).with_context(|| format!("Cargo built no program `{name}`"))?)
+    }
+
+    /// The rlib of the crate in this folder of the workspace.
+    pub fn rlib(&self, folder: &str) -> Result<&Path> {
+        let manifest = workspace::root().join(folder).join("Cargo.toml");
+        Ok(self
+            .rlibs
+            .get(&manifest)
+            .with_context(|| format!("Cargo built no rlib from {folder}"))?)
+    }
+}
+
+#[derive(Deserialize)]
+struct Message {
+    manifest_path: PathBuf,
+    filenames: Vec<PathBuf>,
+    executable: Option<PathBuf>,
+}
+
+pub fn build(build: &Build, flavour: Flavour, flags: &[&str]) -> Result<Artifacts> {
+    let plan = build.plan;
+    let mut cargo = command(plan, "build")?;
+    cargo.args(flags).arg("--message-format=json-render-diagnostics");
+    let profile = match flavour {
+        Flavour::Release => {
+            // xtask makes the final link of the libraries, so Cargo must keep their machine code.
+            cargo.args(["--release", "--config", "profile.release.lto=false"]);
+            "release"
+        }
+        Flavour::Debug => {
+            cargo.args(["--config", "profile.dev.debug=true"]);
+            "debug"
+        }
+    };
+    for (name, value) in settings(plan, build.purpose, flavour) {
+        cargo.env(format!("COPRTHR_CFG_{name}"), value);
+    }
+    cargo.envs(llvm_variables(plan, build.purpose)?);
+    let mut artifacts = Artifacts {
+        flavour,
+        rlibs: BTreeMap::new(),
+        programs: BTreeMap::new(),
+        dependency_dirs: [plan.target.rust_triple(), String::new()]
+            .map(|triple| workspace::target_dir().join(triple).join(profile).join("deps")),
+    };
+    if !select_crates(&mut cargo, build, flavour) {
+        return Ok(artifacts);
+    }
+    let output = cargo.stderr(Stdio::inherit()).output().context("cannot start cargo")?;
+    ensure!(output.status.success(), "the build failed; Cargo's messages are above");
+    for line in String::from_utf8_lossy(&output.stdout).lines() {
+        let Ok(message) = serde_json::from_str::<Message>(line) else { continue };
+        if let Some(program) = message.executable {
+            let name = program.file_stem().unwrap_or_default().to_string_lossy().into_owned();
+            artifacts.programs.insert(name, program);
+        }
+        if let Some(rlib) =
+            message.filenames.into_iter().find(|file| file.extension() == Some("rlib".as_ref()))
+        {
+            artifacts.rlibs.insert(message.manifest_path, rlib);
+        }
+    }
+    Ok(artifacts)
+}
+
+/// `cargo VERB` for the plan's target.
+pub fn command(plan: &Plan, verb: &str) -> Result<Command> {
+    let triple = plan.target.rust_triple();
+    let cc = toolchain::c_compiler(plan)?;
+    let own = std::env::var("RUSTFLAGS").unwrap_or_default();
+    let mut flags = toolchain::rust_flags(plan);
+    // The static libraries are optimised as a whole.
+    flags.push("-Cembed-bitcode=yes".into());
+    flags.extend(plan.options.words("LDFLAGS").iter().map(|flag| format!("-Clink-arg={flag}")));
+    flags.extend(own.split_whitespace().map(String::from));
+    let mut cargo = process::cargo();
+    cargo.args([verb, "--target", &triple]).env("CARGO_ENCODED_RUSTFLAGS", flags.join("\x1f"));
+    let name = triple.replace('-', "_");
+    // With its usual name, the compiler needs no setting that would also reach build scripts.
+    if plan.is_cross || cc.file_name() != Some("cc".as_ref()) {
+        cargo.env(format!("CARGO_TARGET_{}_LINKER", name.to_uppercase()), &cc);
+        cargo.env(format!("CC_{name}"), &cc);
+    }
+    if plan.is_cross {
+        // llvm-sys would otherwise compile against this machine's LLVM headers.
+        cargo.env("LLVM_SYS_191_PREFIX", toolchain::folder().join("no-llvm"));
+    }
+    Ok(cargo)
+}
+
+/// The crates that the plan names.
+pub fn crates(plan: &Plan) -> Vec<&'static str> {
+    let krate = |item: &Item| match item {
+        Item::Library(library) => Some(library.krate),
+        Item::Programs { krate, .. } => Some(*krate),
+        _ => None,
+    };
+    component::items(plan).filter_map(krate).collect()
+}
+
+/// Says whether there is any.
+fn select_crates(cargo: &mut Command, build: &Build, flavour: Flavour) -> bool {
+    let mut is_any = false;
+    for item in component::items(build.plan) {
+        match item {
+            Item::Library(library) => cargo.args(["--package", library.krate]),
+            Item::Feature(name) => cargo.args(["--features", name]),
+            Item::Programs { krate, .. } if flavour == Flavour::Release => {
+                if build.purpose == Purpose::Package {
+                    cargo
+                        .arg("--config")
+                        .arg(format!("profile.release.package.{krate}.strip=true"));
+                }
+                cargo.args(["--package", krate])
+            }
+            _ => continue,
+        };
+        is_any = true;
+    }
+    is_any
+}
+
+/// The values behind `coprthr_base::config`.
+pub fn settings(plan: &Plan, purpose: Purpose, flavour: Flavour) -> Vec<(&'static str, String)> {
+    let options = &plan.options;
+    let switch = |name| u32::from(options.is_on(name)).to_string();
+    let (levels, shown) = match flavour {
+        Flavour::Debug => (8, 7),
+        Flavour::Release if options.is_on("enable-silent") => (0, 0),
+        Flavour::Release => (
+            options.number("with-max-clmesg-level") + 1,
+            options.number("with-default-clmesg-level"),
+        ),
+    };
+    let mut settings = vec![
+        ("WFV", switch("enable-wfv")),
+        ("WFV_SPLIT", switch("enable-wfv-split")),
+        ("PROFILING", switch("enable-profiling")),
+        ("THREADS", options.number("with-threads").to_string()),
+        ("MESSAGE_LEVELS", levels.to_string()),
+        ("DEFAULT_MESSAGE_LEVEL", shown.to_string()),
+    ];
+    // What this machine happens to have says nothing about a package's users.
+    if purpose == Purpose::Install || options.text("with-opencl-platform").is_some() {
+        settings.push(("PLATFORMS", plan.platforms.join(",")));
+    }
+    settings.extend(folder_settings(plan, purpose));
+    settings
+}
+
+fn folder_settings(plan: &Plan, purpose: Purpose) -> [(&'static str, String); 6] {
+    let target = plan.target;
+    let layout = match (purpose, target.system) {
+        (Purpose::Install, _) => plan.layout.clone(),
+        (_, System::FreeBsd) => Layout::standard("/usr/local", "lib", system_config(target)),
+        (_, System::Windows) => Layout::standard(r"C:\Program Files\coprthr", "lib", "etc"),
+        _ => Layout::standard("/usr", "lib", system_config(target)),
+    };
+    let inside =
+        |folder: &Path| folder.strip_prefix(&layout.prefix).unwrap_or(folder).display().to_string();
+    let has_own_icd_dir =
+        purpose == Purpose::Install && plan.options.text("with-opencl-icd-path").is_some();
+    let system_icd_dir = format!("{}/OpenCL/vendors", system_config(target));
+    // One build serves the tar, deb and rpm packages, whose library folders differ.
+    let other_lib_dirs = format!("lib/{}:lib64", target.multiarch());
+    [
+        ("PREFIX", layout.prefix.display().to_string()),
+        ("BIN_DIR", inside(&layout.bin)),
+        ("LIB_DIR", inside(if target.is_windows() { &layout.bin } else { &layout.lib })),
+        (
+            "OTHER_LIB_DIRS",
+            if purpose == Purpose::Package { other_lib_dirs } else { String::new() },
+        ),
+        ("INCLUDE_DIR", inside(&layout.include)),
+        (
+            "ICD_DIR",
+            if has_own_icd_dir { layout.icd.display().to_string() } else { system_icd_dir },
+        ),
+    ]
+}
+
+/// Tells the kernel compiler's build script which clang and libLLVM to use, now and at run time.
+pub fn llvm_variables(plan: &Plan, purpose: Purpose) -> Result<Vec<(&'static str, PathBuf)>> {
+    let Some(llvm) = &plan.tools.llvm else { return Ok(Vec::new()) };
+    let is_for_here = purpose == Purpose::Install && !plan.is_cross;
+    let mut variables = vec![("COPRTHR_BUILD_CLANG", llvm.clang.clone())];
+    if plan.is_cross || plan.tools.cc_is_zig {
+        variables.push(("COPRTHR_LLVM_LIBRARY", llvm_stub::make(plan, &llvm.library)?));
+    } else {
+        variables.push(("COPRTHR_LLVM_LIBRARY", llvm.library.clone()));
+    }
+    if is_for_here {
+        variables.push(("COPRTHR_CFG_CLANG", llvm.clang.clone()));
+        let folder = llvm.library.parent().filter(|folder| !is_system_lib_dir(folder));
+        variables.extend(folder.map(|folder| ("COPRTHR_LLVM_RPATH", folder.to_owned())));
+    } else if plan.target.system == System::FreeBsd {
+        variables.push(("COPRTHR_CFG_CLANG", "/usr/local/llvm19/bin/clang".into()));
+        variables.push(("COPRTHR_LLVM_RPATH", "/usr/local/llvm19/lib".into()));
+    }
+    Ok(variables)
+}
+
+/// Whether the dynamic loader searches `folder` unasked.
+pub fn is_system_lib_dir(folder: &Path) -> bool {
+    let is_multiarch =
+        folder.file_name().is_some_and(|name| name.to_string_lossy().contains("-linux-"));
+    let top = if is_multiarch { folder.parent().unwrap_or(folder) } else { folder };
+    ["/lib", "/lib64", "/usr/lib", "/usr/lib64"].iter().any(|system| top == Path::new(system))
+}
+
+/// `cargo xtask doc`: the Rust documentation of the plan's crates and all they use here.
+pub fn document(plan: &Plan) -> Result<()> {
+    let mut cargo = process::cargo();
+    cargo
+        .args(["doc", "--no-deps", "--workspace", "--lib"])
+        .envs(llvm_variables(plan, Purpose::Install)?)
+        .run()
+}

@@ -1,0 +1,93 @@
+//! A library's `exports.map`, for linkers that take a list of names instead.
+
+use anyhow::{Context, Result};
+use object::read::archive::ArchiveFile;
+use object::{Object, ObjectSection, ObjectSymbol, SectionKind};
+use std::collections::BTreeMap;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Export {
+    Function,
+    Data,
+}
+
+/// The symbols of these archives and objects that the version script makes global.
+pub fn matching(script: &str, inputs: &[Vec<u8>]) -> Result<BTreeMap<String, Export>> {
+    let patterns = global_patterns(script)?;
+    let mut exports = BTreeMap::new();
+    for input in inputs {
+        for object in
+            objects(input)?.into_iter().filter_map(|bytes| object::File::parse(bytes).ok())
+        {
+            for symbol in object.symbols().filter(|symbol| symbol.is_global()) {
+                let (Ok(name), Some(section)) = (symbol.name(), symbol.section_index()) else {
+                    continue;
+                };
+                if patterns.iter().any(|pattern| pattern.matches(name)) {
+                    let is_code = object.section_by_index(section)?.kind() == SectionKind::Text;
+                    exports
+                        .insert(name.into(), if is_code { Export::Function } else { Export::Data });
+                }
+            }
+        }
+    }
+    Ok(exports)
+}
+
+/// A Windows module definition. With `forward_to`, each name is that other DLL's.
+pub fn module_definition(
+    dll: &str,
+    exports: &BTreeMap<String, Export>,
+    forward_to: Option<&str>,
+) -> String {
+    let line = |(name, kind): (&String, &Export)| {
+        let forward = forward_to.map(|other| format!(" = {other}.{name}")).unwrap_or_default();
+        format!("    {name}{forward}{}\n", if *kind == Export::Data { " DATA" } else { "" })
+    };
+    format!("LIBRARY {dll}\nEXPORTS\n{}", exports.iter().map(line).collect::<String>())
+}
+
+fn objects(input: &[u8]) -> Result<Vec<&[u8]>> {
+    let Ok(archive) = ArchiveFile::parse(input) else { return Ok(vec![input]) };
+    archive.members().map(|member| Ok(member?.data(input)?)).collect()
+}
+
+fn global_patterns(script: &str) -> Result<Vec<glob::Pattern>> {
+    let without_blocks: String = script
+        .split("/*")
+        .enumerate()
+        .map(
+            |(index, part)| {
+                if index == 0 { part } else { part.split_once("*/").map_or("", |(_, rest)| rest) }
+            },
+        )
+        .collect();
+    let code: Vec<&str> =
+        without_blocks.lines().filter_map(|line| line.split('#').next()).collect();
+    let mut patterns = Vec::new();
+    for node in code.join(" ").split('{').skip(1) {
+        let body = node.split('}').next().unwrap_or_default();
+        let globals = body.split("local:").next().unwrap_or_default().replace("global:", "");
+        for name in globals.split(';').map(str::trim).filter(|name| !name.is_empty()) {
+            patterns.push(
+                glob::Pattern::new(name)
+                    .with_context(|| format!("bad pattern `{name}` in exports.map"))?,
+            );
+        }
+    }
+    Ok(patterns)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_global_names_are_read_from_a_version_script() {
+        let script =
+            "/* a; { */\nV1 { global: clopen; # not;\n  stdcl_*;\n local: *; };\nV2 { clsym; } V1;";
+        let patterns: Vec<String> =
+            global_patterns(script).unwrap().iter().map(ToString::to_string).collect();
+        assert_eq!(patterns, ["clopen", "stdcl_*", "clsym"]);
+    }
+}

@@ -1,0 +1,283 @@
+//! Links the C libraries: rustc gathers a crate into an archive, and the C compiler links that
+//! with the crate's shims, a version script and a soname.
+
+use super::cargo::{Artifacts, Flavour, is_system_lib_dir};
+use super::{Build, Purpose, exports, toolchain};
+use crate::component::{self, Library};
+use crate::process::Run;
+use crate::{files, ui, workspace};
+use anyhow::{Context, Result};
+use std::collections::BTreeSet;
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+pub fn shared_libraries(build: &Build, artifacts: &Artifacts) -> Result<()> {
+    for library in component::libraries(build.plan) {
+        let suffix = if artifacts.flavour == Flavour::Debug { "_d" } else { "" };
+        let name = format!("{}{suffix}", library.name);
+        let output = build.lib_dir().join(build.plan.target.soname(&name));
+        let job = Job::new(build, artifacts, vec![library], output);
+        job.unless_fresh(|| job.shared(library, &name))?;
+    }
+    Ok(())
+}
+
+pub fn static_libraries(build: &Build, artifacts: &Artifacts) -> Result<()> {
+    let archives: BTreeSet<&str> =
+        component::libraries(build.plan).map(|library| library.archive).collect();
+    for name in archives {
+        let members = component::libraries(build.plan).filter(|library| library.archive == name);
+        let job = Job::new(
+            build,
+            artifacts,
+            members.collect(),
+            build.lib_dir().join(format!("lib{name}.a")),
+        );
+        job.unless_fresh(|| job.archive())?;
+    }
+    Ok(())
+}
+
+/// The making of one library file.
+struct Job<'a> {
+    build: &'a Build<'a>,
+    artifacts: &'a Artifacts,
+    libraries: Vec<&'static Library>,
+    output: PathBuf,
+    scratch: PathBuf,
+}
+
+impl<'a> Job<'a> {
+    fn new(
+        build: &'a Build,
+        artifacts: &'a Artifacts,
+        libraries: Vec<&'static Library>,
+        output: PathBuf,
+    ) -> Self {
+        Self { build, artifacts, libraries, output, scratch: build.folder.join("scratch") }
+    }
+
+    fn unless_fresh(&self, make: impl FnOnce() -> Result<()>) -> Result<()> {
+        let record = self.output.with_added_extension("inputs");
+        let inputs = self.inputs()?;
+        if self.output.exists() && std::fs::read_to_string(&record).is_ok_and(|old| old == inputs) {
+            return Ok(());
+        }
+        let name = self.output.file_name().unwrap_or_default().display();
+        ui::status("Linking", &name);
+        files::remove(&record)?;
+        files::fresh_dir(&self.scratch)?;
+        files::create_dir(&self.build.lib_dir())?;
+        make().with_context(|| format!("cannot link {name}"))?;
+        files::fresh_dir(&self.scratch)?;
+        files::write(&record, inputs)
+    }
+
+    /// A description of all that the output depends on.
+    fn inputs(&self) -> Result<String> {
+        let mut paths = vec![std::env::current_exe()?];
+        for library in &self.libraries {
+            paths.push(self.artifacts.rlib(library.folder)?.into());
+            for pattern in ["exports.map", "shims/*", "include/**/*"] {
+                paths.extend(files::matching(&source(library), pattern));
+            }
+        }
+        let mut text = serde_json::to_string(self.build.plan)?;
+        for path in paths {
+            text += &format!("\n{} {:?}", path.display(), path.metadata()?.modified()?);
+        }
+        Ok(text)
+    }
+
+    fn shared(&self, library: &Library, name: &str) -> Result<()> {
+        let plan = self.build.plan;
+        let (archive, native_libraries) = self.gather(&[])?;
+        let shims = self.shims()?;
+        let mut cc = self.cc()?;
+        cc.args(["-shared", "-o"]).arg(&self.output).args(&shims);
+        // Nothing refers to the entry points or the constructors, so each member is asked for.
+        cc.arg("-Wl,--whole-archive")
+            .arg(&archive)
+            .args(["-Wl,--no-whole-archive", "-Wl,--gc-sections"]);
+        match (self.artifacts.flavour, self.build.purpose) {
+            (Flavour::Debug, _) => {}
+            (_, Purpose::Install) => drop(cc.arg("-Wl,--strip-debug")),
+            (_, Purpose::Package) => drop(cc.arg("-s")),
+        }
+        if plan.target.is_windows() {
+            let inputs: Result<Vec<_>> =
+                shims.iter().chain([&archive]).map(|file| files::read(file)).collect();
+            cc.args(self.windows_flags(library, name, &inputs?)?);
+        } else {
+            cc.args(self.elf_flags(library, name));
+        }
+        if library.calls_opencl {
+            cc.args(self.opencl_flags());
+        }
+        cc.args(plan.options.words("LDFLAGS")).args(native_libraries).read().map(drop)
+    }
+
+    fn elf_flags(&self, library: &Library, name: &str) -> Vec<OsString> {
+        let mut flags = for_linker([
+            OsString::from("--version-script"),
+            source(library).join("exports.map").into(),
+        ]);
+        flags.push(format!("-Wl,-soname,{}", self.build.plan.target.soname(name)).into());
+        flags.extend(
+            [
+                // Dispatch entries must bind to this library, not back to a loader's functions.
+                "-Wl,-Bsymbolic-functions",
+                // Worker threads and exit handlers outlive a dlclose.
+                "-Wl,-z,nodelete",
+                "-Wl,-z,defs,-z,relro,-z,now,-z,noexecstack",
+                "-Wl,--as-needed,--build-id=sha1",
+            ]
+            .map(OsString::from),
+        );
+        flags
+    }
+
+    /// Also makes the library's import library, and a forwarding DLL for each alias.
+    fn windows_flags(
+        &self,
+        library: &Library,
+        name: &str,
+        inputs: &[Vec<u8>],
+    ) -> Result<Vec<OsString>> {
+        let exports =
+            exports::matching(&files::read_text(&source(library).join("exports.map"))?, inputs)?;
+        let definition = |name: &str, forward_to| -> Result<Vec<OsString>> {
+            let file = self.scratch.join(format!("{name}.def"));
+            files::write(
+                &file,
+                exports::module_definition(&format!("{name}.dll"), &exports, forward_to),
+            )?;
+            let import = self.build.lib_dir().join(format!("lib{name}.dll.a"));
+            let flags = for_linker([
+                OsString::from("--no-insert-timestamp"),
+                "--out-implib".into(),
+                import.into(),
+            ]);
+            Ok([vec![file.into()], flags].concat())
+        };
+        for alias in library.aliases.iter().filter(|_| name == library.name) {
+            let dll = self.build.lib_dir().join(format!("{alias}.dll"));
+            self.cc()?
+                .args(["-shared", "-s", "-o"])
+                .arg(dll)
+                .args(definition(alias, Some(name))?)
+                .read()?;
+        }
+        definition(name, None)
+    }
+
+    fn opencl_flags(&self) -> Vec<OsString> {
+        let plan = self.build.plan;
+        let search = |folder: &Path| for_linker([OsString::from("-rpath"), folder.into()]);
+        match &plan.tools.opencl_library {
+            Some(library) => {
+                let is_for_here = self.build.purpose == Purpose::Install && !plan.is_cross;
+                let folder =
+                    library.parent().filter(|folder| is_for_here && !is_system_lib_dir(folder));
+                [vec![library.into()], folder.map(search).unwrap_or_default()].concat()
+            }
+            None if plan.target.is_windows() => {
+                vec![self.build.lib_dir().join("libocl.dll.a").into()]
+            }
+            None => {
+                let library = self.build.lib_dir().join(plan.target.soname("ocl"));
+                [
+                    vec![library.into(), "-Wl,--enable-new-dtags".into()],
+                    search(Path::new("$ORIGIN")),
+                ]
+                .concat()
+            }
+        }
+    }
+
+    /// Optimised as a whole, the Rust code is one object, so a program that uses any of it gets
+    /// the constructors too.
+    fn archive(&self) -> Result<()> {
+        let (archive, native_libraries) =
+            self.gather(&["-Clto=fat", "-Copt-level=3", "-Ccodegen-units=1"])?;
+        let shims = self.shims()?;
+        if !shims.is_empty() {
+            self.archiver()?.arg("rsD").arg(&archive).args(shims).read()?;
+        }
+        files::write(&self.output.with_added_extension("libs"), native_libraries.join(" "))?;
+        Ok(std::fs::rename(archive, &self.output)?)
+    }
+
+    fn archiver(&self) -> Result<Command> {
+        let tools = &self.build.plan.tools;
+        if tools.cc_is_zig {
+            return Ok(crate::process::command(&[tools.cc[0].clone(), "ar".into()]));
+        }
+        Ok(Command::new(self.cc()?.arg("-print-prog-name=ar").read()?.trim()))
+    }
+
+    /// The crates and all they use as one archive, and the system libraries that it needs.
+    fn gather(&self, flags: &[&str]) -> Result<(PathBuf, Vec<String>)> {
+        let (archive, needs) = (self.scratch.join("libgathered.a"), self.scratch.join("needs"));
+        let mut rustc = toolchain::rustc(self.build.plan);
+        let mut root = String::new();
+        for library in &self.libraries {
+            let mut argument = OsString::from(format!("{}=", library.name));
+            argument.push(self.artifacts.rlib(library.folder)?);
+            rustc.arg("--extern").arg(argument);
+            root += &format!("extern crate {};\n", library.name);
+        }
+        for folder in &self.artifacts.dependency_dirs {
+            rustc.arg("-L").arg(format!("dependency={}", folder.display()));
+        }
+        files::write(&self.scratch.join("gathered.rs"), root)?;
+        rustc.current_dir(&self.scratch).args([
+            "--edition=2024",
+            "--crate-type=staticlib",
+            "gathered.rs",
+        ]);
+        rustc.arg(format!("--remap-path-prefix={}=.", self.scratch.display()));
+        rustc.arg("--print=native-static-libs=needs").args(flags).read()?;
+        Ok((archive, files::read_text(&needs)?.split_whitespace().map(String::from).collect()))
+    }
+
+    fn shims(&self) -> Result<Vec<PathBuf>> {
+        let options = &self.build.plan.options;
+        let mut objects = Vec::new();
+        for library in &self.libraries {
+            for shim in files::matching(&source(library), "shims/*.c") {
+                let stem = shim.file_stem().unwrap_or_default().display();
+                let object = self.scratch.join(format!("{}-{stem}.o", library.name));
+                let mut cc = self.cc()?;
+                cc.current_dir(source(library)).args([
+                    "-c",
+                    "-O2",
+                    "-g0",
+                    "-fPIC",
+                    "-Iinclude",
+                    "-I",
+                ]);
+                cc.arg(self.build.include_dir())
+                    .args(options.words("CPPFLAGS"))
+                    .args(options.words("CFLAGS"));
+                cc.arg(shim.strip_prefix(source(library))?).arg("-o").arg(&object).read()?;
+                objects.push(object);
+            }
+        }
+        Ok(objects)
+    }
+
+    fn cc(&self) -> Result<Command> {
+        Ok(Command::new(toolchain::c_compiler(self.build.plan)?))
+    }
+}
+
+fn source(library: &Library) -> PathBuf {
+    workspace::root().join(library.folder)
+}
+
+/// Unlike `-Wl,`, this leaves commas in paths alone.
+fn for_linker(words: impl IntoIterator<Item = OsString>) -> Vec<OsString> {
+    words.into_iter().flat_map(|word| ["-Xlinker".into(), word]).collect()
+}

@@ -1,0 +1,52 @@
+//! The target's C compiler and Rust library, in the forms that Cargo and rustc take.
+
+use crate::plan::Plan;
+use crate::process::{self, quote};
+use crate::{files, workspace};
+use anyhow::Result;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+const ZIG_FILTER: &str = include_str!("../../../packaging/cross/zig-cc.sh");
+
+/// The C compiler as one program. Its path depends only on what it runs, since Cargo relinks
+/// when the path changes.
+pub fn c_compiler(plan: &Plan) -> Result<PathBuf> {
+    let tools = &plan.tools;
+    if let [program] = &tools.cc[..] {
+        return Ok(program.into());
+    }
+    let command = tools.cc.iter().map(quote).collect::<Vec<_>>().join(" ");
+    let preamble = if tools.cc_is_zig { ZIG_FILTER } else { "#!/bin/sh\n" };
+    let script = format!("{preamble}exec {command} \"$@\"\n");
+    let name = format!("{}-{}-cc", plan.target.name(), &files::sha256(script.as_bytes())[..8]);
+    let path = folder().join(name);
+    files::update(&path, script.as_bytes(), 0o755)?;
+    Ok(path)
+}
+
+/// Holds what the builds of all plans share.
+pub fn folder() -> PathBuf {
+    workspace::target_dir().join("toolchain")
+}
+
+/// Flags for every crate of the target. They leave no folder of this machine in the binaries.
+pub fn rust_flags(plan: &Plan) -> Vec<String> {
+    let home = std::env::home_dir().unwrap_or_default();
+    let cargo_home =
+        std::env::var_os("CARGO_HOME").map_or_else(|| home.join(".cargo"), PathBuf::from);
+    let remap = |from: &Path, to: &str| format!("--remap-path-prefix={}={to}", from.display());
+    let registries = files::matching(&cargo_home, "registry/src/*");
+    let mut flags = vec![remap(workspace::root(), "."), remap(&workspace::target_dir(), "target")];
+    flags.extend(registries.iter().map(|registry| remap(registry, "crates")));
+    flags
+        .extend(plan.tools.rust_sysroot.iter().map(|root| format!("--sysroot={}", root.display())));
+    flags
+}
+
+/// rustc for the plan's target.
+pub fn rustc(plan: &Plan) -> Command {
+    let mut rustc = process::rustc();
+    rustc.args(["--target", &plan.target.rust_triple()]).args(rust_flags(plan));
+    rustc
+}

@@ -1,0 +1,177 @@
+//! The command line.
+
+use crate::configure::Request;
+use crate::fetch::Consent;
+use crate::options::reference;
+use crate::probe::Machine;
+use clap::{Args, CommandFactory, Parser, Subcommand};
+use std::path::PathBuf;
+
+/// Configures, builds, installs and packages the coprthr SDK.
+///
+/// New here? `cargo xtask quickstart` does everything once, and installs only below target/.
+#[derive(Debug, Parser)]
+#[command(
+    name = "xtask",
+    bin_name = "cargo xtask",
+    version,
+    arg_required_else_help = true,
+    max_term_width = 100
+)]
+pub struct Cli {
+    /// Where the plan and its build are kept [default: target/xtask]
+    #[arg(long, global = true, env = "COPRTHR_BUILD_DIR", value_name = "DIR", display_order = 900)]
+    pub build_dir: Option<PathBuf>,
+    #[command(subcommand)]
+    pub verb: Verb,
+}
+
+#[derive(Debug, Subcommand)]
+pub enum Verb {
+    /// Get the prerequisites, build, install below target/, and run an example
+    Quickstart {
+        #[command(flatten)]
+        consent: Consent,
+        /// Options of `configure`
+        #[arg(value_name = "OPTION")]
+        words: Vec<String>,
+    },
+    /// Probe this machine, settle the options, and save the plan
+    #[command(after_help = reference::help())]
+    Configure {
+        #[command(flatten)]
+        choice: Choice,
+        /// Ask for the options, and offer to save them as a profile
+        #[arg(short, long)]
+        interactive: bool,
+        /// Print the plan as JSON
+        #[arg(long)]
+        json: bool,
+    },
+    /// List the profiles
+    Profiles,
+    /// Show which tools and SDKs were found, and where each search looked
+    Probe {
+        #[command(flatten)]
+        choice: Choice,
+        /// Print the findings as JSON
+        #[arg(long)]
+        json: bool,
+    },
+    /// Get the prerequisites that a profile lacks
+    Fetch {
+        #[command(flatten)]
+        choice: Choice,
+        #[command(flatten)]
+        consent: Consent,
+    },
+    /// Build what the plan names
+    Build(CargoFlags),
+    /// Build, then install into the plan's prefix
+    Install {
+        /// Install below this folder instead of /, as packagers do
+        #[arg(long, env = "DESTDIR", value_name = "DIR")]
+        destdir: Option<PathBuf>,
+        /// Install the last build as it is; this needs no Cargo, so it suits sudo
+        #[arg(long)]
+        no_build: bool,
+        /// Replace files that belong to something else
+        #[arg(long)]
+        force: bool,
+        #[command(flatten)]
+        cargo: CargoFlags,
+    },
+    /// Remove exactly what `install` wrote
+    Uninstall {
+        /// The install to remove, if not the plan's
+        #[arg(long, value_name = "DIR")]
+        prefix: Option<PathBuf>,
+        /// The --destdir that it was installed with
+        #[arg(long, env = "DESTDIR", value_name = "DIR")]
+        destdir: Option<PathBuf>,
+    },
+    /// Run the lints and tests, on an SDK installed below target/
+    Test(crate::test::Arguments),
+    /// Build the Rust documentation
+    Doc,
+    /// Rewrite the option tables of INSTALL.md
+    Codegen,
+}
+
+/// A profile, and options over it.
+#[derive(Debug, Args)]
+pub struct Choice {
+    /// A name from `cargo xtask profiles`, or a TOML file
+    #[arg(short, long, default_value = "default", value_name = "PROFILE")]
+    profile: String,
+    /// Probe the tree in this folder instead of this machine
+    #[arg(long, value_name = "DIR")]
+    probe_root: Option<PathBuf>,
+    /// Options as autoconf takes them: --prefix=DIR, --enable-X, --with-X=V, CC=PROG
+    #[arg(value_name = "OPTION")]
+    words: Vec<String>,
+}
+
+#[derive(Clone, Copy, Debug, Default, Args)]
+pub struct CargoFlags {
+    /// Fail rather than change Cargo.lock
+    #[arg(long)]
+    locked: bool,
+    /// Use no network
+    #[arg(long)]
+    offline: bool,
+}
+
+impl Choice {
+    pub fn request(self) -> Request {
+        Request {
+            profile: self.profile,
+            words: self.words,
+            machine: Machine::new(self.probe_root.as_deref()),
+        }
+    }
+}
+
+impl CargoFlags {
+    pub fn words(self) -> Vec<&'static str> {
+        [self.locked.then_some("--locked"), self.offline.then_some("--offline")]
+            .into_iter()
+            .flatten()
+            .collect()
+    }
+}
+
+/// Moves configure's options behind a `--`, where clap passes them on untouched. They are read
+/// by the option table, which reports all their mistakes at once.
+pub fn set_options_aside(words: Vec<String>) -> Vec<String> {
+    let mut cli = Cli::command();
+    cli.build();
+    let verb = words
+        .iter()
+        .enumerate()
+        .skip(1)
+        .find_map(|(index, word)| Some((index, cli.find_subcommand(word)?)));
+    let Some((index, verb)) =
+        verb.filter(|(_, verb)| verb.get_positionals().any(|arg| arg.get_id() == "words"))
+    else {
+        return words;
+    };
+    let (mut own, mut aside) = (words[..=index].to_vec(), vec!["--".to_owned()]);
+    let mut rest = words[index + 1..].iter().filter(|word| *word != "--");
+    while let Some(word) = rest.next() {
+        let flag = word.split('=').next().unwrap_or_default();
+        let is_named = |arg: &&clap::Arg| {
+            arg.get_long().is_some_and(|long| flag == format!("--{long}"))
+                || arg.get_short().is_some_and(|short| flag == format!("-{short}"))
+        };
+        let Some(arg) = verb.get_arguments().find(is_named) else {
+            aside.push(word.clone());
+            continue;
+        };
+        own.push(word.clone());
+        if arg.get_action().takes_values() && flag == word {
+            own.extend(rest.next().cloned());
+        }
+    }
+    [own, aside].concat()
+}

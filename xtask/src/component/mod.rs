@@ -1,0 +1,127 @@
+//! What the SDK is made of. [`COMPONENTS`] tells the build what to compile, and the stage what
+//! to put where and in which package.
+
+mod table;
+
+pub use table::COMPONENTS;
+
+use crate::layout::Dir;
+use crate::plan::Plan;
+use anyhow::Result;
+use std::path::Path;
+
+pub struct Component {
+    pub name: &'static str,
+    /// The option that switches it; `None` if it is always there.
+    pub switch: Option<&'static str>,
+    pub items: &'static [Item],
+}
+
+/// The parts that distributions install separately.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Package {
+    Runtime,
+    Development,
+    Compiler,
+    Tools,
+    Server,
+}
+
+/// A folder of the layout, and a path below it.
+pub type Place = (Dir, &'static str);
+
+/// Paths are relative to the workspace.
+pub enum Item {
+    Library(Library),
+    /// Binaries of a crate.
+    Programs {
+        krate: &'static str,
+        names: &'static [&'static str],
+        package: Package,
+    },
+    /// A cargo feature, as `crate/feature`.
+    Feature(&'static str),
+    /// The files below `from` that match `pattern`, keeping their relative paths.
+    Files {
+        from: &'static str,
+        pattern: &'static str,
+        to: Place,
+        package: Package,
+    },
+    /// One file with its `@name@` placeholders filled; see [`crate::stage::template`].
+    /// Those that go to [`Dir::Config`] are configuration, which upgrades keep.
+    Template {
+        from: &'static str,
+        to: Place,
+        package: Package,
+    },
+    /// Whatever `make` writes into the empty folder that it is given, on every build.
+    Generated {
+        make: fn(&Plan, &Path) -> Result<()>,
+        to: Place,
+        package: Package,
+    },
+    /// `name.pc`. The flags follow `-L` and `-I` for the SDK's folders, and may hold placeholders.
+    PkgConfig {
+        name: &'static str,
+        description: &'static str,
+        libs: &'static str,
+        cflags: &'static str,
+    },
+    /// The ICD file, which names this library.
+    Driver(&'static str),
+}
+
+/// A C library: a crate whose folder holds `exports.map`, and perhaps `shims/*.c`. Its `include/`
+/// and `man/` are installed with it.
+pub struct Library {
+    /// Without `lib`.
+    pub name: &'static str,
+    pub krate: &'static str,
+    pub folder: &'static str,
+    /// Other names for the same library.
+    pub aliases: &'static [&'static str],
+    /// It leaves OpenCL's functions undefined, so it comes after libocl in the table.
+    pub calls_opencl: bool,
+    /// The static archive that holds it. Two Rust archives collide in one link, so libraries
+    /// that are used together share one.
+    pub archive: &'static str,
+}
+
+impl Component {
+    pub fn is_on(&self, plan: &Plan) -> bool {
+        self.is_present() && self.switch.is_none_or(|switch| plan.is_on(switch))
+    }
+
+    /// Whether its crates are in the workspace.
+    pub fn is_present(&self) -> bool {
+        let lock = std::fs::read_to_string(crate::workspace::root().join("Cargo.lock"))
+            .unwrap_or_default();
+        let has = |krate: &str| lock.contains(&format!("name = \"{krate}\"\n"));
+        self.items.iter().all(|item| match item {
+            Item::Library(Library { krate, .. }) | Item::Programs { krate, .. } => has(krate),
+            Item::Feature(name) => name.split('/').next().is_some_and(has),
+            _ => true,
+        })
+    }
+}
+
+pub fn exists(switch: &str) -> bool {
+    COMPONENTS.iter().any(|row| row.switch == Some(switch) && row.is_present())
+}
+
+/// The items of every component that the plan builds.
+pub fn items(plan: &Plan) -> impl Iterator<Item = &'static Item> {
+    COMPONENTS.iter().filter(|row| row.is_on(plan)).flat_map(|row| row.items)
+}
+
+pub fn libraries(plan: &Plan) -> impl Iterator<Item = &'static Library> {
+    items(plan).filter_map(|item| match item {
+        Item::Library(library) => Some(library),
+        _ => None,
+    })
+}
+
+pub fn registers_driver(plan: &Plan) -> bool {
+    items(plan).any(|item| matches!(item, Item::Driver(_)))
+}

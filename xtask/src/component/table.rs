@@ -1,0 +1,55 @@
+//! Every component. An option that is `component(...)` in the option table becomes available
+//! with its first row here; `cargo xtask codegen` then updates INSTALL.md.
+
+use super::Item::{Driver, Feature, Files, PkgConfig, Programs, Template};
+use super::Package::{Compiler, Development, Runtime, Tools};
+use super::{Component, Item, Library};
+use crate::layout::Dir;
+
+#[rustfmt::skip]
+pub static COMPONENTS: &[Component] = &[
+    Component { name: "libcoprthr", switch: Some("enable-libcoprthr"), items: &[
+        Item::Library(Library {
+            name: "coprthr", krate: "coprthr-opencl", folder: "sdk/opencl",
+            aliases: &["coprthr_opencl"], calls_opencl: false, archive: "coprthr",
+        }),
+        Driver("coprthr_opencl"),
+    ] },
+    Component { name: "clcc1", switch: Some("enable-libcoprthrcc"), items: &[
+        Programs { krate: "coprthr-compiler", names: &["clcc1"], package: Compiler },
+    ] },
+    Component { name: "libocl", switch: Some("enable-libocl"), items: &[
+        Item::Library(Library {
+            name: "ocl", krate: "coprthr-ocl", folder: "sdk/ocl",
+            aliases: &[], calls_opencl: false, archive: "stdcl",
+        }),
+        Template { from: "packaging/common/ocl.conf", to: (Dir::Config, "ocl.conf"), package: Runtime },
+        PkgConfig { name: "ocl", description: "The OpenCL loader of the coprthr SDK", libs: "-locl", cflags: "" },
+    ] },
+    Component { name: "libclelf", switch: None, items: &[
+        Item::Library(Library {
+            name: "clelf", krate: "coprthr-clelf", folder: "sdk/clelf",
+            aliases: &[], calls_opencl: false, archive: "stdcl",
+        }),
+        PkgConfig { name: "clelf", description: "OpenCL kernels inside object files", libs: "-lclelf", cflags: "" },
+    ] },
+    Component { name: "libstdcl", switch: None, items: &[
+        Item::Library(Library {
+            name: "stdcl", krate: "stdcl-capi", folder: "sdk/stdcl/capi",
+            aliases: &[], calls_opencl: true, archive: "stdcl",
+        }),
+        PkgConfig { name: "stdcl", description: "A simple C interface to OpenCL devices", libs: "-lstdcl @opencl_libs@", cflags: "" },
+    ] },
+    Component { name: "clgl", switch: Some("enable-clgl"), items: &[Feature("stdcl-capi/clgl")] },
+    Component { name: "clcc", switch: Some("enable-clcc"), items: &[
+        Programs { krate: "coprthr-tools", names: &["clcc", "clld", "clnm"], package: Tools },
+    ] },
+    Component { name: "examples", switch: None, items: &[
+        Files { from: "sdk/examples", pattern: "**/*", to: (Dir::Data, "coprthr/examples"), package: Development },
+    ] },
+    Component { name: "documents", switch: None, items: &[
+        Files { from: "", pattern: "LICENSE-*", to: (Dir::Doc, ""), package: Runtime },
+        Files { from: "", pattern: "*.md", to: (Dir::Doc, ""), package: Development },
+        Files { from: "docs", pattern: "**/*", to: (Dir::Doc, "docs"), package: Development },
+    ] },
+];

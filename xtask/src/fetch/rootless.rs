@@ -1,0 +1,185 @@
+//! Prerequisites in the user's cache. Each folder there appears whole or not at all.
+
+use super::download;
+use crate::prerequisite::{LLVM, Prerequisite, Rootless};
+use crate::probe::Machine;
+use crate::probe::rust::Rust;
+use crate::process::{self, Run};
+use crate::profile::Download;
+use crate::target::Target;
+use crate::{files, ui};
+use anyhow::{Context, Result, ensure};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+const CLANG_WRAPPER: &str = include_str!("../../../packaging/cross/fetched-clang.sh");
+
+pub fn is_possible(machine: &Machine, prerequisite: &Prerequisite) -> bool {
+    match prerequisite.rootless {
+        Rootless::No => false,
+        Rootless::Unpack(_) => machine.program("apt-get").is_some(),
+        Rootless::Conda(_) => conda(machine).is_some(),
+        Rootless::BuildStd(_) => {
+            conda(machine).is_some()
+                || Rust::probe().is_ok_and(|rust| rust.source(machine).is_found())
+        }
+    }
+}
+
+pub fn get(machine: &Machine, prerequisite: &Prerequisite, given: Option<&Download>) -> Result<()> {
+    let folder = machine.cache.join(prerequisite.id);
+    match (given, prerequisite.rootless) {
+        (Some(download), _) => unpack(machine, std::slice::from_ref(download), prerequisite),
+        (_, Rootless::Unpack(packages)) => {
+            unpack(machine, &debian_files(machine, packages)?, prerequisite)
+        }
+        (_, Rootless::Conda(package)) => conda_create(machine, &folder, &[package]),
+        (_, Rootless::BuildStd(target)) => build_std(machine, target),
+        (_, Rootless::No) => anyhow::bail!("{} cannot be installed without root", prerequisite.id),
+    }
+}
+
+/// The addresses and hashes of the packages, and of the dependencies that the system lacks.
+pub fn debian_files(machine: &Machine, packages: &str) -> Result<Vec<Download>> {
+    let state = machine.cache.join("apt");
+    files::create_dir(&state.join("lists/partial"))?;
+    files::create_dir(&state.join("cache/archives/partial"))?;
+    let apt = || {
+        let mut apt = Command::new("apt-get");
+        apt.arg("-o").arg(format!("Dir::State::Lists={}", state.join("lists").display()));
+        apt.arg("-o").arg(format!("Dir::Cache={}", state.join("cache").display()));
+        apt.args(["-qq", "-o", "Debug::NoLocking=1", "-o", "Acquire::ForceHash=sha256"]);
+        apt
+    };
+    ui::status("Updating", "a private copy of apt's package lists");
+    if let Err(error) = apt().arg("update").read() {
+        ui::note(format!("{error}\ngoing on with the package lists that there are"));
+    }
+    let flags = ["install", "--print-uris", "--reinstall", "--no-install-recommends"];
+    let listing = apt().args(flags).args(packages.split(' ')).read()?;
+    let parse = |line: &str| {
+        let url = line.split('\'').nth(1)?.into();
+        Some(Download {
+            provides: String::new(),
+            url,
+            sha256: line.rsplit_once("SHA256:")?.1.into(),
+        })
+    };
+    let lines = listing.lines().filter(|line| line.starts_with('\''));
+    lines
+        .map(|line| parse(line).with_context(|| format!("apt gives no SHA-256 for {line}")))
+        .collect()
+}
+
+fn unpack(machine: &Machine, downloads: &[Download], prerequisite: &Prerequisite) -> Result<()> {
+    let fetch =
+        |one: &Download| download::get(&one.url, &one.sha256, &machine.cache.join("downloads"));
+    let archives: Vec<PathBuf> = downloads.iter().map(fetch).collect::<Result<_>>()?;
+    let folder = machine.cache.join(prerequisite.id);
+    ui::status("Unpacking", folder.display());
+    fill_folder(&folder, |new| {
+        for archive in &archives {
+            if archive.extension() == Some("deb".as_ref()) {
+                Command::new("dpkg-deb").arg("-x").arg(archive).arg(new).read()?;
+            } else {
+                Command::new("tar")
+                    .args(["--no-same-owner", "--strip-components=1", "-xf"])
+                    .arg(archive)
+                    .arg("-C")
+                    .arg(new)
+                    .read()?;
+            }
+        }
+        if prerequisite.id == LLVM.id && !new.join("bin/clang").exists() {
+            files::write_with_mode(&new.join("bin/clang"), CLANG_WRAPPER.as_bytes(), 0o755)?;
+        }
+        Ok(())
+    })?;
+    archives.iter().try_for_each(|archive| files::remove(archive))
+}
+
+fn fill_folder(folder: &Path, fill: impl FnOnce(&Path) -> Result<()>) -> Result<()> {
+    let new = files::pending(folder);
+    files::fresh_dir(&new)?;
+    fill(&new)?;
+    files::fresh_dir(folder)?;
+    std::fs::rename(&new, folder).with_context(|| format!("cannot write {}", folder.display()))
+}
+
+fn conda(machine: &Machine) -> Option<PathBuf> {
+    ["micromamba", "mamba", "conda"].iter().find_map(|name| machine.program(name))
+}
+
+/// An environment records its own path, so it is made in place, and removed if that fails.
+fn conda_create(machine: &Machine, folder: &Path, arguments: &[&str]) -> Result<()> {
+    ui::status("Installing", format!("{} from conda-forge", arguments[0]));
+    files::fresh_dir(folder)?;
+    std::fs::remove_dir(folder)?;
+    let mut conda = Command::new(conda(machine).context("micromamba was not found")?);
+    conda.args([
+        "create",
+        "--quiet",
+        "--yes",
+        "--override-channels",
+        "--channel",
+        "conda-forge",
+        "--prefix",
+    ]);
+    conda
+        .arg(folder)
+        .args(arguments)
+        .read()
+        .map(drop)
+        .inspect_err(|_| drop(std::fs::remove_dir_all(folder)))
+}
+
+/// Compiles the standard library once, into a sysroot that every later build shares. The SDK
+/// itself is then built by the stable compiler, and the user's toolchain stays as it is.
+fn build_std(machine: &Machine, target: Target) -> Result<()> {
+    let rust = Rust::probe()?;
+    if !rust.source(machine).is_found() {
+        conda_create(
+            machine,
+            &rust.fetched_source(machine),
+            &[&format!("rust-src={}", rust.release), "--no-deps"],
+        )?;
+    }
+    let source =
+        rust.source(machine).path.context("the fetched rust-src has no standard library")?;
+    let triple = target.rust_triple();
+    ui::status("Building", format!("Rust's library for {triple}"));
+    let work = tempfile::tempdir_in(&machine.cache).or_else(|_| tempfile::tempdir())?;
+    let manifest = "[package]\nname = \"empty\"\nedition = \"2024\"\n[lib]\npath = \"empty.rs\"\n[workspace]\n";
+    files::write(&work.path().join("Cargo.toml"), manifest)?;
+    files::write(&work.path().join("empty.rs"), "")?;
+    // The second flag keeps programs from taking the library's own dependencies for theirs.
+    let flags = [
+        "-Cembed-bitcode=yes",
+        "-Zforce-unstable-if-unmarked",
+        &format!("--remap-path-prefix={}=library", source.display()),
+    ];
+    process::cargo()
+        .current_dir(work.path())
+        .args([
+            "build",
+            "--release",
+            "-Zbuild-std=std,panic_unwind,panic_abort",
+            "--target-dir",
+            "target",
+            "--target",
+            &triple,
+        ])
+        .env("RUSTC_BOOTSTRAP", "1")
+        .env("__CARGO_TESTS_ONLY_SRC_ROOT", &source)
+        .env("CARGO_ENCODED_RUSTFLAGS", flags.join("\x1f"))
+        .run()?;
+    let built = work.path().join("target").join(&triple).join("release/deps");
+    let crates = [files::matching(&built, "*.rlib"), files::matching(&built, "*.rmeta")].concat();
+    ensure!(!crates.is_empty(), "Cargo built no library in {}", built.display());
+    fill_folder(&rust.built_sysroot(machine, target), |new| {
+        let lib = new.join("lib/rustlib").join(&triple).join("lib");
+        crates.iter().try_for_each(|file| {
+            files::write(&lib.join(file.strip_prefix(&built)?), files::read(file)?)
+        })
+    })
+}

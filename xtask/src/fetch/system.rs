@@ -1,0 +1,82 @@
+//! The system's package manager.
+
+use crate::prerequisite::Prerequisite;
+use crate::probe::Machine;
+use crate::process::Run;
+use crate::ui;
+use anyhow::Result;
+use std::process::Command;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Manager {
+    Apt,
+    Dnf,
+    Pkg,
+}
+
+impl Manager {
+    pub fn find(machine: &Machine) -> Option<Self> {
+        [Self::Apt, Self::Dnf, Self::Pkg]
+            .into_iter()
+            .find(|manager| machine.program(manager.program()).is_some())
+    }
+
+    pub fn packages(self, prerequisite: &Prerequisite) -> Vec<&'static str> {
+        let names = match self {
+            Self::Apt => prerequisite.apt,
+            Self::Dnf => prerequisite.dnf,
+            Self::Pkg => prerequisite.pkg,
+        };
+        names.split_whitespace().collect()
+    }
+
+    /// What the user would type to get it; `None` if this system has no package of it.
+    pub fn typed_command(self, prerequisite: &Prerequisite) -> Option<String> {
+        let packages = self.packages(prerequisite);
+        (!packages.is_empty()).then(|| self.typed(&packages))
+    }
+
+    pub fn typed(self, packages: &[&str]) -> String {
+        let sudo = if is_root() { "" } else { "sudo " };
+        format!("{sudo}{} install {}", self.program(), packages.join(" "))
+    }
+
+    pub fn install(self, packages: &[&str]) -> Result<()> {
+        ui::status("Installing", packages.join(" "));
+        if self != Self::Apt {
+            return self.as_root().args(["install", "-y"]).args(packages).run();
+        }
+        // One unreachable source fails the update, though the lists that matter may be good.
+        if let Err(error) = self.as_root().args(["update", "-q"]).run() {
+            ui::note(format!("{error}; going on with the package lists that there are"));
+        }
+        let flags =
+            ["install", "-q", "-y", "--no-install-recommends", "-o", "DPkg::Lock::Timeout=600"];
+        self.as_root().args(flags).args(packages).run()
+    }
+
+    fn program(self) -> &'static str {
+        match self {
+            Self::Apt => "apt-get",
+            Self::Dnf => "dnf",
+            Self::Pkg => "pkg",
+        }
+    }
+
+    fn as_root(self) -> Command {
+        let words = ["sudo", "env", "DEBIAN_FRONTEND=noninteractive", self.program()];
+        let words = &words[usize::from(is_root())..];
+        let mut command = Command::new(words[0]);
+        command.args(&words[1..]);
+        command
+    }
+}
+
+/// A machine that is only laid out in a folder has no root to install as.
+pub fn can_be_root(machine: &Machine) -> bool {
+    machine.is_real() && (is_root() || machine.program("sudo").is_some())
+}
+
+fn is_root() -> bool {
+    Command::new("id").arg("-u").read().is_ok_and(|id| id.trim() == "0")
+}

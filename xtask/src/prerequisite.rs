@@ -1,0 +1,141 @@
+//! What must be on the machine, and which package brings it on each system.
+
+use crate::probe::{Finding, Machine};
+use crate::target::{Arch, System, Target};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Prerequisite {
+    /// Also the name of its folder in the cache.
+    pub id: &'static str,
+    /// Space-separated package names; empty where the system has none.
+    pub apt: &'static str,
+    pub dnf: &'static str,
+    pub pkg: &'static str,
+    pub rootless: Rootless,
+    /// A program's name, or a pattern for a file's absolute path; empty if a probe looks for it.
+    pub sign: &'static str,
+}
+
+/// How an ordinary user can get it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Rootless {
+    No,
+    /// By unpacking these Debian packages, and whichever of their dependencies the system lacks.
+    Unpack(&'static str),
+    /// As this conda-forge package.
+    Conda(&'static str),
+    /// By compiling Rust's standard library for the target.
+    BuildStd(Target),
+}
+
+/// A prerequisite that was not found.
+#[derive(Clone, Debug)]
+pub struct Missing {
+    pub prerequisite: Prerequisite,
+    /// Completes "... is needed to".
+    pub purpose: &'static str,
+    pub finding: Finding,
+}
+
+pub const C_COMPILER: Prerequisite = apt("cc", "gcc libc6-dev").dnf("gcc");
+pub const FORTRAN: Prerequisite = apt("fortran", "gfortran").dnf("gcc-gfortran").pkg("gcc");
+pub const LLVM: Prerequisite = apt("llvm", "clang-19 libllvm19")
+    .dnf("clang19 llvm19-libs")
+    .pkg("llvm19")
+    .rootless(Rootless::Unpack("clang-19 libclang-cpp19 libclang-common-19-dev libllvm19"));
+pub const OPENCL_HEADERS: Prerequisite = apt("opencl-headers", "opencl-c-headers")
+    .dnf("opencl-headers")
+    .pkg("opencl")
+    .rootless(Rootless::Unpack("opencl-c-headers"));
+pub const OPENCL_LOADER: Prerequisite = apt("opencl-loader", "ocl-icd-opencl-dev")
+    .dnf("ocl-icd-devel")
+    .pkg("ocl-icd")
+    .rootless(Rootless::Unpack("ocl-icd-opencl-dev ocl-icd-libopencl1"));
+pub const ZIG: Prerequisite = apt("zig", "").rootless(Rootless::Conda("zig=0.15.2"));
+pub const MAKE: Prerequisite = program("make", "make").dnf("make");
+
+/// What a profile's `[[download]]` may provide.
+pub const DOWNLOADABLE: [Prerequisite; 3] = [LLVM, OPENCL_HEADERS, ZIG];
+
+/// What `cargo xtask test` needs, beyond the build's own prerequisites.
+pub static FOR_TESTS: &[Prerequisite] = &[
+    MAKE,
+    program("g++", "g++").dnf("gcc-c++"),
+    program("gfortran", "gfortran").dnf("gcc-gfortran"),
+    program("pkg-config", "pkgconf").dnf("pkgconf-pkg-config").pkg("pkgconf"),
+    program("shellcheck", "shellcheck").dnf("ShellCheck").pkg("hs-ShellCheck"),
+    program("clinfo", "clinfo").dnf("clinfo").pkg("clinfo"),
+    file("/usr/lib/*/libOpenCL.so", "ocl-icd-opencl-dev"),
+];
+
+/// What `cargo xtask test --all` needs as well.
+pub static FOR_ALL_TESTS: &[Prerequisite] = &[
+    program("clpeak", "clpeak"),
+    program("qemu-arm", "qemu-user"),
+    program("wine", "wine wine64"),
+    program("arm-linux-gnueabihf-gcc", "gcc-arm-linux-gnueabihf libc6-dev-armhf-cross"),
+    program("aarch64-linux-gnu-gcc", "gcc-aarch64-linux-gnu libc6-dev-arm64-cross"),
+    program("i686-linux-gnu-gcc", "gcc-i686-linux-gnu libc6-dev-i386-cross"),
+    program("x86_64-w64-mingw32-gcc", "gcc-mingw-w64-x86-64-win32"),
+    program("lld-link-19", "lld-19"),
+    program("mmdebstrap", "mmdebstrap"),
+    program("lintian", "lintian"),
+    program("rpm", "rpm"),
+];
+
+/// GNU's C compiler for another machine.
+pub fn cross_compiler(target: Target) -> Prerequisite {
+    match (target.system, target.arch) {
+        (System::Windows, _) => apt("cc", "gcc-mingw-w64-x86-64-win32").dnf("mingw64-gcc"),
+        (_, Arch::Armv7) => apt("cc", "gcc-arm-linux-gnueabihf libc6-dev-armhf-cross"),
+        (_, Arch::Aarch64) => apt("cc", "gcc-aarch64-linux-gnu libc6-dev-arm64-cross"),
+        (_, Arch::I686) => apt("cc", "gcc-i686-linux-gnu libc6-dev-i386-cross"),
+        (_, Arch::X86_64) => apt("cc", "gcc-x86-64-linux-gnu libc6-dev-amd64-cross"),
+    }
+}
+
+pub const fn rust_library(target: Target) -> Prerequisite {
+    apt("rust-std", "").rootless(Rootless::BuildStd(target))
+}
+
+/// Those of `wanted`, each with a sign, that the machine lacks.
+pub fn missing(machine: &Machine, wanted: &[Prerequisite], purpose: &'static str) -> Vec<Missing> {
+    let look = |&prerequisite: &Prerequisite| {
+        let Prerequisite { id, sign, .. } = prerequisite;
+        let finding = if sign.starts_with('/') {
+            Finding::file(id, machine.paths(sign))
+        } else {
+            Finding::program(id, machine, &[sign])
+        };
+        (!finding.is_found()).then_some(Missing { prerequisite, purpose, finding })
+    };
+    wanted.iter().filter_map(look).collect()
+}
+
+const fn apt(id: &'static str, apt: &'static str) -> Prerequisite {
+    Prerequisite { id, apt, dnf: "", pkg: "", rootless: Rootless::No, sign: "" }
+}
+
+/// A program, and its Debian packages.
+pub const fn program(name: &'static str, packages: &'static str) -> Prerequisite {
+    Prerequisite { sign: name, ..apt(name, packages) }
+}
+
+/// A file, and its Debian packages.
+const fn file(pattern: &'static str, packages: &'static str) -> Prerequisite {
+    Prerequisite { sign: pattern, ..apt(packages, packages) }
+}
+
+impl Prerequisite {
+    pub const fn dnf(self, dnf: &'static str) -> Self {
+        Self { dnf, ..self }
+    }
+
+    const fn pkg(self, pkg: &'static str) -> Self {
+        Self { pkg, ..self }
+    }
+
+    const fn rootless(self, rootless: Rootless) -> Self {
+        Self { rootless, ..self }
+    }
+}

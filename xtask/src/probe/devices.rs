@@ -1,0 +1,40 @@
+//! The SDKs of co-processors and phones.
+
+use super::{Finding, Machine, version_in_file, version_in_name};
+use std::path::{Path, PathBuf};
+
+/// The clang inside an NDK, as a pattern below its root.
+pub const NDK_CLANG: &str = "toolchains/llvm/prebuilt/*/bin/clang";
+
+pub fn esdk(machine: &Machine, given: Option<PathBuf>) -> Finding {
+    let usual = ["/opt/adapteva/esdk", "/usr/local/adapteva"];
+    let roots = roots(machine, given, &["EPIPHANY_HOME"], &usual);
+    Finding::folder_with("Epiphany SDK", "tools/host*/lib/libe-*", roots)
+        .with_version(version_in_name)
+}
+
+pub fn mpss(machine: &Machine) -> Finding {
+    let roots = roots(machine, None, &[], &["/opt/mpss/*"]);
+    Finding::folder_with("Intel MPSS", "sysroots/*", roots).with_version(version_in_name)
+}
+
+pub fn android_ndk(machine: &Machine, given: Option<PathBuf>) -> Finding {
+    let usual = ["/usr/lib/android-ndk", "/usr/lib/android-sdk/ndk/*", "/opt/android-ndk*"];
+    let roots = roots(machine, given, &["ANDROID_NDK_HOME", "ANDROID_NDK_ROOT"], &usual);
+    Finding::folder_with("Android NDK", "toolchains", roots).with_version(|root: &Path| {
+        version_in_file(&root.join("source.properties"), "Pkg.Revision")
+    })
+}
+
+fn roots(
+    machine: &Machine,
+    given: Option<PathBuf>,
+    variables: &[&str],
+    usual: &[&str],
+) -> Vec<PathBuf> {
+    if let Some(root) = given {
+        return vec![root];
+    }
+    let named = variables.iter().filter_map(|name| machine.variable(name));
+    named.chain(usual.iter().flat_map(|pattern| machine.paths(pattern))).collect()
+}

@@ -1,0 +1,256 @@
+//! The staged tree: every file of the SDK with its place and package. `install` and each package
+//! format read this one list, so they cannot disagree.
+
+pub mod template;
+
+use crate::build::Build;
+use crate::component::{self, Item, Library, Package, Place};
+use crate::layout::{Dir, Layout};
+use crate::target::System;
+use crate::{files, workspace};
+use anyhow::{Result, ensure};
+use std::path::{Path, PathBuf};
+
+#[derive(Clone, Debug)]
+pub struct Entry {
+    /// Absolute, on the target.
+    pub path: PathBuf,
+    pub content: Content,
+    pub package: Package,
+    pub role: Role,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Content {
+    File(Vec<u8>),
+    /// To a name in the same folder.
+    Link(String),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    Data,
+    Program,
+    SharedLibrary,
+    /// The user may edit it, and an upgrade keeps what they wrote.
+    Config,
+}
+
+impl Entry {
+    pub fn file(path: PathBuf, bytes: impl Into<Vec<u8>>, package: Package, role: Role) -> Self {
+        Self { path, content: Content::File(bytes.into()), package, role }
+    }
+
+    pub fn mode(&self) -> u32 {
+        if matches!(self.role, Role::Program | Role::SharedLibrary) { 0o755 } else { 0o644 }
+    }
+
+    /// Empty for a link.
+    pub fn bytes(&self) -> &[u8] {
+        match &self.content {
+            Content::File(bytes) => bytes,
+            Content::Link(_) => &[],
+        }
+    }
+}
+
+/// A finished build as it lies in `layout`, sorted by path.
+pub fn tree(build: &Build, layout: &Layout) -> Result<Vec<Entry>> {
+    let mut stage = Stage { build, layout, entries: Vec::new() };
+    for (index, item) in component::items(build.plan).enumerate() {
+        stage.item(index, item)?;
+    }
+    // Where the compiler would not find Khronos's headers by itself, ours would not compile.
+    let is_usual = ["/usr/include", "/usr/local/include"]
+        .iter()
+        .any(|usual| build.plan.tools.opencl_include == Path::new(usual));
+    if !layout.is_system && (layout.is_portable || build.plan.is_cross || !is_usual) {
+        stage.files(&build.include_dir(), "CL/*", (Dir::Include, ""), Package::Development)?;
+    }
+    if !layout.is_system && !build.plan.target.is_windows() {
+        stage.template(
+            "packaging/common/env.sh",
+            (Dir::Data, "coprthr/env.sh"),
+            Package::Runtime,
+        )?;
+    }
+    let mut entries = stage.entries;
+    entries.sort_by(|a, b| a.path.cmp(&b.path));
+    for pair in entries.windows(2) {
+        ensure!(pair[0].path != pair[1].path, "two components install {}", pair[0].path.display());
+    }
+    Ok(entries)
+}
+
+struct Stage<'a> {
+    build: &'a Build<'a>,
+    layout: &'a Layout,
+    entries: Vec<Entry>,
+}
+
+impl Stage<'_> {
+    fn item(&mut self, index: usize, item: &Item) -> Result<()> {
+        match *item {
+            Item::Library(ref library) => self.library(library),
+            Item::Programs { names, package, .. } => names.iter().try_for_each(|name| {
+                let file = self.build.plan.target.executable(name);
+                self.copy(
+                    &self.build.program(name),
+                    self.layout.bin.join(file),
+                    package,
+                    Role::Program,
+                )
+            }),
+            Item::Feature(_) => Ok(()),
+            Item::Files { from, pattern, to, package } => {
+                self.files(&workspace::root().join(from), pattern, to, package)
+            }
+            Item::Template { from, to, package } => self.template(from, to, package),
+            Item::Generated { to, package, .. } => {
+                self.files(&self.build.generated(index), "**/*", to, package)
+            }
+            Item::PkgConfig { name, description, libs, cflags } => {
+                let text = template::pkg_config(
+                    self.build,
+                    self.layout,
+                    [name, description, libs, cflags],
+                );
+                let path = self.layout.pkg_config.join(format!("{name}.pc"));
+                self.entries.push(Entry::file(path, text, Package::Development, Role::Data));
+                Ok(())
+            }
+            Item::Driver(library) => {
+                self.driver(library);
+                Ok(())
+            }
+        }
+    }
+
+    fn library(&mut self, library: &Library) -> Result<()> {
+        let plan = self.build.plan;
+        self.shared(library.name, Package::Runtime)?;
+        for alias in library.aliases {
+            if plan.target.is_windows() {
+                self.shared(alias, Package::Runtime)?;
+            } else {
+                // ICD files and ocl.conf ask for these names, so they are needed at run time.
+                self.link(
+                    &format!("lib{alias}.so"),
+                    plan.target.soname(library.name),
+                    Package::Runtime,
+                );
+            }
+        }
+        if plan.is_on("enable-debug-libs") {
+            self.shared(&format!("{}_d", library.name), Package::Development)?;
+        }
+        if plan.is_on("enable-static") {
+            let (name, archive) =
+                (format!("lib{}.a", library.name), format!("lib{}.a", library.archive));
+            if name == archive {
+                self.built(&name, &name, Package::Development)?;
+            } else if !plan.target.is_windows() {
+                self.link(&name, archive, Package::Development);
+            }
+        }
+        let folder = workspace::root().join(library.folder);
+        self.files(&folder.join("include"), "**/*", (Dir::Include, ""), Package::Development)?;
+        self.files(&folder.join("man"), "**/*", (Dir::Man, ""), Package::Development)
+    }
+
+    /// A shared library, and the files that linkers look for.
+    fn shared(&mut self, name: &str, package: Package) -> Result<()> {
+        let target = self.build.plan.target;
+        let soname = target.soname(name);
+        let folder = if target.is_windows() { &self.layout.bin } else { &self.layout.lib };
+        self.copy(
+            &self.build.lib_dir().join(&soname),
+            folder.join(&soname),
+            package,
+            Role::SharedLibrary,
+        )?;
+        match target.system {
+            System::Windows => {
+                let import = format!("lib{name}.dll.a");
+                self.built(&import, &import, Package::Development)?;
+                self.built(&import, &format!("{name}.lib"), Package::Development)?;
+            }
+            System::Android => {}
+            _ => self.link(&format!("lib{name}.so"), soname, Package::Development),
+        }
+        Ok(())
+    }
+
+    fn driver(&mut self, library: &str) {
+        // Windows registers drivers in its registry.
+        if self.build.plan.target.is_windows() {
+            return;
+        }
+        let name = format!("lib{library}.so");
+        let is_searched = self.layout.is_portable || self.layout.is_system;
+        let line =
+            if is_searched { name } else { self.layout.lib.join(name).display().to_string() };
+        self.entries.push(Entry::file(
+            self.layout.icd.join("coprthr.icd"),
+            line + "\n",
+            Package::Runtime,
+            Role::Data,
+        ));
+    }
+
+    fn files(&mut self, from: &Path, pattern: &str, to: Place, package: Package) -> Result<()> {
+        for file in files::matching(from, pattern).iter().filter(|file| file.is_file()) {
+            let mut below = file.strip_prefix(from)?.to_owned();
+            // A loose manual page goes to the folder of its section.
+            if to == (Dir::Man, "") && below.components().count() == 1 {
+                below =
+                    Path::new(&format!("man{}", below.extension().unwrap_or_default().display()))
+                        .join(&below);
+            }
+            let bytes = files::read(file)?;
+            let role = if bytes.starts_with(b"#!") { Role::Program } else { Role::Data };
+            self.entries.push(Entry::file(self.place(to).join(below), bytes, package, role));
+        }
+        Ok(())
+    }
+
+    fn template(&mut self, from: &str, to: Place, package: Package) -> Result<()> {
+        let path = self.place(to);
+        let text = template::fill(
+            &files::read_text(&workspace::root().join(from))?,
+            self.build.plan,
+            self.layout,
+            &path,
+        );
+        let role = match to.0 {
+            Dir::Config => Role::Config,
+            Dir::Bin => Role::Program,
+            _ => Role::Data,
+        };
+        self.entries.push(Entry::file(path, text, package, role));
+        Ok(())
+    }
+
+    fn built(&mut self, file: &str, name: &str, package: Package) -> Result<()> {
+        self.copy(&self.build.lib_dir().join(file), self.layout.lib.join(name), package, Role::Data)
+    }
+
+    fn copy(&mut self, from: &Path, path: PathBuf, package: Package, role: Role) -> Result<()> {
+        self.entries.push(Entry::file(path, files::read(from)?, package, role));
+        Ok(())
+    }
+
+    fn link(&mut self, name: &str, target: String, package: Package) {
+        let path = self.layout.lib.join(name);
+        self.entries.push(Entry {
+            path,
+            content: Content::Link(target),
+            package,
+            role: Role::Data,
+        });
+    }
+
+    fn place(&self, (dir, below): Place) -> PathBuf {
+        files::normalise(&self.layout.dir(dir).join(below))
+    }
+}

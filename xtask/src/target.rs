@@ -1,0 +1,166 @@
+//! The machine that the SDK will run on, which autoconf calls the host.
+
+use crate::problem::Problem;
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Arch {
+    X86_64,
+    I686,
+    Aarch64,
+    Armv7,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum System {
+    Linux,
+    FreeBsd,
+    Windows,
+    Android,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Target {
+    pub arch: Arch,
+    pub system: System,
+}
+
+const KNOWN: &str = "use x86_64-linux-gnu, i686-linux-gnu, aarch64-linux-gnu, \
+    arm-linux-gnueabihf, x86_64-unknown-freebsd, x86_64-w64-mingw32, aarch64-linux-android or \
+    arm-linux-androideabi";
+
+impl Target {
+    /// Reads a GNU or Rust triple.
+    pub fn parse(triple: &str) -> Result<Self, Problem> {
+        let refuse = |why: &str| Problem::new(format!("cannot build for `{triple}`: {why}"));
+        let (cpu, rest) = triple.split_once('-').unwrap_or((triple, ""));
+        if cpu == "k1om" || rest.contains("k1om") {
+            return Err(refuse("Rust has no target for Knights Corner").fix(
+                "build for the machine that holds the card, by leaving --host out. Knights \
+                 Landing runs the ordinary x86-64 build",
+            ));
+        }
+        let arch = match cpu {
+            "x86_64" | "amd64" => Arch::X86_64,
+            "i386" | "i486" | "i586" | "i686" => Arch::I686,
+            "aarch64" | "arm64" => Arch::Aarch64,
+            "arm" | "armv7" | "armv7a" | "armv7l" => Arch::Armv7,
+            _ => return Err(refuse("the SDK has no code generator for that CPU").fix(KNOWN)),
+        };
+        let has = |word| rest.contains(word);
+        let system = if has("android") {
+            System::Android
+        } else if has("linux") && !has("musl") && !has("gnux32") {
+            System::Linux
+        } else if has("freebsd") && matches!(arch, Arch::X86_64 | Arch::Aarch64) {
+            System::FreeBsd
+        } else if (has("mingw") || has("windows-gnu")) && arch == Arch::X86_64 {
+            System::Windows
+        } else {
+            return Err(refuse("the SDK does not support that system").fix(KNOWN));
+        };
+        if (arch, system) == (Arch::Armv7, System::Linux) && rest.ends_with("eabi") {
+            return Err(refuse("kernels use hard-float calls").fix("use arm-linux-gnueabihf"));
+        }
+        Ok(Self { arch, system })
+    }
+
+    pub fn rust_triple(self) -> String {
+        let cpu = self.cpu();
+        let abi = |arm| if self.arch == Arch::Armv7 { arm } else { "" };
+        match self.system {
+            System::Linux => format!("{cpu}-unknown-linux-gnu{}", abi("eabihf")),
+            System::FreeBsd => format!("{cpu}-unknown-freebsd"),
+            System::Windows => format!("{cpu}-pc-windows-gnu"),
+            System::Android => format!("{cpu}-linux-android{}", abi("eabi")),
+        }
+    }
+
+    pub fn cpu(self) -> &'static str {
+        match self.arch {
+            Arch::X86_64 => "x86_64",
+            Arch::I686 => "i686",
+            Arch::Aarch64 => "aarch64",
+            Arch::Armv7 => "armv7",
+        }
+    }
+
+    /// Such as `linux-x86_64`, for the names of files.
+    pub fn name(self) -> String {
+        let system = match self.system {
+            System::Linux => "linux",
+            System::FreeBsd => "freebsd",
+            System::Windows => "windows",
+            System::Android => "android",
+        };
+        format!("{system}-{}", self.cpu())
+    }
+
+    /// Debian's name for the library folder.
+    pub fn multiarch(self) -> &'static str {
+        match self.arch {
+            Arch::X86_64 => "x86_64-linux-gnu",
+            Arch::I686 => "i386-linux-gnu",
+            Arch::Aarch64 => "aarch64-linux-gnu",
+            Arch::Armv7 => "arm-linux-gnueabihf",
+        }
+    }
+
+    pub fn is_64_bit(self) -> bool {
+        matches!(self.arch, Arch::X86_64 | Arch::Aarch64)
+    }
+
+    pub fn is_windows(self) -> bool {
+        self.system == System::Windows
+    }
+
+    pub fn executable(self, name: &str) -> String {
+        if self.is_windows() { format!("{name}.exe") } else { name.into() }
+    }
+
+    /// The name that programs load a library by.
+    pub fn soname(self, library: &str) -> String {
+        match self.system {
+            System::Windows => format!("{library}.dll"),
+            // Android's packages take no versioned names.
+            System::Android => format!("lib{library}.so"),
+            _ => format!("lib{library}.so.{}", crate::workspace::SO_VERSION),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn gnu_triples_name_rust_targets() {
+        for (typed, rust) in [
+            ("x86_64-pc-linux-gnu", "x86_64-unknown-linux-gnu"),
+            ("i386-linux", "i686-unknown-linux-gnu"),
+            ("arm-linux-gnueabihf", "armv7-unknown-linux-gnueabihf"),
+            ("arm-linux-androideabi", "armv7-linux-androideabi"),
+            ("amd64-portbld-freebsd14.1", "x86_64-unknown-freebsd"),
+            ("x86_64-w64-mingw32", "x86_64-pc-windows-gnu"),
+        ] {
+            assert_eq!(Target::parse(typed).unwrap().rust_triple(), rust);
+            assert_eq!(Target::parse(rust), Target::parse(typed));
+        }
+    }
+
+    #[test]
+    fn other_machines_are_refused_with_a_way_forward() {
+        for triple in [
+            "k1om-unknown-linux-gnu",
+            "x86_64-k1om-linux",
+            "arm-linux-gnueabi",
+            "i686-w64-mingw32",
+            "aarch64-apple-darwin",
+            "",
+        ] {
+            assert!(Target::parse(triple).unwrap_err().fix.is_some(), "{triple}");
+        }
+    }
+}

@@ -1,0 +1,145 @@
+//! `test`: the lints, the crates' own tests, and the end-to-end tests on an installed SDK.
+
+use crate::build::{Purpose, cargo};
+use crate::fetch::Consent;
+use crate::prerequisite::{self, FOR_ALL_TESTS, FOR_TESTS};
+use crate::process::{self, Run};
+use crate::{files, options, sdk, ui, workspace};
+use anyhow::{Result, bail};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::time::Instant;
+
+#[derive(Debug, clap::Args)]
+pub struct Arguments {
+    /// Add the slow tier: packages, cross builds and emulators
+    #[arg(long)]
+    all: bool,
+    /// Run only these steps
+    #[arg(long, value_delimiter = ',', value_name = "STEP")]
+    only: Vec<Step>,
+    #[command(flatten)]
+    consent: Consent,
+    /// Passed to `cargo test`, such as `--test link_lines` or part of a test's name
+    #[arg(last = true, value_name = "CARGO-TEST-ARGS")]
+    filter: Vec<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+enum Step {
+    /// rustfmt, clippy and shellcheck
+    Lint,
+    /// Each crate's own tests
+    Unit,
+    /// The programs in tests/, against the SDK in target/sdk
+    E2e,
+}
+
+const END_TO_END: &str = "coprthr-tests";
+
+pub fn run(arguments: &Arguments, build_dir: &Path) -> Result<()> {
+    let fortran = options::named("enable-fortran");
+    let request =
+        sdk::request(build_dir, &Vec::from_iter(fortran.is_available().then(|| fortran.flag())));
+    let wanted = [FOR_TESTS, if arguments.all { FOR_ALL_TESTS } else { &[] }].concat();
+    request.fetch(
+        prerequisite::missing(&request.machine, &wanted, "run the tests"),
+        arguments.consent,
+    )?;
+    let (plan, _) = request.plan()?;
+
+    // The crates' defaults fit a usual machine; repeating them would only make Cargo rebuild.
+    let mut variables = cargo::llvm_variables(&plan, Purpose::Install)?;
+    if plan
+        .tools
+        .llvm
+        .as_ref()
+        .is_some_and(|llvm| Some(&llvm.clang) == which::which("clang-19").ok().as_ref())
+    {
+        variables.clear();
+    }
+    let cargo = |words: &[&str]| {
+        let mut cargo = process::cargo();
+        cargo.args(words).envs(variables.clone()).env("COPRTHR_TEST_PREFIX", &plan.layout.prefix);
+        cargo.env("COPRTHR_CLCC1", plan.layout.bin.join(plan.target.executable("clcc1")));
+        if arguments.all {
+            cargo.env("COPRTHR_TEST_ALL", "1");
+        }
+        cargo
+    };
+    let cargo_test = |selection: &[&str]| {
+        cargo(&["test", "--no-fail-fast"]).args(selection).args(&arguments.filter).run()
+    };
+    let runs = |step| arguments.only.is_empty() || arguments.only.contains(&step);
+
+    let mut outcomes = Outcomes::default();
+    if runs(Step::Lint) {
+        outcomes.record("rustfmt", || cargo(&["fmt", "--all", "--check"]).run());
+        outcomes.record("shellcheck", || Command::new("shellcheck").args(shell_scripts()?).run());
+        let clippy =
+            ["clippy", "--workspace", "--all-targets", "--all-features", "--", "-D", "warnings"];
+        outcomes.record("clippy", || cargo(&clippy).run());
+    }
+    if (runs(Step::Unit) || runs(Step::E2e))
+        && outcomes.record("install", || sdk::build_and_install(&plan))
+    {
+        if runs(Step::Unit) {
+            // On its own, xtask reuses the dependencies that it was just built with.
+            outcomes.record("xtask's tests", || cargo_test(&["--package", "xtask"]));
+            outcomes.record("unit tests", || {
+                cargo_test(&["--workspace", "--exclude", "xtask", "--exclude", END_TO_END])
+            });
+        }
+        if runs(Step::E2e) {
+            outcomes.record("end-to-end tests", || cargo_test(&["--package", END_TO_END]));
+        }
+    }
+    outcomes.finish()
+}
+
+/// Every step runs, so that one run shows all that is wrong.
+#[derive(Default)]
+struct Outcomes(Vec<(&'static str, bool, u64)>);
+
+impl Outcomes {
+    fn record(&mut self, name: &'static str, step: impl FnOnce() -> Result<()>) -> bool {
+        ui::status("Step", name);
+        let start = Instant::now();
+        let has_passed = step().inspect_err(|error| ui::error(format!("{error:#}"))).is_ok();
+        self.0.push((name, has_passed, start.elapsed().as_secs()));
+        has_passed
+    }
+
+    fn finish(self) -> Result<()> {
+        for (name, has_passed, seconds) in &self.0 {
+            ui::print(format!(
+                "{:<9}{name} ({seconds} s)",
+                if *has_passed { "[pass]" } else { "[failed]" }
+            ));
+        }
+        let failed: Vec<&str> = self.0.iter().filter(|step| !step.1).map(|step| step.0).collect();
+        if !failed.is_empty() {
+            bail!("these steps failed: {}", failed.join(", "));
+        }
+        Ok(())
+    }
+}
+
+fn shell_scripts() -> Result<Vec<PathBuf>> {
+    let is_source = |entry: &walkdir::DirEntry| {
+        entry.path() != workspace::target_dir() && entry.file_name() != ".git"
+    };
+    let mut scripts = Vec::new();
+    for entry in walkdir::WalkDir::new(workspace::root()).into_iter().filter_entry(is_source) {
+        let path = entry?.into_path();
+        let has_shell_line = || {
+            files::read(&path).is_ok_and(|text| {
+                text.starts_with(b"#!/bin/") || text.starts_with(b"#!/usr/bin/env bash")
+            })
+        };
+        if path.extension().map_or_else(has_shell_line, |extension| extension == "sh") {
+            scripts.push(path);
+        }
+    }
+    Ok(scripts)
+}

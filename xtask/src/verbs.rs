@@ -1,0 +1,159 @@
+//! Joins each verb of the command line to the steps behind it.
+
+use crate::build::{Build, Purpose};
+use crate::cli::{CargoFlags, Cli, Verb};
+use crate::configure::{self, Request, summary, wizard};
+use crate::fetch::Consent;
+use crate::install::{Destination, Foreign};
+use crate::plan::Plan;
+use crate::probe::{self, rust::Rust};
+use crate::problem::Problem;
+use crate::{codegen, files, process, profile, quickstart, sdk, stage, test, ui, workspace};
+use anyhow::Result;
+use std::path::{Path, PathBuf};
+
+pub fn run(cli: Cli) -> Result<()> {
+    let build_dir =
+        &absolute(cli.build_dir)?.unwrap_or_else(|| workspace::target_dir().join("xtask"));
+    match cli.verb {
+        Verb::Quickstart { consent, words } => {
+            quickstart::run(&sdk::request(build_dir, &words), consent)
+        }
+        Verb::Configure { choice, interactive, json } => {
+            let request = if interactive { ask(choice.request())? } else { choice.request() };
+            configure(&request, build_dir, json)
+        }
+        Verb::Profiles => {
+            for name in profile::names() {
+                ui::print(format!(
+                    "{name:<15}{}",
+                    profile::load(&name, workspace::root()).description
+                ));
+            }
+            Ok(())
+        }
+        Verb::Probe { choice, json } => probe(&choice.request(), json),
+        Verb::Fetch { choice, consent } => {
+            let request = choice.request();
+            request.fetch(Vec::new(), consent)?;
+            request.plan()?;
+            ui::status("Ready", format!("profile {} has all that it needs", request.profile));
+            Ok(())
+        }
+        Verb::Build(cargo) => {
+            Build::new(&configure::saved_plan(build_dir)?, Purpose::Install, build_dir)
+                .run(&cargo.words())?;
+            ui::status("Built", "next: cargo xtask install");
+            Ok(())
+        }
+        Verb::Install { destdir, no_build, force, cargo } => {
+            let foreign = if force { Foreign::Replace } else { Foreign::Refuse };
+            install(build_dir, absolute(destdir)?.as_deref(), (!no_build).then_some(cargo), foreign)
+        }
+        Verb::Uninstall { prefix, destdir } => {
+            uninstall(build_dir, absolute(prefix)?, absolute(destdir)?)
+        }
+        Verb::Test(arguments) => test::run(&arguments, build_dir),
+        Verb::Doc => crate::build::cargo::document(&configure::saved_plan(build_dir)?),
+        Verb::Codegen => codegen::run(),
+    }
+}
+
+fn absolute(path: Option<PathBuf>) -> Result<Option<PathBuf>> {
+    Ok(path.map(std::path::absolute).transpose()?.as_deref().map(files::normalise))
+}
+
+fn ask(request: Request) -> Result<Request> {
+    let request = wizard::ask(request)?;
+    request.fetch(Vec::new(), Consent::default())?;
+    Ok(request)
+}
+
+fn configure(request: &Request, build_dir: &Path, as_json: bool) -> Result<()> {
+    let (plan, report) = request.plan().inspect_err(|_| {
+        if Plan::file(build_dir).exists() {
+            ui::note("the last good plan is kept");
+        }
+    })?;
+    plan.save(build_dir)?;
+    ui::print(if as_json {
+        serde_json::to_string_pretty(&plan)?
+    } else {
+        summary::text(&plan, &report) + "\n"
+    });
+    let next = if plan.is_cross { "dist" } else { "build" };
+    ui::status(
+        "Saved",
+        format!("{}; next: cargo xtask {next}", workspace::shown(&Plan::file(build_dir))),
+    );
+    Ok(())
+}
+
+fn probe(request: &Request, as_json: bool) -> Result<()> {
+    let (_, report) = request.settle()?;
+    let findings = probe::report::all(&request.machine, Rust::probe()?.host, report.findings);
+    if as_json {
+        ui::print(serde_json::to_string_pretty(&findings)?);
+    } else {
+        findings.iter().map(probe::report::with_places).for_each(ui::print);
+    }
+    Ok(report.problems.into_result()?)
+}
+
+fn install(
+    build_dir: &Path,
+    destdir: Option<&Path>,
+    cargo: Option<CargoFlags>,
+    foreign: Foreign,
+) -> Result<()> {
+    let plan = configure::saved_plan(build_dir)?;
+    if plan.is_cross && destdir.is_none() && !plan.is_on("enable-user-install") {
+        let problem = Problem::new(format!(
+            "this plan is for {}, not this machine",
+            plan.target.rust_triple()
+        ));
+        return Err(problem
+            .fix("add --destdir DIR, or make packages with `cargo xtask dist`")
+            .into());
+    }
+    let build = Build::new(&plan, Purpose::Install, build_dir);
+    match cargo {
+        Some(flags) => build.run(&flags.words())?,
+        None => build.check_done()?,
+    }
+    let tree = stage::tree(&build, &plan.layout)?;
+    let destination = Destination::new(&plan.layout, destdir);
+    destination.install(&tree, foreign)?;
+    ui::status(
+        "Installed",
+        format!(
+            "{} files; the prefix is {}",
+            tree.len(),
+            destination.real(&plan.layout.prefix).display()
+        ),
+    );
+    if destdir.is_none() && !plan.is_cross && !plan.layout.is_system {
+        let script = plan.layout.data.join("coprthr/env.sh");
+        ui::note(format!("to put it on a shell's search paths: . {}", process::quote(script)));
+    }
+    Ok(())
+}
+
+fn uninstall(build_dir: &Path, prefix: Option<PathBuf>, destdir: Option<PathBuf>) -> Result<()> {
+    let no_plan =
+        || Problem::new("there is no plan to take the prefix from").fix("add --prefix DIR");
+    let prefix = match prefix {
+        Some(prefix) => prefix,
+        None => Plan::load(build_dir)?.ok_or_else(no_plan)?.layout.prefix,
+    };
+    let destination = Destination { prefix, destdir };
+    let count = destination.uninstall()?;
+    ui::status(
+        "Removed",
+        format!(
+            "{count} files; the prefix was {}",
+            destination.real(&destination.prefix).display()
+        ),
+    );
+    Ok(())
+}
