@@ -2,7 +2,7 @@
 
 use super::{Finding, Machine, version_in, version_in_file, version_in_name};
 use crate::files;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 pub struct Vendor {
     /// Its name in `--with-opencl-platform`.
@@ -167,7 +167,8 @@ pub fn headers_in(folders: impl IntoIterator<Item = PathBuf>) -> Finding {
 }
 
 pub fn system_include_dirs(machine: &Machine) -> Vec<PathBuf> {
-    let registered = registered(machine, "OpenCL-Headers", "includedir");
+    let registered =
+        registered(machine, "OpenCL-Headers").map(|found| found.include_paths).unwrap_or_default();
     let usual = ["/usr/include", "/usr/local/include"].map(|folder| machine.path(folder));
     let fetched = ["usr/include", "include", ""]
         .map(|folder| machine.cache.join("opencl-headers").join(folder));
@@ -184,12 +185,15 @@ pub fn system_lib_dirs(machine: &Machine, multiarch: &str) -> Vec<PathBuf> {
     let usual =
         [&own, "/usr/lib64", "/usr/lib", "/usr/local/lib"].map(|folder| machine.path(folder));
     let fetched = files::under(&machine.cache.join("opencl-loader"), &own);
-    distinct(registered(machine, "OpenCL", "libdir").into_iter().chain(usual).chain([fetched]))
+    let registered =
+        registered(machine, "OpenCL").map(|found| found.link_paths).unwrap_or_default();
+    distinct(registered.into_iter().chain(usual).chain([fetched]))
 }
 
-fn registered(machine: &Machine, package: &str, variable: &str) -> Option<PathBuf> {
-    let folder = machine.is_real().then(|| pkg_config::get_variable(package, variable).ok())??;
-    (!folder.is_empty()).then(|| files::normalise(Path::new(&folder)))
+fn registered(machine: &Machine, package: &str) -> Option<pkg_config::Library> {
+    let mut query = pkg_config::Config::new();
+    query.cargo_metadata(false).env_metadata(false);
+    machine.is_real().then(|| query.probe(package).ok())?
 }
 
 fn distinct(folders: impl Iterator<Item = PathBuf>) -> Vec<PathBuf> {
