@@ -15,6 +15,8 @@ use std::fmt;
 /// `clexec` refers to a kernel by this prefix and its name.
 pub const SYMBOL_PREFIX: &str = "_CLkv8";
 
+const NOTE_SECTION: &str = ".note.coprthr";
+
 /// The note reaches its bundle by a signed 32-bit distance.
 const MAX_BUNDLE_BYTES: usize = 1 << 30;
 
@@ -100,7 +102,12 @@ pub fn read(bytes: &[u8]) -> Result<Option<Contents>, Error> {
             return Err(Error::Damaged("it holds kernels in the format of COPRTHR 1.6".into()));
         }
     }
-    let Some(bundle) = bundle else { return Ok(None) };
+    let Some(bundle) = bundle else {
+        return match file.section_by_name(NOTE_SECTION) {
+            Some(_) => Err(Error::Damaged(format!("its {SECTION} section is gone"))),
+            None => Ok(None),
+        };
+    };
     let (arch, _) = ARCHITECTURES
         .into_iter()
         .find(|(_, architecture)| *architecture == file.architecture())
@@ -175,7 +182,7 @@ fn add_bindings(file: &mut write::Object<'_>, bundle: &Bundle) {
 fn add_note(file: &mut write::Object<'_>, bundle: SectionId, bundle_bytes: u32) {
     let header = [NOTE_OWNER.len() as u32, 8, NOTE_TYPE].map(u32::to_le_bytes).concat();
     let note = [&header[..], NOTE_OWNER, &[0; 4], &bundle_bytes.to_le_bytes()].concat();
-    let section = file.add_section(Vec::new(), b".note.coprthr".into(), SectionKind::Note);
+    let section = file.add_section(Vec::new(), NOTE_SECTION.into(), SectionKind::Note);
     file.section_mut(section).flags =
         SectionFlags::Elf { sh_type: elf::SHT_NOTE, sh_flags: elf::SHF_ALLOC };
     file.append_section_data(section, &note, 4);

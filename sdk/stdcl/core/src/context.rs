@@ -1,7 +1,7 @@
 //! A context: numbered devices, each with one in-order queue, and the programs loaded for them.
 
 use crate::error::{Error, Result};
-use crate::handle::Handle;
+use crate::handle::{Handle, query};
 use crate::library::Library;
 use crate::lock::{self, Claim};
 use crate::platform::{Device, Platform};
@@ -184,6 +184,43 @@ impl Group {
     /// A context for one device, as `clcc` compiles in.
     pub fn of(platform: Platform, device: Device) -> Result<Self> {
         Self::new(platform, vec![device], &[])
+    }
+
+    /// One for each device that an AMD platform can compile for, present or not.
+    pub fn offline(platform: Platform) -> Result<Vec<Self>> {
+        const CONTEXT_OFFLINE_DEVICES_AMD: isize = 0x403F;
+        let properties =
+            [CL_CONTEXT_PLATFORM, platform.raw() as isize, CONTEXT_OFFLINE_DEVICES_AMD, 1, 0];
+        // SAFETY: the properties end in 0, `query` gives the room that it states, and each
+        // handle gets a reference of its own.
+        unsafe {
+            let whole =
+                Handle::create("clCreateContextFromType", ffi::clReleaseContext, |status| {
+                    ffi::clCreateContextFromType(
+                        properties.as_ptr(),
+                        CL_DEVICE_TYPE_ALL,
+                        ptr::null(),
+                        ptr::null(),
+                        status,
+                    )
+                })?;
+            let ids = query::<usize>("clGetContextInfo", |room, value, size| {
+                ffi::clGetContextInfo(whole.raw(), CL_CONTEXT_DEVICES, room, value, size)
+            })?;
+            let group = |id: usize| {
+                let handle = Handle::create("clRetainContext", ffi::clReleaseContext, |status| {
+                    *status = ffi::clRetainContext(whole.raw());
+                    whole.raw()
+                })?;
+                Ok(Self {
+                    handle,
+                    platform,
+                    devices: vec![Device(id as cl_device_id)],
+                    shares_gl: false,
+                })
+            };
+            ids.into_iter().map(group).collect()
+        }
     }
 
     fn new(platform: Platform, devices: Vec<Device>, extra: &[[isize; 2]]) -> Result<Self> {

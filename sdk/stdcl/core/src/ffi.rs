@@ -17,6 +17,9 @@ unsafe extern "system" {
     pub fn clGetDeviceInfo(of: cl_device_id, what: cl_uint, room: usize, value: *mut c_void, size: *mut usize) -> cl_int;
 
     pub fn clCreateContext(properties: *const cl_context_properties, count: cl_uint, devices: *const cl_device_id, notify: Unused, data: Unused, status: *mut cl_int) -> cl_context;
+    pub fn clCreateContextFromType(properties: *const cl_context_properties, kind: cl_device_type, notify: Unused, data: Unused, status: *mut cl_int) -> cl_context;
+    pub fn clGetContextInfo(of: cl_context, what: cl_uint, room: usize, value: *mut c_void, size: *mut usize) -> cl_int;
+    pub fn clRetainContext(context: cl_context) -> cl_int;
     pub fn clReleaseContext(context: cl_context) -> cl_int;
     pub fn clCreateCommandQueue(context: cl_context, device: cl_device_id, properties: cl_command_queue_properties, status: *mut cl_int) -> cl_command_queue;
     pub fn clReleaseCommandQueue(queue: cl_command_queue) -> cl_int;

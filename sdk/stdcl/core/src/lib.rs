@@ -3,6 +3,10 @@
 //!
 //! This crate is both the Rust interface and the core of the C library, libstdcl.
 
+// Linked for its `clXxx` symbols alone.
+#[cfg(feature = "loader")]
+extern crate coprthr_ocl as _;
+
 mod buffer;
 mod context;
 mod error;
@@ -21,7 +25,7 @@ mod select;
 
 pub use buffer::Buffer;
 pub use bytemuck::Pod;
-pub use context::Context;
+pub use context::{Context, Group};
 pub use error::{Error, Result, status_name};
 pub use kernel::{Argument, Arguments, Kernel, Local, Range};
 pub use library::{Build, ProgramId};

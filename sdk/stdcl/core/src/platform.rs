@@ -7,12 +7,18 @@ use coprthr_abi::target::Target;
 use coprthr_clelf::{Vendor, cpu_tag};
 use opencl_sys::*;
 
+/// Kinds of device.
+pub use opencl_sys::{
+    CL_DEVICE_TYPE_ACCELERATOR as ACCELERATOR, CL_DEVICE_TYPE_ALL as ALL,
+    CL_DEVICE_TYPE_CPU as CPU, CL_DEVICE_TYPE_GPU as GPU,
+};
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Platform(cl_platform_id);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(transparent)]
-pub struct Device(cl_device_id);
+pub struct Device(pub(crate) cl_device_id);
 
 // SAFETY: platforms and root devices are never freed, and may be queried from any thread.
 unsafe impl Send for Platform {}
@@ -54,6 +60,10 @@ impl Platform {
 
     pub fn has_extension(self, name: &str) -> bool {
         self.text(CL_PLATFORM_EXTENSIONS).split_whitespace().any(|extension| extension == name)
+    }
+
+    pub fn all_devices(self) -> Vec<Device> {
+        self.devices(CL_DEVICE_TYPE_ALL)
     }
 
     pub fn devices(self, kind: cl_device_type) -> Vec<Device> {

@@ -107,12 +107,13 @@ impl Program {
     fn build(handle: Handle, group: &Group, name: &str, options: &str) -> Result<Self> {
         let options =
             CString::new(options).map_err(|_| Error::invalid("build options cannot hold a NUL"))?;
-        // SAFETY: with no device list and no callback, the call builds for all and then returns.
+        let (count, devices) = (group.devices.len() as cl_uint, group.devices.as_ptr().cast());
+        // SAFETY: a `Device` is its id. With no callback, the call returns when the build is done.
         let status = unsafe {
             ffi::clBuildProgram(
                 handle.raw(),
-                0,
-                ptr::null(),
+                count,
+                devices,
                 options.as_ptr(),
                 ptr::null(),
                 ptr::null(),
@@ -158,7 +159,7 @@ impl Program {
         Ok(self.kernels()?.into_iter().map(|(name, _)| name).collect())
     }
 
-    /// The binary for the group's first device.
+    /// The binary of a program that was built for one device.
     pub fn binary(&self) -> Result<Vec<u8>> {
         // SAFETY: `query` gives the room that it states.
         let sizes = query::<usize>("clGetProgramInfo", |room, value, size| unsafe {
@@ -176,7 +177,7 @@ impl Program {
                 ptr::null_mut(),
             )
         })?;
-        Ok(binaries.into_iter().next().unwrap_or_default())
+        Ok(binaries.into_iter().find(|binary| !binary.is_empty()).unwrap_or_default())
     }
 }
 

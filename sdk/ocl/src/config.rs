@@ -1,0 +1,292 @@
+//! `ocl.conf`: where it is looked for, whether it is trusted, and what its keys mean.
+
+use crate::syntax::{self, Error, Node, Value};
+use coprthr_base::{clmesg, layout};
+use std::ffi::OsString;
+use std::fs::{File, Metadata};
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+const MAX_BYTES: u64 = 1 << 20;
+const DEFAULT_PORT: u16 = 2112;
+
+#[derive(Debug, Default, PartialEq)]
+pub struct Config {
+    /// The `lib` of each entry of `platforms`.
+    pub libraries: Vec<String>,
+    pub icd_dirs: Vec<PathBuf>,
+    /// Whether the SDK's own platform and the system's follow, as they do with no file.
+    pub defaults: bool,
+    /// CLRPC servers, if it is enabled.
+    pub servers: Vec<Server>,
+}
+
+#[derive(Debug, PartialEq)]
+pub struct Server {
+    pub host: String,
+    pub port: u16,
+}
+
+impl Config {
+    /// The first file that exists and is trusted. Without one, or if it is faulty, the defaults.
+    pub fn load() -> Self {
+        let defaults = Self { defaults: true, ..Self::default() };
+        let Some((path, text)) =
+            candidates().into_iter().find_map(|path| Some((path.clone(), read(&path)?)))
+        else {
+            return defaults;
+        };
+        clmesg!(Info, "reading {}", path.display());
+        let warn =
+            |error: Error| clmesg!(Warning, "{}:{}: {}", path.display(), error.line, error.message);
+        Self::parse(&text, warn).unwrap_or_else(|Error { line, message }| {
+            clmesg!(
+                Warning,
+                "{}:{line}: {message}; using the default platforms instead",
+                path.display()
+            );
+            defaults
+        })
+    }
+
+    fn parse(text: &str, mut warn: impl FnMut(Error)) -> Result<Self, Error> {
+        let mut config = Self::default();
+        for (key, node) in syntax::parse(text)?.settings()? {
+            match key.as_str() {
+                "platforms" => {
+                    for entry in node.items() {
+                        entry.required("platform")?;
+                        config.libraries.push(entry.required("lib")?.into());
+                    }
+                }
+                "icd_dirs" => {
+                    config.icd_dirs = node
+                        .items()
+                        .iter()
+                        .map(|folder| folder.text().map(PathBuf::from))
+                        .collect::<Result<_, _>>()?
+                }
+                "defaults" => config.defaults = node.is_yes(),
+                "clrpc"
+                    if node.member("enable")?.is_some_and(|enable| {
+                        matches!(enable.value, Value::Text(_)) && enable.is_yes()
+                    }) =>
+                {
+                    let servers = node.member("servers")?.map(Node::items).unwrap_or_default();
+                    config.servers = servers.iter().map(Server::of).collect::<Result<_, _>>()?;
+                }
+                "clrpc" => {}
+                _ => warn(node.error(format!(
+                    "{key} is ignored; the keys are platforms, icd_dirs, defaults and clrpc"
+                ))),
+            }
+        }
+        Ok(config)
+    }
+}
+
+impl Server {
+    fn of(entry: &Node) -> Result<Self, Error> {
+        let url = entry.required("url")?;
+        // An IPv6 address takes a port only if it is in brackets.
+        let (host, port) = match url.rsplit_once(':') {
+            Some((host, port)) if !host.contains(':') || host.ends_with(']') => {
+                (host, port.parse().ok())
+            }
+            _ => (url, Some(DEFAULT_PORT)),
+        };
+        let port = port
+            .filter(|_| !host.is_empty())
+            .ok_or_else(|| entry.error(format!("\"{url}\" is not \"host\" or \"host:port\"")))?;
+        Ok(Self { host: host.trim_matches(['[', ']']).into(), port })
+    }
+}
+
+impl Node {
+    fn settings(&self) -> Result<&[(String, Node)], Error> {
+        match &self.value {
+            Value::Group(settings) => Ok(settings),
+            _ => Err(self.error("expected a group in { }".into())),
+        }
+    }
+
+    fn member(&self, name: &str) -> Result<Option<&Node>, Error> {
+        Ok(self.settings()?.iter().find(|(key, _)| key == name).map(|(_, node)| node))
+    }
+
+    fn required(&self, name: &str) -> Result<&str, Error> {
+        self.member(name)?
+            .ok_or_else(|| self.error(format!("this entry needs {name} = \"...\"")))?
+            .text()
+    }
+
+    /// A lone value counts as a list of one, and `{ }` as a list of none.
+    fn items(&self) -> &[Node] {
+        match &self.value {
+            Value::List(items) => items,
+            Value::Group(settings) if settings.is_empty() => &[],
+            _ => std::slice::from_ref(self),
+        }
+    }
+
+    fn text(&self) -> Result<&str, Error> {
+        match &self.value {
+            Value::Text(text) => Ok(text),
+            _ => Err(self.error("expected a string in double quotes".into())),
+        }
+    }
+
+    fn is_yes(&self) -> bool {
+        matches!(&self.value, Value::Text(text) if text.eq_ignore_ascii_case("yes"))
+            || self.value == Value::Word("true".into())
+    }
+
+    fn error(&self, message: String) -> Error {
+        Error { line: self.line, message }
+    }
+}
+
+/// A variable that chooses libraries, which a program with raised rights must not obey.
+pub(crate) fn variable(name: &str) -> Option<OsString> {
+    std::env::var_os(name).filter(|value| !value.is_empty() && !is_privileged())
+}
+
+fn candidates() -> Vec<PathBuf> {
+    let mut paths = Vec::new();
+    // Windows has no check of ownership here, so it does not look in the working directory.
+    if cfg!(unix) && !is_privileged() {
+        paths.push("./ocl.conf".into());
+        paths.extend((!cfg!(target_os = "android")).then(|| "./.ocl.conf".into()));
+    }
+    let below = |name: &str, file: &str| {
+        variable(name).map(|folder| Path::new(&folder).join(file)).filter(|path| path.is_absolute())
+    };
+    let home = if cfg!(windows) { "USERPROFILE" } else { "HOME" };
+    paths.extend([below(home, "ocl.conf"), below(home, ".ocl.conf")].into_iter().flatten());
+    paths.extend(cfg!(unix).then(|| "/etc/ocl.conf".into()));
+    paths.extend(below("COPRTHR_PATH", "ocl.conf"));
+    paths.extend(own_prefix().map(|prefix| prefix.join("etc/ocl.conf")));
+    paths.extend(cfg!(unix).then(|| "/usr/local/browndeer/ocl.conf".into()));
+    paths
+}
+
+/// The tree is found from the running file's path, which a hard link lets any user choose.
+pub(crate) fn own_prefix() -> Option<&'static Path> {
+    Some(if is_privileged() { Path::new(coprthr_base::config::PREFIX) } else { layout::prefix() })
+        .filter(|prefix| prefix.is_absolute())
+}
+
+fn read(path: &Path) -> Option<String> {
+    let attempt = || -> std::io::Result<String> {
+        let file = File::open(path)?;
+        let facts = file.metadata()?;
+        if path.is_relative() && !is_users_alone(&facts) {
+            return Err(std::io::Error::other(
+                "in the working directory it must be yours, and writable by nobody else (chmod go-w)",
+            ));
+        }
+        if facts.len() > MAX_BYTES {
+            return Err(std::io::Error::other("it is larger than 1 MiB"));
+        }
+        let mut bytes = Vec::new();
+        file.take(MAX_BYTES).read_to_end(&mut bytes)?;
+        Ok(String::from_utf8_lossy(&bytes).into())
+    };
+    path.is_file()
+        .then(attempt)?
+        .inspect_err(|error| clmesg!(Warning, "{} is ignored: {error}", path.display()))
+        .ok()
+}
+
+#[cfg(unix)]
+fn is_users_alone(facts: &Metadata) -> bool {
+    use std::os::unix::fs::MetadataExt;
+    // SAFETY: the call has no preconditions.
+    let user = unsafe { libc::geteuid() };
+    facts.uid() == user && facts.mode() & 0o022 == 0
+}
+
+#[cfg(not(unix))]
+fn is_users_alone(_: &Metadata) -> bool {
+    false
+}
+
+/// Whether the process runs setuid, setgid or with file capabilities.
+fn is_privileged() -> bool {
+    #[cfg(target_os = "linux")]
+    // SAFETY: the call has no preconditions.
+    return unsafe { libc::getauxval(libc::AT_SECURE) != 0 };
+    #[cfg(target_os = "freebsd")]
+    // SAFETY: the call has no preconditions.
+    return unsafe { libc::issetugid() != 0 };
+    #[cfg(target_os = "android")]
+    // SAFETY: the calls have no preconditions.
+    return unsafe { libc::getuid() != libc::geteuid() || libc::getgid() != libc::getegid() };
+    #[cfg(windows)]
+    return false;
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const FULL: &str = "\u{feff}# comment\r\nplatforms : ( { platform=\"a\"; lib = \"lib\" \"a.so\"; call_prefix=\"x\" }, // two\r\n\
+        /* { platform=\"b\"; lib=\"b.so\" }\n */ );\n\
+        icd_dirs = [ \"/é t\\x63\", \"C:\\Program Files\\\\x\", ]\n\
+        clrpc = { enable = \"YES\"; servers = { { url=\"one\" }, { url=\"two:9\" }, { url=\"[::1]:8\" } } };";
+
+    fn parse(text: &str) -> Result<Config, Error> {
+        Config::parse(text, |_| {})
+    }
+
+    #[test]
+    fn every_form_of_the_syntax_is_read() {
+        let servers = [("one", 2112), ("two", 9), ("::1", 8)]
+            .map(|(host, port)| Server { host: host.into(), port });
+        let icd_dirs = vec!["/é tc".into(), r"C:\Program Files\x".into()];
+        assert_eq!(
+            parse(FULL),
+            Ok(Config {
+                libraries: vec!["liba.so".into()],
+                icd_dirs,
+                defaults: false,
+                servers: servers.into()
+            })
+        );
+    }
+
+    #[test]
+    fn servers_count_only_when_enabled() {
+        for enable in ["\"no\"", "true", "1"] {
+            assert_eq!(parse(&FULL.replace("\"YES\"", enable)).unwrap().servers, []);
+        }
+    }
+
+    #[test]
+    fn an_error_names_its_line() {
+        for (text, line, part) in [
+            ("\n\nplatforms = ( {platform=\"a\"} );", 3, "needs lib"),
+            ("a = 1;\nb = \"open\n", 2, "no closing"),
+            ("icd_dirs = [\"a\"\n\n 4]", 3, "expected ',' or ']'"),
+            ("/* x\n*/ defaults = yes", 2, "double quotes"),
+            ("\n/* open", 2, "no closing */"),
+            ("clrpc = {\nenable=\"yes\"; servers=({url=\"h:99999\"})}", 2, "host:port"),
+            (&format!("a = {}", "(".repeat(100_000)), 1, "32 deep"),
+        ] {
+            let error = parse(text).unwrap_err();
+            assert!(error.line == line && error.message.contains(part), "{error:?}");
+        }
+    }
+
+    #[test]
+    fn a_file_cut_anywhere_never_gives_other_libraries() {
+        for (at, _) in FULL.char_indices() {
+            if let Ok(config) = parse(&FULL[..at]) {
+                assert!(
+                    config.libraries.is_empty() || config.libraries == ["liba.so"],
+                    "cut at {at}"
+                );
+            }
+        }
+    }
+}

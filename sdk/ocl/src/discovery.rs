@@ -1,0 +1,117 @@
+//! Loads the drivers and lists their platforms, once.
+
+use crate::config::Config;
+use crate::sources::{self, Driver};
+use coprthr_base::clmesg;
+use libloading::Library;
+use opencl_sys::{CL_SUCCESS, cl_int, cl_platform_id, cl_uint};
+use std::cell::Cell;
+use std::ffi::{c_char, c_void};
+use std::path::Path;
+use std::ptr;
+use std::sync::OnceLock;
+
+pub type LookUp = unsafe extern "system" fn(*const c_char) -> *mut c_void;
+type ListPlatforms =
+    unsafe extern "system" fn(cl_uint, *mut cl_platform_id, *mut cl_uint) -> cl_int;
+
+pub struct Platform {
+    pub id: cl_platform_id,
+    /// Its driver's `clGetExtensionFunctionAddress`.
+    pub look_up: Option<LookUp>,
+}
+
+// SAFETY: a platform is never freed, and may be used from any thread.
+unsafe impl Send for Platform {}
+// SAFETY: as above.
+unsafe impl Sync for Platform {}
+
+pub fn platforms() -> &'static [Platform] {
+    static ALL: OnceLock<Vec<Platform>> = OnceLock::new();
+    thread_local!(static DISCOVERING: Cell<bool> = const { Cell::new(false) });
+    // A driver that calls the loader while it is being loaded must not wait for itself.
+    if DISCOVERING.replace(true) {
+        return &[];
+    }
+    let all = ALL.get_or_init(|| std::panic::catch_unwind(discover).unwrap_or_default());
+    DISCOVERING.set(false);
+    all
+}
+
+fn discover() -> Vec<Platform> {
+    let config = Config::load();
+    let mut all: Vec<Platform> = Vec::new();
+    for platform in sources::drivers(&config).iter().flat_map(load_driver) {
+        if all.iter().all(|known| known.id != platform.id) {
+            all.push(platform);
+        }
+    }
+    if !config.servers.is_empty() {
+        clmesg!(Warning, "ocl.conf lists CLRPC servers, but this SDK was built without libclrpc");
+    }
+    all
+}
+
+fn load_driver(driver: &Driver) -> Vec<Platform> {
+    let mut reasons = Vec::new();
+    for name in &driver.names {
+        match load(name) {
+            Ok(platforms) => {
+                clmesg!(Info, "{} has {} platform(s)", name.display(), platforms.len());
+                return platforms;
+            }
+            Err(reason) => reasons.push(reason),
+        }
+    }
+    // ICD files of removed drivers are common, and no fault of the program's.
+    match reasons.join("; ") {
+        reason if reason.is_empty() => {}
+        reason if driver.is_named => clmesg!(Warning, "an OpenCL driver is skipped: {reason}"),
+        reason => clmesg!(Notice, "an OpenCL driver is skipped: {reason}"),
+    }
+    Vec::new()
+}
+
+fn load(name: &Path) -> Result<Vec<Platform>, String> {
+    // SAFETY: loading the drivers that the configuration names is this library's purpose, and
+    // cl_khr_icd fixes the types of the two functions.
+    unsafe {
+        // Drivers start threads and register exit handlers, so none is ever unloaded.
+        let library = Box::leak(Box::new(
+            open(name).map_err(|error| format!("{}: {error}", name.display()))?,
+        ));
+        let look_up =
+            library.get::<LookUp>(b"clGetExtensionFunctionAddress\0").ok().map(|symbol| *symbol);
+        let offered =
+            look_up.map_or(ptr::null_mut(), |look_up| look_up(c"clIcdGetPlatformIDsKHR".as_ptr()));
+        let list = std::mem::transmute::<*mut c_void, Option<ListPlatforms>>(offered)
+            .or_else(|| {
+                library.get::<ListPlatforms>(b"clIcdGetPlatformIDsKHR\0").ok().map(|symbol| *symbol)
+            })
+            .ok_or_else(|| {
+                format!("{} is not an ICD: it has no clIcdGetPlatformIDsKHR", name.display())
+            })?;
+        let mut count = 0;
+        if list(0, ptr::null_mut(), &mut count) != CL_SUCCESS || count == 0 {
+            return Ok(Vec::new());
+        }
+        let mut ids = vec![ptr::null_mut(); count as usize];
+        list(count, ids.as_mut_ptr(), ptr::null_mut());
+        Ok(ids.into_iter().filter(|id| !id.is_null()).map(|id| Platform { id, look_up }).collect())
+    }
+}
+
+#[cfg(unix)]
+unsafe fn open(name: &Path) -> Result<Library, libloading::Error> {
+    // SAFETY: the caller's promise.
+    unsafe { Library::new(name) }
+}
+
+/// A driver's own DLLs are beside it.
+#[cfg(windows)]
+unsafe fn open(name: &Path) -> Result<Library, libloading::Error> {
+    use libloading::os::windows::{self, LOAD_WITH_ALTERED_SEARCH_PATH};
+    let flags = if name.is_absolute() { LOAD_WITH_ALTERED_SEARCH_PATH } else { 0 };
+    // SAFETY: the caller's promise.
+    unsafe { windows::Library::load_with_flags(name, flags) }.map(Library::from)
+}

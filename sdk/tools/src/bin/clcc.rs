@@ -1,0 +1,3 @@
+fn main() -> std::process::ExitCode {
+    coprthr_tools::clcc::TOOL.main(coprthr_tools::clcc::run)
+}

@@ -1,0 +1,3 @@
+fn main() -> std::process::ExitCode {
+    coprthr_tools::clld::TOOL.main(coprthr_tools::clld::run)
+}

@@ -1,0 +1,178 @@
+//! What makes binaries: the installed OpenCL platforms, or the SDK's own cross-compiler.
+
+use super::flatten::Flat;
+use crate::command::{Failure, Line};
+use crate::filter::Filter;
+use coprthr_abi::binary::ProgramBinary;
+use coprthr_abi::request::{Action, Request, Source};
+use coprthr_abi::target::{Arch, System, Target};
+use coprthr_clelf::{Binary, Program, Vendor, cpu_tag};
+use stdcl::platform::{CPU, Platform};
+use stdcl::program::{implicit_options, include_option};
+use stdcl::{Error, Group};
+
+/// A name with no system in it means this system on this architecture, and otherwise Linux.
+const TARGETS: [(&str, Arch, Option<System>); 9] = [
+    ("x86_64", Arch::X86_64, None),
+    ("i386", Arch::I686, None),
+    ("arm32", Arch::Armv7, None),
+    ("aarch64", Arch::Aarch64, None),
+    ("x86_64_linux", Arch::X86_64, Some(System::Linux)),
+    ("x86_64_freebsd", Arch::X86_64, Some(System::FreeBsd)),
+    ("x86_64_windows", Arch::X86_64, Some(System::Windows)),
+    ("arm32_android", Arch::Armv7, Some(System::Android)),
+    ("aarch64_android", Arch::Aarch64, Some(System::Android)),
+];
+const NOT_BUILT: [&str; 3] = ["e32", "e32_emek", "mic"];
+
+pub struct Compiler {
+    platform: String,
+    device: String,
+    backend: Backend,
+}
+
+enum Backend {
+    OpenCl(Group),
+    Cross(Target),
+}
+
+pub struct Built {
+    pub code: Vec<u8>,
+    pub kernels: Vec<String>,
+    pub log: String,
+}
+
+pub fn target_list() -> String {
+    TARGETS.iter().fold("supported targets:".into(), |list, (name, ..)| list + " -mtarget=" + name)
+}
+
+pub fn cross_target(line: &Line) -> Result<Option<Target>, Failure> {
+    let name = match (line.has("--coprthr-cc"), &line.values("-mtarget").collect::<Vec<_>>()[..]) {
+        (false, []) => return Ok(None),
+        (true, [name]) => name.to_string_lossy().to_lowercase(),
+        (true, []) => return Err(format!("--coprthr-cc needs -mtarget=; {}", target_list()).into()),
+        (true, _) => {
+            return Err("an object is for one target; run clcc once for each -mtarget".into());
+        }
+        (false, _) => return Err("-mtarget needs --coprthr-cc".into()),
+    };
+    let Some(&(_, arch, system)) = TARGETS.iter().find(|(known, ..)| *known == name) else {
+        let problem =
+            if NOT_BUILT.contains(&&*name) { "was not built into this SDK" } else { "is unknown" };
+        return Err(format!("target '{name}' {problem}; {}", target_list()).into());
+    };
+    let host = Target::host();
+    let system = system.unwrap_or(if arch == host.arch { host.system } else { System::Linux });
+    Ok(Some(Target { arch, system, simd: arch.simd_levels()[0] }))
+}
+
+/// One for each kind of device that the options allow.
+pub fn installed(line: &Line) -> Vec<Compiler> {
+    let (filter, mut compilers) = (Filter::of(line), Vec::<Compiler>::new());
+    for platform in Platform::all() {
+        let name = platform.name();
+        let is_new = |compilers: &[Compiler], device: &str| {
+            filter.allows(&name, device)
+                && !compilers.iter().any(|known| known.platform == name && known.device == device)
+        };
+        let compiler = |group: Group| Compiler {
+            platform: name.clone(),
+            device: group.devices[0].tag(),
+            backend: Backend::OpenCl(group),
+        };
+        for device in platform.all_devices() {
+            if is_new(&compilers, &device.tag()) {
+                match Group::of(platform, device) {
+                    Ok(group) => compilers.push(compiler(group)),
+                    Err(error) => super::TOOL
+                        .complain(format_args!("warning: '{}' is skipped: {error}", device.name())),
+                }
+            }
+        }
+        if (line.has("-mall") || line.has("-mdevice"))
+            && platform.has_extension("cl_amd_offline_devices")
+        {
+            let offline = Group::offline(platform).inspect_err(|error| {
+                super::TOOL.complain(format_args!("warning: no offline devices: {error}"))
+            });
+            for group in offline.into_iter().flatten() {
+                if is_new(&compilers, &group.devices[0].tag()) {
+                    compilers.push(compiler(group));
+                }
+            }
+        }
+    }
+    compilers
+}
+
+impl Compiler {
+    pub fn cross(target: Target) -> Self {
+        Self {
+            platform: Vendor::Coprthr.tag().into(),
+            device: cpu_tag(target.arch).into(),
+            backend: Backend::Cross(target),
+        }
+    }
+
+    pub fn binary(&self, code: Vec<u8>) -> Binary {
+        Binary {
+            vendor: Vendor::of(&self.platform),
+            platform: self.platform.clone(),
+            device: self.device.clone(),
+            code,
+        }
+    }
+
+    /// The error is the build log.
+    pub fn build(&self, program: &Program, source: &Flat) -> Result<Built, String> {
+        let vendor = Vendor::of(&self.platform);
+        let options = |kind| {
+            let folders = source.folders_still_needed.iter().map(|folder| include_option(folder));
+            let words: Vec<_> = folders.chain(program.options.iter().cloned()).collect();
+            // The object may run on an older CPU than this one.
+            let portable = if vendor == Vendor::Coprthr { "-coprthr-portable" } else { "" };
+            format!("{} {portable} {}", implicit_options(vendor, kind), words.join(" "))
+        };
+        match &self.backend {
+            Backend::Cross(target) => {
+                build_across(*target, &program.name, &source.text, &options(CPU))
+            }
+            Backend::OpenCl(group) => {
+                build_on(group, &program.name, &source.text, &options(group.devices[0].kind()))
+                    .map_err(|error| match error {
+                        Error::Build { log, .. } if !log.is_empty() => log,
+                        other => other.to_string(),
+                    })
+            }
+        }
+    }
+}
+
+fn build_on(group: &Group, name: &str, text: &[u8], options: &str) -> stdcl::Result<Built> {
+    let program = stdcl::program::Program::from_source(group, name, text, options)?;
+    let code = program.binary()?;
+    if code.is_empty() {
+        return Err(Error::invalid("the driver built the program but gives no binary"));
+    }
+    // An absent device has no kernel objects.
+    Ok(Built { code, kernels: program.kernel_names().unwrap_or_default(), log: program.log })
+}
+
+fn build_across(target: Target, name: &str, text: &[u8], options: &str) -> Result<Built, String> {
+    let response = coprthr_cc::run(&Request {
+        action: Action::Build(Source { name: name.into(), text: text.into() }),
+        options: coprthr_cc::options::parse(options).map_err(|error| error.to_string())?.build,
+        tuning: coprthr_cc::tuning()?,
+        targets: target.all_levels().collect(),
+    });
+    let Some(binary @ ProgramBinary::Executable(images)) = &response.binary else {
+        return Err(response.log);
+    };
+    let kernels = images
+        .iter()
+        .take(1)
+        .flat_map(|image| &image.kernels)
+        .map(|kernel| kernel.info.name.clone())
+        .collect();
+    Ok(Built { code: binary.to_bytes(), kernels, log: response.log })
+}
