@@ -90,9 +90,25 @@ pub enum Verb {
         #[arg(long, env = "DESTDIR", value_name = "DIR")]
         destdir: Option<PathBuf>,
     },
+    /// Build, then make packages
+    Dist {
+        /// The formats to make [default: the profile's, or all that its system takes]
+        #[arg(long, value_delimiter = ',')]
+        format: Vec<crate::dist::Format>,
+        /// Where the packages go [default: target/dist]
+        #[arg(long, value_name = "DIR")]
+        out: Option<PathBuf>,
+        /// Number the packages as this release candidate, which the release will upgrade
+        #[arg(long, value_name = "N")]
+        candidate: Option<u32>,
+        #[command(flatten)]
+        cargo: CargoFlags,
+    },
+    /// Check the tree, make every package of this version, and tag it
+    Release(crate::release::Arguments),
     /// Run the lints and tests, on an SDK installed below target/
     Test(crate::test::Arguments),
-    /// Build the Rust documentation
+    /// Build the crates' documentation, and xtask's manual pages and completions
     Doc,
     /// Rewrite the option tables of INSTALL.md
     Codegen,

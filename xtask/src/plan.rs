@@ -33,6 +33,8 @@ pub struct Tools {
     pub cxx: Option<Vec<String>>,
     pub fortran: Option<Vec<String>>,
     pub llvm: Option<Llvm>,
+    /// Writes the import libraries that Microsoft's linker takes.
+    pub dlltool: Option<PathBuf>,
     /// The folder that holds `CL/`.
     pub opencl_include: PathBuf,
     /// What STDCL links when libocl is off.

@@ -52,10 +52,14 @@ pub const OPENCL_LOADER: Prerequisite = apt("opencl-loader", "ocl-icd-opencl-dev
     .pkg("ocl-icd")
     .rootless(Rootless::Unpack("ocl-icd-opencl-dev ocl-icd-libopencl1"));
 pub const ZIG: Prerequisite = apt("zig", "").rootless(Rootless::Conda("zig=0.15.2"));
+pub const DLLTOOL: Prerequisite = apt("llvm-dlltool", "llvm-19").dnf("llvm");
 pub const MAKE: Prerequisite = program("make", "make").dnf("make");
 
 /// What a profile's `[[download]]` may provide.
 pub const DOWNLOADABLE: [Prerequisite; 3] = [LLVM, OPENCL_HEADERS, ZIG];
+
+pub static FOR_MSI: &[Prerequisite] =
+    &[program("wixl", "wixl").dnf("msitools"), program("msibuild", "msitools").dnf("msitools")];
 
 /// What `cargo xtask test` needs, beyond the build's own prerequisites.
 pub static FOR_TESTS: &[Prerequisite] = &[

@@ -58,6 +58,8 @@ pub fn run(arguments: &Arguments, build_dir: &Path) -> Result<()> {
     {
         variables.clear();
     }
+    // For the tests of packages, which run xtask as a user does.
+    variables.push(("COPRTHR_XTASK", std::env::current_exe()?));
     let cargo = |words: &[&str]| {
         let mut cargo = process::cargo();
         cargo.args(words).envs(variables.clone()).env("COPRTHR_TEST_PREFIX", &plan.layout.prefix);

@@ -3,6 +3,7 @@
 use crate::build::{Build, Purpose};
 use crate::cli::{CargoFlags, Cli, Verb};
 use crate::configure::{self, Request, summary, wizard};
+use crate::dist::{self, Order, version::Version};
 use crate::fetch::Consent;
 use crate::install::{Destination, Foreign};
 use crate::plan::Plan;
@@ -54,7 +55,20 @@ pub fn run(cli: Cli) -> Result<()> {
             uninstall(build_dir, absolute(prefix)?, absolute(destdir)?)
         }
         Verb::Test(arguments) => test::run(&arguments, build_dir),
-        Verb::Doc => crate::build::cargo::document(&configure::saved_plan(build_dir)?),
+        Verb::Dist { format, out, candidate, cargo } => {
+            let plan = configure::saved_plan(build_dir)?;
+            let own = Version::parse(workspace::VERSION)?;
+            let as_candidate = |number| Version::parse(&format!("{}-rc.{number}", own.release()));
+            let order = Order {
+                formats: if format.is_empty() { &plan.formats } else { &format },
+                version: &candidate.map_or(Ok(own.clone()), as_candidate)?,
+                cargo_flags: &cargo.words(),
+                out: &absolute(out)?.unwrap_or_else(|| workspace::target_dir().join("dist")),
+            };
+            dist::run(&plan, build_dir, &order).map(drop)
+        }
+        Verb::Release(arguments) => crate::release::run(&arguments),
+        Verb::Doc => crate::doc::run(&configure::saved_plan(build_dir)?),
         Verb::Codegen => codegen::run(),
     }
 }

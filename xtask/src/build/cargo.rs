@@ -1,10 +1,10 @@
-//! One run of Cargo for all of a plan's crates, so that they share their dependencies.
+//! Runs Cargo with a plan's target, crates and settings.
 
 use super::{Build, Purpose, llvm_stub, toolchain};
 use crate::component::{self, Item};
 use crate::layout::{Layout, system_config};
 use crate::plan::Plan;
-use crate::process::{self, Run};
+use crate::process;
 use crate::target::System;
 use crate::workspace;
 use anyhow::{Context, Result, ensure};
@@ -50,10 +50,43 @@ struct Message {
     executable: Option<PathBuf>,
 }
 
-pub fn build(build: &Build, flavour: Flavour, flags: &[&str]) -> Result<Artifacts> {
+/// The libraries, as rlibs.
+pub fn libraries(build: &Build, flavour: Flavour, flags: &[&str]) -> Result<Artifacts> {
+    let mut selection = vec!["--no-default-features".to_owned()];
+    for item in component::items(build.plan) {
+        match item {
+            Item::Library(library) => selection.push(format!("--package={}", library.krate)),
+            Item::Feature(feature) => selection.push(format!("--features={}", feature.name)),
+            _ => {}
+        }
+    }
+    compile(build, flavour, flags, &selection)
+}
+
+/// The programs. They are built apart, since the features that they turn on in shared crates,
+/// such as a loader of their own, must not reach the libraries.
+pub fn programs(build: &Build, flags: &[&str]) -> Result<Artifacts> {
+    let mut selection = Vec::new();
+    for item in component::items(build.plan) {
+        if let Item::Programs { krate, .. } = item {
+            selection.push(format!("--package={krate}"));
+            if build.purpose == Purpose::Package {
+                selection.push(format!("--config=profile.release.package.{krate}.strip=true"));
+            }
+        }
+    }
+    compile(build, Flavour::Release, flags, &selection)
+}
+
+fn compile(
+    build: &Build,
+    flavour: Flavour,
+    flags: &[&str],
+    selection: &[String],
+) -> Result<Artifacts> {
     let plan = build.plan;
     let mut cargo = command(plan, "build")?;
-    cargo.args(flags).arg("--message-format=json-render-diagnostics");
+    cargo.args(flags).args(selection).arg("--message-format=json-render-diagnostics");
     let profile = match flavour {
         Flavour::Release => {
             // xtask makes the final link of the libraries, so Cargo must keep their machine code.
@@ -76,7 +109,7 @@ pub fn build(build: &Build, flavour: Flavour, flags: &[&str]) -> Result<Artifact
         dependency_dirs: [plan.target.rust_triple(), String::new()]
             .map(|triple| workspace::target_dir().join(triple).join(profile).join("deps")),
     };
-    if !select_crates(&mut cargo, build, flavour) {
+    if !selection.iter().any(|word| word.starts_with("--package")) {
         return Ok(artifacts);
     }
     let output = cargo.stderr(Stdio::inherit()).output().context("cannot start cargo")?;
@@ -129,28 +162,6 @@ pub fn crates(plan: &Plan) -> Vec<&'static str> {
         _ => None,
     };
     component::items(plan).filter_map(krate).collect()
-}
-
-/// Says whether there is any.
-fn select_crates(cargo: &mut Command, build: &Build, flavour: Flavour) -> bool {
-    let mut is_any = false;
-    for item in component::items(build.plan) {
-        match item {
-            Item::Library(library) => cargo.args(["--package", library.krate]),
-            Item::Feature(name) => cargo.args(["--features", name]),
-            Item::Programs { krate, .. } if flavour == Flavour::Release => {
-                if build.purpose == Purpose::Package {
-                    cargo
-                        .arg("--config")
-                        .arg(format!("profile.release.package.{krate}.strip=true"));
-                }
-                cargo.args(["--package", krate])
-            }
-            _ => continue,
-        };
-        is_any = true;
-    }
-    is_any
 }
 
 /// The values behind `coprthr_base::config`.
@@ -239,13 +250,4 @@ pub fn is_system_lib_dir(folder: &Path) -> bool {
         folder.file_name().is_some_and(|name| name.to_string_lossy().contains("-linux-"));
     let top = if is_multiarch { folder.parent().unwrap_or(folder) } else { folder };
     ["/lib", "/lib64", "/usr/lib", "/usr/lib64"].iter().any(|system| top == Path::new(system))
-}
-
-/// `cargo xtask doc`: the Rust documentation of the plan's crates and all they use here.
-pub fn document(plan: &Plan) -> Result<()> {
-    let mut cargo = process::cargo();
-    cargo
-        .args(["doc", "--no-deps", "--workspace", "--lib"])
-        .envs(llvm_variables(plan, Purpose::Install)?)
-        .run()
 }

@@ -110,7 +110,7 @@ impl<'a> Job<'a> {
                 shims.iter().chain([&archive]).map(|file| files::read(file)).collect();
             cc.args(self.windows_flags(library, name, &inputs?)?);
         } else {
-            cc.args(self.elf_flags(library, name));
+            cc.args(self.elf_flags(library, name)?);
         }
         if library.calls_opencl {
             cc.args(self.opencl_flags());
@@ -118,10 +118,17 @@ impl<'a> Job<'a> {
         cc.args(plan.options.words("LDFLAGS")).args(native_libraries).read().map(drop)
     }
 
-    fn elf_flags(&self, library: &Library, name: &str) -> Vec<OsString> {
+    fn elf_flags(&self, library: &Library, name: &str) -> Result<Vec<OsString>> {
+        let mut script = files::read_text(&source(library).join("exports.map"))?;
+        for export in
+            component::features_left_out(self.build.plan).flat_map(|feature| feature.exports)
+        {
+            script = script.replace(&format!(" {export};"), "");
+        }
+        files::write(&self.scratch.join("exports.map"), script)?;
         let mut flags = for_linker([
             OsString::from("--version-script"),
-            source(library).join("exports.map").into(),
+            self.scratch.join("exports.map").into(),
         ]);
         flags.push(format!("-Wl,-soname,{}", self.build.plan.target.soname(name)).into());
         flags.extend(
@@ -135,7 +142,7 @@ impl<'a> Job<'a> {
             ]
             .map(OsString::from),
         );
-        flags
+        Ok(flags)
     }
 
     /// Also makes the library's import library, and a forwarding DLL for each alias.
@@ -153,6 +160,17 @@ impl<'a> Job<'a> {
                 &file,
                 exports::module_definition(&format!("{name}.dll"), &exports, forward_to),
             )?;
+            let dlltool =
+                self.build.plan.tools.dlltool.as_ref().context("the plan has no llvm-dlltool")?;
+            let mut dlltool = Command::new(dlltool);
+            dlltool.current_dir(self.build.lib_dir()).args([
+                "-m",
+                "i386:x86-64",
+                "-l",
+                &format!("{name}.lib"),
+                "-d",
+            ]);
+            dlltool.arg(&file).read()?;
             let import = self.build.lib_dir().join(format!("lib{name}.dll.a"));
             let flags = for_linker([
                 OsString::from("--no-insert-timestamp"),

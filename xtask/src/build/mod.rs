@@ -40,7 +40,7 @@ impl<'a> Build<'a> {
     pub fn run(&self, cargo_flags: &[&str]) -> Result<()> {
         files::remove(&self.record())?;
         self.copy_opencl_headers()?;
-        let artifacts = cargo::build(self, Flavour::Release, cargo_flags)?;
+        let artifacts = cargo::programs(self, cargo_flags)?;
         for item in component::items(self.plan) {
             if let Item::Programs { names, .. } = item {
                 for name in *names {
@@ -48,12 +48,13 @@ impl<'a> Build<'a> {
                 }
             }
         }
+        let artifacts = cargo::libraries(self, Flavour::Release, cargo_flags)?;
         link::shared_libraries(self, &artifacts)?;
         if self.plan.is_on("enable-static") {
             link::static_libraries(self, &artifacts)?;
         }
         if self.plan.is_on("enable-debug-libs") {
-            link::shared_libraries(self, &cargo::build(self, Flavour::Debug, cargo_flags)?)?;
+            link::shared_libraries(self, &cargo::libraries(self, Flavour::Debug, cargo_flags)?)?;
         }
         for (index, item) in component::items(self.plan).enumerate() {
             if let Item::Generated { make, .. } = item {

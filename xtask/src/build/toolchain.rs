@@ -2,11 +2,13 @@
 
 use crate::plan::Plan;
 use crate::process::{self, quote};
+use crate::target::System;
 use crate::{files, workspace};
 use anyhow::Result;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+const FREEBSD_NOTE: &str = include_str!("../../../packaging/cross/freebsd-note.s");
 const ZIG_FILTER: &str = include_str!("../../../packaging/cross/zig-cc.sh");
 
 /// The C compiler as one program. Its path depends only on what it runs, since Cargo relinks
@@ -18,7 +20,16 @@ pub fn c_compiler(plan: &Plan) -> Result<PathBuf> {
     }
     let command = tools.cc.iter().map(quote).collect::<Vec<_>>().join(" ");
     let preamble = if tools.cc_is_zig { ZIG_FILTER } else { "#!/bin/sh\n" };
-    let script = format!("{preamble}exec {command} \"$@\"\n");
+    let mut script = preamble.to_owned();
+    if tools.cc_is_zig && plan.target.system == System::FreeBsd {
+        let note = folder().join("freebsd-note.s");
+        files::update(&note, FREEBSD_NOTE.as_bytes(), 0o644)?;
+        script += &format!(
+            "case \" $* \" in *' -c '* | *' -E '*) ;; *) set -- {} \"$@\" ;; esac\n",
+            quote(note)
+        );
+    }
+    script += &format!("exec {command} \"$@\"\n");
     let name = format!("{}-{}-cc", plan.target.name(), &files::sha256(script.as_bytes())[..8]);
     let path = folder().join(name);
     files::update(&path, script.as_bytes(), 0o755)?;

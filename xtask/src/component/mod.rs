@@ -39,8 +39,7 @@ pub enum Item {
         names: &'static [&'static str],
         package: Package,
     },
-    /// A cargo feature, as `crate/feature`.
-    Feature(&'static str),
+    Feature(Feature),
     /// The files below `from` that match `pattern`, keeping their relative paths.
     Files {
         from: &'static str,
@@ -88,6 +87,16 @@ pub struct Library {
     pub archive: &'static str,
 }
 
+/// A part of a library that a cargo feature switches. Libraries get no default features.
+pub struct Feature {
+    /// As `crate/feature`.
+    pub name: &'static str,
+    /// The names in `exports.map` that are gone without it.
+    pub exports: &'static [&'static str],
+    /// An installed header, and the macro that is defined at its top without it.
+    pub header: (&'static str, &'static str),
+}
+
 impl Component {
     pub fn is_on(&self, plan: &Plan) -> bool {
         self.is_present() && self.switch.is_none_or(|switch| plan.is_on(switch))
@@ -100,7 +109,7 @@ impl Component {
         let has = |krate: &str| lock.contains(&format!("name = \"{krate}\"\n"));
         self.items.iter().all(|item| match item {
             Item::Library(Library { krate, .. }) | Item::Programs { krate, .. } => has(krate),
-            Item::Feature(name) => name.split('/').next().is_some_and(has),
+            Item::Feature(Feature { name, .. }) => name.split('/').next().is_some_and(has),
             _ => true,
         })
     }
@@ -118,6 +127,14 @@ pub fn items(plan: &Plan) -> impl Iterator<Item = &'static Item> {
 pub fn libraries(plan: &Plan) -> impl Iterator<Item = &'static Library> {
     items(plan).filter_map(|item| match item {
         Item::Library(library) => Some(library),
+        _ => None,
+    })
+}
+
+pub fn features_left_out(plan: &Plan) -> impl Iterator<Item = &'static Feature> {
+    let items = COMPONENTS.iter().filter(|row| !row.is_on(plan)).flat_map(|row| row.items);
+    items.filter_map(|item| match item {
+        Item::Feature(feature) => Some(feature),
         _ => None,
     })
 }

@@ -1,9 +1,9 @@
 //! Every component. An option that is `component(...)` in the option table becomes available
 //! with its first row here; `cargo xtask codegen` then updates INSTALL.md.
 
-use super::Item::{Driver, Feature, Files, PkgConfig, Programs, Template};
+use super::Item::{Driver, Files, PkgConfig, Programs, Template};
 use super::Package::{Compiler, Development, Runtime, Tools};
-use super::{Component, Item, Library};
+use super::{Component, Feature, Item, Library};
 use crate::layout::Dir;
 
 #[rustfmt::skip]
@@ -40,7 +40,11 @@ pub static COMPONENTS: &[Component] = &[
         }),
         PkgConfig { name: "stdcl", description: "A simple C interface to OpenCL devices", libs: "-lstdcl @opencl_libs@", cflags: "" },
     ] },
-    Component { name: "clgl", switch: Some("enable-clgl"), items: &[Feature("stdcl-capi/clgl")] },
+    Component { name: "clgl", switch: Some("enable-clgl"), items: &[
+        Item::Feature(Feature {
+            name: "stdcl-capi/clgl", exports: &["clglmalloc", "clglmsync"], header: ("stdcl.h", "DISABLE_CLGL"),
+        }),
+    ] },
     Component { name: "clcc", switch: Some("enable-clcc"), items: &[
         Programs { krate: "coprthr-tools", names: &["clcc", "clld", "clnm"], package: Tools },
     ] },

@@ -61,6 +61,7 @@ impl Request {
         let search =
             tools::Search { machine: &self.machine, options: &options, rust: &rust, target };
         let (tools, platforms) = search.run(&mut report);
+        report.missing.extend(crate::dist::missing_tools(&self.machine, &formats));
         options.fill_defaults();
         let is_whole = report.problems.0.is_empty() && report.missing.is_empty();
         let plan = layout.filter(|_| is_whole).map(|layout| Plan {

@@ -43,6 +43,7 @@ impl Search<'_> {
             cxx: self.cxx_compiler(report),
             fortran: self.fortran(report),
             llvm: self.llvm(report),
+            dlltool: self.dlltool(report),
             opencl_include: self.headers(&suppliers, report).unwrap_or_default(),
             opencl_library: self.loader(&suppliers, report),
             rust_sysroot: self.rust_library(report),
@@ -252,6 +253,15 @@ impl Search<'_> {
             None => require(report, finding, prerequisite::LLVM, PURPOSE),
         };
         Some(Llvm { clang: demand(finding)?, library: demand(library)? })
+    }
+
+    fn dlltool(&self, report: &mut Report) -> Option<PathBuf> {
+        let programs = ["llvm-dlltool-19", "llvm-dlltool"];
+        let finding = self
+            .target
+            .is_windows()
+            .then(|| Finding::program("llvm-dlltool", self.machine, &programs))?;
+        require(report, finding, prerequisite::DLLTOOL, "write import libraries")
     }
 
     fn headers(&self, suppliers: &[&VendorFindings], report: &mut Report) -> Option<PathBuf> {

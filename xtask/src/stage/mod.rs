@@ -75,6 +75,12 @@ pub fn tree(build: &Build, layout: &Layout) -> Result<Vec<Entry>> {
         )?;
     }
     let mut entries = stage.entries;
+    for &(header, name) in component::features_left_out(build.plan).map(|feature| &feature.header) {
+        for entry in entries.iter_mut().filter(|entry| entry.path == layout.include.join(header)) {
+            let definition = format!("#ifndef {name}\n#define {name}\n#endif\n");
+            entry.content = Content::File([definition.as_bytes(), entry.bytes()].concat());
+        }
+    }
     entries.sort_by(|a, b| a.path.cmp(&b.path));
     for pair in entries.windows(2) {
         ensure!(pair[0].path != pair[1].path, "two components install {}", pair[0].path.display());
@@ -171,9 +177,9 @@ impl Stage<'_> {
         )?;
         match target.system {
             System::Windows => {
-                let import = format!("lib{name}.dll.a");
-                self.built(&import, &import, Package::Development)?;
-                self.built(&import, &format!("{name}.lib"), Package::Development)?;
+                for import in [format!("lib{name}.dll.a"), format!("{name}.lib")] {
+                    self.built(&import, &import, Package::Development)?;
+                }
             }
             System::Android => {}
             _ => self.link(&format!("lib{name}.so"), soname, Package::Development),

@@ -1,0 +1,40 @@
+//! A tree that works wherever it is unpacked.
+
+use super::archive::Tar;
+use super::linkage::Needs;
+use super::{Contents, Made};
+use crate::component::Package;
+use crate::layout::Layout;
+use crate::stage::{Entry, Role};
+use anyhow::Result;
+
+pub(super) fn make(contents: &Contents) -> Result<Vec<Made>> {
+    let name = format!("coprthr-{}-{}", contents.version, contents.target.name());
+    let layout = Layout::portable(&name);
+    let mut entries = contents.tree(&layout)?;
+    let needs = requirements(contents, &entries, &layout)?;
+    entries.push(Entry::file(layout.doc.join("REQUIREMENTS"), needs, Package::Runtime, Role::Data));
+    let mut tar = Tar::new(contents.time, "root");
+    tar.tree("", &entries)?;
+    Ok(vec![Made { file: format!("{name}.tar.gz"), bytes: tar.compressed()?, entries }])
+}
+
+/// No package manager checks a tar file's needs, so it lists them.
+fn requirements(contents: &Contents, entries: &[Entry], layout: &Layout) -> Result<String> {
+    let mut text = "What each binary loads from the system:\n\n".to_owned();
+    for entry in entries {
+        let needs =
+            Needs::of(std::slice::from_ref(entry))?.of_system(contents.build.plan).described();
+        if !needs.is_empty() {
+            text += &format!(
+                "{}: {}\n",
+                entry.path.strip_prefix(&layout.prefix)?.display(),
+                needs.join(", ")
+            );
+        }
+    }
+    if entries.iter().any(|entry| entry.package == Package::Compiler) {
+        text += "\nBuilding kernels from source also takes clang 19. Precompiled kernels need no LLVM.\n";
+    }
+    Ok(text)
+}
