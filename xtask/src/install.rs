@@ -20,9 +20,9 @@ struct Manifest {
     /// Tells whether the tree has been moved since.
     prefix: PathBuf,
     files: BTreeSet<PathBuf>,
-    /// Files that are removed only while they have this SHA-256: configuration, and those outside
-    /// the prefix, which another install may take over.
-    guarded: BTreeMap<PathBuf, String>,
+    /// Files that are ours only while they have one of these SHA-256 sums: configuration, and
+    /// those outside the prefix, which another install may take over.
+    guarded: BTreeMap<PathBuf, Vec<String>>,
     /// The folders that did not exist before.
     folders: BTreeSet<PathBuf>,
 }
@@ -74,13 +74,14 @@ impl Destination {
             new.files.insert(entry.path.clone());
             let is_shared = entry.role == Role::Config || !entry.path.starts_with(&self.prefix);
             if is_shared && matches!(entry.content, Content::File(_)) {
-                new.guarded.insert(entry.path.clone(), files::sha256(entry.bytes()));
+                new.guarded.insert(entry.path.clone(), vec![files::sha256(entry.bytes())]);
             }
         }
         // Until the end, the manifest covers the old install as well as the new.
         let mut both = Manifest { files: &old.files | &new.files, ..new.clone() };
-        both.guarded
-            .extend(old.guarded.clone().into_iter().filter(|(path, _)| !new.files.contains(path)));
+        for (path, sums) in &old.guarded {
+            both.guarded.entry(path.clone()).or_default().extend_from_slice(sums);
+        }
         self.save(&both)?;
         written.iter().try_for_each(|entry| self.write(entry))?;
         for entry in &kept {
@@ -126,25 +127,16 @@ impl Destination {
         files::write_json(&self.real(&self.manifest_path()), manifest)
     }
 
-    /// Whether something else is at the entry's place: not this entry, nor what was installed.
+    /// Whether the entry's place holds something that no install here wrote.
     fn is_foreign(&self, entry: &Entry, old: &Manifest) -> bool {
         let real = self.real(&entry.path);
-        let is_ours = old.files.contains(&entry.path)
-            && (self.is_untouched(&entry.path, old) || self.holds(entry));
+        let is_ours = old.files.contains(&entry.path) && self.is_untouched(&entry.path, old);
         real.symlink_metadata().is_ok() && !is_ours
     }
 
-    fn holds(&self, entry: &Entry) -> bool {
-        let real = self.real(&entry.path);
-        match &entry.content {
-            Content::File(bytes) => std::fs::read(real).is_ok_and(|old| old == *bytes),
-            Content::Link(target) => real.read_link().is_ok_and(|old| old == Path::new(target)),
-        }
-    }
-
     fn is_untouched(&self, path: &Path, manifest: &Manifest) -> bool {
-        let matches = |sum: &String| {
-            std::fs::read(self.real(path)).is_ok_and(|bytes| files::sha256(&bytes) == *sum)
+        let matches = |sums: &Vec<String>| {
+            std::fs::read(self.real(path)).is_ok_and(|bytes| sums.contains(&files::sha256(&bytes)))
         };
         manifest.guarded.get(path).is_none_or(matches)
     }
@@ -252,7 +244,7 @@ impl Manifest {
             guarded: self
                 .guarded
                 .iter()
-                .filter_map(|(path, sum)| Some((moved(path)?, sum.clone())))
+                .filter_map(|(path, sums)| Some((moved(path)?, sums.clone())))
                 .collect(),
             folders: self.folders.iter().filter_map(moved).collect(),
             prefix: prefix.into(),

@@ -77,7 +77,8 @@ mod tests {
         for pair in versions.windows(2) {
             assert!(msi(&pair[0]) < msi(&pair[1]));
             assert!(
-                rpm::Evr::parse(&pair[0].with_tilde()) < rpm::Evr::parse(&pair[1].with_tilde())
+                rpm_version::Evr::parse(&pair[0].with_tilde())
+                    < rpm_version::Evr::parse(&pair[1].with_tilde())
             );
         }
         assert_eq!(versions.each_ref().map(Version::to_string), ascending);

@@ -56,8 +56,9 @@ fn copy(address: &reqwest::Url, name: &str, file: &mut impl Write) -> Result<()>
             .progress_chars("=> "),
     );
     let copied = std::io::copy(&mut bar.wrap_read(response.take(MAX_BYTES)), file);
+    let received = bar.position();
     bar.finish_and_clear();
     copied
         .map(drop)
-        .map_err(|error| anyhow::anyhow!("it was cut off after {} bytes ({error})", bar.position()))
+        .map_err(|error| anyhow::anyhow!("it was cut off after {received} bytes ({error})"))
 }

@@ -1,0 +1,10 @@
+//! xtask as its users meet it, on machines that are laid out in folders.
+
+#![cfg(target_os = "linux")]
+
+mod fetch;
+mod install;
+mod mock;
+mod options;
+mod probes;
+mod profiles;
