@@ -1,0 +1,85 @@
+//! What the CPU device says of itself.
+
+use crate::machine;
+use coprthr_abi::call::MAX_GROUP_ITEMS;
+use coprthr_abi::request::{EXTENSIONS, FEATURES};
+use coprthr_abi::target::{Arch, Simd, Target};
+use coprthr_base::{clmesg, config};
+use coprthr_runtime::{DeviceInfo, DeviceKind, ImageFormat, ImageLimits};
+
+const MAX_THREADS: usize = 1024;
+
+pub fn describe() -> DeviceInfo {
+    let (target, processor) = (Target::host(), machine::processor());
+    // A 32-bit process cannot use all that its machine may have.
+    let memory_bytes = machine::memory_bytes().min(isize::MAX as u64);
+    let owned = |names: &[&str]| names.iter().map(|&name| name.to_owned()).collect();
+    DeviceInfo {
+        kind: DeviceKind::Cpu,
+        name: processor.name,
+        vendor: processor.vendor,
+        vendor_id: processor.vendor_id,
+        compute_units: threads(),
+        clock_mhz: machine::clock_mhz().unwrap_or(0),
+        address_bits: usize::BITS,
+        vector_bytes: target.simd.lanes() * 4,
+        has_fma: matches!(target.simd, Simd::Avx2 | Simd::Avx512) || target.arch == Arch::Aarch64,
+        // 32-bit NEON always flushes them to zero.
+        has_denormals: target.arch != Arch::Armv7,
+        memory_bytes,
+        max_buffer_bytes: (memory_bytes / 2) & !0xf_ffff,
+        cache_bytes: machine::cache_bytes().unwrap_or(0),
+        cache_line_bytes: 64,
+        local_memory_bytes: 1 << 20,
+        max_group_items: MAX_GROUP_ITEMS,
+        shares_host_memory: true,
+        can_partition: threads() > 1,
+        has_compiler: coprthr_cc::compiler_path().is_file(),
+        images: FEATURES.contains(&"__opencl_c_images").then(image_limits),
+        extensions: owned(EXTENSIONS),
+        features: owned(FEATURES),
+    }
+}
+
+fn threads() -> usize {
+    let configured = match config::THREADS {
+        0 => std::thread::available_parallelism().map_or(1, usize::from),
+        threads => threads as usize,
+    };
+    let cap = std::env::var("COPRTHR_MAX_NUM_ENGINES")
+        .ok()
+        .filter(|text| !text.is_empty())
+        .and_then(|text| {
+            let cap = text.trim().parse().ok().filter(|&cap: &usize| cap > 0);
+            if cap.is_none() {
+                clmesg!(Warning, "ignoring COPRTHR_MAX_NUM_ENGINES={text:?}; set it to 1 or more");
+            }
+            cap
+        });
+    configured.min(cap.unwrap_or(MAX_THREADS))
+}
+
+/// The formats that the image built-ins read and write, in OpenCL's numbers.
+fn image_limits() -> ImageLimits {
+    const R: u32 = 0x10b0;
+    const RG: u32 = 0x10b2;
+    const RGBA: u32 = 0x10b5;
+    const BGRA: u32 = 0x10b6;
+    const UNORM_INT8: u32 = 0x10d2;
+    const NORMALISED: std::ops::RangeInclusive<u32> = 0x10d0..=0x10d3;
+    const INTEGER_AND_FLOAT: std::ops::RangeInclusive<u32> = 0x10d7..=0x10de;
+
+    let of_every_type = |order| {
+        NORMALISED
+            .chain(INTEGER_AND_FLOAT)
+            .map(move |channel_type| ImageFormat { order, channel_type })
+    };
+    let formats = [R, RG, RGBA].into_iter().flat_map(of_every_type);
+    ImageLimits {
+        formats: formats.chain([ImageFormat { order: BGRA, channel_type: UNORM_INT8 }]).collect(),
+        max_2d_extent: 16384,
+        max_3d_extent: 2048,
+        max_layers: 2048,
+        max_buffer_pixels: 1 << 27,
+    }
+}

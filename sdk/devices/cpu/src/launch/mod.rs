@@ -1,0 +1,252 @@
+//! Runs an NDRange: on one thread if the kernel's history says that it is brief, else on all.
+
+mod arguments;
+mod scratch;
+
+use crate::dealer::{PieceSize, Team};
+use crate::float_mode::DefaultFloatMode;
+use crate::program::CpuExecutable;
+use crate::{local_size, transfer};
+use arguments::ArgumentBlock;
+use coprthr_abi::call::{GroupRow, Launch, ScratchLayout};
+use coprthr_loader::{Entry, PrintfSink};
+use coprthr_runtime::{Arg, Error, ErrorKind, KernelLaunch, Result, require};
+use scratch::Scratch;
+use smallvec::SmallVec;
+use std::any::Any;
+use std::ops::Range;
+use std::sync::Mutex;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicU64, AtomicUsize};
+use std::time::Instant;
+
+/// Less work than this, in picoseconds, is not worth calling another thread for.
+const BRIEF: u64 = 8_000_000;
+/// Nor is a smaller piece worth an atomic operation.
+const LEAST_PIECE: u64 = 1_000_000;
+const MAX_THREADS_AT_ONCE: usize = 4096;
+
+static STDOUT: PrintfSink = PrintfSink::stdout();
+
+/// What earlier launches of a kernel have taught.
+#[derive(Default)]
+pub struct History {
+    /// 0 until it has been measured.
+    picoseconds_per_item: AtomicU64,
+    last_choice: Mutex<Option<Choice>>,
+}
+
+/// A global size and a number of threads, and the local size that was chosen for them.
+type Choice = (([usize; 3], usize), [usize; 3]);
+
+/// All that a thread needs in order to run groups.
+struct Ready {
+    entry: Entry,
+    arguments: ArgumentBlock,
+    launch: Launch,
+    scratch_bytes: usize,
+}
+
+// SAFETY: kernels only read the argument block and the launch, and the sink is `Sync`.
+unsafe impl Sync for Ready {}
+
+pub fn is_brief(launch: &KernelLaunch) -> bool {
+    let expected =
+        executable(launch).ok().and_then(|own| own.histories[launch.kernel].expected(launch));
+    expected.is_some_and(|time| time < BRIEF) && !launch.info().may_block && !launch.all_at_once
+}
+
+pub fn run(launch: &KernelLaunch, team: Team) -> Result<()> {
+    let executable = executable(launch)?;
+    if launch.range.items() == 0 {
+        return Ok(());
+    }
+    let history = &executable.histories[launch.kernel];
+    let ready = Ready::new(launch, executable, team.threads)?;
+    let result = if launch.all_at_once {
+        ready.run_all_at_once()
+    } else {
+        ready.run(history.expected(launch), team).map(|time| history.record(launch, time))
+    };
+    if executable.prints {
+        STDOUT.flush();
+    }
+    result
+}
+
+fn executable(launch: &KernelLaunch) -> Result<&CpuExecutable> {
+    let any: &dyn Any = &*launch.executable;
+    any.downcast_ref().ok_or_else(|| ErrorKind::NotBuilt.because("the kernel is another device's"))
+}
+
+impl History {
+    /// Picoseconds on one thread.
+    fn expected(&self, launch: &KernelLaunch) -> Option<u64> {
+        let per_item = self.picoseconds_per_item.load(Relaxed);
+        (per_item > 0).then(|| per_item.saturating_mul(launch.range.items() as u64))
+    }
+
+    fn record(&self, launch: &KernelLaunch, picoseconds: u64) {
+        let measured = picoseconds / launch.range.items() as u64 + 1;
+        // Small changes are not stored, which keeps the line shared with the thread that enqueues.
+        let known = self.picoseconds_per_item.load(Relaxed);
+        if measured.abs_diff(known) > known / 4 {
+            self.picoseconds_per_item.store(measured, Relaxed);
+        }
+    }
+
+    fn local_size(&self, launch: &KernelLaunch, threads: usize) -> [usize; 3] {
+        let question = (launch.range.global, threads);
+        // Never blocks: after a fork the lock may be held for good.
+        let mut last = self.last_choice.try_lock().ok();
+        if let Some(&Some((asked, answer))) = last.as_deref()
+            && asked == question
+        {
+            return answer;
+        }
+        let max_items = launch.executable.max_group_items(launch.kernel);
+        let answer = local_size::choose(launch.info(), launch.range.global, max_items, threads);
+        if let Some(last) = &mut last {
+            **last = Some((question, answer));
+        }
+        answer
+    }
+}
+
+impl Ready {
+    fn new(launch: &KernelLaunch, executable: &CpuExecutable, threads: usize) -> Result<Self> {
+        let (info, range) = (launch.info(), &launch.range);
+        let local_size = range
+            .local
+            .unwrap_or_else(|| executable.histories[launch.kernel].local_size(launch, threads));
+        let local_args = launch
+            .args
+            .iter()
+            .filter_map(|arg| if let Arg::Local(bytes) = arg { Some(*bytes) } else { None });
+        let layout =
+            ScratchLayout::new(info, local_size, &local_args.collect::<SmallVec<[usize; 8]>>());
+        let layout = layout.ok_or_else(out_of_scratch)?;
+        let groups = |axis: usize| match local_size[axis] {
+            1 => range.global[axis],
+            size => range.global[axis].div_ceil(size),
+        };
+        Ok(Self {
+            entry: executable.image.entry(launch.kernel),
+            arguments: ArgumentBlock::new(info, &launch.args, &layout)?,
+            launch: Launch {
+                work_dim: range.dimensions,
+                global_size: range.global,
+                global_offset: range.offset,
+                local_size,
+                group_count: [0, 1, 2].map(groups),
+                private_offset: layout.private_offset,
+                item_slots: layout.item_slots,
+                printf_sink: STDOUT.as_ptr(),
+            },
+            scratch_bytes: layout.bytes,
+        })
+    }
+
+    fn group_count(&self) -> usize {
+        self.launch.group_count.iter().product()
+    }
+
+    /// Returns the picoseconds that all threads together spent.
+    fn run(&self, expected: Option<u64>, team: Team) -> Result<u64> {
+        let groups = self.group_count();
+        let (mut done, mut spent, mut per_group) = (0, 0, 0);
+        if groups == 1 || expected.is_some_and(|time| time < BRIEF) {
+            (done, spent) = self.run_while_brief()?;
+        } else if let Some(time) = expected {
+            per_group = time / groups as u64;
+        }
+        if done == groups {
+            return Ok(spent);
+        }
+        let least = LEAST_PIECE.checked_div(per_group).unwrap_or(1).max(1) as usize;
+        let (spent, done_in_all) = (AtomicU64::new(spent), AtomicUsize::new(done));
+        team.deal(done..groups, PieceSize { least, divisor: 8 }, |hand| {
+            // A thread that gets no scratch leaves its share to the others.
+            let Some(scratch) = Scratch::take(self.scratch_bytes) else { return };
+            let (start, _mode) = (Instant::now(), DefaultFloatMode::enter());
+            let count = hand
+                .inspect(|piece| self.run_groups(piece.clone(), &scratch))
+                .map(|piece| piece.len())
+                .sum();
+            done_in_all.fetch_add(count, Relaxed);
+            spent.fetch_add(picoseconds_since(start), Relaxed);
+        });
+        if done_in_all.into_inner() == groups {
+            Ok(spent.into_inner())
+        } else {
+            Err(out_of_scratch())
+        }
+    }
+
+    /// Runs groups alone, and stops if the launch is not brief after all: the same kernel can take
+    /// much longer on other data. Returns the groups done and the time.
+    fn run_while_brief(&self) -> Result<(usize, u64)> {
+        let scratch = Scratch::take(self.scratch_bytes).ok_or_else(out_of_scratch)?;
+        let (start, _mode) = (Instant::now(), DefaultFloatMode::enter());
+        let groups = self.group_count();
+        let (mut done, mut spent, mut step) = (0, 0, groups.div_ceil(16));
+        while done < groups && spent < 2 * BRIEF {
+            let end = groups.min(done + step);
+            self.run_groups(done..end, &scratch);
+            (done, spent, step) = (end, picoseconds_since(start), step.saturating_mul(4));
+        }
+        Ok((done, spent))
+    }
+
+    /// A thread for each group. None begins unless all could be started, as they may wait for each other.
+    fn run_all_at_once(&self) -> Result<()> {
+        let groups = self.group_count();
+        require!(
+            groups <= MAX_THREADS_AT_ONCE,
+            OutOfResources,
+            "at most {MAX_THREADS_AT_ONCE} threads can run at once, not {groups}"
+        );
+        let all_started = std::sync::OnceLock::new();
+        std::thread::scope(|scope| {
+            let started = (0..groups).try_for_each(|group| {
+                let scratch = Scratch::take(self.scratch_bytes).ok_or_else(out_of_scratch)?;
+                let all_started = &all_started;
+                let thread = std::thread::Builder::new().spawn_scoped(scope, move || {
+                    if *all_started.wait() {
+                        let _mode = DefaultFloatMode::enter();
+                        self.run_groups(group..group + 1, &scratch);
+                    }
+                });
+                thread.map(drop).map_err(|error| {
+                    ErrorKind::OutOfResources.because(format!("cannot start a thread: {error}"))
+                })
+            });
+            all_started.get_or_init(|| started.is_ok());
+            started
+        })
+    }
+
+    fn run_groups(&self, groups: Range<usize>, scratch: &Scratch) {
+        for (first, count) in transfer::runs(self.launch.group_count, groups) {
+            // SAFETY: the launch holds the image and the buffers, and the blocks have the sizes that
+            // the kernel asked for. The kernel itself is the program's responsibility.
+            unsafe {
+                self.entry.call(
+                    self.arguments.as_ptr(),
+                    &self.launch,
+                    &GroupRow { first, count },
+                    scratch.as_ptr(),
+                )
+            };
+        }
+    }
+}
+
+fn picoseconds_since(start: Instant) -> u64 {
+    (start.elapsed().as_nanos() as u64).saturating_mul(1000)
+}
+
+fn out_of_scratch() -> Error {
+    ErrorKind::OutOfResources
+        .because("there is no memory for a work-group's private and local data; use smaller groups")
+}

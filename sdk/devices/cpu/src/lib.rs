@@ -1,0 +1,76 @@
+//! The host's processors as a [`Device`]. Kernels come from `clcc1`, and operations are done by the
+//! thread that starts them, with help from others when they are long enough to share.
+
+mod dealer;
+mod float_mode;
+mod info;
+mod launch;
+mod local_size;
+mod machine;
+mod memory;
+mod program;
+mod transfer;
+
+use coprthr_runtime::{
+    BinaryKind, BuildJob, Built, Device, DeviceInfo, Executable, Memory, MemoryRequest, Operation,
+    Result, Task,
+};
+use std::sync::Arc;
+
+pub struct CpuDevice {
+    info: DeviceInfo,
+}
+
+impl CpuDevice {
+    /// All the processors that the configuration and the environment allow.
+    pub fn discover() -> Arc<Self> {
+        Arc::new(Self { info: info::describe() })
+    }
+}
+
+impl Device for CpuDevice {
+    fn info(&self) -> &DeviceInfo {
+        &self.info
+    }
+
+    fn build(&self, job: &BuildJob, options: &str) -> Result<Built> {
+        program::build(job, options)
+    }
+
+    fn inspect(&self, binary: &[u8]) -> Result<BinaryKind> {
+        program::inspect(binary)
+    }
+
+    fn load(&self, executable: &[u8]) -> Result<Arc<dyn Executable>> {
+        Ok(Arc::new(program::CpuExecutable::load(executable)?))
+    }
+
+    fn allocate(&self, request: &MemoryRequest) -> Result<Arc<dyn Memory>> {
+        memory::allocate(request)
+    }
+
+    fn start(&self, task: Task) {
+        let team = dealer::Team { crew: task.crew(), threads: self.info.compute_units };
+        let result = match task.operation() {
+            Operation::Copy { from, to, size, .. } => transfer::copy(from, to, *size, team),
+            Operation::Fill { to, size, pattern, .. } => transfer::fill(to, *size, pattern, team),
+            Operation::Launch(launch) => launch::run(launch, team),
+        };
+        task.finish(result);
+    }
+
+    fn is_brief(&self, operation: &Operation) -> bool {
+        match operation {
+            Operation::Copy { size, .. } | Operation::Fill { size, .. } => {
+                transfer::is_brief(*size)
+            }
+            Operation::Launch(launch) => launch::is_brief(launch),
+        }
+    }
+
+    fn partition(&self, compute_units: usize) -> Result<Arc<dyn Device>> {
+        let info =
+            DeviceInfo { compute_units, can_partition: compute_units > 1, ..self.info.clone() };
+        Ok(Arc::new(Self { info }))
+    }
+}

@@ -1,0 +1,90 @@
+//! Aligned blocks of host memory, for buffers and for scratch.
+
+use coprthr_abi::call::BLOCK_ALIGN;
+use coprthr_runtime::{ErrorKind, HostAddress, Memory, MemoryRequest, Result};
+use memmap2::MmapMut;
+use std::alloc::{self, Layout};
+use std::sync::Arc;
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
+
+const HUGE_PAGE: usize = 2 << 20;
+/// Large blocks start at different multiples of this. If all started on a page, equal indices of
+/// different buffers would compete for one cache set, and loads would wait for unrelated stores.
+const STAGGER: usize = 4096 + 5 * BLOCK_ALIGN;
+const STAGGER_STEPS: usize = 16;
+
+/// Uninitialised, and aligned to [`BLOCK_ALIGN`].
+pub struct Block {
+    start: HostAddress,
+    bytes: usize,
+    owner: Owner,
+}
+
+enum Owner {
+    Heap(Layout),
+    System { _mapping: MmapMut },
+    Program,
+}
+
+pub fn allocate(request: &MemoryRequest) -> Result<Arc<dyn Memory>> {
+    let bytes = request.bytes;
+    let block = match request.in_place {
+        Some(start) => Some(Block { start, bytes, owner: Owner::Program }),
+        None => Block::new(bytes),
+    };
+    Ok(Arc::new(
+        block.ok_or_else(|| {
+            ErrorKind::OutOfMemory.because(format!("cannot allocate {bytes} bytes"))
+        })?,
+    ))
+}
+
+impl Block {
+    pub fn new(bytes: usize) -> Option<Self> {
+        let (start, owner) =
+            if bytes < HUGE_PAGE { from_heap(bytes)? } else { from_system(bytes)? };
+        // SAFETY: the memory lives as long as the block, which its users hold.
+        Some(Self { start: unsafe { HostAddress::new(start) }, bytes, owner })
+    }
+
+    pub fn as_ptr(&self) -> *mut u8 {
+        self.start.as_ptr()
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.bytes
+    }
+}
+
+impl Memory for Block {
+    fn host_address(&self) -> Option<HostAddress> {
+        Some(self.start)
+    }
+}
+
+impl Drop for Block {
+    fn drop(&mut self) {
+        if let Owner::Heap(layout) = self.owner {
+            // SAFETY: `from_heap` allocated it with this layout.
+            unsafe { alloc::dealloc(self.as_ptr(), layout) };
+        }
+    }
+}
+
+fn from_heap(bytes: usize) -> Option<(*mut u8, Owner)> {
+    let layout = Layout::from_size_align(bytes.max(1), BLOCK_ALIGN).ok()?.pad_to_align();
+    // SAFETY: the size is not zero.
+    let start = unsafe { alloc::alloc(layout) };
+    (!start.is_null()).then_some((start, Owner::Heap(layout)))
+}
+
+fn from_system(bytes: usize) -> Option<(*mut u8, Owner)> {
+    static COUNT: AtomicUsize = AtomicUsize::new(0);
+    let stagger = COUNT.fetch_add(1, Relaxed) % STAGGER_STEPS * STAGGER;
+    let mut mapping = MmapMut::map_anon(bytes.checked_add(HUGE_PAGE + stagger)?).ok()?;
+    let aligned = mapping.as_ptr().addr().wrapping_neg() % HUGE_PAGE;
+    #[cfg(target_os = "linux")]
+    let _ = mapping.advise_range(memmap2::Advice::HugePage, aligned, stagger + bytes);
+    Some((mapping[aligned + stagger..].as_mut_ptr(), Owner::System { _mapping: mapping }))
+}

@@ -1,0 +1,148 @@
+//! Building with `clcc1`, and loading what it made.
+
+use crate::launch::History;
+use coprthr_abi::binary::{KernelImage, ProgramBinary, Unlinked};
+use coprthr_abi::call::{MAX_GROUP_ITEMS, PRINTF_IMPORT};
+use coprthr_abi::kernel::{ArgKind, KernelInfo};
+use coprthr_abi::request::{Action, Source};
+use coprthr_abi::target::Target;
+use coprthr_loader::{LoadError, LoadedImage};
+use coprthr_runtime::{
+    Binary, BinaryKind, BuildJob, Built, ErrorKind, Executable, Result, require,
+};
+
+/// The most private memory that one work-group may have.
+const MAX_PRIVATE_BYTES: u64 = if usize::BITS == 64 { 1 << 30 } else { 128 << 20 };
+
+pub struct CpuExecutable {
+    pub image: LoadedImage,
+    pub histories: Vec<History>,
+    pub prints: bool,
+    kernels: Vec<KernelInfo>,
+    max_group_items: Vec<usize>,
+    global_bytes: usize,
+}
+
+pub fn build(job: &BuildJob, options: &str) -> Result<Built> {
+    let options = coprthr_cc::options::parse(options)
+        .map_err(|error| ErrorKind::InvalidOptions.because(error.to_string()))?;
+    let is_link = matches!(job, BuildJob::Link(_));
+    require!(
+        is_link || !options.create_library,
+        InvalidOptions,
+        "`-create-library` is an option of the linker"
+    );
+    require!(
+        options.create_library || !options.enable_link_options,
+        InvalidOptions,
+        "`-enable-link-options` needs `-create-library`"
+    );
+    let source = |text: &[u8]| Source { name: "<source>".into(), text: text.into() };
+    let action = match job {
+        BuildJob::Build(text) => Action::Build(source(text)),
+        BuildJob::Compile { source: text, headers } => {
+            Action::Compile { source: source(text), headers: headers.to_vec() }
+        }
+        BuildJob::Link(inputs) => {
+            let inputs = inputs.iter().map(unlinked).collect::<Result<_>>()?;
+            if options.create_library { Action::Archive(inputs) } else { Action::Link(inputs) }
+        }
+    };
+    let response = coprthr_cc::build(action, &options);
+    let binary = response
+        .binary
+        .map(|binary| Binary { kind: kind_of(&binary), bytes: binary.to_bytes().into() });
+    Ok(Built { binary, log: response.log })
+}
+
+pub fn inspect(bytes: &[u8]) -> Result<BinaryKind> {
+    let binary = decode(bytes)?;
+    match &binary {
+        ProgramBinary::Executable(_) => _ = best_image(&binary)?,
+        ProgramBinary::Object(Unlinked { arch, .. })
+        | ProgramBinary::Library(Unlinked { arch, .. }) => {
+            require!(
+                *arch == Target::host().arch,
+                InvalidBinary,
+                "the binary was compiled for {arch:?}; compile it again"
+            );
+        }
+    }
+    Ok(kind_of(&binary))
+}
+
+impl CpuExecutable {
+    pub fn load(bytes: &[u8]) -> Result<Self> {
+        let binary = decode(bytes)?;
+        let image = best_image(&binary)?;
+        let kernels: Vec<_> = image.kernels.iter().map(|kernel| kernel.info.clone()).collect();
+        let mut args = kernels.iter().flat_map(|kernel| &kernel.args);
+        let slots_fit =
+            args.all(|arg| arg.kind == ArgKind::Value || arg.bytes as usize == size_of::<usize>());
+        require!(slots_fit, InvalidBinary, "the binary is damaged; build it again");
+        let loaded = LoadedImage::load(image).map_err(|error| {
+            let is_damaged = matches!(error, LoadError::Damaged(_));
+            if is_damaged { ErrorKind::InvalidBinary } else { ErrorKind::BuildFailed }
+                .because(error.to_string())
+        })?;
+        Ok(Self {
+            image: loaded,
+            histories: kernels.iter().map(|_| History::default()).collect(),
+            prints: image.imports.iter().any(|import| import.name == PRINTF_IMPORT),
+            max_group_items: kernels.iter().map(max_group_items).collect(),
+            kernels,
+            global_bytes: image.data_bytes as usize,
+        })
+    }
+}
+
+impl Executable for CpuExecutable {
+    fn kernels(&self) -> &[KernelInfo] {
+        &self.kernels
+    }
+
+    fn max_group_items(&self, kernel: usize) -> usize {
+        self.max_group_items[kernel]
+    }
+
+    fn global_bytes(&self) -> usize {
+        self.global_bytes
+    }
+}
+
+fn max_group_items(kernel: &KernelInfo) -> usize {
+    let Some(room) = MAX_PRIVATE_BYTES.checked_sub(kernel.private_bytes_fixed) else { return 0 };
+    let items = (room / kernel.private_bytes_per_item.max(1)).min(MAX_GROUP_ITEMS as u64) as usize;
+    items.checked_ilog2().map_or(0, |power| 1 << power)
+}
+
+fn decode(bytes: &[u8]) -> Result<ProgramBinary> {
+    ProgramBinary::from_bytes(bytes)
+        .map_err(|error| ErrorKind::InvalidBinary.because(error.to_string()))
+}
+
+fn best_image(binary: &ProgramBinary) -> Result<&KernelImage> {
+    let host = Target::host();
+    binary.best_image(host).ok_or_else(|| {
+        ErrorKind::InvalidBinary.because(format!(
+            "the binary has no code for this machine ({host:?}); build it here, or with -coprthr-portable"
+        ))
+    })
+}
+
+fn unlinked(binary: &Binary) -> Result<Unlinked> {
+    match decode(&binary.bytes)? {
+        ProgramBinary::Object(unlinked) | ProgramBinary::Library(unlinked) => Ok(unlinked),
+        ProgramBinary::Executable(_) => {
+            Err(ErrorKind::InvalidOperation.because("an executable cannot be linked again"))
+        }
+    }
+}
+
+fn kind_of(binary: &ProgramBinary) -> BinaryKind {
+    match binary {
+        ProgramBinary::Executable(_) => BinaryKind::Executable,
+        ProgramBinary::Object(_) => BinaryKind::Object,
+        ProgramBinary::Library(_) => BinaryKind::Library,
+    }
+}

@@ -1,0 +1,176 @@
+//! Contexts.
+
+use crate::device::{self, ClDevice};
+use crate::ffi::*;
+use crate::memory::svm;
+use crate::platform::{self, ClPlatform};
+use coprthr_runtime::{Context, DeviceInfo};
+use std::sync::Arc;
+
+pub struct ClContext {
+    pub svm: svm::Allocations,
+    pub core: Arc<Context>,
+    pub devices: Vec<Shared<ClDevice>>,
+    properties: Vec<cl_context_properties>,
+}
+
+impl Kind for ClContext {
+    const NAME: &str = "context";
+    const INVALID: cl_int = CL_INVALID_CONTEXT;
+}
+
+/// Failures reach the program through return codes and events, so this is never called.
+type Notify = Option<extern "C" fn(*const c_char, *const c_void, usize, *mut c_void)>;
+
+impl ClContext {
+    pub fn infos(&self) -> impl Iterator<Item = &DeviceInfo> {
+        self.devices.iter().map(|device| device.info())
+    }
+
+    /// The device, which must be one of this context's.
+    pub fn device(&self, handle: Handle<ClDevice>) -> ClResult<&Shared<ClDevice>> {
+        Ok(&self.devices[position(&self.devices, handle)?])
+    }
+
+    pub fn max_buffer_bytes(&self) -> u64 {
+        self.infos().map(|info| info.max_buffer_bytes).max().unwrap_or(0)
+    }
+
+    /// Checks that an object which a call was given belongs here.
+    pub fn ensure_owns(&self, owner: &ClContext, what: &str) -> ClResult<()> {
+        ensure!(
+            std::ptr::eq(self, owner),
+            CL_INVALID_CONTEXT,
+            "the {what} belongs to another context"
+        );
+        Ok(())
+    }
+}
+
+pub fn position(devices: &[Shared<ClDevice>], handle: Handle<ClDevice>) -> ClResult<usize> {
+    let found = devices.iter().position(|device| device.handle().address() == handle.address());
+    found.ok_or_else(|| {
+        error!(CL_INVALID_DEVICE, "{:#x} is not a device of this object", handle.address())
+    })
+}
+
+pub fn handles(devices: &[Shared<ClDevice>]) -> Info {
+    list(&devices.iter().map(|device| device.handle()).collect::<Vec<_>>())
+}
+
+pub extern "C" fn clCreateContext(
+    properties: In<cl_context_properties>,
+    count: cl_uint,
+    devices: In<Handle<ClDevice>>,
+    notify: Notify,
+    user_data: Address,
+    code: Out<cl_int>,
+) -> Handle<ClContext> {
+    created(code, || {
+        let properties = properties.terminated(2);
+        let named = check(properties, notify, user_data)?;
+        let devices = devices
+            .required(count, "devices")?
+            .iter()
+            .map(Handle::get)
+            .collect::<ClResult<Vec<_>>>()?;
+        let platform = named.unwrap_or(devices[0].platform);
+        let are_of_one = devices.iter().all(|device| device.platform.is(platform));
+        ensure!(are_of_one, CL_INVALID_DEVICE, "the devices are not all of the context's platform");
+        Ok(create(&devices, properties))
+    })
+}
+
+pub extern "C" fn clCreateContextFromType(
+    properties: In<cl_context_properties>,
+    types: cl_device_type,
+    notify: Notify,
+    user_data: Address,
+    code: Out<cl_int>,
+) -> Handle<ClContext> {
+    created(code, || {
+        let properties = properties.terminated(2);
+        let platform = check(properties, notify, user_data)?.unwrap_or(platform::platforms()[0]);
+        Ok(create(&device::of_type(platform, types)?, properties))
+    })
+}
+
+/// Returns the platform that the properties name.
+fn check(
+    properties: &[cl_context_properties],
+    notify: Notify,
+    user_data: Address,
+) -> ClResult<Option<&'static Object<ClPlatform>>> {
+    ensure!(
+        notify.is_some() || user_data.is_null(),
+        CL_INVALID_VALUE,
+        "there is user data but no callback"
+    );
+    let (mut platform, mut has_sync) = (None, false);
+    for &[name, setting] in properties.as_chunks().0 {
+        match name {
+            CL_CONTEXT_PLATFORM if platform.is_none() => {
+                ensure!(setting != 0, CL_INVALID_PLATFORM, "the platform is null");
+                platform = Some(platform::find(setting as usize)?);
+            }
+            CL_CONTEXT_INTEROP_USER_SYNC if !has_sync && matches!(setting, 0 | 1) => {
+                has_sync = true
+            }
+            _ => {
+                return Err(error!(
+                    CL_INVALID_PROPERTY,
+                    "property {name:#x} is unknown, repeated or has a wrong value"
+                ));
+            }
+        }
+    }
+    Ok(platform)
+}
+
+fn create(listed: &[&Object<ClDevice>], properties: &[cl_context_properties]) -> Handle<ClContext> {
+    let mut devices: Vec<Shared<ClDevice>> = Vec::new();
+    for device in listed {
+        if !devices.iter().any(|earlier| earlier.is(device)) {
+            devices.push(device.share());
+        }
+    }
+    let core = Context::new(devices.iter().map(|device| device.core.clone()).collect());
+    Object::create(ClContext {
+        svm: Default::default(),
+        core,
+        devices,
+        properties: properties.into(),
+    })
+}
+
+pub extern "C" fn clGetContextInfo(
+    context: Handle<ClContext>,
+    name: cl_context_info,
+    room: usize,
+    place: Out<u8>,
+    size: Out<usize>,
+) -> cl_int {
+    answer((room, place, size), || {
+        let context = context.get()?;
+        Ok(match name {
+            CL_CONTEXT_REFERENCE_COUNT => value::<cl_uint>(context.reference_count()),
+            CL_CONTEXT_NUM_DEVICES => value::<cl_uint>(context.devices.len() as cl_uint),
+            CL_CONTEXT_DEVICES => handles(&context.devices),
+            CL_CONTEXT_PROPERTIES => list(&context.properties),
+            _ => return Err(unknown_query(name)),
+        })
+    })
+}
+
+pub extern "C" fn clSetContextDestructorCallback(
+    context: Handle<ClContext>,
+    callback: Option<extern "C" fn(Handle<ClContext>, UserData)>,
+    user_data: UserData,
+) -> cl_int {
+    status(|| {
+        let core = &context.get()?.core;
+        let callback = callback.ok_or_else(|| error!(CL_INVALID_VALUE, "the callback is null"))?;
+        core.on_drop(move || callback(context, user_data));
+        Ok(())
+    })
+}

@@ -1,0 +1,129 @@
+//! Launching kernels and host functions.
+
+use super::{Command, EventOut, WaitList};
+use crate::ffi::*;
+use crate::kernel::ClKernel;
+use crate::memory::ClMemory;
+use crate::queue::ClQueue;
+use coprthr_runtime::{NdRange, Operation, Work};
+
+pub extern "C" fn clEnqueueNDRangeKernel(
+    queue: Handle<ClQueue>,
+    kernel: Handle<ClKernel>,
+    dimensions: cl_uint,
+    offset: In<usize>,
+    global: In<usize>,
+    local: In<usize>,
+    waits: cl_uint,
+    wait_list: WaitList,
+    event: EventOut,
+) -> cl_int {
+    status(|| {
+        let (command, kernel) = (Command::new(&queue, waits, wait_list, event)?, kernel.get()?);
+        ensure!(
+            (1..=3).contains(&dimensions),
+            CL_INVALID_WORK_DIMENSION,
+            "a range has 1 to 3 dimensions, not {dimensions}"
+        );
+        let dimensions = dimensions as usize;
+        let padded = |given: In<usize>, unused: usize| {
+            let given = given.slice(dimensions)?;
+            Some([0, 1, 2].map(|axis| given.get(axis).copied().unwrap_or(unused)))
+        };
+        // Since OpenCL 2.1, a missing or empty range is a launch that does nothing.
+        let range = NdRange {
+            dimensions,
+            offset: padded(offset, 0).unwrap_or_default(),
+            global: padded(global, 1).unwrap_or_default(),
+            local: padded(local, 1),
+        };
+        command.launch(CL_COMMAND_NDRANGE_KERNEL, kernel, range)
+    })
+}
+
+pub extern "C" fn clEnqueueTask(
+    queue: Handle<ClQueue>,
+    kernel: Handle<ClKernel>,
+    waits: cl_uint,
+    wait_list: WaitList,
+    event: EventOut,
+) -> cl_int {
+    let range = NdRange { dimensions: 1, offset: [0; 3], global: [1; 3], local: Some([1; 3]) };
+    status(|| {
+        Command::new(&queue, waits, wait_list, event)?.launch(CL_COMMAND_TASK, kernel.get()?, range)
+    })
+}
+
+impl Command<'_> {
+    fn launch(
+        self,
+        command_type: cl_command_type,
+        kernel: &ClKernel,
+        range: NdRange,
+    ) -> ClResult<()> {
+        self.queue.context.ensure_owns(&kernel.program.context, "kernel")?;
+        let launch = kernel.core.launch(self.queue.core.device(), range)?;
+        self.submit(command_type, Operation::Launch(launch))
+    }
+}
+
+pub extern "C" fn clEnqueueNativeKernel(
+    queue: Handle<ClQueue>,
+    function: Option<extern "C" fn(*mut c_void)>,
+    args: In<u8>,
+    args_bytes: usize,
+    count: cl_uint,
+    buffers: In<Handle<ClMemory>>,
+    locations: In<usize>,
+    waits: cl_uint,
+    wait_list: WaitList,
+    event: EventOut,
+) -> cl_int {
+    status(|| {
+        let command = Command::new(&queue, waits, wait_list, event)?;
+        ensure!(
+            command.queue.device.info().shares_host_memory,
+            CL_INVALID_OPERATION,
+            "the device has no native kernels"
+        );
+        let function = function.ok_or_else(|| error!(CL_INVALID_VALUE, "the function is null"))?;
+        ensure!(
+            args.is_null() == (args_bytes == 0),
+            CL_INVALID_VALUE,
+            "the arguments and their size of {args_bytes} disagree"
+        );
+        let args = args.slice(args_bytes).unwrap_or_default();
+        let (mut patched, mut held) = (args.to_vec(), Vec::new());
+        for (buffer, &location) in
+            buffers.optional(count, "buffers")?.iter().zip(locations.optional(count, "locations")?)
+        {
+            let slot = patched
+                .get_mut(location.wrapping_sub(args.as_ptr().addr())..)
+                .and_then(<[u8]>::first_chunk_mut);
+            let slot = slot.ok_or_else(|| {
+                error!(CL_INVALID_VALUE, "a buffer's location is outside the arguments")
+            })?;
+            let buffer = (!buffer.is_null())
+                .then(|| command.memory(buffer)?.buffer().cloned())
+                .transpose()?;
+            let address = buffer.as_ref().and_then(|buffer| buffer.host_address());
+            *slot = address.map_or(0, |address| address.as_ptr() as usize).to_ne_bytes();
+            held.push(buffer);
+        }
+        let call = move || {
+            with_aligned_copy(&patched, function);
+            drop(held);
+        };
+        command.submit(CL_COMMAND_NATIVE_KERNEL, Work::Host(Box::new(call)))
+    })
+}
+
+/// The arguments may hold any OpenCL type.
+fn with_aligned_copy(args: &[u8], function: extern "C" fn(*mut c_void)) {
+    const ALIGN: usize = coprthr_abi::call::BLOCK_ALIGN;
+    let mut space = vec![0; args.len() + ALIGN];
+    let start = space.as_ptr().addr().wrapping_neg() % ALIGN;
+    let copy = &mut space[start..][..args.len()];
+    copy.copy_from_slice(args);
+    function(if args.is_empty() { std::ptr::null_mut() } else { copy.as_mut_ptr().cast() });
+}

@@ -1,0 +1,141 @@
+//! The calls that queue a command, and the part that they have in common.
+
+pub mod buffer;
+pub mod image;
+pub mod kernel;
+pub mod map;
+pub mod marker;
+pub mod svm;
+
+use crate::event::{ClEvent, Origin};
+use crate::ffi::*;
+use crate::memory::ClMemory;
+use crate::queue::ClQueue;
+use coprthr_runtime::{Base, Event, Operation, Place, Work};
+use std::sync::Arc;
+
+pub type WaitList = In<Handle<ClEvent>>;
+pub type EventOut = Out<Handle<ClEvent>>;
+
+/// A command whose queue and wait list have been checked.
+struct Command<'a> {
+    queue: &'a Object<ClQueue>,
+    wait_for: Vec<Arc<Event>>,
+    event: EventOut,
+    is_blocking: bool,
+}
+
+impl<'a> Command<'a> {
+    fn new(
+        queue: &'a Handle<ClQueue>,
+        count: cl_uint,
+        list: WaitList,
+        event: EventOut,
+    ) -> ClResult<Self> {
+        let queue = queue.get()?;
+        ensure!(
+            list.is_null() == (count == 0),
+            CL_INVALID_EVENT_WAIT_LIST,
+            "the wait list and its count of {count} disagree"
+        );
+        let mut wait_for = Vec::new();
+        for handle in list.slice(count as usize).unwrap_or_default() {
+            let event = handle.get_or(CL_INVALID_EVENT_WAIT_LIST)?;
+            queue.context.ensure_owns(event.context(), "event")?;
+            wait_for.push(event.core.clone());
+        }
+        Ok(Self { queue, wait_for, event, is_blocking: false })
+    }
+
+    fn blocking(self, is_blocking: cl_bool) -> Self {
+        Self { is_blocking: is_blocking != CL_FALSE, ..self }
+    }
+
+    fn memory<'m>(&self, handle: &'m Handle<ClMemory>) -> ClResult<&'m ClMemory> {
+        let memory = handle.get()?;
+        self.queue.context.ensure_owns(&memory.context, "memory object")?;
+        Ok(memory)
+    }
+
+    fn submit(self, command_type: cl_command_type, work: impl Into<Work>) -> ClResult<()> {
+        let core = self.queue.core.enqueue(work.into(), self.wait_for)?;
+        if self.is_blocking {
+            let outcome = core.wait();
+            // An earlier command's failure makes what this one has read worthless.
+            self.queue.core.take_fault()?;
+            outcome?;
+        }
+        if !self.event.is_null() {
+            self.event.set(Object::create(ClEvent {
+                core,
+                origin: Origin::Command(self.queue.share(), command_type),
+            }));
+        }
+        Ok(())
+    }
+}
+
+/// An origin or a region.
+fn triple(given: In<[usize; 3]>) -> ClResult<[usize; 3]> {
+    given.get().ok_or_else(|| error!(CL_INVALID_VALUE, "an origin or a region is null"))
+}
+
+/// A copy on the device, whose two sides must not overlap.
+fn copy_apart(from: Place, to: Place, size: [usize; 3]) -> ClResult<Operation> {
+    let operation = Operation::copy(from.clone(), to.clone(), size)?;
+    ensure!(
+        !overlap(&from, &to, size),
+        CL_MEM_COPY_OVERLAP,
+        "the source and the destination overlap"
+    );
+    Ok(operation)
+}
+
+fn overlap(first: &Place, second: &Place, [bytes, rows, slices]: [usize; 3]) -> bool {
+    let locate = |place: &Place| match &place.base {
+        Base::Buffer(buffer) => {
+            (Arc::as_ptr(buffer.memory()).addr(), buffer.offset() + place.offset)
+        }
+        Base::Host(address) => (0, address.as_ptr().addr() + place.offset),
+    };
+    let ((first_block, first_start), (second_block, second_start)) =
+        (locate(first), locate(second));
+    if first_block != second_block {
+        return false;
+    }
+    // Each side's rows ascend, so they can be compared as two sorted lists.
+    let row_start = |start: usize, place: &Place, index: usize| {
+        start + index / rows * place.slice_pitch + index % rows * place.row_pitch
+    };
+    let (mut in_first, mut in_second) = (0, 0);
+    while in_first.max(in_second) < rows * slices {
+        let (left, right) =
+            (row_start(first_start, first, in_first), row_start(second_start, second, in_second));
+        if left.abs_diff(right) < bytes {
+            return true;
+        }
+        *(if left < right { &mut in_first } else { &mut in_second }) += 1;
+    }
+    false
+}
+
+/// The pattern of a fill, which is the size of an OpenCL type and divides the start.
+fn fill_pattern(pattern: &In<u8>, bytes: usize, start: usize) -> ClResult<&[u8]> {
+    ensure!(
+        bytes.is_power_of_two() && bytes <= 128,
+        CL_INVALID_VALUE,
+        "a pattern has 1, 2, 4 ... 128 bytes, not {bytes}"
+    );
+    ensure!(
+        start.is_multiple_of(bytes),
+        CL_INVALID_VALUE,
+        "the start is not a multiple of the pattern's size"
+    );
+    pattern.slice(bytes).ok_or_else(|| error!(CL_INVALID_VALUE, "the pattern is null"))
+}
+
+fn check_migration(flags: cl_mem_migration_flags) -> ClResult<()> {
+    let known = CL_MIGRATE_MEM_OBJECT_HOST | CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED;
+    ensure!(flags & !known == 0, CL_INVALID_VALUE, "the flags {flags:#x} are unknown");
+    Ok(())
+}

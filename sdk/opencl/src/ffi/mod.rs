@@ -1,0 +1,14 @@
+//! The C boundary: handles, pointer parameters, error codes and the answers to queries.
+
+#[macro_use]
+mod error;
+mod handle;
+mod info;
+mod pointer;
+
+pub use error::{ClError, ClResult, code_of, created, guarded, status};
+pub use handle::{Handle, Kind, Object, Shared, release, retain};
+pub use info::{Info, answer, list, named_version, text, unknown_query, value};
+pub use opencl_sys::*;
+pub use pointer::{Address, In, Out, UserData};
+pub use std::ffi::{c_char, c_void};

@@ -1,0 +1,186 @@
+//! Kernels and their arguments.
+
+use crate::ffi::*;
+use crate::memory::{ClMemory, svm};
+use crate::program::ClProgram;
+use crate::sampler::ClSampler;
+use coprthr_abi::kernel::{ArgInfo, ArgKind, ImageAccess};
+use coprthr_runtime::{Arg, Kernel};
+
+pub struct ClKernel {
+    pub core: Kernel,
+    pub program: Shared<ClProgram>,
+}
+
+impl Kind for ClKernel {
+    const NAME: &str = "kernel";
+    const INVALID: cl_int = CL_INVALID_KERNEL;
+}
+
+pub extern "C" fn clCreateKernel(
+    program: Handle<ClProgram>,
+    name: In<u8>,
+    code: Out<cl_int>,
+) -> Handle<ClKernel> {
+    created(code, || {
+        let program = program.get()?;
+        let name = name.c_string().ok_or_else(|| error!(CL_INVALID_VALUE, "the name is null"))?;
+        let core = Kernel::new(&program.core, &String::from_utf8_lossy(name))?;
+        Ok(Object::create(ClKernel { core, program: program.share() }))
+    })
+}
+
+pub extern "C" fn clCreateKernelsInProgram(
+    program: Handle<ClProgram>,
+    room: cl_uint,
+    made: Out<Handle<ClKernel>>,
+    count: Out<cl_uint>,
+) -> cl_int {
+    status(|| {
+        let program = program.get()?;
+        // Kernels that differ between devices are left out.
+        let kernels: Vec<_> = program
+            .kernel_names()?
+            .iter()
+            .flat_map(|name| Kernel::new(&program.core, name))
+            .collect();
+        let found = kernels.len() as cl_uint;
+        if !made.is_null() {
+            ensure!(
+                room >= found,
+                CL_INVALID_VALUE,
+                "there are {found} kernels and room for {room}"
+            );
+            let objects = kernels
+                .into_iter()
+                .map(|core| Object::create(ClKernel { core, program: program.share() }));
+            made.set_all(&objects.collect::<Vec<_>>());
+        }
+        count.set(found);
+        Ok(())
+    })
+}
+
+pub extern "C" fn clCloneKernel(kernel: Handle<ClKernel>, code: Out<cl_int>) -> Handle<ClKernel> {
+    created(code, || {
+        let kernel = kernel.get()?;
+        Ok(Object::create(ClKernel { core: kernel.core.clone(), program: kernel.program.clone() }))
+    })
+}
+
+pub extern "C" fn clSetKernelArg(
+    kernel: Handle<ClKernel>,
+    index: cl_uint,
+    size: usize,
+    given: In<u8>,
+) -> cl_int {
+    status(|| {
+        let kernel = kernel.get()?;
+        let info = kernel.core.arg_info(index as usize)?;
+        let ArgInfo { name, type_name, .. } = info;
+        let expected =
+            if info.kind == ArgKind::Value { info.bytes as usize } else { size_of::<cl_mem>() };
+        ensure!(
+            size == expected || info.kind == ArgKind::Local,
+            CL_INVALID_ARG_SIZE,
+            "`{type_name} {name}` takes {expected} bytes, not {size}"
+        );
+        let missing = || error!(CL_INVALID_ARG_VALUE, "`{type_name} {name}` needs a value");
+        let arg = match info.kind {
+            ArgKind::Value => Arg::Value(given.slice(size).ok_or_else(missing)?.into()),
+            ArgKind::Local => {
+                ensure!(
+                    given.is_null(),
+                    CL_INVALID_ARG_VALUE,
+                    "the __local argument `{name}` takes a size and no value"
+                );
+                Arg::Local(size)
+            }
+            ArgKind::Global | ArgKind::Constant => {
+                kernel.buffer_arg(given.cast().get().unwrap_or_default())?
+            }
+            ArgKind::Image(access) => {
+                kernel.image_arg(given.cast().get().ok_or_else(missing)?, access)?
+            }
+            ArgKind::Sampler => {
+                let sampler: Handle<ClSampler> = given.cast().get().ok_or_else(missing)?;
+                Arg::Sampler(sampler.get()?.bits)
+            }
+        };
+        Ok(kernel.core.set_arg(index as usize, arg)?)
+    })
+}
+
+impl ClKernel {
+    fn buffer_arg(&self, handle: Handle<ClMemory>) -> ClResult<Arg> {
+        if handle.is_null() {
+            return Ok(Arg::Null);
+        }
+        Ok(Arg::Buffer(self.own(&handle)?.buffer()?.clone()))
+    }
+
+    fn image_arg(&self, handle: Handle<ClMemory>, access: ImageAccess) -> ClResult<Arg> {
+        let memory = self.own(&handle)?;
+        let layout = memory.image()?.clone();
+        let forbidding = match access {
+            ImageAccess::ReadOnly => CL_MEM_WRITE_ONLY,
+            ImageAccess::WriteOnly => CL_MEM_READ_ONLY,
+            ImageAccess::ReadWrite => CL_MEM_READ_ONLY | CL_MEM_WRITE_ONLY,
+        };
+        ensure!(
+            memory.flags & forbidding == 0,
+            CL_INVALID_ARG_VALUE,
+            "the image's flags forbid the kernel's use of it"
+        );
+        Ok(Arg::Image(memory.core.clone(), layout))
+    }
+
+    fn own<'a>(&self, handle: &'a Handle<ClMemory>) -> ClResult<&'a ClMemory> {
+        let memory = handle.get()?;
+        ensure!(
+            memory.context.is(&self.program.context),
+            CL_INVALID_MEM_OBJECT,
+            "the object belongs to another context"
+        );
+        Ok(memory)
+    }
+}
+
+pub extern "C" fn clSetKernelArgSVMPointer(
+    kernel: Handle<ClKernel>,
+    index: cl_uint,
+    address: Address,
+) -> cl_int {
+    status(|| {
+        let kernel = kernel.get()?;
+        svm::ensure_offered(kernel.program.context.infos())?;
+        Ok(kernel.core.set_arg(index as usize, address.get().map_or(Arg::Null, Arg::Address))?)
+    })
+}
+
+/// A device with shared virtual memory reaches every address, so there is only checking to do.
+pub extern "C" fn clSetKernelExecInfo(
+    kernel: Handle<ClKernel>,
+    name: cl_kernel_exec_info,
+    size: usize,
+    given: In<u8>,
+) -> cl_int {
+    status(|| {
+        svm::ensure_offered(kernel.get()?.program.context.infos())?;
+        let is_well_formed = match name {
+            CL_KERNEL_EXEC_INFO_SVM_PTRS => {
+                size.is_multiple_of(size_of::<Address>()) && (size == 0 || !given.is_null())
+            }
+            CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM => {
+                size == size_of::<cl_bool>() && !given.is_null()
+            }
+            _ => false,
+        };
+        ensure!(
+            is_well_formed,
+            CL_INVALID_VALUE,
+            "{name:#x} is not a setting that takes these {size} bytes"
+        );
+        Ok(())
+    })
+}

@@ -1,0 +1,166 @@
+//! Queries about kernels.
+
+use crate::context;
+use crate::device::ClDevice;
+use crate::ffi::*;
+use crate::kernel::ClKernel;
+use coprthr_abi::kernel::{ArgKind, ImageAccess};
+
+impl ClKernel {
+    /// Null names the device of a program that has only one.
+    fn device(&self, handle: Handle<ClDevice>) -> ClResult<&ClDevice> {
+        match &self.program.devices[..] {
+            [only] if handle.is_null() => Ok(only),
+            devices => Ok(&devices[context::position(devices, handle)?]),
+        }
+    }
+}
+
+pub extern "C" fn clGetKernelInfo(
+    kernel: Handle<ClKernel>,
+    name: cl_kernel_info,
+    room: usize,
+    place: Out<u8>,
+    size: Out<usize>,
+) -> cl_int {
+    answer((room, place, size), || {
+        let kernel = kernel.get()?;
+        let signature = kernel.core.signature();
+        Ok(match name {
+            CL_KERNEL_FUNCTION_NAME => text(&signature.name),
+            CL_KERNEL_NUM_ARGS => value::<cl_uint>(signature.args.len() as cl_uint),
+            CL_KERNEL_REFERENCE_COUNT => value::<cl_uint>(kernel.reference_count()),
+            CL_KERNEL_CONTEXT => value(kernel.program.context.handle()),
+            CL_KERNEL_PROGRAM => value(kernel.program.handle()),
+            // The specification has them empty for a kernel that did not come from source.
+            CL_KERNEL_ATTRIBUTES => {
+                text(kernel.program.core.source().map_or("", |_| &signature.attributes))
+            }
+            _ => return Err(unknown_query(name)),
+        })
+    })
+}
+
+pub extern "C" fn clGetKernelArgInfo(
+    kernel: Handle<ClKernel>,
+    index: cl_uint,
+    name: cl_kernel_arg_info,
+    room: usize,
+    place: Out<u8>,
+    size: Out<usize>,
+) -> cl_int {
+    answer((room, place, size), || {
+        let arg = kernel.get()?.core.arg_info(index as usize)?;
+        Ok(match name {
+            CL_KERNEL_ARG_NAME => text(&arg.name),
+            CL_KERNEL_ARG_TYPE_NAME => text(&arg.type_name),
+            CL_KERNEL_ARG_ADDRESS_QUALIFIER => {
+                value::<cl_kernel_arg_address_qualifier>(match arg.kind {
+                    ArgKind::Global | ArgKind::Image(_) => CL_KERNEL_ARG_ADDRESS_GLOBAL,
+                    ArgKind::Constant => CL_KERNEL_ARG_ADDRESS_CONSTANT,
+                    ArgKind::Local => CL_KERNEL_ARG_ADDRESS_LOCAL,
+                    ArgKind::Value | ArgKind::Sampler => CL_KERNEL_ARG_ADDRESS_PRIVATE,
+                })
+            }
+            CL_KERNEL_ARG_ACCESS_QUALIFIER => {
+                value::<cl_kernel_arg_access_qualifier>(match arg.kind {
+                    ArgKind::Image(ImageAccess::ReadOnly) => CL_KERNEL_ARG_ACCESS_READ_ONLY,
+                    ArgKind::Image(ImageAccess::WriteOnly) => CL_KERNEL_ARG_ACCESS_WRITE_ONLY,
+                    ArgKind::Image(ImageAccess::ReadWrite) => CL_KERNEL_ARG_ACCESS_READ_WRITE,
+                    _ => CL_KERNEL_ARG_ACCESS_NONE,
+                })
+            }
+            CL_KERNEL_ARG_TYPE_QUALIFIER => {
+                let qualifiers = [
+                    (arg.is_const || arg.kind == ArgKind::Constant, CL_KERNEL_ARG_TYPE_CONST),
+                    (arg.is_restrict, CL_KERNEL_ARG_TYPE_RESTRICT),
+                    (arg.is_volatile, CL_KERNEL_ARG_TYPE_VOLATILE),
+                ];
+                value::<cl_kernel_arg_type_qualifier>(
+                    qualifiers.iter().filter(|(has, _)| *has).map(|(_, bit)| bit).sum(),
+                )
+            }
+            _ => return Err(unknown_query(name)),
+        })
+    })
+}
+
+pub extern "C" fn clGetKernelWorkGroupInfo(
+    kernel: Handle<ClKernel>,
+    device: Handle<ClDevice>,
+    name: cl_kernel_work_group_info,
+    room: usize,
+    place: Out<u8>,
+    size: Out<usize>,
+) -> cl_int {
+    answer((room, place, size), || {
+        let kernel = kernel.get()?;
+        let device = &kernel.device(device)?.core;
+        let (info, max_items) = (kernel.core.info(device)?, kernel.core.max_group_items(device)?);
+        Ok(match name {
+            CL_KERNEL_WORK_GROUP_SIZE => value::<usize>(max_items),
+            CL_KERNEL_COMPILE_WORK_GROUP_SIZE => list::<usize>(
+                &info.required_local_size.unwrap_or_default().map(|extent| extent as usize),
+            ),
+            CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE => {
+                value::<usize>((info.vector_width as usize).min(max_items).max(1))
+            }
+            CL_KERNEL_LOCAL_MEM_SIZE => value::<cl_ulong>(kernel.core.local_bytes(device)?),
+            CL_KERNEL_PRIVATE_MEM_SIZE => {
+                // The fixed part is shared out among the work-items of one step.
+                let share = info.private_bytes_fixed.div_ceil(info.vector_width.max(1).into());
+                value::<cl_ulong>(info.private_bytes_per_item + share)
+            }
+            _ => return Err(unknown_query(name)),
+        })
+    })
+}
+
+/// Each work-item is a sub-group of its own.
+pub extern "C" fn clGetKernelSubGroupInfo(
+    kernel: Handle<ClKernel>,
+    device: Handle<ClDevice>,
+    name: cl_kernel_sub_group_info,
+    input_size: usize,
+    input: In<usize>,
+    room: usize,
+    place: Out<u8>,
+    size: Out<usize>,
+) -> cl_int {
+    answer((room, place, size), || {
+        let kernel = kernel.get()?;
+        let device = kernel.device(device)?;
+        ensure!(device.has_sub_groups(), CL_INVALID_OPERATION, "the device has no sub-groups");
+        let (info, max_items) =
+            (kernel.core.info(&device.core)?, kernel.core.max_group_items(&device.core)?);
+        let sizes = |most: usize| {
+            let count = input_size / size_of::<usize>();
+            let is_whole =
+                (1..=most).contains(&count) && input_size.is_multiple_of(size_of::<usize>());
+            is_whole
+                .then(|| input.slice(count))
+                .flatten()
+                .ok_or_else(|| error!(CL_INVALID_VALUE, "the input must be 1 to {most} sizes"))
+        };
+        Ok(match name {
+            CL_KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE => sizes(3).map(|_| value::<usize>(1))?,
+            CL_KERNEL_SUB_GROUP_COUNT_FOR_NDRANGE => {
+                value::<usize>(sizes(3)?.iter().copied().fold(1, usize::saturating_mul))
+            }
+            CL_KERNEL_LOCAL_SIZE_FOR_SUB_GROUP_COUNT => {
+                let count = sizes(1)?[0];
+                let local = info
+                    .required_local_size
+                    .map_or([count, 1, 1], |size| size.map(|extent| extent as usize));
+                let local = &local
+                    [..if place.is_null() { 3 } else { (room / size_of::<usize>()).clamp(1, 3) }];
+                let is_possible =
+                    (1..=max_items).contains(&count) && local.iter().product::<usize>() == count;
+                list::<usize>(if is_possible { local } else { &[0; 3][..local.len()] })
+            }
+            CL_KERNEL_MAX_NUM_SUB_GROUPS => value::<usize>(max_items),
+            CL_KERNEL_COMPILE_NUM_SUB_GROUPS => value::<usize>(0),
+            _ => return Err(unknown_query(name)),
+        })
+    })
+}

@@ -1,0 +1,78 @@
+//! The rules for `cl_mem_flags`.
+
+use crate::ffi::*;
+use coprthr_runtime::Contents;
+
+pub const KERNEL_ACCESS: cl_mem_flags = CL_MEM_READ_WRITE | CL_MEM_READ_ONLY | CL_MEM_WRITE_ONLY;
+const HOST_ACCESS: cl_mem_flags =
+    CL_MEM_HOST_READ_ONLY | CL_MEM_HOST_WRITE_ONLY | CL_MEM_HOST_NO_ACCESS;
+const HOST_POINTER: cl_mem_flags =
+    CL_MEM_USE_HOST_PTR | CL_MEM_ALLOC_HOST_PTR | CL_MEM_COPY_HOST_PTR;
+
+/// No flags at all mean `CL_MEM_READ_WRITE`.
+pub fn checked(flags: cl_mem_flags) -> ClResult<cl_mem_flags> {
+    let is_valid = flags & !(KERNEL_ACCESS | HOST_ACCESS | HOST_POINTER) == 0
+        && (flags & KERNEL_ACCESS).count_ones() <= 1
+        && (flags & HOST_ACCESS).count_ones() <= 1
+        && (flags & CL_MEM_USE_HOST_PTR == 0 || flags & HOST_POINTER == CL_MEM_USE_HOST_PTR);
+    ensure!(
+        is_valid,
+        CL_INVALID_VALUE,
+        "the flags {flags:#x} are unknown or contradict each other"
+    );
+    Ok(if flags == 0 { CL_MEM_READ_WRITE } else { flags })
+}
+
+/// The flags of an object that is made from another: it may narrow access, and inherits the rest.
+pub fn inherited(own: cl_mem_flags, parent: cl_mem_flags) -> ClResult<cl_mem_flags> {
+    checked(own)?;
+    ensure!(
+        own & HOST_POINTER == 0,
+        CL_INVALID_VALUE,
+        "the host pointer's flags are inherited and cannot be given"
+    );
+    let mut flags = parent & HOST_POINTER;
+    for (group, widest, narrowest) in
+        [(KERNEL_ACCESS, CL_MEM_READ_WRITE, 0), (HOST_ACCESS, 0, CL_MEM_HOST_NO_ACCESS)]
+    {
+        let (asked, allowed) = (own & group, parent & group);
+        let is_allowed = [0, narrowest, allowed].contains(&asked) || [0, widest].contains(&allowed);
+        ensure!(
+            is_allowed,
+            CL_INVALID_VALUE,
+            "the flags {own:#x} allow more than the parent's {parent:#x}"
+        );
+        flags |= if asked == 0 { allowed } else { asked };
+    }
+    Ok(flags)
+}
+
+pub fn contents(flags: cl_mem_flags, host: Address) -> ClResult<Contents> {
+    match (host.get(), flags & (CL_MEM_USE_HOST_PTR | CL_MEM_COPY_HOST_PTR)) {
+        (None, 0) => Ok(Contents::Undefined),
+        (Some(host), CL_MEM_USE_HOST_PTR) => Ok(Contents::Borrowed(host)),
+        (Some(host), CL_MEM_COPY_HOST_PTR) => Ok(Contents::CopiedFrom(host)),
+        _ => Err(error!(
+            CL_INVALID_HOST_PTR,
+            "a host pointer and CL_MEM_USE_HOST_PTR or CL_MEM_COPY_HOST_PTR go together"
+        )),
+    }
+}
+
+pub fn ensure_host_reads(flags: cl_mem_flags) -> ClResult<()> {
+    ensure!(
+        flags & (CL_MEM_HOST_WRITE_ONLY | CL_MEM_HOST_NO_ACCESS) == 0,
+        CL_INVALID_OPERATION,
+        "the object's flags forbid the host to read it"
+    );
+    Ok(())
+}
+
+pub fn ensure_host_writes(flags: cl_mem_flags) -> ClResult<()> {
+    ensure!(
+        flags & (CL_MEM_HOST_READ_ONLY | CL_MEM_HOST_NO_ACCESS) == 0,
+        CL_INVALID_OPERATION,
+        "the object's flags forbid the host to write it"
+    );
+    Ok(())
+}

@@ -1,0 +1,356 @@
+//! Creating images, and queries about them.
+
+use super::{ClMemory, checked_properties, flags, format};
+use crate::context::ClContext;
+use crate::ffi::*;
+use coprthr_runtime::{Buffer, ImageFormat, ImageKind, ImageLayout, ImageLimits};
+use std::sync::Arc;
+
+/// `cl_image_desc`
+#[repr(C)]
+#[derive(Clone, Copy, Default)]
+pub struct Description {
+    object_type: cl_mem_object_type,
+    width: usize,
+    height: usize,
+    depth: usize,
+    array_size: usize,
+    row_pitch: usize,
+    slice_pitch: usize,
+    mip_levels: cl_uint,
+    samples: cl_uint,
+    parent: Handle<ClMemory>,
+}
+
+const KINDS: [(cl_mem_object_type, ImageKind); 6] = [
+    (CL_MEM_OBJECT_IMAGE1D, ImageKind::Line),
+    (CL_MEM_OBJECT_IMAGE1D_BUFFER, ImageKind::BufferLine),
+    (CL_MEM_OBJECT_IMAGE1D_ARRAY, ImageKind::LineArray),
+    (CL_MEM_OBJECT_IMAGE2D, ImageKind::Plane),
+    (CL_MEM_OBJECT_IMAGE2D_ARRAY, ImageKind::PlaneArray),
+    (CL_MEM_OBJECT_IMAGE3D, ImageKind::Volume),
+];
+
+pub fn object_type(kind: ImageKind) -> cl_mem_object_type {
+    KINDS.iter().find(|(_, listed)| *listed == kind).expect("every kind is listed").0
+}
+
+fn kind_of(object_type: cl_mem_object_type) -> Option<ImageKind> {
+    KINDS.iter().find(|(listed, _)| *listed == object_type).map(|(_, kind)| *kind)
+}
+
+/// Whether a device takes images of this shape and format.
+pub fn ensure_supported(limits: &ImageLimits, layout: &ImageLayout) -> ClResult<()> {
+    let most = match layout.kind {
+        ImageKind::BufferLine => [limits.max_buffer_pixels, 1, 1],
+        ImageKind::Volume => [limits.max_3d_extent; 3],
+        _ => [limits.max_2d_extent, limits.max_2d_extent, limits.max_layers],
+    };
+    let fits = (0..3).all(|axis| (1..=most[axis]).contains(&layout.extent[axis]));
+    ensure!(fits, CL_INVALID_IMAGE_SIZE, "an extent of {:?} is not within {most:?}", layout.extent);
+    ensure!(
+        limits.formats.contains(&layout.format),
+        CL_IMAGE_FORMAT_NOT_SUPPORTED,
+        "{:x?} is not supported",
+        layout.format
+    );
+    Ok(())
+}
+
+pub extern "C" fn clCreateImage(
+    context: Handle<ClContext>,
+    flags: cl_mem_flags,
+    format: In<cl_image_format>,
+    description: In<Description>,
+    host: Address,
+    code: Out<cl_int>,
+) -> Handle<ClMemory> {
+    created(code, || create(context.get()?, &[], flags, format, description.get(), host))
+}
+
+pub extern "C" fn clCreateImageWithProperties(
+    context: Handle<ClContext>,
+    properties: In<cl_mem_properties>,
+    flags: cl_mem_flags,
+    format: In<cl_image_format>,
+    description: In<Description>,
+    host: Address,
+    code: Out<cl_int>,
+) -> Handle<ClMemory> {
+    created(code, || {
+        create(
+            context.get()?,
+            checked_properties(&properties)?,
+            flags,
+            format,
+            description.get(),
+            host,
+        )
+    })
+}
+
+pub extern "C" fn clCreateImage2D(
+    context: Handle<ClContext>,
+    flags: cl_mem_flags,
+    format: In<cl_image_format>,
+    width: usize,
+    height: usize,
+    row_pitch: usize,
+    host: Address,
+    code: Out<cl_int>,
+) -> Handle<ClMemory> {
+    let description = Description {
+        object_type: CL_MEM_OBJECT_IMAGE2D,
+        width,
+        height,
+        row_pitch,
+        ..Default::default()
+    };
+    created(code, || {
+        create(context.get()?, &[], flags, format, Some(description), host)
+            .map_err(as_in_version_1_0)
+    })
+}
+
+pub extern "C" fn clCreateImage3D(
+    context: Handle<ClContext>,
+    flags: cl_mem_flags,
+    format: In<cl_image_format>,
+    width: usize,
+    height: usize,
+    depth: usize,
+    row_pitch: usize,
+    slice_pitch: usize,
+    host: Address,
+    code: Out<cl_int>,
+) -> Handle<ClMemory> {
+    let description = Description {
+        object_type: CL_MEM_OBJECT_IMAGE3D,
+        width,
+        height,
+        depth,
+        row_pitch,
+        slice_pitch,
+        ..Default::default()
+    };
+    created(code, || {
+        let context = context.get()?;
+        ensure!(depth > 1, CL_INVALID_IMAGE_SIZE, "the depth must be more than 1");
+        create(context, &[], flags, format, Some(description), host).map_err(as_in_version_1_0)
+    })
+}
+
+/// The older calls have no descriptor to blame.
+fn as_in_version_1_0(mut error: ClError) -> ClError {
+    if error.code == CL_INVALID_IMAGE_DESCRIPTOR {
+        error.code = CL_INVALID_IMAGE_SIZE;
+    }
+    error
+}
+
+fn create(
+    context: &Object<ClContext>,
+    properties: &[cl_mem_properties],
+    given_flags: cl_mem_flags,
+    format: In<cl_image_format>,
+    description: Option<Description>,
+    host: Address,
+) -> ClResult<Handle<ClMemory>> {
+    let mut flags = flags::checked(given_flags)?;
+    let format = format.get().map(|format| ImageFormat {
+        order: format.image_channel_order,
+        channel_type: format.image_channel_data_type,
+    });
+    let (format, pixel_bytes) =
+        (format.zip(format.and_then(format::pixel_bytes))).ok_or_else(|| {
+            error!(CL_INVALID_IMAGE_FORMAT_DESCRIPTOR, "{format:x?} is not an image format")
+        })?;
+    let description =
+        description.ok_or_else(|| error!(CL_INVALID_IMAGE_DESCRIPTOR, "the descriptor is null"))?;
+    let contents = flags::contents(flags, host)?;
+    let layout = description.layout(format, pixel_bytes, host)?;
+    let outcomes = context
+        .infos()
+        .flat_map(|info| &info.images)
+        .map(|limits| ensure_supported(limits, &layout));
+    outcomes.reduce(Result::or).unwrap_or_else(|| {
+        Err(error!(CL_INVALID_OPERATION, "no device of the context has images"))
+    })?;
+    let bytes = (layout.slice_pitch as u64).saturating_mul(layout.extent[2] as u64);
+    ensure!(
+        bytes <= context.max_buffer_bytes(),
+        CL_MEM_OBJECT_ALLOCATION_FAILURE,
+        "an image of {bytes} bytes is too large"
+    );
+
+    let parent = description.parent(context, &layout)?;
+    let core = match &parent {
+        Some(parent) => {
+            flags = flags::inherited(given_flags, parent.flags)?;
+            parent.core.part(0, layout.bytes())?
+        }
+        // A copy keeps the host's pitches too, which makes it one transfer.
+        None => Buffer::for_image(&context.core, &layout, contents)?,
+    };
+    Ok(Object::create(ClMemory {
+        core,
+        flags,
+        layout: Some(Arc::new(layout)),
+        parent,
+        properties: properties.into(),
+        context: context.share(),
+    }))
+}
+
+impl Description {
+    fn layout(
+        &self,
+        format: ImageFormat,
+        pixel_bytes: usize,
+        host: Address,
+    ) -> ClResult<ImageLayout> {
+        let kind = kind_of(self.object_type).filter(|_| self.mip_levels == 0 && self.samples == 0);
+        let kind = kind.ok_or_else(|| {
+            error!(CL_INVALID_IMAGE_DESCRIPTOR, "the type is unknown, or has mipmaps or samples")
+        })?;
+        let rows = if kind.has_rows() { self.height } else { 1 };
+        let slices = match kind {
+            ImageKind::Volume => self.depth,
+            _ if kind.is_array() => self.array_size,
+            _ => 1,
+        };
+        let slice_pitch = if kind.has_slices() { self.slice_pitch } else { 0 };
+        let has_memory = !host.is_null() || !self.parent.is_null();
+        ensure!(
+            has_memory || (self.row_pitch, slice_pitch) == (0, 0),
+            CL_INVALID_IMAGE_DESCRIPTOR,
+            "pitches need a host pointer"
+        );
+        let pitch = |given: usize, unit: usize, count: usize| {
+            let least = unit.saturating_mul(count);
+            let is_valid = given == 0 || (given >= least && given.is_multiple_of(unit));
+            ensure!(
+                is_valid,
+                CL_INVALID_IMAGE_DESCRIPTOR,
+                "a pitch of {given} must be a multiple of {unit}, and at least {least}"
+            );
+            Ok(given.max(least))
+        };
+        let row_pitch = pitch(self.row_pitch, pixel_bytes, self.width)?;
+        let slice_pitch = pitch(slice_pitch, row_pitch, rows)?;
+        Ok(ImageLayout {
+            kind,
+            format,
+            pixel_bytes,
+            extent: [self.width, rows, slices],
+            row_pitch,
+            slice_pitch,
+        })
+    }
+
+    /// The buffer that holds the pixels, for the kinds of image that can have one.
+    fn parent(
+        &self,
+        context: &Object<ClContext>,
+        layout: &ImageLayout,
+    ) -> ClResult<Option<Shared<ClMemory>>> {
+        if self.parent.is_null() && layout.kind != ImageKind::BufferLine {
+            return Ok(None);
+        }
+        let parent = self.parent.get_or(CL_INVALID_IMAGE_DESCRIPTOR)?;
+        if layout.kind == ImageKind::Plane {
+            let is_offered = context.infos().any(|info| info.offers("cl_khr_image2d_from_buffer"));
+            ensure!(
+                is_offered,
+                CL_INVALID_OPERATION,
+                "a 2D image cannot be made from another object"
+            );
+        }
+        let suits = matches!(layout.kind, ImageKind::BufferLine | ImageKind::Plane)
+            && parent.layout.is_none()
+            && parent.context.is(context);
+        ensure!(suits, CL_INVALID_IMAGE_DESCRIPTOR, "this image cannot be made from that object");
+        ensure!(
+            layout.slice_pitch <= parent.core.bytes(),
+            CL_INVALID_IMAGE_SIZE,
+            "the image is larger than its buffer"
+        );
+        Ok(Some(parent.share()))
+    }
+}
+
+pub extern "C" fn clGetSupportedImageFormats(
+    context: Handle<ClContext>,
+    flags: cl_mem_flags,
+    object_type: cl_mem_object_type,
+    room: cl_uint,
+    found: Out<cl_image_format>,
+    count: Out<cl_uint>,
+) -> cl_int {
+    status(|| {
+        let context = context.get()?;
+        flags::checked(flags & !CL_MEM_KERNEL_READ_AND_WRITE)?;
+        let kind = kind_of(object_type)
+            .ok_or_else(|| error!(CL_INVALID_VALUE, "{object_type:#x} is not a type of image"))?;
+        ensure!(room > 0 || found.is_null(), CL_INVALID_VALUE, "there is no room for the answer");
+        let needs = [
+            (flags & CL_MEM_KERNEL_READ_AND_WRITE != 0, "__opencl_c_read_write_images"),
+            (
+                kind == ImageKind::Volume
+                    && flags & (CL_MEM_WRITE_ONLY | CL_MEM_KERNEL_READ_AND_WRITE) != 0,
+                "cl_khr_3d_image_writes",
+            ),
+        ];
+        let able = context
+            .infos()
+            .filter(|info| needs.iter().all(|(is_needed, name)| !is_needed || info.offers(name)));
+        let formats = able.flat_map(|info| &info.images).flat_map(|limits| &limits.formats);
+        let formats: std::collections::BTreeSet<_> =
+            formats.map(|format| (format.order, format.channel_type)).collect();
+        let listed = formats.iter().map(|&(image_channel_order, image_channel_data_type)| {
+            cl_image_format { image_channel_order, image_channel_data_type }
+        });
+        found.set_all(&listed.take(room as usize).collect::<Vec<_>>());
+        count.set(formats.len() as cl_uint);
+        Ok(())
+    })
+}
+
+pub extern "C" fn clGetImageInfo(
+    image: Handle<ClMemory>,
+    name: cl_image_info,
+    room: usize,
+    place: Out<u8>,
+    size: Out<usize>,
+) -> cl_int {
+    answer((room, place, size), || {
+        let image = image.get()?;
+        let ImageLayout {
+            kind,
+            format,
+            pixel_bytes,
+            extent: [width, rows, slices],
+            row_pitch,
+            slice_pitch,
+        } = **image.image()?;
+        let only_if = |holds: bool, size: usize| value::<usize>(if holds { size } else { 0 });
+        Ok(match name {
+            CL_IMAGE_FORMAT => value(cl_image_format {
+                image_channel_order: format.order,
+                image_channel_data_type: format.channel_type,
+            }),
+            CL_IMAGE_ELEMENT_SIZE => value::<usize>(pixel_bytes),
+            CL_IMAGE_ROW_PITCH => value::<usize>(row_pitch),
+            CL_IMAGE_SLICE_PITCH => only_if(kind.has_slices(), slice_pitch),
+            CL_IMAGE_WIDTH => value::<usize>(width),
+            CL_IMAGE_HEIGHT => only_if(kind.has_rows(), rows),
+            CL_IMAGE_DEPTH => only_if(kind == ImageKind::Volume, slices),
+            CL_IMAGE_ARRAY_SIZE => only_if(kind.is_array(), slices),
+            CL_IMAGE_BUFFER => {
+                value(image.parent.as_ref().map(|parent| parent.handle()).unwrap_or_default())
+            }
+            CL_IMAGE_NUM_MIP_LEVELS | CL_IMAGE_NUM_SAMPLES => value::<cl_uint>(0),
+            _ => return Err(unknown_query(name)),
+        })
+    })
+}

@@ -1,0 +1,197 @@
+//! Memory objects, and buffers in particular.
+
+pub mod flags;
+pub mod format;
+pub mod image;
+pub mod svm;
+
+use crate::context::ClContext;
+use crate::ffi::*;
+use coprthr_abi::call::BLOCK_ALIGN;
+use coprthr_runtime::{Buffer, ImageLayout};
+use std::sync::Arc;
+
+pub struct ClMemory {
+    pub core: Arc<Buffer>,
+    pub flags: cl_mem_flags,
+    layout: Option<Arc<ImageLayout>>,
+    /// What a sub-buffer or an image was made from.
+    parent: Option<Shared<ClMemory>>,
+    properties: Vec<cl_mem_properties>,
+    pub context: Shared<ClContext>,
+}
+
+impl Kind for ClMemory {
+    const NAME: &str = "memory object";
+    const INVALID: cl_int = CL_INVALID_MEM_OBJECT;
+}
+
+impl ClMemory {
+    pub fn buffer(&self) -> ClResult<&Arc<Buffer>> {
+        ensure!(self.layout.is_none(), CL_INVALID_MEM_OBJECT, "an image was given for a buffer");
+        Ok(&self.core)
+    }
+
+    pub fn image(&self) -> ClResult<&Arc<ImageLayout>> {
+        self.layout
+            .as_ref()
+            .ok_or_else(|| error!(CL_INVALID_MEM_OBJECT, "a buffer was given for an image"))
+    }
+}
+
+pub extern "C" fn clCreateBuffer(
+    context: Handle<ClContext>,
+    flags: cl_mem_flags,
+    bytes: usize,
+    host: Address,
+    code: Out<cl_int>,
+) -> Handle<ClMemory> {
+    created(code, || create_buffer(context.get()?, &[], flags, bytes, host))
+}
+
+pub extern "C" fn clCreateBufferWithProperties(
+    context: Handle<ClContext>,
+    properties: In<cl_mem_properties>,
+    flags: cl_mem_flags,
+    bytes: usize,
+    host: Address,
+    code: Out<cl_int>,
+) -> Handle<ClMemory> {
+    created(code, || {
+        create_buffer(context.get()?, checked_properties(&properties)?, flags, bytes, host)
+    })
+}
+
+fn create_buffer(
+    context: &Object<ClContext>,
+    properties: &[cl_mem_properties],
+    flags: cl_mem_flags,
+    bytes: usize,
+    host: Address,
+) -> ClResult<Handle<ClMemory>> {
+    let flags = flags::checked(flags)?;
+    let most = context.max_buffer_bytes();
+    ensure!(
+        (1..=most).contains(&(bytes as u64)),
+        CL_INVALID_BUFFER_SIZE,
+        "a buffer has 1 to {most} bytes, not {bytes}"
+    );
+    let contents = flags::contents(flags, host)?;
+    let overruns = flags & CL_MEM_USE_HOST_PTR != 0
+        && context.svm.bytes_from(host).is_some_and(|room| bytes > room);
+    ensure!(
+        !overruns,
+        CL_INVALID_BUFFER_SIZE,
+        "the buffer is larger than the shared allocation under it"
+    );
+    let core = Buffer::new(&context.core, bytes, contents)?;
+    Ok(Object::create(ClMemory {
+        core,
+        flags,
+        layout: None,
+        parent: None,
+        properties: properties.into(),
+        context: context.share(),
+    }))
+}
+
+/// OpenCL 3.0 defines no property of a memory object, so only an empty list is right.
+fn checked_properties(properties: &In<cl_mem_properties>) -> ClResult<&[cl_mem_properties]> {
+    let first = properties.get().unwrap_or(0);
+    ensure!(first == 0, CL_INVALID_PROPERTY, "property {first:#x} is unknown");
+    Ok(properties.terminated(2))
+}
+
+pub extern "C" fn clCreateSubBuffer(
+    parent: Handle<ClMemory>,
+    flags: cl_mem_flags,
+    kind: cl_buffer_create_type,
+    region: In<cl_buffer_region>,
+    code: Out<cl_int>,
+) -> Handle<ClMemory> {
+    created(code, || {
+        let parent = parent.get()?;
+        let whole = parent.buffer()?;
+        ensure!(
+            parent.parent.is_none(),
+            CL_INVALID_MEM_OBJECT,
+            "a sub-buffer cannot have sub-buffers"
+        );
+        let flags = flags::inherited(flags, parent.flags)?;
+        let region = (kind == CL_BUFFER_CREATE_TYPE_REGION).then(|| region.get()).flatten();
+        let cl_buffer_region { origin, size } =
+            region.ok_or_else(|| error!(CL_INVALID_VALUE, "no region was given"))?;
+        ensure!(size > 0, CL_INVALID_BUFFER_SIZE, "the region is empty");
+        let core = whole.part(origin, size)?;
+        ensure!(
+            origin.is_multiple_of(BLOCK_ALIGN),
+            CL_MISALIGNED_SUB_BUFFER_OFFSET,
+            "the origin must be a multiple of {BLOCK_ALIGN}"
+        );
+        let context = parent.context.clone();
+        Ok(Object::create(ClMemory {
+            core,
+            flags,
+            layout: None,
+            parent: Some(parent.share()),
+            properties: Vec::new(),
+            context,
+        }))
+    })
+}
+
+pub extern "C" fn clGetMemObjectInfo(
+    memory: Handle<ClMemory>,
+    name: cl_mem_info,
+    room: usize,
+    place: Out<u8>,
+    size: Out<usize>,
+) -> cl_int {
+    answer((room, place, size), || {
+        let memory = memory.get()?;
+        let host = memory.core.borrowed().map(Address::from).unwrap_or_default();
+        Ok(match name {
+            CL_MEM_TYPE => value::<cl_mem_object_type>(
+                memory
+                    .layout
+                    .as_ref()
+                    .map_or(CL_MEM_OBJECT_BUFFER, |layout| image::object_type(layout.kind)),
+            ),
+            CL_MEM_FLAGS => value::<cl_mem_flags>(memory.flags),
+            CL_MEM_SIZE => value::<usize>(
+                memory
+                    .layout
+                    .as_ref()
+                    .map_or(memory.core.bytes(), |layout| layout.slice_pitch * layout.extent[2]),
+            ),
+            CL_MEM_HOST_PTR => value(host),
+            CL_MEM_MAP_COUNT => value::<cl_uint>(memory.core.map_count() as cl_uint),
+            CL_MEM_REFERENCE_COUNT => value::<cl_uint>(memory.reference_count()),
+            CL_MEM_CONTEXT => value(memory.context.handle()),
+            CL_MEM_ASSOCIATED_MEMOBJECT => {
+                value(memory.parent.as_ref().map(|parent| parent.handle()).unwrap_or_default())
+            }
+            CL_MEM_OFFSET => {
+                value::<usize>(if memory.layout.is_none() { memory.core.offset() } else { 0 })
+            }
+            CL_MEM_USES_SVM_POINTER => {
+                value::<cl_bool>(memory.context.svm.bytes_from(host).is_some().into())
+            }
+            CL_MEM_PROPERTIES => list(&memory.properties),
+            _ => return Err(unknown_query(name)),
+        })
+    })
+}
+
+pub extern "C" fn clSetMemObjectDestructorCallback(
+    memory: Handle<ClMemory>,
+    callback: Option<extern "C" fn(Handle<ClMemory>, UserData)>,
+    user_data: UserData,
+) -> cl_int {
+    status(|| {
+        let core = &memory.get()?.core;
+        let callback = callback.ok_or_else(|| error!(CL_INVALID_VALUE, "the callback is null"))?;
+        core.on_drop(move || callback(memory, user_data));
+        Ok(())
+    })
+}

@@ -1,0 +1,258 @@
+//! Creating programs, and building, compiling and linking them.
+
+use crate::context::{self, ClContext};
+use crate::device::ClDevice;
+use crate::ffi::*;
+use coprthr_abi::request::Source;
+use coprthr_runtime::{Binary, Device, ErrorKind, Program};
+use std::sync::Arc;
+
+pub struct ClProgram {
+    pub core: Arc<Program>,
+    pub context: Shared<ClContext>,
+    /// In the order of the core's.
+    pub devices: Vec<Shared<ClDevice>>,
+}
+
+impl Kind for ClProgram {
+    const NAME: &str = "program";
+    const INVALID: cl_int = CL_INVALID_PROGRAM;
+}
+
+/// Builds finish before their call returns, and this is called last.
+type Notify = Option<extern "C" fn(Handle<ClProgram>, Address)>;
+
+pub extern "C" fn clCreateProgramWithSource(
+    context: Handle<ClContext>,
+    count: cl_uint,
+    strings: In<In<u8>>,
+    lengths: In<usize>,
+    code: Out<cl_int>,
+) -> Handle<ClProgram> {
+    created(code, || {
+        let context = context.get()?;
+        let mut source = Vec::new();
+        for (index, string) in strings.required(count, "strings")?.iter().enumerate() {
+            let part = match lengths.slice(count as usize).map_or(0, |lengths| lengths[index]) {
+                0 => string.c_string(),
+                length => string.slice(length),
+            };
+            let part = part.ok_or_else(|| error!(CL_INVALID_VALUE, "string {index} is null"))?;
+            // Lengths often come from `sizeof`, which counts the terminator.
+            source.extend(
+                &part[..part.iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1)],
+            );
+        }
+        let core = Program::from_source(cores(&context.devices), source);
+        Ok(Object::create(ClProgram {
+            core,
+            context: context.share(),
+            devices: context.devices.clone(),
+        }))
+    })
+}
+
+pub extern "C" fn clCreateProgramWithBinary(
+    context: Handle<ClContext>,
+    count: cl_uint,
+    devices: In<Handle<ClDevice>>,
+    lengths: In<usize>,
+    binaries: In<In<u8>>,
+    statuses: Out<cl_int>,
+    code: Out<cl_int>,
+) -> Handle<ClProgram> {
+    created(code, || {
+        let context = context.get()?;
+        let devices = devices_of(context, devices.required(count, "devices")?)?;
+        let given =
+            binaries.required(count, "binaries")?.iter().zip(lengths.required(count, "lengths")?);
+        let inspect = |((binary, &length), device): ((&In<u8>, &usize), &Shared<ClDevice>)| {
+            let bytes = binary.slice(length).filter(|bytes| !bytes.is_empty());
+            let bytes = bytes.ok_or_else(|| error!(CL_INVALID_VALUE, "a binary is empty"))?;
+            Ok(Binary { kind: device.core.inspect(bytes)?, bytes: bytes.into() })
+        };
+        let binaries: Vec<ClResult<Binary>> = given.zip(&devices).map(inspect).collect();
+        let codes = binaries
+            .iter()
+            .map(|binary| binary.as_ref().map_or_else(|error| error.code, |_| CL_SUCCESS));
+        statuses.set_all(&codes.collect::<Vec<_>>());
+        let core =
+            Program::from_binaries(cores(&devices), binaries.into_iter().collect::<ClResult<_>>()?);
+        Ok(Object::create(ClProgram { core, context: context.share(), devices }))
+    })
+}
+
+pub extern "C" fn clBuildProgram(
+    program: Handle<ClProgram>,
+    count: cl_uint,
+    devices: In<Handle<ClDevice>>,
+    options: In<u8>,
+    notify: Notify,
+    user_data: Address,
+) -> cl_int {
+    status(|| {
+        let program = program.get()?;
+        check_callback(notify, user_data)?;
+        let devices = program.indices(devices.optional(count, "devices")?)?;
+        let result = program.core.build(&devices, option_text(&options, &BUILD)?);
+        let result = program.explain(result, &BUILD);
+        call_back(notify, program.handle(), user_data, &result, &BUILD);
+        result
+    })
+}
+
+pub extern "C" fn clCompileProgram(
+    program: Handle<ClProgram>,
+    count: cl_uint,
+    devices: In<Handle<ClDevice>>,
+    options: In<u8>,
+    header_count: cl_uint,
+    headers: In<Handle<ClProgram>>,
+    header_names: In<In<u8>>,
+    notify: Notify,
+    user_data: Address,
+) -> cl_int {
+    status(|| {
+        let program = program.get()?;
+        check_callback(notify, user_data)?;
+        let devices = program.indices(devices.optional(count, "devices")?)?;
+        let mut sources: Vec<Source> = Vec::new();
+        let names = header_names.optional(header_count, "header names")?;
+        for (header, name) in headers.optional(header_count, "headers")?.iter().zip(names) {
+            let text = header
+                .get()?
+                .core
+                .source()
+                .ok_or_else(|| error!(CL_INVALID_OPERATION, "a header has no source"))?;
+            let name = name
+                .c_string()
+                .ok_or_else(|| error!(CL_INVALID_VALUE, "a header's name is null"))?;
+            let name = String::from_utf8_lossy(name);
+            // Of several with one name, the first counts.
+            if sources.iter().all(|earlier| earlier.name != name) {
+                sources.push(Source { name: name.into(), text: text.into() });
+            }
+        }
+        let result = program.core.compile(&devices, option_text(&options, &COMPILE)?, &sources);
+        let result = program.explain(result, &COMPILE);
+        call_back(notify, program.handle(), user_data, &result, &COMPILE);
+        result
+    })
+}
+
+/// A link that fails still returns its program, for the sake of the log.
+pub extern "C" fn clLinkProgram(
+    context: Handle<ClContext>,
+    count: cl_uint,
+    devices: In<Handle<ClDevice>>,
+    options: In<u8>,
+    input_count: cl_uint,
+    inputs: In<Handle<ClProgram>>,
+    notify: Notify,
+    user_data: Address,
+    code: Out<cl_int>,
+) -> Handle<ClProgram> {
+    let mut made = Handle::default();
+    code.set(status(|| {
+        let context = context.get()?;
+        check_callback(notify, user_data)?;
+        let devices = match devices.optional(count, "devices")? {
+            [] => context.devices.clone(),
+            listed => devices_of(context, listed)?,
+        };
+        let inputs =
+            inputs.required(input_count, "programs")?.iter().map(|input| Ok(&*input.get()?.core));
+        let inputs = inputs.collect::<ClResult<Vec<_>>>()?;
+        let program = ClProgram {
+            core: Program::for_linking(cores(&devices)),
+            context: context.share(),
+            devices,
+        };
+        let result =
+            program.explain(program.core.link(&inputs, option_text(&options, &LINK)?), &LINK);
+        if has_begun(&result, &LINK) {
+            made = Object::create(program);
+        }
+        call_back(notify, made, user_data, &result, &LINK);
+        result
+    }));
+    made
+}
+
+/// The codes that differ between the three kinds of build.
+struct Codes {
+    options: cl_int,
+    failure: cl_int,
+    no_compiler: cl_int,
+}
+
+const BUILD: Codes = Codes {
+    options: CL_INVALID_BUILD_OPTIONS,
+    failure: CL_BUILD_PROGRAM_FAILURE,
+    no_compiler: CL_COMPILER_NOT_AVAILABLE,
+};
+const COMPILE: Codes =
+    Codes { options: CL_INVALID_COMPILER_OPTIONS, failure: CL_COMPILE_PROGRAM_FAILURE, ..BUILD };
+const LINK: Codes = Codes {
+    options: CL_INVALID_LINKER_OPTIONS,
+    failure: CL_LINK_PROGRAM_FAILURE,
+    no_compiler: CL_LINKER_NOT_AVAILABLE,
+};
+
+impl ClProgram {
+    /// Where the listed devices are among the program's. An empty list means all.
+    fn indices(&self, listed: &[Handle<ClDevice>]) -> ClResult<Vec<usize>> {
+        if listed.is_empty() {
+            return Ok((0..self.devices.len()).collect());
+        }
+        listed.iter().map(|&device| context::position(&self.devices, device)).collect()
+    }
+
+    fn explain(&self, result: coprthr_runtime::Result<()>, codes: &Codes) -> ClResult<()> {
+        let has_compiler = self.devices.iter().all(|device| device.info().has_compiler);
+        result.map_err(|error| match error.kind {
+            ErrorKind::InvalidOptions => error!(codes.options, "{error}"),
+            ErrorKind::BuildFailed if has_compiler => error!(codes.failure, "{error}"),
+            ErrorKind::BuildFailed => error!(codes.no_compiler, "{error}"),
+            _ => error.into(),
+        })
+    }
+}
+
+fn has_begun(result: &ClResult<()>, codes: &Codes) -> bool {
+    result.as_ref().err().is_none_or(|error| error.code == codes.failure)
+}
+
+fn check_callback(notify: Notify, user_data: Address) -> ClResult<()> {
+    ensure!(
+        notify.is_some() || user_data.is_null(),
+        CL_INVALID_VALUE,
+        "there is user data but no callback"
+    );
+    Ok(())
+}
+
+fn call_back(
+    notify: Notify,
+    program: Handle<ClProgram>,
+    user_data: Address,
+    result: &ClResult<()>,
+    codes: &Codes,
+) {
+    if let Some(notify) = notify.filter(|_| has_begun(result, codes)) {
+        notify(program, user_data);
+    }
+}
+
+fn option_text<'a>(options: &'a In<u8>, codes: &Codes) -> ClResult<&'a str> {
+    str::from_utf8(options.c_string().unwrap_or_default())
+        .map_err(|_| error!(codes.options, "the options are not UTF-8"))
+}
+
+fn devices_of(context: &ClContext, listed: &[Handle<ClDevice>]) -> ClResult<Vec<Shared<ClDevice>>> {
+    listed.iter().map(|&device| context.device(device).cloned()).collect()
+}
+
+fn cores(devices: &[Shared<ClDevice>]) -> Vec<Arc<dyn Device>> {
+    devices.iter().map(|device| device.core.clone()).collect()
+}

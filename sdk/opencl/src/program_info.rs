@@ -1,0 +1,103 @@
+//! Queries about programs.
+
+use crate::context;
+use crate::device::ClDevice;
+use crate::ffi::*;
+use crate::program::ClProgram;
+use coprthr_runtime::{BinaryKind, BuildStatus};
+use std::sync::Arc;
+
+impl ClProgram {
+    pub fn kernel_names(&self) -> ClResult<Vec<String>> {
+        let (_, executable) = &self.core.executables()?[0];
+        Ok(executable.kernels().iter().map(|kernel| kernel.name.clone()).collect())
+    }
+
+    /// One for each device; empty where there is none.
+    fn binaries(&self) -> impl Iterator<Item = Arc<[u8]>> {
+        (0..self.devices.len()).map(|device| {
+            self.core.record(device).binary.map(|binary| binary.bytes).unwrap_or_default()
+        })
+    }
+}
+
+pub extern "C" fn clGetProgramInfo(
+    program: Handle<ClProgram>,
+    name: cl_program_info,
+    room: usize,
+    place: Out<u8>,
+    size: Out<usize>,
+) -> cl_int {
+    answer((room, place, size), || {
+        let program = program.get()?;
+        Ok(match name {
+            CL_PROGRAM_REFERENCE_COUNT => value::<cl_uint>(program.reference_count()),
+            CL_PROGRAM_CONTEXT => value(program.context.handle()),
+            CL_PROGRAM_NUM_DEVICES => value::<cl_uint>(program.devices.len() as cl_uint),
+            CL_PROGRAM_DEVICES => context::handles(&program.devices),
+            CL_PROGRAM_SOURCE => text(program.core.source().unwrap_or_default()),
+            CL_PROGRAM_IL => list::<u8>(&[]),
+            CL_PROGRAM_BINARY_SIZES => {
+                list::<usize>(&program.binaries().map(|binary| binary.len()).collect::<Vec<_>>())
+            }
+            CL_PROGRAM_BINARIES => write_binaries(program, room, place.as_input()),
+            CL_PROGRAM_NUM_KERNELS => value::<usize>(program.kernel_names()?.len()),
+            CL_PROGRAM_KERNEL_NAMES => text(program.kernel_names()?.join(";")),
+            CL_PROGRAM_SCOPE_GLOBAL_CTORS_PRESENT | CL_PROGRAM_SCOPE_GLOBAL_DTORS_PRESENT => {
+                value::<cl_bool>(CL_FALSE)
+            }
+            _ => return Err(unknown_query(name)),
+        })
+    })
+}
+
+/// The caller's array says where each binary goes, and the answer is that array, unchanged.
+fn write_binaries(program: &ClProgram, room: usize, places: In<Out<u8>>) -> Info {
+    let count = program.devices.len();
+    match (room >= count * size_of::<Out<u8>>()).then(|| places.slice(count)).flatten() {
+        Some(places) => {
+            places
+                .iter()
+                .zip(program.binaries())
+                .for_each(|(place, binary)| place.set_all(&binary));
+            list(places)
+        }
+        None => list(&vec![Address::default(); count]),
+    }
+}
+
+pub extern "C" fn clGetProgramBuildInfo(
+    program: Handle<ClProgram>,
+    device: Handle<ClDevice>,
+    name: cl_program_build_info,
+    room: usize,
+    place: Out<u8>,
+    size: Out<usize>,
+) -> cl_int {
+    answer((room, place, size), || {
+        let program = program.get()?;
+        let record = program.core.record(context::position(&program.devices, device)?);
+        Ok(match name {
+            CL_PROGRAM_BUILD_STATUS => value::<cl_build_status>(match record.status {
+                BuildStatus::NotStarted => CL_BUILD_NONE,
+                BuildStatus::InProgress => CL_BUILD_IN_PROGRESS,
+                BuildStatus::Failed => CL_BUILD_ERROR,
+                BuildStatus::Succeeded => CL_BUILD_SUCCESS,
+            }),
+            CL_PROGRAM_BUILD_OPTIONS => text(record.options),
+            CL_PROGRAM_BUILD_LOG => text(record.log),
+            CL_PROGRAM_BINARY_TYPE => {
+                value::<cl_program_binary_type>(match record.binary.map(|binary| binary.kind) {
+                    None => CL_PROGRAM_BINARY_TYPE_NONE,
+                    Some(BinaryKind::Object) => CL_PROGRAM_BINARY_TYPE_COMPILED_OBJECT,
+                    Some(BinaryKind::Library) => CL_PROGRAM_BINARY_TYPE_LIBRARY,
+                    Some(BinaryKind::Executable) => CL_PROGRAM_BINARY_TYPE_EXECUTABLE,
+                })
+            }
+            CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE => {
+                value::<usize>(record.executable.map_or(0, |executable| executable.global_bytes()))
+            }
+            _ => return Err(unknown_query(name)),
+        })
+    })
+}

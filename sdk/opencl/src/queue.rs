@@ -1,0 +1,153 @@
+//! Command queues.
+
+use crate::context::ClContext;
+use crate::device::{ClDevice, QUEUE_PROPERTIES};
+use crate::ffi::*;
+use coprthr_runtime::{Order, Queue};
+use std::sync::Arc;
+
+pub struct ClQueue {
+    pub core: Arc<Queue>,
+    pub context: Shared<ClContext>,
+    pub device: Shared<ClDevice>,
+    flags: cl_command_queue_properties,
+    properties: Vec<cl_queue_properties>,
+}
+
+impl Kind for ClQueue {
+    const NAME: &str = "command queue";
+    const INVALID: cl_int = CL_INVALID_COMMAND_QUEUE;
+}
+
+pub extern "C" fn clCreateCommandQueue(
+    context: Handle<ClContext>,
+    device: Handle<ClDevice>,
+    flags: cl_command_queue_properties,
+    code: Out<cl_int>,
+) -> Handle<ClQueue> {
+    created(code, || create(context.get()?, device, flags, &[]))
+}
+
+pub extern "C" fn clCreateCommandQueueWithProperties(
+    context: Handle<ClContext>,
+    device: Handle<ClDevice>,
+    properties: In<cl_queue_properties>,
+    code: Out<cl_int>,
+) -> Handle<ClQueue> {
+    created(code, || {
+        let (context, properties) = (context.get()?, properties.terminated(2));
+        let (mut flags, mut size) = (None, None);
+        for &[name, setting] in properties.as_chunks().0 {
+            match cl_uint::try_from(name) {
+                Ok(CL_QUEUE_PROPERTIES) if flags.is_none() => flags = Some(setting),
+                Ok(CL_QUEUE_SIZE) if size.is_none() => size = Some(setting),
+                _ => {
+                    return Err(error!(
+                        CL_INVALID_VALUE,
+                        "property {name:#x} is unknown or repeated"
+                    ));
+                }
+            }
+        }
+        let flags = flags.unwrap_or(0);
+        ensure!(
+            size.is_none() || flags & CL_QUEUE_ON_DEVICE != 0,
+            CL_INVALID_VALUE,
+            "only a queue on the device has a size"
+        );
+        create(context, device, flags, properties)
+    })
+}
+
+fn create(
+    context: &Object<ClContext>,
+    device: Handle<ClDevice>,
+    flags: cl_command_queue_properties,
+    properties: &[cl_queue_properties],
+) -> ClResult<Handle<ClQueue>> {
+    let device = context.device(device)?.clone();
+    let has = |flag| flags & flag != 0;
+    let is_well_formed =
+        !has(!(QUEUE_PROPERTIES | CL_QUEUE_ON_DEVICE | CL_QUEUE_ON_DEVICE_DEFAULT))
+            && (has(CL_QUEUE_ON_DEVICE) || !has(CL_QUEUE_ON_DEVICE_DEFAULT));
+    ensure!(is_well_formed, CL_INVALID_VALUE, "{flags:#x} are not properties of a queue");
+    ensure!(
+        !has(CL_QUEUE_ON_DEVICE),
+        CL_INVALID_QUEUE_PROPERTIES,
+        "queues on the device are not supported"
+    );
+    let order = if has(CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) {
+        Order::OutOfOrder
+    } else {
+        Order::InOrder
+    };
+    let core = Queue::new(device.core.clone(), order, has(CL_QUEUE_PROFILING_ENABLE));
+    Ok(Object::create(ClQueue {
+        core,
+        context: context.share(),
+        device,
+        flags,
+        properties: properties.into(),
+    }))
+}
+
+pub extern "C" fn clGetCommandQueueInfo(
+    queue: Handle<ClQueue>,
+    name: cl_command_queue_info,
+    room: usize,
+    place: Out<u8>,
+    size: Out<usize>,
+) -> cl_int {
+    answer((room, place, size), || {
+        let queue = queue.get()?;
+        Ok(match name {
+            CL_QUEUE_CONTEXT => value(queue.context.handle()),
+            CL_QUEUE_DEVICE => value(queue.device.handle()),
+            CL_QUEUE_REFERENCE_COUNT => value::<cl_uint>(queue.reference_count()),
+            CL_QUEUE_PROPERTIES => value::<cl_command_queue_properties>(queue.flags),
+            CL_QUEUE_PROPERTIES_ARRAY => list(&queue.properties),
+            CL_QUEUE_DEVICE_DEFAULT => value(Handle::<ClQueue>::default()),
+            CL_QUEUE_SIZE => {
+                return Err(error!(
+                    CL_INVALID_COMMAND_QUEUE,
+                    "only a queue on the device has a size"
+                ));
+            }
+            _ => return Err(unknown_query(name)),
+        })
+    })
+}
+
+/// OpenCL 1.0 only. Asking for what the queue already is succeeds.
+pub extern "C" fn clSetCommandQueueProperty(
+    queue: Handle<ClQueue>,
+    flags: cl_command_queue_properties,
+    enable: cl_bool,
+    before: Out<cl_command_queue_properties>,
+) -> cl_int {
+    status(|| {
+        let current = queue.get()?.flags;
+        ensure!(
+            flags & !QUEUE_PROPERTIES == 0,
+            CL_INVALID_VALUE,
+            "{flags:#x} are not properties of a queue"
+        );
+        let wanted = if enable == CL_FALSE { current & !flags } else { current | flags };
+        ensure!(
+            wanted == current,
+            CL_INVALID_QUEUE_PROPERTIES,
+            "a queue's properties are set when it is created"
+        );
+        before.set(current);
+        Ok(())
+    })
+}
+
+/// Commands start without it.
+pub extern "C" fn clFlush(queue: Handle<ClQueue>) -> cl_int {
+    status(|| queue.get().map(drop))
+}
+
+pub extern "C" fn clFinish(queue: Handle<ClQueue>) -> cl_int {
+    status(|| Ok(queue.get()?.core.finish()?))
+}

@@ -1,0 +1,186 @@
+//! The progress of one command, and waiting for it.
+
+use crate::{Error, ErrorKind, Queue, Result, fork, lock, require};
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
+use std::sync::atomic::{AtomicBool, AtomicU8, AtomicU64};
+use std::sync::{Arc, LazyLock, Mutex, OnceLock};
+use std::time::Instant;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Stage {
+    Queued,
+    Submitted,
+    Running,
+    /// Done, or failed.
+    Finished,
+}
+
+const STAGES: [Stage; 4] = [Stage::Queued, Stage::Submitted, Stage::Running, Stage::Finished];
+
+pub struct Event {
+    queue: Option<Arc<Queue>>,
+    generation: u32,
+    stage: AtomicU8,
+    failure: OnceLock<Box<Error>>,
+    /// Whether a callback was ever added. Most events never take the lock.
+    is_watched: AtomicBool,
+    callbacks: Mutex<Vec<(Stage, Callback)>>,
+    /// Finished, and its callbacks have returned.
+    is_settled: AtomicBool,
+    is_resolved_by_hand: AtomicBool,
+    times: [AtomicU64; 4],
+}
+
+type Callback = Box<dyn FnOnce(&Event) + Send>;
+
+/// The clock of event times, in nanoseconds. It is never 0, which programs take for "no time".
+pub fn now() -> u64 {
+    static START: LazyLock<Instant> = LazyLock::new(Instant::now);
+    START.elapsed().as_nanos() as u64 + 1
+}
+
+impl Event {
+    /// An event that belongs to no queue, and ends with [`Self::resolve`].
+    pub fn manual() -> Arc<Self> {
+        Self::new(None, Stage::Submitted)
+    }
+
+    pub(crate) fn queued(queue: Arc<Queue>) -> Arc<Self> {
+        let event = Self::new(Some(queue), Stage::Queued);
+        event.record_time(Stage::Queued);
+        event
+    }
+
+    pub fn resolve(&self, result: Result<()>) -> Result<()> {
+        let is_first = self.queue.is_none() && !self.is_resolved_by_hand.swap(true, Relaxed);
+        require!(
+            is_first,
+            InvalidOperation,
+            "only a user event's status can be set, and only once"
+        );
+        self.finish(result);
+        Ok(())
+    }
+
+    pub fn stage(&self) -> Stage {
+        match STAGES[usize::from(self.stage.load(SeqCst))] {
+            _ if self.was_left_in_parent() => Stage::Finished,
+            stage => stage,
+        }
+    }
+
+    /// `None` until it has finished.
+    pub fn outcome(&self) -> Option<Result<()>> {
+        if self.was_left_in_parent() {
+            return Some(Err(fork_error()));
+        }
+        let result = || self.failure.get().map_or(Ok(()), |error| Err((**error).clone()));
+        (self.stage() == Stage::Finished).then(result)
+    }
+
+    /// When each stage began, if the queue profiles and the command succeeded.
+    pub fn times(&self) -> Option<[u64; 4]> {
+        let is_known = self.is_timed() && self.outcome() == Some(Ok(()));
+        is_known.then(|| self.times.each_ref().map(|time| time.load(Relaxed)))
+    }
+
+    /// Calls back on the thread that brings the event to `stage`, or at once if it is there.
+    pub fn when(&self, stage: Stage, callback: impl FnOnce(&Event) + Send + 'static) {
+        if self.stage() < stage {
+            self.is_watched.store(true, SeqCst);
+            let mut callbacks = lock(&self.callbacks);
+            if self.stage() < stage {
+                return callbacks.push((stage, Box::new(callback)));
+            }
+        }
+        callback(self);
+    }
+
+    /// Blocks until the event has finished. Meanwhile the thread does the work that it waits for.
+    pub fn wait(&self) -> Result<()> {
+        if self.stage() != Stage::Finished {
+            if let Some(queue) = &self.queue {
+                queue.work_towards(self);
+            }
+            if !self.is_settled() {
+                let done = Arc::new(OnceLock::new());
+                let signal = done.clone();
+                self.when(Stage::Finished, move |_| _ = signal.set(()));
+                done.wait();
+            }
+        }
+        self.outcome().expect("it has finished")
+    }
+
+    pub(crate) fn queue(&self) -> Option<&Arc<Queue>> {
+        self.queue.as_ref()
+    }
+
+    pub(crate) fn is_settled(&self) -> bool {
+        self.is_settled.load(Acquire)
+    }
+
+    pub(crate) fn begin(&self) {
+        self.record_time(Stage::Submitted);
+        self.advance(Stage::Running);
+    }
+
+    pub(crate) fn finish(&self, result: Result<()>) {
+        if let Err(error) = result {
+            let _ = self.failure.set(Box::new(error));
+        }
+        if let Some(queue) = &self.queue {
+            queue.count_finished();
+        }
+        self.advance(Stage::Finished);
+        self.is_settled.store(true, Release);
+    }
+
+    fn new(queue: Option<Arc<Queue>>, stage: Stage) -> Arc<Self> {
+        Arc::new(Self {
+            queue,
+            generation: fork::generation(),
+            stage: AtomicU8::new(stage as u8),
+            failure: OnceLock::new(),
+            is_watched: AtomicBool::new(false),
+            callbacks: Mutex::default(),
+            is_settled: AtomicBool::new(false),
+            is_resolved_by_hand: AtomicBool::new(false),
+            times: Default::default(),
+        })
+    }
+
+    fn advance(&self, stage: Stage) {
+        self.record_time(stage);
+        // With `when`: either it sees the new stage, or this sees that the event is watched.
+        self.stage.store(stage as u8, SeqCst);
+        if self.is_watched.load(SeqCst) {
+            let mut due: Vec<_> =
+                lock(&self.callbacks).extract_if(.., |(at, _)| *at <= stage).collect();
+            due.sort_by_key(|(at, _)| *at);
+            due.into_iter().for_each(|(_, callback)| callback(self));
+        }
+    }
+
+    fn is_timed(&self) -> bool {
+        self.queue.as_ref().is_some_and(|queue| queue.is_profiling())
+    }
+
+    fn record_time(&self, stage: Stage) {
+        if self.is_timed() {
+            self.times[stage as usize].store(now(), Relaxed);
+        }
+    }
+
+    fn was_left_in_parent(&self) -> bool {
+        self.generation != fork::generation()
+            && self.queue.is_some()
+            && self.stage.load(SeqCst) != Stage::Finished as u8
+    }
+}
+
+pub(crate) fn fork_error() -> Error {
+    ErrorKind::OutOfResources.because(
+        "the process forked while commands were queued; finish the queue first, or make a new one",
+    )
+}

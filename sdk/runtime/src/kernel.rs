@@ -1,0 +1,266 @@
+//! A kernel with its arguments, and the checks that make a launch of it safe to hand to a device.
+
+use crate::{
+    Arg, Buffer, Device, DeviceInfo, ErrorKind, Executable, ImageLayout, KernelLaunch, NdRange,
+    Program, Result, lock, require,
+};
+use coprthr_abi::kernel::{ArgInfo, ArgKind, KernelInfo};
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Arc, Mutex, Weak};
+
+pub struct Kernel {
+    program: Arc<Program>,
+    /// At least one.
+    builds: Vec<Build>,
+    args: Mutex<Vec<Slot>>,
+}
+
+#[derive(Clone)]
+struct Build {
+    device: Arc<dyn Device>,
+    executable: Arc<dyn Executable>,
+    index: usize,
+}
+
+/// A kernel does not keep its buffers alive; only a launch does.
+#[derive(Clone)]
+enum Slot {
+    Unset,
+    Plain(Arg),
+    Buffer(Weak<Buffer>),
+    Image(Weak<Buffer>, Arc<ImageLayout>),
+}
+
+impl Kernel {
+    pub fn new(program: &Arc<Program>, name: &str) -> Result<Self> {
+        let executables = program.executables()?;
+        let find = |(device, executable): &(usize, Arc<dyn Executable>)| {
+            let index = executable.kernels().iter().position(|kernel| kernel.name == name)?;
+            Some(Build {
+                device: program.devices()[*device].clone(),
+                executable: executable.clone(),
+                index,
+            })
+        };
+        let builds: Vec<Build> = executables.iter().filter_map(find).collect();
+        require!(!builds.is_empty(), UnknownKernel, "the program has no kernel `{name}`");
+        let kinds = |build: &Build| {
+            build.info().args.iter().map(|arg| (arg.kind, arg.bytes)).collect::<Vec<_>>()
+        };
+        let agree = builds.len() == executables.len()
+            && builds.iter().all(|build| kinds(build) == kinds(&builds[0]));
+        require!(
+            agree,
+            InconsistentKernel,
+            "kernel `{name}` differs between the program's devices"
+        );
+        let args = vec![Slot::Unset; builds[0].info().args.len()];
+        program.kernel_objects.fetch_add(1, Relaxed);
+        Ok(Self { program: program.clone(), builds, args: Mutex::new(args) })
+    }
+
+    /// What is the same on every device: the name and the arguments.
+    pub fn signature(&self) -> &KernelInfo {
+        self.builds[0].info()
+    }
+
+    pub fn info(&self, device: &Arc<dyn Device>) -> Result<&KernelInfo> {
+        self.build_for(device).map(Build::info)
+    }
+
+    pub fn max_group_items(&self, device: &Arc<dyn Device>) -> Result<usize> {
+        self.build_for(device).map(|build| build.executable.max_group_items(build.index))
+    }
+
+    /// What the kernel declares, and its `__local` arguments as they are now.
+    pub fn local_bytes(&self, device: &Arc<dyn Device>) -> Result<u64> {
+        let slots = lock(&self.args);
+        let args = slots
+            .iter()
+            .filter_map(|slot| if let Slot::Plain(arg) = slot { Some(arg) } else { None });
+        Ok(local_bytes(self.info(device)?, args))
+    }
+
+    pub fn arg_info(&self, index: usize) -> Result<&ArgInfo> {
+        let KernelInfo { name, args, .. } = self.signature();
+        require!(
+            index < args.len(),
+            ArgumentIndex,
+            "kernel `{name}` has only {} arguments",
+            args.len()
+        );
+        Ok(&args[index])
+    }
+
+    pub fn set_arg(&self, index: usize, arg: Arg) -> Result<()> {
+        let ArgInfo { name, type_name, kind, bytes, .. } = self.arg_info(index)?;
+        let slot = match (kind, arg) {
+            (ArgKind::Value, Arg::Value(value)) => {
+                let given = value.len();
+                require!(
+                    given == *bytes as usize,
+                    ArgumentSize,
+                    "`{type_name} {name}` has {bytes} bytes, not {given}"
+                );
+                Slot::Plain(Arg::Value(value))
+            }
+            (ArgKind::Local, Arg::Local(bytes)) => {
+                require!(bytes > 0, ArgumentSize, "the __local argument `{name}` needs a size");
+                Slot::Plain(Arg::Local(bytes))
+            }
+            (ArgKind::Global | ArgKind::Constant, Arg::Buffer(buffer)) => {
+                Slot::Buffer(Arc::downgrade(&buffer))
+            }
+            (ArgKind::Image(_), Arg::Image(buffer, layout)) => {
+                Slot::Image(Arc::downgrade(&buffer), layout)
+            }
+            (ArgKind::Global | ArgKind::Constant, arg @ (Arg::Null | Arg::Address(_)))
+            | (ArgKind::Sampler, arg @ Arg::Sampler(_)) => Slot::Plain(arg),
+            _ => {
+                return Err(ErrorKind::ArgumentValue
+                    .because(format!("the value does not suit `{type_name} {name}`")));
+            }
+        };
+        lock(&self.args)[index] = slot;
+        Ok(())
+    }
+
+    /// Captures the arguments as they are now.
+    pub fn launch(&self, device: &Arc<dyn Device>, mut range: NdRange) -> Result<KernelLaunch> {
+        let build = self.build_for(device)?;
+        let (info, limits) = (build.info(), device.info());
+        let args = self.capture_args()?;
+        let required = info.required_local_size.map(|size| size.map(|extent| extent as usize));
+        range.local = range.local.or(required);
+        check_range(&range)?;
+        let max_items = build.executable.max_group_items(build.index);
+        require!(
+            max_items > 0,
+            OutOfResources,
+            "the private memory of kernel `{}` is too large",
+            info.name
+        );
+        if let Some(local) = range.local {
+            require!(
+                required.is_none_or(|required| required == local),
+                GroupSize,
+                "kernel `{}` requires groups of {required:?}",
+                info.name
+            );
+            check_group(info, limits, max_items, range.global, local)?;
+        }
+        let (needed, offered) = (local_bytes(info, args.iter()), limits.local_memory_bytes);
+        require!(
+            needed <= offered,
+            OutOfResources,
+            "kernel `{}` needs {needed} bytes of local memory and the device has {offered}",
+            info.name
+        );
+        Ok(KernelLaunch {
+            executable: build.executable.clone(),
+            kernel: build.index,
+            args,
+            range,
+            all_at_once: false,
+        })
+    }
+
+    fn capture_args(&self) -> Result<Vec<Arg>> {
+        let slots = lock(&self.args);
+        let mut args = Vec::with_capacity(slots.len());
+        for (index, slot) in slots.iter().enumerate() {
+            let fault = |kind: ErrorKind, what| {
+                let info = self.signature();
+                kind.because(format!(
+                    "argument {index} (`{}`) of kernel `{}` {what}",
+                    info.args[index].name, info.name
+                ))
+            };
+            let alive = |buffer: &Weak<Buffer>| {
+                buffer
+                    .upgrade()
+                    .ok_or_else(|| fault(ErrorKind::ReleasedBuffer, "has been released"))
+            };
+            args.push(match slot {
+                Slot::Unset => return Err(fault(ErrorKind::ArgumentsUnset, "is not set")),
+                Slot::Plain(arg) => arg.clone(),
+                Slot::Buffer(buffer) => Arg::Buffer(alive(buffer)?),
+                Slot::Image(buffer, layout) => Arg::Image(alive(buffer)?, layout.clone()),
+            });
+        }
+        Ok(args)
+    }
+
+    fn build_for(&self, device: &Arc<dyn Device>) -> Result<&Build> {
+        let build = self.builds.iter().find(|build| Arc::ptr_eq(&build.device, device));
+        build.ok_or_else(|| {
+            ErrorKind::NotBuilt.because("the program has not been built for this device")
+        })
+    }
+}
+
+impl Clone for Kernel {
+    fn clone(&self) -> Self {
+        self.program.kernel_objects.fetch_add(1, Relaxed);
+        let args = Mutex::new(lock(&self.args).clone());
+        Self { program: self.program.clone(), builds: self.builds.clone(), args }
+    }
+}
+
+impl Drop for Kernel {
+    fn drop(&mut self) {
+        self.program.kernel_objects.fetch_sub(1, Relaxed);
+    }
+}
+
+impl Build {
+    fn info(&self) -> &KernelInfo {
+        &self.executable.kernels()[self.index]
+    }
+}
+
+fn local_bytes<'a>(info: &KernelInfo, args: impl Iterator<Item = &'a Arg>) -> u64 {
+    let sizes = args.map(|arg| if let Arg::Local(bytes) = arg { *bytes as u64 } else { 0 });
+    sizes.fold(info.local_bytes, u64::saturating_add)
+}
+
+fn check_range(NdRange { global, offset, .. }: &NdRange) -> Result<()> {
+    let items = global.iter().try_fold(1usize, |items, &size| items.checked_mul(size));
+    require!(
+        items.is_some(),
+        GlobalSize,
+        "a range of {global:?} has more work-items than size_t can count"
+    );
+    let fits = (0..3).all(|axis| offset[axis].checked_add(global[axis]).is_some());
+    require!(fits, GlobalOffset, "a range of {global:?} at {offset:?} ends beyond size_t");
+    Ok(())
+}
+
+fn check_group(
+    info: &KernelInfo,
+    limits: &DeviceInfo,
+    max_items: usize,
+    global: [usize; 3],
+    local: [usize; 3],
+) -> Result<()> {
+    let longest = limits.max_group_items;
+    require!(
+        local.iter().all(|&extent| extent <= longest),
+        GroupExtent,
+        "a group of {local:?} is longer than {longest}"
+    );
+    let items = local.into_iter().fold(1, usize::saturating_mul);
+    require!(
+        (1..=max_items).contains(&items),
+        GroupSize,
+        "a group of kernel `{}` has 1 to {max_items} work-items, not {local:?}",
+        info.name
+    );
+    let divides = || (0..3).all(|axis| global[axis].is_multiple_of(local[axis]));
+    require!(
+        !info.needs_uniform_groups || divides(),
+        GroupSize,
+        "groups of {local:?} do not divide {global:?}; round the range up, or build with -cl-std=CL3.0"
+    );
+    Ok(())
+}

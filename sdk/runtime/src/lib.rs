@@ -1,0 +1,39 @@
+//! The safe core under the C APIs: the [`Device`] trait, and the memory, programs, queues and
+//! events that are built on it. It knows no C types, and nothing of any one device.
+//!
+//! No thread starts before the first command.
+
+mod buffer;
+mod context;
+mod device;
+mod error;
+mod event;
+mod fork;
+mod image;
+mod kernel;
+mod operation;
+mod pool;
+mod program;
+mod queue;
+
+pub use buffer::{Buffer, Contents, MapAccess};
+pub use context::Context;
+pub use device::{
+    Binary, BinaryKind, BuildJob, Built, Device, DeviceInfo, DeviceKind, Executable, ImageLimits,
+    Memory, MemoryRequest, Platform,
+};
+pub use error::{Error, ErrorKind, Result};
+pub use event::{Event, Stage, now};
+pub use image::{ImageFormat, ImageKind, ImageLayout};
+pub use kernel::Kernel;
+pub use operation::{Arg, Base, HostAddress, KernelLaunch, NdRange, Operation, Place, Task};
+pub use pool::Crew;
+pub use program::{BuildRecord, BuildStatus, Program};
+pub use queue::{Order, Queue, Work};
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+/// Locks, poisoned or not: a panic fails its own command and must not take the rest with it.
+pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

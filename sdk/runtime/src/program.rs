@@ -1,0 +1,210 @@
+//! Programs, and the state of their build for each device.
+
+use crate::{
+    Binary, BinaryKind, BuildJob, Device, Error, ErrorKind, Executable, Result, lock, require,
+};
+use coprthr_abi::request::Source;
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Arc, Mutex};
+
+/// Methods name devices by their index in [`Self::devices`].
+pub struct Program {
+    origin: Origin,
+    devices: Vec<Arc<dyn Device>>,
+    records: Mutex<Vec<BuildRecord>>,
+    pub(crate) kernel_objects: AtomicUsize,
+}
+
+enum Origin {
+    Source(Vec<u8>),
+    /// One for each device.
+    Binaries(Vec<Binary>),
+    Linker,
+}
+
+#[derive(Clone, Default)]
+pub struct BuildRecord {
+    pub status: BuildStatus,
+    pub options: String,
+    pub log: String,
+    pub binary: Option<Binary>,
+    pub executable: Option<Arc<dyn Executable>>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum BuildStatus {
+    #[default]
+    NotStarted,
+    InProgress,
+    Failed,
+    Succeeded,
+}
+
+impl Program {
+    pub fn from_source(devices: Vec<Arc<dyn Device>>, source: Vec<u8>) -> Arc<Self> {
+        Self::new(Origin::Source(source), devices)
+    }
+
+    /// Each binary is one that [`Device::inspect`] accepted.
+    pub fn from_binaries(devices: Vec<Arc<dyn Device>>, binaries: Vec<Binary>) -> Arc<Self> {
+        let program = Self::new(Origin::Binaries(binaries.clone()), devices);
+        for (record, binary) in lock(&program.records).iter_mut().zip(binaries) {
+            record.binary = Some(binary);
+        }
+        program
+    }
+
+    /// An empty program, for [`Self::link`] to fill.
+    pub fn for_linking(devices: Vec<Arc<dyn Device>>) -> Arc<Self> {
+        Self::new(Origin::Linker, devices)
+    }
+
+    pub fn devices(&self) -> &[Arc<dyn Device>] {
+        &self.devices
+    }
+
+    pub fn source(&self) -> Option<&[u8]> {
+        match &self.origin {
+            Origin::Source(source) => Some(source),
+            _ => None,
+        }
+    }
+
+    pub fn record(&self, device: usize) -> BuildRecord {
+        lock(&self.records)[device].clone()
+    }
+
+    /// The executable of each device that has one, with the device's index.
+    pub fn executables(&self) -> Result<Vec<(usize, Arc<dyn Executable>)>> {
+        let records = lock(&self.records);
+        let built = records
+            .iter()
+            .enumerate()
+            .filter_map(|(index, record)| Some((index, record.executable.clone()?)));
+        let built: Vec<_> = built.collect();
+        require!(!built.is_empty(), NotBuilt, "the program has not been built");
+        Ok(built)
+    }
+
+    pub fn build(&self, devices: &[usize], options: &str) -> Result<()> {
+        let from_linker = matches!(self.origin, Origin::Linker);
+        require!(
+            !from_linker,
+            InvalidOperation,
+            "a program from the linker has no source or binary to build"
+        );
+        self.for_each(devices, options, |device| match &self.origin {
+            Origin::Binaries(binaries) if binaries[device].kind == BinaryKind::Executable => {
+                Step::Load(binaries[device].clone())
+            }
+            Origin::Binaries(binaries) => Step::Run(BuildJob::Link(vec![binaries[device].clone()])),
+            _ => Step::Run(BuildJob::Build(self.source().unwrap_or_default())),
+        })
+    }
+
+    pub fn compile(&self, devices: &[usize], options: &str, headers: &[Source]) -> Result<()> {
+        let source = self
+            .source()
+            .ok_or_else(|| ErrorKind::InvalidOperation.because("the program has no source"))?;
+        self.for_each(devices, options, |_| Step::Run(BuildJob::Compile { source, headers }))
+    }
+
+    /// Links for each device that all of `inputs` were compiled for.
+    pub fn link(&self, inputs: &[&Program], options: &str) -> Result<()> {
+        let objects: Vec<Vec<Binary>> = (self.devices.iter())
+            .map(|device| inputs.iter().filter_map(|input| input.object_for(device)).collect())
+            .collect();
+        let devices: Vec<usize> =
+            (0..objects.len()).filter(|&device| !objects[device].is_empty()).collect();
+        let is_complete = !devices.is_empty()
+            && devices.iter().all(|&device| objects[device].len() == inputs.len());
+        require!(
+            is_complete,
+            InvalidOperation,
+            "each input must be a compiled object or a library for the device"
+        );
+        self.for_each(&devices, options, |device| {
+            Step::Run(BuildJob::Link(objects[device].clone()))
+        })
+    }
+
+    pub(crate) fn index_of(&self, device: &Arc<dyn Device>) -> Option<usize> {
+        self.devices.iter().position(|own| Arc::ptr_eq(own, device))
+    }
+
+    fn new(origin: Origin, devices: Vec<Arc<dyn Device>>) -> Arc<Self> {
+        let records = Mutex::new(vec![BuildRecord::default(); devices.len()]);
+        Arc::new(Self { origin, devices, records, kernel_objects: AtomicUsize::new(0) })
+    }
+
+    fn object_for(&self, device: &Arc<dyn Device>) -> Option<Binary> {
+        self.record(self.index_of(device)?)
+            .binary
+            .filter(|binary| binary.kind != BinaryKind::Executable)
+    }
+
+    /// Builds for every device, even after a failure, so that each has a log. The lock is not held
+    /// meanwhile: other threads may ask for the status.
+    fn for_each<'a>(
+        &self,
+        devices: &[usize],
+        options: &str,
+        step: impl Fn(usize) -> Step<'a>,
+    ) -> Result<()> {
+        let mut records = lock(&self.records);
+        require!(
+            self.kernel_objects.load(Relaxed) == 0,
+            InvalidOperation,
+            "the program still has kernel objects"
+        );
+        let is_idle =
+            devices.iter().all(|&device| records[device].status != BuildStatus::InProgress);
+        require!(is_idle, InvalidOperation, "the program is already being built");
+        for &device in devices {
+            (records[device].status, records[device].executable) = (BuildStatus::InProgress, None);
+        }
+        drop(records);
+
+        let mut outcome = Ok(());
+        for &device in devices {
+            let mut record = BuildRecord { options: options.into(), ..Default::default() };
+            let result = step(device).take(&*self.devices[device], &mut record);
+            record.status =
+                if result.is_ok() { BuildStatus::Succeeded } else { BuildStatus::Failed };
+            lock(&self.records)[device] = record;
+            outcome = outcome.and(result);
+        }
+        outcome
+    }
+}
+
+enum Step<'a> {
+    Run(BuildJob<'a>),
+    Load(Binary),
+}
+
+impl Step<'_> {
+    fn take(self, device: &dyn Device, record: &mut BuildRecord) -> Result<()> {
+        let logged = |log: &mut String, error: Error| {
+            *log += &format!("error: {error}\n");
+            error
+        };
+        let binary = match self {
+            Self::Load(binary) => binary,
+            Self::Run(job) => {
+                let built = device
+                    .build(&job, &record.options)
+                    .map_err(|error| logged(&mut record.log, error))?;
+                record.log = built.log;
+                built.binary.ok_or_else(|| ErrorKind::BuildFailed.because(record.log.clone()))?
+            }
+        };
+        if binary.kind == BinaryKind::Executable {
+            record.executable =
+                Some(device.load(&binary.bytes).map_err(|error| logged(&mut record.log, error))?);
+        }
+        record.binary = Some(binary);
+        Ok(())
+    }
+}

@@ -1,0 +1,359 @@
+//! Command queues.
+//!
+//! A queue has no thread of its own. Its commands are started one at a time by whichever thread
+//! claims it: a worker, or a thread that waits for one of them. Enqueueing never runs a command, so
+//! a kernel that blocks, or that takes longer than expected, cannot hold up its caller.
+
+use crate::event::fork_error;
+use crate::fork::{self, PerProcess};
+use crate::pool::{self, Crew, Urgency};
+use crate::{Device, Error, ErrorKind, Event, Operation, Result, Stage, Task, lock};
+use std::collections::VecDeque;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::sync::atomic::{AtomicBool, AtomicU32, AtomicUsize};
+use std::sync::{Arc, Mutex, MutexGuard, Weak};
+
+/// An empty queue keeps room for this many commands.
+const SPARE_COMMANDS: usize = 1024;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Order {
+    InOrder,
+    /// A command waits only for its own list, and for barriers.
+    OutOfOrder,
+}
+
+pub enum Work {
+    Device(Operation),
+    Host(Box<dyn FnOnce() + Send>),
+    Nothing,
+    /// Waits for all earlier commands if it is given no events to wait for.
+    Marker,
+    /// A marker that all later commands wait for.
+    Barrier,
+}
+
+pub struct Queue {
+    device: Arc<dyn Device>,
+    order: Order,
+    is_profiling: bool,
+    state: PerProcess<Mutex<State>>,
+    crew: Crew,
+    /// These two tell a forked child whether it inherited commands that it will never see finish.
+    unfinished: AtomicUsize,
+    generation: AtomicU32,
+    has_fault: AtomicBool,
+}
+
+#[derive(Default)]
+struct State {
+    /// Out of order, a command gets here only when it is ready.
+    commands: VecDeque<Command>,
+    is_claimed: bool,
+    /// Whether the pool has it, and so a worker will come.
+    is_listed: bool,
+    /// Whether the first command waits for an event, whose callback will list the queue.
+    is_stalled: bool,
+    /// The events that together cover every command so far. In order, that is the last one.
+    frontier: Vec<Weak<Event>>,
+    barrier: Weak<Event>,
+    /// The last command to start, if the device was still busy with it afterwards.
+    in_flight: Weak<Event>,
+    /// The first failure of the device that no call has reported yet.
+    fault: Option<Error>,
+}
+
+struct Command {
+    work: Work,
+    event: Arc<Event>,
+    wait_for: Vec<Arc<Event>>,
+    has_failed_dependency: bool,
+}
+
+impl From<Operation> for Work {
+    fn from(operation: Operation) -> Self {
+        Self::Device(operation)
+    }
+}
+
+impl Queue {
+    pub fn new(device: Arc<dyn Device>, order: Order, is_profiling: bool) -> Arc<Self> {
+        Arc::new(Self {
+            device,
+            order,
+            is_profiling,
+            state: PerProcess::new(),
+            crew: Crew::new(),
+            unfinished: AtomicUsize::new(0),
+            generation: AtomicU32::new(fork::generation()),
+            has_fault: AtomicBool::new(false),
+        })
+    }
+
+    pub fn device(&self) -> &Arc<dyn Device> {
+        &self.device
+    }
+
+    /// The work starts by itself once its turn has come and `wait_for` has finished.
+    pub fn enqueue(self: &Arc<Self>, work: Work, wait_for: Vec<Arc<Event>>) -> Result<Arc<Event>> {
+        self.check_fork()?;
+        let event = Event::queued(self.clone());
+        let urgency = self.urgency(&work);
+        let mut command =
+            Command { work, event: event.clone(), wait_for, has_failed_dependency: false };
+        let mut state = self.state();
+        self.unfinished.fetch_add(1, Relaxed);
+        if self.order == Order::InOrder {
+            state.frontier.clear();
+            state.frontier.push(Arc::downgrade(&event));
+            state.commands.push_back(command);
+            self.list(state, urgency);
+        } else {
+            state.order_by_barriers(&mut command);
+            drop(state);
+            self.admit(command, urgency);
+        }
+        Ok(event)
+    }
+
+    /// Waits for every command so far.
+    pub fn finish(&self) -> Result<()> {
+        self.check_fork()?;
+        let state = self.state();
+        let frontier: smallvec::SmallVec<[_; 1]> =
+            state.frontier.iter().filter_map(Weak::upgrade).collect();
+        drop(state);
+        frontier.iter().for_each(|event| _ = event.wait());
+        self.take_fault()
+    }
+
+    /// Reports, once, that the device failed a command. Programs seldom look at every event.
+    pub fn take_fault(&self) -> Result<()> {
+        if !self.has_fault.load(Acquire) {
+            return Ok(());
+        }
+        let mut state = self.state();
+        self.has_fault.store(false, Relaxed);
+        state.fault.take().map_or(Ok(()), Err)
+    }
+
+    pub(crate) fn is_profiling(&self) -> bool {
+        self.is_profiling
+    }
+
+    pub(crate) fn crew(&self) -> &Crew {
+        &self.crew
+    }
+
+    pub(crate) fn count_finished(&self) {
+        self.unfinished.fetch_sub(1, Relaxed);
+    }
+
+    pub(crate) fn record_fault(&self, error: &Error) {
+        let mut state = self.state();
+        state.fault.get_or_insert_with(|| error.clone());
+        self.has_fault.store(true, Release);
+    }
+
+    /// A worker's turn. Returns whether it found work worth staying awake for more of.
+    pub(crate) fn run_listed(self: &Arc<Self>) -> bool {
+        let mut state = self.state();
+        state.is_listed = false;
+        let last = state.commands.back().filter(|_| !state.is_claimed);
+        let is_busy = last.is_some_and(|command| self.urgency(&command.work) == Urgency::Now);
+        self.run(state, |_| true);
+        is_busy
+    }
+
+    /// Does what this thread can to finish `goal`, and nothing that `goal` does not need.
+    pub(crate) fn work_towards(self: &Arc<Self>, goal: &Event) {
+        if self.order == Order::OutOfOrder {
+            self.run(self.state(), |next| std::ptr::eq(&*next.event, goal));
+            if goal.stage() < Stage::Running {
+                pool::hurry();
+            }
+            pool::spin_until(|| goal.is_settled());
+            return;
+        }
+        while let Some(blocker) = self.run(self.state(), |_| goal.stage() < Stage::Running) {
+            let _ = blocker.wait();
+        }
+        if !goal.is_settled() {
+            self.crew.volunteer(|| goal.stage() == Stage::Finished);
+        }
+        if goal.stage() == Stage::Finished {
+            pool::spin_until(|| goal.is_settled());
+        }
+    }
+
+    /// Starts commands while `wants` the next, unless another thread is doing so. Returns the
+    /// event that stopped it, if one did.
+    fn run<'a>(
+        self: &'a Arc<Self>,
+        mut state: MutexGuard<'a, State>,
+        wants: impl Fn(&Command) -> bool,
+    ) -> Option<Arc<Event>> {
+        if state.is_claimed {
+            return None;
+        }
+        while state.commands.front().is_some_and(&wants) {
+            if let Some(blocker) = self.first_blocker(&mut state) {
+                self.stall(state, &blocker);
+                return Some(blocker);
+            }
+            let command = state.commands.pop_front().expect("seen above");
+            (state.is_claimed, state.is_stalled) = (true, false);
+            drop(state);
+            let in_flight = self.start(command);
+            state = self.state();
+            (state.is_claimed, state.in_flight) = (false, in_flight);
+        }
+        match state.commands.front() {
+            Some(next) => {
+                let urgency = self.urgency(&next.work);
+                self.list(state, urgency);
+            }
+            None => state.commands.shrink_to(SPARE_COMMANDS),
+        }
+        None
+    }
+
+    fn first_blocker(self: &Arc<Self>, state: &mut State) -> Option<Arc<Event>> {
+        let command = state.commands.front_mut()?;
+        if self.order == Order::OutOfOrder {
+            return None;
+        }
+        // The device keeps its own operations in order, so they need not wait for each other.
+        let is_pipelined = matches!(command.work, Work::Device(_));
+        let blocker = command.blocker(|event| {
+            is_pipelined && event.queue().is_some_and(|queue| Arc::ptr_eq(queue, self))
+        });
+        if blocker.is_some() || (is_pipelined && !command.has_failed_dependency) {
+            return blocker;
+        }
+        state.in_flight.upgrade().filter(|event| event.stage() != Stage::Finished)
+    }
+
+    fn stall(self: &Arc<Self>, mut state: MutexGuard<State>, blocker: &Event) {
+        if !std::mem::replace(&mut state.is_stalled, true) {
+            drop(state);
+            let queue = self.clone();
+            blocker.when(Stage::Finished, move |_| {
+                let mut state = queue.state();
+                state.is_stalled = false;
+                queue.list(state, Urgency::Now);
+            });
+        }
+    }
+
+    /// Out of order: queues the command as soon as all that it waits for has finished.
+    fn admit(self: &Arc<Self>, mut command: Command, urgency: Urgency) {
+        if let Some(blocker) = command.blocker(|_| false) {
+            let queue = self.clone();
+            return blocker.when(Stage::Finished, move |_| queue.admit(command, Urgency::Now));
+        }
+        let mut state = self.state();
+        state.commands.push_back(command);
+        self.list(state, urgency);
+    }
+
+    /// Returns the command's event if the device is still busy with it.
+    fn start(&self, Command { work, event, has_failed_dependency, .. }: Command) -> Weak<Event> {
+        if has_failed_dependency {
+            drop(work);
+            event.finish(Err(
+                ErrorKind::DependencyFailed.because("an event in the wait list failed")
+            ));
+            return Weak::new();
+        }
+        event.begin();
+        match work {
+            // A panic drops the task, which fails the event.
+            Work::Device(operation) => {
+                let task = Task::new(operation, event.clone());
+                let _ = catch_unwind(AssertUnwindSafe(|| self.device.start(task)));
+            }
+            Work::Host(function) => {
+                let result = catch_unwind(AssertUnwindSafe(function));
+                event
+                    .finish(result.map_err(|_| {
+                        ErrorKind::OutOfResources.because("a host function panicked")
+                    }));
+            }
+            Work::Nothing | Work::Marker | Work::Barrier => event.finish(Ok(())),
+        }
+        if event.is_settled() { Weak::new() } else { Arc::downgrade(&event) }
+    }
+
+    /// Makes sure that some thread will see to the queue's commands.
+    fn list(self: &Arc<Self>, mut state: MutexGuard<State>, urgency: Urgency) {
+        if state.is_claimed || state.is_stalled {
+            return;
+        }
+        let was_listed = std::mem::replace(&mut state.is_listed, true);
+        drop(state);
+        if !was_listed {
+            pool::list(self.clone(), urgency);
+        } else if urgency == Urgency::Now {
+            pool::hurry();
+        }
+    }
+
+    fn urgency(&self, work: &Work) -> Urgency {
+        match work {
+            Work::Device(operation) if !self.device.is_brief(operation) => Urgency::Now,
+            Work::Host(_) => Urgency::Now,
+            _ => Urgency::Soon,
+        }
+    }
+
+    fn check_fork(&self) -> Result<()> {
+        if self.generation.load(Relaxed) != fork::generation() {
+            if self.unfinished.load(Relaxed) > 0 {
+                return Err(fork_error());
+            }
+            self.generation.store(fork::generation(), Relaxed);
+        }
+        Ok(())
+    }
+
+    fn state(&self) -> MutexGuard<'_, State> {
+        lock(self.state.get())
+    }
+}
+
+impl State {
+    fn order_by_barriers(&mut self, command: &mut Command) {
+        if matches!(command.work, Work::Marker | Work::Barrier) && command.wait_for.is_empty() {
+            let earlier = self.frontier.drain(..).filter_map(|event| event.upgrade());
+            command.wait_for.extend(earlier.filter(|event| event.stage() != Stage::Finished));
+        }
+        command
+            .wait_for
+            .extend(self.barrier.upgrade().filter(|event| event.stage() != Stage::Finished));
+        if matches!(command.work, Work::Barrier) {
+            self.barrier = Arc::downgrade(&command.event);
+        }
+        if self.frontier.len() == self.frontier.capacity() {
+            self.frontier.retain(|event| event.upgrade().is_some_and(|event| !event.is_settled()));
+            self.frontier.reserve(self.frontier.len());
+        }
+        self.frontier.push(Arc::downgrade(&command.event));
+    }
+}
+
+impl Command {
+    /// An event that the command must still wait for. Those that it need not are forgotten.
+    fn blocker(&mut self, is_implied: impl Fn(&Event) -> bool) -> Option<Arc<Event>> {
+        while let Some(event) = self.wait_for.last() {
+            match event.outcome() {
+                Some(result) => self.has_failed_dependency |= result.is_err(),
+                None if is_implied(event) => {}
+                None => return Some(event.clone()),
+            }
+            self.wait_for.pop();
+        }
+        None
+    }
+}
