@@ -2,12 +2,13 @@
 //! with the crate's shims, a version script and a soname.
 
 use super::cargo::{Artifacts, Flavour, is_system_lib_dir};
-use super::{Build, Purpose, exports, toolchain};
+use super::exports::{self, Export};
+use super::{Build, Purpose, toolchain};
 use crate::component::{self, Library};
 use crate::process::Run;
 use crate::{files, ui, workspace};
 use anyhow::{Context, Result};
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -105,12 +106,22 @@ impl<'a> Job<'a> {
             (_, Purpose::Install) => drop(cc.arg("-Wl,--strip-debug")),
             (_, Purpose::Package) => drop(cc.arg("-s")),
         }
-        if plan.target.is_windows() {
+        let exports = || {
             let inputs: Result<Vec<_>> =
                 shims.iter().chain([&archive]).map(|file| files::read(file)).collect();
-            cc.args(self.windows_flags(library, name, &inputs?)?);
+            exports::matching(&files::read_text(&source(library).join("exports.map"))?, &inputs?)
+        };
+        if plan.target.is_windows() {
+            cc.args(self.windows_flags(library, name, &exports()?)?);
         } else {
             cc.args(self.elf_flags(library, name)?);
+            // Dispatch entries must bind to this library, not back to a loader's functions. zig
+            // can only bind data along with them, which would part it from a program's copy.
+            if !plan.tools.cc_is_zig {
+                cc.arg("-Wl,-Bsymbolic-functions");
+            } else if exports()?.values().all(|kind| *kind == Export::Function) {
+                cc.arg("-Wl,-Bsymbolic");
+            }
         }
         if library.calls_opencl {
             cc.args(self.opencl_flags());
@@ -133,8 +144,6 @@ impl<'a> Job<'a> {
         flags.push(format!("-Wl,-soname,{}", self.build.plan.target.soname(name)).into());
         flags.extend(
             [
-                // Dispatch entries must bind to this library, not back to a loader's functions.
-                "-Wl,-Bsymbolic-functions",
                 // Worker threads and exit handlers outlive a dlclose.
                 "-Wl,-z,nodelete",
                 "-Wl,-z,defs,-z,relro,-z,now,-z,noexecstack",
@@ -150,15 +159,13 @@ impl<'a> Job<'a> {
         &self,
         library: &Library,
         name: &str,
-        inputs: &[Vec<u8>],
+        exports: &BTreeMap<String, Export>,
     ) -> Result<Vec<OsString>> {
-        let exports =
-            exports::matching(&files::read_text(&source(library).join("exports.map"))?, inputs)?;
         let definition = |name: &str, forward_to| -> Result<Vec<OsString>> {
             let file = self.scratch.join(format!("{name}.def"));
             files::write(
                 &file,
-                exports::module_definition(&format!("{name}.dll"), &exports, forward_to),
+                exports::module_definition(&format!("{name}.dll"), exports, forward_to),
             )?;
             let dlltool =
                 self.build.plan.tools.dlltool.as_ref().context("the plan has no llvm-dlltool")?;
