@@ -184,15 +184,15 @@ pub fn settings(plan: &Plan, purpose: Purpose, flavour: Flavour) -> Vec<(&'stati
         ("MESSAGE_LEVELS", levels.to_string()),
         ("DEFAULT_MESSAGE_LEVEL", shown.to_string()),
     ];
-    // What this machine happens to have says nothing about a package's users.
-    if purpose == Purpose::Install || options.text("with-opencl-platform").is_some() {
+    // The detected order is the built-in one without the absent vendors, which may yet arrive.
+    if options.text("with-opencl-platform").is_some() {
         settings.push(("PLATFORMS", plan.platforms.join(",")));
     }
     settings.extend(folder_settings(plan, purpose));
     settings
 }
 
-fn folder_settings(plan: &Plan, purpose: Purpose) -> [(&'static str, String); 6] {
+fn folder_settings(plan: &Plan, purpose: Purpose) -> Vec<(&'static str, String)> {
     let target = plan.target;
     let layout = match (purpose, target.system) {
         (Purpose::Install, _) => plan.layout.clone(),
@@ -207,20 +207,25 @@ fn folder_settings(plan: &Plan, purpose: Purpose) -> [(&'static str, String); 6]
     let system_icd_dir = format!("{}/OpenCL/vendors", system_config(target));
     // One build serves the tar, deb and rpm packages, whose library folders differ.
     let other_lib_dirs = format!("lib/{}:lib64", target.multiarch());
-    [
-        ("PREFIX", layout.prefix.display().to_string()),
+    let mut settings = vec![
         ("BIN_DIR", inside(&layout.bin)),
         ("LIB_DIR", inside(if target.is_windows() { &layout.bin } else { &layout.lib })),
         (
             "OTHER_LIB_DIRS",
-            if purpose == Purpose::Package { other_lib_dirs } else { String::new() },
+            other_lib_dirs,
         ),
         ("INCLUDE_DIR", inside(&layout.include)),
         (
             "ICD_DIR",
-            if has_own_icd_dir { layout.icd.display().to_string() } else { system_icd_dir },
-        ),
-    ]
+            if has_own_icd_dir { layout.icd.display().to_string() } else { system_icd_dir }),
+    ];
+    // Binaries find the tree from their own place. Unless some cannot, they need not know the
+    // prefix, and a new one costs no rebuild.
+    let is_whole = [&layout.bin, &layout.lib].iter().all(|folder| folder.starts_with(&layout.prefix));
+    if plan.is_on("enable-static") || !is_whole {
+        settings.push(("PREFIX", layout.prefix.display().to_string()));
+    }
+    settings
 }
 
 /// Tells the kernel compiler's build script which clang and libLLVM to use, now and at run time.
@@ -240,6 +245,8 @@ pub fn llvm_variables(plan: &Plan, purpose: Purpose) -> Result<Vec<(&'static str
     } else if plan.target.system == System::FreeBsd {
         variables.push(("COPRTHR_CFG_CLANG", "/usr/local/llvm19/bin/clang".into()));
         variables.push(("COPRTHR_LLVM_RPATH", "/usr/local/llvm19/lib".into()));
+    } else if plan.target.system == System::Linux {
+        variables.push(("COPRTHR_CFG_CLANG", "/usr/bin/clang-19".into()));
     }
     Ok(variables)
 }
