@@ -85,8 +85,8 @@ pub static FOR_ALL_TESTS: &[Prerequisite] = &[
     program("mmdebstrap", "mmdebstrap"),
     program("lintian", "lintian"),
     program("rpm", "rpm"),
- program("git", "git"),
- program("msiinfo", "msitools"),
+    program("git", "git"),
+    program("msiinfo", "msitools"),
 ];
 
 /// GNU's C compiler for another machine.

@@ -9,7 +9,7 @@ use crate::target::System;
 use crate::workspace;
 use anyhow::{Context, Result, ensure};
 use serde::Deserialize;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
@@ -26,6 +26,8 @@ pub struct Artifacts {
     programs: BTreeMap<String, PathBuf>,
     /// Where rustc finds the crates that those depend on.
     pub dependency_dirs: [PathBuf; 2],
+    /// Where build scripts said that system libraries are.
+    pub native_dirs: BTreeSet<String>,
 }
 
 impl Artifacts {
@@ -43,8 +45,10 @@ impl Artifacts {
     }
 }
 
-#[derive(Deserialize)]
+#[derive(Default, Deserialize)]
+#[serde(default)]
 struct Message {
+    linked_paths: Vec<String>,
     manifest_path: PathBuf,
     filenames: Vec<PathBuf>,
     executable: Option<PathBuf>,
@@ -106,6 +110,7 @@ fn compile(
         flavour,
         rlibs: BTreeMap::new(),
         programs: BTreeMap::new(),
+        native_dirs: BTreeSet::new(),
         dependency_dirs: [plan.target.rust_triple(), String::new()]
             .map(|triple| workspace::target_dir().join(triple).join(profile).join("deps")),
     };
@@ -116,6 +121,9 @@ fn compile(
     ensure!(output.status.success(), "the build failed; Cargo's messages are above");
     for line in String::from_utf8_lossy(&output.stdout).lines() {
         let Ok(message) = serde_json::from_str::<Message>(line) else { continue };
+        let folders =
+            message.linked_paths.iter().map(|path| path.trim_start_matches("native=").to_owned());
+        artifacts.native_dirs.extend(folders);
         if let Some(program) = message.executable {
             let name = program.file_stem().unwrap_or_default().to_string_lossy().into_owned();
             artifacts.programs.insert(name, program);
@@ -210,18 +218,17 @@ fn folder_settings(plan: &Plan, purpose: Purpose) -> Vec<(&'static str, String)>
     let mut settings = vec![
         ("BIN_DIR", inside(&layout.bin)),
         ("LIB_DIR", inside(if target.is_windows() { &layout.bin } else { &layout.lib })),
-        (
-            "OTHER_LIB_DIRS",
-            other_lib_dirs,
-        ),
+        ("OTHER_LIB_DIRS", other_lib_dirs),
         ("INCLUDE_DIR", inside(&layout.include)),
         (
             "ICD_DIR",
-            if has_own_icd_dir { layout.icd.display().to_string() } else { system_icd_dir }),
+            if has_own_icd_dir { layout.icd.display().to_string() } else { system_icd_dir },
+        ),
     ];
     // Binaries find the tree from their own place. Unless some cannot, they need not know the
     // prefix, and a new one costs no rebuild.
-    let is_whole = [&layout.bin, &layout.lib].iter().all(|folder| folder.starts_with(&layout.prefix));
+    let is_whole =
+        [&layout.bin, &layout.lib].iter().all(|folder| folder.starts_with(&layout.prefix));
     if plan.is_on("enable-static") || !is_whole {
         settings.push(("PREFIX", layout.prefix.display().to_string()));
     }

@@ -6,6 +6,7 @@ use super::exports::{self, Export};
 use super::{Build, Purpose, toolchain};
 use crate::component::{self, Library};
 use crate::process::Run;
+use crate::target::System;
 use crate::{files, ui, workspace};
 use anyhow::{Context, Result};
 use std::collections::{BTreeMap, BTreeSet};
@@ -97,10 +98,7 @@ impl<'a> Job<'a> {
         let shims = self.shims()?;
         let mut cc = self.cc()?;
         cc.args(["-shared", "-o"]).arg(&self.output).args(&shims);
-        // Nothing refers to the entry points or the constructors, so each member is asked for.
-        cc.arg("-Wl,--whole-archive")
-            .arg(&archive)
-            .args(["-Wl,--no-whole-archive", "-Wl,--gc-sections"]);
+        cc.arg("-Wl,--gc-sections");
         match (self.artifacts.flavour, self.build.purpose) {
             (Flavour::Debug, _) => {}
             (_, Purpose::Install) => drop(cc.arg("-Wl,--strip-debug")),
@@ -112,8 +110,10 @@ impl<'a> Job<'a> {
             exports::matching(&files::read_text(&source(library).join("exports.map"))?, &inputs?)
         };
         if plan.target.is_windows() {
-            cc.args(self.windows_flags(library, name, &exports()?)?);
+            cc.args(self.windows_flags(library, name, &exports()?)?).arg(&archive);
         } else {
+            // Nothing refers to the entry points or the constructors, so each member is asked for.
+            cc.arg("-Wl,--whole-archive").arg(&archive).arg("-Wl,--no-whole-archive");
             cc.args(self.elf_flags(library, name)?);
             // Dispatch entries must bind to this library, not back to a loader's functions. zig
             // can only bind data along with them, which would part it from a program's copy.
@@ -126,6 +126,7 @@ impl<'a> Job<'a> {
         if library.calls_opencl {
             cc.args(self.opencl_flags());
         }
+        cc.args(self.artifacts.native_dirs.iter().map(|folder| format!("-L{folder}")));
         cc.args(plan.options.words("LDFLAGS")).args(native_libraries).read().map(drop)
     }
 
@@ -146,11 +147,15 @@ impl<'a> Job<'a> {
             [
                 // Worker threads and exit handlers outlive a dlclose.
                 "-Wl,-z,nodelete",
-                "-Wl,-z,defs,-z,relro,-z,now,-z,noexecstack",
+                "-Wl,-z,relro,-z,now,-z,noexecstack",
                 "-Wl,--as-needed,--build-id=sha1",
             ]
             .map(OsString::from),
         );
+        // FreeBSD's libraries take `environ` from the program.
+        if self.build.plan.target.system != System::FreeBsd {
+            flags.push("-Wl,-z,defs".into());
+        }
         Ok(flags)
     }
 
