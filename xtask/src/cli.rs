@@ -90,6 +90,12 @@ pub enum Verb {
         #[arg(long, env = "DESTDIR", value_name = "DIR")]
         destdir: Option<PathBuf>,
     },
+    /// Build the examples against what the plan builds
+    Examples {
+        /// Run them too; each checks its own result
+        #[arg(long)]
+        run: bool,
+    },
     /// Build, then make packages
     Dist {
         /// The formats to make [default: the profile's, or all that its system takes]

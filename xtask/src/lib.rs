@@ -10,6 +10,7 @@ pub mod component;
 pub mod configure;
 pub mod dist;
 pub mod doc;
+pub mod examples;
 pub mod fetch;
 pub mod files;
 pub mod install;

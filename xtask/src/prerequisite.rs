@@ -53,10 +53,14 @@ pub const OPENCL_LOADER: Prerequisite = apt("opencl-loader", "ocl-icd-opencl-dev
     .rootless(Rootless::Unpack("ocl-icd-opencl-dev ocl-icd-libopencl1"));
 pub const ZIG: Prerequisite = apt("zig", "").rootless(Rootless::Conda("zig=0.15.2"));
 pub const DLLTOOL: Prerequisite = apt("llvm-dlltool", "llvm-19").dnf("llvm");
-pub const MAKE: Prerequisite = program("make", "make").dnf("make");
+const MAKE: Prerequisite = program("make", "make").dnf("make");
+const PKG_CONFIG: Prerequisite =
+    program("pkg-config", "pkgconf").dnf("pkgconf-pkg-config").pkg("pkgconf");
 
 /// What a profile's `[[download]]` may provide.
 pub const DOWNLOADABLE: [Prerequisite; 3] = [LLVM, OPENCL_HEADERS, ZIG];
+
+pub static FOR_EXAMPLES: &[Prerequisite] = &[MAKE, PKG_CONFIG];
 
 pub static FOR_MSI: &[Prerequisite] =
     &[program("wixl", "wixl").dnf("msitools"), program("msibuild", "msitools").dnf("msitools")];
@@ -66,7 +70,7 @@ pub static FOR_TESTS: &[Prerequisite] = &[
     MAKE,
     program("g++", "g++").dnf("gcc-c++"),
     program("gfortran", "gfortran").dnf("gcc-gfortran"),
-    program("pkg-config", "pkgconf").dnf("pkgconf-pkg-config").pkg("pkgconf"),
+    PKG_CONFIG,
     program("shellcheck", "shellcheck").dnf("ShellCheck").pkg("hs-ShellCheck"),
     program("clinfo", "clinfo").dnf("clinfo").pkg("clinfo"),
     file("/usr/lib/*/libOpenCL.so", "ocl-icd-opencl-dev"),

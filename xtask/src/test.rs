@@ -35,7 +35,8 @@ enum Step {
     E2e,
 }
 
-const END_TO_END: &str = "coprthr-tests";
+/// The packages of the end-to-end tests, as a pattern for Cargo.
+const END_TO_END: &str = "coprthr-*tests";
 
 pub fn run(arguments: &Arguments, build_dir: &Path) -> Result<()> {
     let fortran = options::named("enable-fortran");

@@ -67,6 +67,11 @@ pub fn run(cli: Cli) -> Result<()> {
             };
             dist::run(&plan, build_dir, &order).map(drop)
         }
+        Verb::Examples { run } => crate::examples::run(
+            &configure::saved_plan(build_dir)?,
+            build_dir,
+            if run { "check" } else { "all" },
+        ),
         Verb::Release(arguments) => crate::release::run(&arguments),
         Verb::Doc => crate::doc::run(&configure::saved_plan(build_dir)?),
         Verb::Codegen => codegen::run(),

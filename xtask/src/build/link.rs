@@ -110,7 +110,9 @@ impl<'a> Job<'a> {
             exports::matching(&files::read_text(&source(library).join("exports.map"))?, &inputs?)
         };
         if plan.target.is_windows() {
-            cc.args(self.windows_flags(library, name, &exports()?)?).arg(&archive);
+            cc.args(self.windows_flags(library, name, &exports()?)?)
+                .arg(&archive)
+                .arg("-static-libgcc");
         } else {
             // Nothing refers to the entry points or the constructors, so each member is asked for.
             cc.arg("-Wl,--whole-archive").arg(&archive).arg("-Wl,--no-whole-archive");

@@ -20,7 +20,14 @@ const ENVIRONMENT: &str = "Environment\tName\tValue\tComponent_\r\ns72\tl255\tL2
     Path\t=-*PATH\t[~];[INSTALLDIR]bin\tRegistration\r\n\
     Root\t=-*COPRTHR_PATH\t[INSTALLDIR]\tRegistration\r\n";
 /// Every Windows from 10 on has these. `clcc1` alone needs LLVM's, and works once that is there.
-const SYSTEM_DLLS: [&str; 10] = [
+const SYSTEM_DLLS: &[&str] = &[
+    "combase",
+    "ktmw32",
+    "oleaut32",
+    "user32",
+    "psapi",
+    "powrprof",
+    "bcrypt",
     "advapi32",
     "bcryptprimitives",
     "kernel32",

@@ -1,0 +1,111 @@
+//! The debs, in a Debian root that has never seen the sources.
+
+use crate::support::{Succeed, Tier, VERSION, assert_says, kept, skip};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+#[test]
+fn lintian_finds_no_error() {
+    let Some(tier) = Tier::enter("lintian") else { return };
+    for profile in ["default", "parallella"] {
+        Command::new("lintian")
+            .args(["--fail-on", "error"])
+            .args(tier.dist(profile, "deb", &[]))
+            .text();
+    }
+}
+
+#[test]
+fn the_debs_install_run_upgrade_and_purge() {
+    let Some(tier) = Tier::enter("debian") else { return };
+    if Command::new("id").arg("-u").text().trim() != "0" {
+        return skip("debian", "entering a Debian root takes root");
+    }
+    let root = Root::copy_of_bare(&tier.scratch.join("root"));
+    root.add("old", &tier.dist("default", "deb", &["--candidate", "1"]));
+    root.add("new", &tier.dist("default", "deb", &[]));
+    let listing = "find / -xdev \\( -path /var -o -path /tmp \\) -prune -o -print | sort";
+    // Installing and removing the system's packages leaves traces that are not ours.
+    root.run("apt-get update; apt-get install -y /tmp/old/*.deb; apt-get purge -y '*coprthr*'");
+    root.run(
+        "echo libother.so >/tmp/other.icd; install -Dm644 -t /etc/OpenCL/vendors /tmp/other.icd",
+    );
+    let before = root.run(listing);
+    assert!(
+        !before.contains("coprthr") && !before.contains("ocl.conf") && !before.contains("stdcl")
+    );
+
+    root.run("apt-get install -y /tmp/old/*.deb; echo '# mine' >>/etc/ocl.conf");
+    assert_says(
+        &root.run("apt-get install -y /tmp/new/*.deb"),
+        &[&format!("over ({VERSION}~rc.1-1)")],
+    );
+    assert_eq!(root.run("tail -n 1 /etc/ocl.conf"), "# mine\n");
+    assert_eq!(root.run("dpkg --verify libcoprthr-dev coprthr-compiler coprthr-tools"), "");
+    assert_says(&root.run("dpkg -S /usr/lib/*/libOpenCL.so.1"), &["ocl-icd-libopencl1"]);
+
+    assert_says(&root.run("clinfo"), &["coprthr", "Max compute units"]);
+    let example = "cd /usr/share/coprthr/examples/c
+        cc matvec.c $(pkg-config --cflags --libs stdcl) -o /tmp/matvec; /tmp/matvec";
+    assert_says(&root.run(example), &["platform coprthr", "1024 of 1024"]);
+    let peak = root.run("clpeak");
+    assert_says(&peak, &["Platform: coprthr", "float16", "Kernel launch latency"]);
+    assert!(!peak.contains("Tests skipped") && !peak.contains("Build Log"), "{peak}");
+
+    root.run("apt-get purge -y '*coprthr*'");
+    assert_eq!(root.run(listing), before);
+    std::fs::remove_dir_all(&root.0).unwrap();
+}
+
+struct Root(PathBuf);
+
+impl Root {
+    /// Has a C compiler and two OpenCL programs, but nothing that the SDK depends on.
+    fn copy_of_bare(folder: &Path) -> Self {
+        let archive = kept("bookworm.tar");
+        if !archive.exists() {
+            let new = kept("bookworm-new.tar");
+            let mut mmdebstrap = Command::new("mmdebstrap");
+            mmdebstrap.args([
+                "--variant=apt",
+                "--include=gcc,libc6-dev,pkgconf,clinfo,ocl-icd-libopencl1,ca-certificates",
+            ]);
+            mmdebstrap
+                .args(["--aptopt=APT::Install-Recommends \"false\"", "bookworm"])
+                .arg(&new)
+                .text();
+            std::fs::rename(new, &archive).unwrap();
+        }
+        std::fs::create_dir(folder).unwrap();
+        Command::new("tar").arg("-xf").arg(archive).arg("-C").arg(folder).text();
+        // apt must reach its mirror in the way that it does outside.
+        for file in ["etc/hosts", "etc/resolv.conf"] {
+            std::fs::copy(Path::new("/").join(file), folder.join(file)).unwrap();
+        }
+        let root = Self(folder.into());
+        // clpeak asks for any driver, and apt would bring another vendor's.
+        root.run("cd /tmp; apt-get update; apt-get download clpeak; dpkg-deb -x clpeak*.deb /usr/local/clpeak");
+        root
+    }
+
+    fn add(&self, name: &str, packages: &[PathBuf]) {
+        let folder = self.0.join("tmp").join(name);
+        std::fs::create_dir(&folder).unwrap();
+        Command::new("cp").args(packages).arg(folder).text();
+    }
+
+    /// The mount of /proc is private to the command, and ends with it.
+    #[track_caller]
+    fn run(&self, script: &str) -> String {
+        let mut enter = Command::new("unshare");
+        enter
+            .env_clear()
+            .env("PATH", "/usr/sbin:/usr/bin:/usr/local/clpeak/usr/bin")
+            .env("HOME", "/tmp");
+        enter
+            .env("DEBIAN_FRONTEND", "noninteractive")
+            .args(["--mount-proc", "--root"])
+            .arg(&self.0);
+        enter.args(["sh", "-ec", script]).text()
+    }
+}

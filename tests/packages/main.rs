@@ -1,0 +1,16 @@
+//! The slow tier: xtask makes each kind of package, which is then installed and used as far as
+//! this machine and its emulators allow. `cargo xtask test --all` runs these.
+
+#![cfg(all(target_os = "linux", target_arch = "x86_64"))]
+
+mod clone;
+mod debian;
+mod emulated;
+mod freebsd;
+mod images;
+mod moved;
+mod prefix;
+mod rpm;
+mod support;
+mod windows;
+mod wine;

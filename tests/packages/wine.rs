@@ -1,0 +1,59 @@
+//! A Windows of the test's own.
+
+use crate::support::{Succeed, user_command};
+use std::ffi::OsStr;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+/// Rust's library imports this from every Windows since 10, and Wine 8 lacks it.
+const PROCESS_PRNG: &str = "#include <windows.h>
+BOOLEAN NTAPI SystemFunction036(PVOID, ULONG);
+__declspec(dllexport) BOOL WINAPI ProcessPrng(PBYTE p, SIZE_T n) { return SystemFunction036(p, (ULONG)n); }
+";
+
+pub struct Wine {
+    prefix: PathBuf,
+}
+
+impl Wine {
+    pub fn start(scratch: &Path) -> Self {
+        let wine = Self { prefix: scratch.join("wine") };
+        wine.command("wineboot").arg("--init").text();
+        let (source, dll) =
+            (scratch.join("prng.c"), wine.drive().join("windows/system32/bcryptprimitives.dll"));
+        if !dll.exists() {
+            std::fs::write(&source, PROCESS_PRNG).unwrap();
+            Command::new("x86_64-w64-mingw32-gcc")
+                .arg("-shared")
+                .arg(source)
+                .args(["-ladvapi32", "-o"])
+                .arg(dll)
+                .text();
+        }
+        wine
+    }
+
+    pub fn drive(&self) -> PathBuf {
+        self.prefix.join("drive_c")
+    }
+
+    pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
+        let mut wine = user_command("wine");
+        wine.env("WINEPREFIX", &self.prefix).env("WINEDEBUG", "-all").env_remove("DISPLAY");
+        wine.env("WINEDLLOVERRIDES", "mscoree,mshtml=").arg(program);
+        wine
+    }
+
+    /// Ends this prefix's programs, so that the next one starts from the registry's environment.
+    pub fn log_off(&self) {
+        for flag in ["--kill", "--wait"] {
+            let _ = Command::new("wineserver").env("WINEPREFIX", &self.prefix).arg(flag).status();
+        }
+    }
+}
+
+impl Drop for Wine {
+    fn drop(&mut self) {
+        self.log_off();
+    }
+}

@@ -1,0 +1,59 @@
+//! `examples`: builds the examples with their own Makefile, against a private copy of the SDK.
+
+use crate::build::{Build, Purpose};
+use crate::install::{Destination, Foreign};
+use crate::layout::Layout;
+use crate::plan::Plan;
+use crate::prerequisite::{self, FOR_EXAMPLES};
+use crate::probe::Machine;
+use crate::process::{Run, quote};
+use crate::{fetch, stage, ui, workspace};
+use anyhow::Result;
+use std::path::Path;
+use std::process::Command;
+
+/// `goal` is the Makefile's: `all` or `check`.
+pub fn run(plan: &Plan, build_dir: &Path, goal: &str) -> Result<()> {
+    let machine = Machine::new(None);
+    let missing = prerequisite::missing(&machine, FOR_EXAMPLES, "build the examples");
+    fetch::problems(&machine, &missing, "cargo xtask fetch").into_result()?;
+    let build = Build::new(plan, Purpose::Install, build_dir);
+    build.run(&[])?;
+    let prefix = build_dir.join("examples").display().to_string();
+    let layout =
+        Layout { is_system: false, ..Layout::standard(&prefix, "lib", &format!("{prefix}/etc")) };
+    Destination::new(&layout, None).install(&stage::tree(&build, &layout)?, Foreign::Replace)?;
+
+    let folder = layout.data.join("coprthr/examples");
+    let mut make = Command::new("make");
+    make.current_dir(&folder).arg(goal).env("PKG_CONFIG_PATH", &layout.pkg_config);
+    // The Makefile skips what a tool that fails would have built.
+    let clcc = (plan.is_on("enable-clcc") && !plan.is_cross)
+        .then(|| vec![layout.bin.join("clcc").display().to_string()]);
+    let tools = &plan.tools;
+    let programs = [
+        ("CC", &Some(tools.cc.clone())),
+        ("CXX", &tools.cxx),
+        ("FC", &tools.fortran),
+        ("CLCC", &clcc),
+    ];
+    for (name, words) in programs {
+        make.arg(assignment(name, words.as_deref().unwrap_or(&["false".into()])));
+    }
+    for (name, options) in [
+        ("CFLAGS", &["CPPFLAGS", "CFLAGS"][..]),
+        ("CXXFLAGS", &["CPPFLAGS", "CXXFLAGS"]),
+        ("LDFLAGS", &["LDFLAGS"]),
+    ] {
+        let words: Vec<String> =
+            options.iter().flat_map(|option| plan.options.words(option)).collect();
+        make.args((!words.is_empty()).then(|| assignment(name, &words)));
+    }
+    make.run()?;
+    ui::status("Built", format!("the examples in {}", workspace::shown(&folder)));
+    Ok(())
+}
+
+fn assignment(name: &str, words: &[String]) -> String {
+    format!("{name}={}", words.iter().map(quote).collect::<Vec<_>>().join(" ").replace('$', "$$"))
+}
