@@ -99,7 +99,7 @@ impl Tier {
 /// The test harness does not hide this, as it does `eprintln!`.
 pub fn skip(name: &str, why: &str) {
     use std::io::Write;
-    writeln!(std::io::stderr(), "skipped {name}: {why}").unwrap();
+    std::io::stderr().write_all(format!("skipped {name}: {why}\n").as_bytes()).unwrap();
 }
 
 /// A folder that outlives the run, for what is slow to make.
