@@ -69,8 +69,8 @@ pub enum Verb {
     Build(CargoFlags),
     /// Build, then install into the plan's prefix
     Install {
-        /// Install below this folder instead of /, as packagers do
-        #[arg(long, env = "DESTDIR", value_name = "DIR")]
+        /// Install below this folder instead of /, as packagers do [default: $DESTDIR]
+        #[arg(long, value_name = "DIR")]
         destdir: Option<PathBuf>,
         /// Install the last build as it is; this needs no Cargo, so it suits sudo
         #[arg(long)]
@@ -86,8 +86,8 @@ pub enum Verb {
         /// The install to remove, if not the plan's
         #[arg(long, value_name = "DIR")]
         prefix: Option<PathBuf>,
-        /// The --destdir that it was installed with
-        #[arg(long, env = "DESTDIR", value_name = "DIR")]
+        /// The --destdir that it was installed with [default: $DESTDIR]
+        #[arg(long, value_name = "DIR")]
         destdir: Option<PathBuf>,
     },
     /// Build the examples against what the plan builds

@@ -12,7 +12,8 @@ pub struct Prerequisite {
     pub dnf: &'static str,
     pub pkg: &'static str,
     pub rootless: Rootless,
-    /// A program's name, or a pattern for a file's absolute path; empty if a probe looks for it.
+    /// A program's name, or patterns for a file's absolute path, with spaces between them. Empty
+    /// if a probe looks for it.
     pub sign: &'static str,
 }
 
@@ -73,7 +74,8 @@ pub static FOR_TESTS: &[Prerequisite] = &[
     PKG_CONFIG,
     program("shellcheck", "shellcheck").dnf("ShellCheck").pkg("hs-ShellCheck"),
     program("clinfo", "clinfo").dnf("clinfo").pkg("clinfo"),
-    file("/usr/lib/*/libOpenCL.so", "ocl-icd-opencl-dev"),
+    file("/usr/lib/*/libOpenCL.so /usr/lib*/libOpenCL.so", "ocl-icd-opencl-dev")
+        .dnf("ocl-icd-devel"),
 ];
 
 /// What `cargo xtask test --all` needs as well.
@@ -113,7 +115,7 @@ pub fn missing(machine: &Machine, wanted: &[Prerequisite], purpose: &'static str
     let look = |&prerequisite: &Prerequisite| {
         let Prerequisite { id, sign, .. } = prerequisite;
         let finding = if sign.starts_with('/') {
-            Finding::file(id, machine.paths(sign))
+            Finding::file(id, sign.split(' ').flat_map(|pattern| machine.paths(pattern)))
         } else {
             Finding::program(id, machine, &[sign])
         };

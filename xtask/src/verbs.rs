@@ -49,10 +49,15 @@ pub fn run(cli: Cli) -> Result<()> {
         }
         Verb::Install { destdir, no_build, force, cargo } => {
             let foreign = if force { Foreign::Replace } else { Foreign::Refuse };
-            install(build_dir, absolute(destdir)?.as_deref(), (!no_build).then_some(cargo), foreign)
+            install(
+                build_dir,
+                destination_root(destdir)?.as_deref(),
+                (!no_build).then_some(cargo),
+                foreign,
+            )
         }
         Verb::Uninstall { prefix, destdir } => {
-            uninstall(build_dir, absolute(prefix)?, absolute(destdir)?)
+            uninstall(build_dir, absolute(prefix)?, destination_root(destdir)?)
         }
         Verb::Test(arguments) => test::run(&arguments, build_dir),
         Verb::Dist { format, out, candidate, cargo } => {
@@ -80,6 +85,12 @@ pub fn run(cli: Cli) -> Result<()> {
 
 fn absolute(path: Option<PathBuf>) -> Result<Option<PathBuf>> {
     Ok(path.map(std::path::absolute).transpose()?.as_deref().map(files::normalise))
+}
+
+/// Makefiles often pass an empty `DESTDIR`, which means none.
+fn destination_root(flag: Option<PathBuf>) -> Result<Option<PathBuf>> {
+    let variable = std::env::var_os("DESTDIR").filter(|value| !value.is_empty());
+    absolute(flag.or(variable.map(PathBuf::from)))
 }
 
 fn ask(request: Request) -> Result<Request> {

@@ -7,11 +7,12 @@ use crate::layout::Layout;
 use crate::stage::{Content, Entry, Role};
 use crate::target::Arch;
 use anyhow::Result;
-use rpm::{BuildConfig, CompressionType, Dependency, FileOptions, PackageBuilder, Scriptlet};
+use rpm::{BuildConfig, CompressionType, Dependency, FileOptions, PackageBuilder};
 use std::collections::BTreeSet;
 use std::path::Path;
 
 const RELEASE: &str = "1";
+const LDCONFIG: &str = "/sbin/ldconfig";
 
 pub(super) fn make(contents: &Contents) -> Result<Vec<Made>> {
     let layout =
@@ -136,10 +137,10 @@ impl Rpm<'_> {
                 ));
             }
         }
-        let ldconfig = || Scriptlet::new("").prog(vec!["/sbin/ldconfig"]);
+
         match self.package {
             Package::Runtime => {
-                builder.post_install_script(ldconfig()).post_uninstall_script(ldconfig())
+                builder.post_install_script(LDCONFIG).post_uninstall_script(LDCONFIG)
             }
             Package::Compiler => builder.requires(Dependency::any("/usr/bin/clang-19")),
             Package::Development => builder.requires(Dependency::any("opencl-headers")),

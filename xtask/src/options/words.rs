@@ -24,7 +24,11 @@ pub fn parse(words: &[String], working_dir: &Path) -> Layer {
             }
             continue;
         };
-        let is_value = |next: &&String| !next.starts_with('-') && !option.is_variable();
+        let is_value = |next: &&String| {
+            let is_assignment =
+                next.split_once('=').is_some_and(|(name, _)| super::find(name).is_some());
+            !next.starts_with('-') && !is_assignment && !option.is_variable()
+        };
         let text = match (is_negated, option.kind) {
             (true, _) if value.is_some() => Err(Problem::new(format!("{flag} takes no value"))),
             (true, _) => Ok("no"),

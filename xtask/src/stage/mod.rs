@@ -4,6 +4,7 @@
 pub mod template;
 
 use crate::build::Build;
+use crate::build::cargo::is_system_lib_dir;
 use crate::component::{self, Item, Library, Package, Place};
 use crate::layout::{Dir, Layout};
 use crate::target::System;
@@ -193,7 +194,7 @@ impl Stage<'_> {
             return;
         }
         let name = format!("lib{library}.so");
-        let is_searched = self.layout.is_portable || self.layout.is_system;
+        let is_searched = self.layout.is_portable || is_system_lib_dir(&self.layout.lib);
         let line =
             if is_searched { name } else { self.layout.lib.join(name).display().to_string() };
         self.entries.push(Entry::file(
