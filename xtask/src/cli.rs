@@ -114,6 +114,8 @@ pub enum Verb {
     Release(crate::release::Arguments),
     /// Run the lints and tests, on an SDK installed below target/
     Test(crate::test::Arguments),
+    /// Compare the CPU driver with the other OpenCL drivers on this machine
+    Bench(crate::bench::Arguments),
     /// Build the crates' documentation, and xtask's manual pages and completions
     Doc,
     /// Rewrite the option tables of INSTALL.md

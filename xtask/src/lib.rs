@@ -3,6 +3,7 @@
 //! [`options`] and [`profile`] -> [`probe`] -> [`plan`] -> [`build`] -> [`stage`] -> [`install`]
 //! or [`dist`]
 
+pub mod bench;
 pub mod build;
 pub mod cli;
 pub mod codegen;

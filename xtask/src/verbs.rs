@@ -60,6 +60,7 @@ pub fn run(cli: Cli) -> Result<()> {
             uninstall(build_dir, absolute(prefix)?, destination_root(destdir)?)
         }
         Verb::Test(arguments) => test::run(&arguments, build_dir),
+        Verb::Bench(arguments) => crate::bench::run(&arguments, build_dir),
         Verb::Dist { format, out, candidate, cargo } => {
             let plan = configure::saved_plan(build_dir)?;
             let own = Version::parse(workspace::VERSION)?;

@@ -1,0 +1,100 @@
+//! Runs verified kernels on several OpenCL drivers, and prints how they compare.
+//!
+//! For each row, every driver gets a process of its own, which builds the kernel and checks its
+//! results. The processes then take turns to be timed, so that a change in the machine's load
+//! falls on all of them.
+
+mod cases;
+mod cl;
+mod driver;
+mod job;
+mod measure;
+mod outside;
+mod report;
+mod rows;
+mod worker;
+
+use anyhow::{Result, ensure};
+use clap::Parser;
+use driver::Driver;
+use report::Report;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+/// Compares the coprthr driver with every other CPU driver that is found.
+#[derive(Parser)]
+#[command(name = "cargo xtask bench")]
+struct Arguments {
+    /// Run only the rows whose name or group contains one of these
+    #[arg(value_name = "FILTER")]
+    filters: Vec<String>,
+    /// The prefix of the SDK to measure
+    #[arg(long, value_name = "DIR")]
+    sdk: Option<PathBuf>,
+    /// A prefix with a peer in it, such as a conda environment; may be repeated
+    #[arg(long, value_name = "DIR")]
+    peer: Vec<PathBuf>,
+    /// Measure no peer
+    #[arg(long)]
+    alone: bool,
+    /// Add a column for our driver on one thread
+    #[arg(long)]
+    scaling: bool,
+    /// Add the slow group: clpeak, CLBlast and long kernels
+    #[arg(long)]
+    all: bool,
+    /// How many turns each driver gets on a row; its best counts
+    #[arg(long, default_value_t = 5, value_parser = clap::value_parser!(u32).range(1..))]
+    rounds: u32,
+    /// List the rows
+    #[arg(long)]
+    list: bool,
+    #[arg(long, hide = true)]
+    serve: Option<String>,
+    #[arg(long, hide = true)]
+    probe: Option<String>,
+}
+
+fn main() -> ExitCode {
+    let Err(error) = run(Arguments::parse()) else { return ExitCode::SUCCESS };
+    eprintln!("error: {error:#}");
+    ExitCode::FAILURE
+}
+
+fn run(arguments: Arguments) -> Result<()> {
+    if let Some(name) = &arguments.serve {
+        return worker::serve(rows::named(name)?);
+    }
+    if let Some(name) = &arguments.probe {
+        return measure::probe(rows::named(name)?);
+    }
+    let is_chosen = |name: &str, group: &str| match &arguments.filters[..] {
+        [] => group != rows::SLOW || arguments.all || arguments.list,
+        filters => filters.iter().any(|filter| name.contains(filter) || group == filter),
+    };
+    let chosen: Vec<_> = rows::all().filter(|row| is_chosen(row.name, row.group)).collect();
+    if arguments.list {
+        chosen.iter().for_each(|row| println!("{:<24}{}", row.name, row.group));
+        return Ok(());
+    }
+    let compares_stdcl = is_chosen(outside::STDCL_ROW, rows::LATENCY);
+    ensure!(!chosen.is_empty() || compares_stdcl, "no row matches; --list shows them");
+
+    let sdk =
+        arguments.sdk.as_deref().ok_or_else(|| anyhow::anyhow!("name the SDK with --sdk DIR"))?;
+    let mut drivers = vec![Driver::ours(sdk)?];
+    if !arguments.alone {
+        drivers.extend(driver::peers(&arguments.peer)?);
+    }
+    if arguments.scaling {
+        drivers.push(Driver::ours(sdk)?.on_one_thread());
+    }
+    let mut report = Report::new(&drivers);
+    for row in chosen {
+        report.add(row, worker::compare(row, &drivers, arguments.rounds));
+    }
+    if compares_stdcl {
+        report.add_stdcl(outside::stdcl_launch(sdk, &drivers[0]));
+    }
+    report.finish()
+}
