@@ -22,6 +22,8 @@ pub struct KernelInfo {
     /// Work-items in the kernel's widest step; 1 if it is scalar. Rows of a multiple run best.
     pub vector_width: u32,
     pub has_barriers: bool,
+    /// Whether the kernel can tell how dimension 0 is cut into groups. If not, any cut will do.
+    pub observes_groups: bool,
     /// Whether it may wait for the host or for another thread (plain C only).
     pub may_block: bool,
     /// What the vectoriser decided and why, one sentence each.

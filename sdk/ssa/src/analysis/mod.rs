@@ -1,0 +1,8 @@
+//! Facts about a function. Each is computed from a borrowed function and never updated.
+
+pub mod access;
+pub mod cfg;
+pub mod liveness;
+pub mod loops;
+pub mod shape;
+pub mod structure;

@@ -1,0 +1,273 @@
+//! Shape analysis: how each value varies across lanes, and which lanes reach each block.
+//!
+//! Every block has a *mask owner*: the block where the set of lanes that run it was last decided.
+//! Blocks with the same owner run for the same lanes or not at all. So a phi varies if its
+//! predecessors have different owners, and a loop diverges if its header and latch do.
+
+mod lattice;
+mod retreat;
+mod rules;
+
+pub use lattice::{Shape, Strided};
+pub use rules::{Sign, Test};
+
+use super::structure::{Node, Structure};
+use crate::ir::{Block, Exit, Function, Op, Query, Value};
+use crate::{Map, Set};
+use retreat::Retreat;
+
+/// Which work-items are compared.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Lanes {
+    /// All of a group. Tells only uniform from varying.
+    Group,
+    /// Up to this many neighbours in dimension 0, of which the first is active.
+    Masked(u8),
+    /// This many neighbours, all active. Code may give up before its first effect, and so can
+    /// take the usual case for granted.
+    Full(u8),
+}
+
+impl Lanes {
+    pub fn count(self) -> u8 {
+        match self {
+            Self::Group => u8::MAX,
+            Self::Masked(count) | Self::Full(count) => count,
+        }
+    }
+}
+
+pub struct Shapes<'a> {
+    pub func: &'a Function,
+    pub structure: &'a Structure,
+    pub lanes: Lanes,
+    shapes: Vec<Shape>,
+    owner: Vec<Block>,
+    divergent_loops: Set<Block>,
+    tests: Map<Value, Test>,
+    retreat: Retreat,
+    /// From the first round: the values whose tests pay for themselves.
+    worth_testing: Option<Set<Value>>,
+    /// Blocks whose branch is a boundary test.
+    boundary_tests: Set<Block>,
+}
+
+impl<'a> Shapes<'a> {
+    /// Runs twice: first with every guess, to see which lead to an address, then with only those.
+    pub fn new(func: &'a Function, structure: &'a Structure, lanes: Lanes) -> Self {
+        let mut shapes = Self {
+            func,
+            structure,
+            lanes,
+            shapes: vec![],
+            owner: vec![],
+            divergent_loops: Set::default(),
+            tests: Map::default(),
+            retreat: Retreat::new(func, structure),
+            worth_testing: None,
+            boundary_tests: Set::default(),
+        };
+        shapes.solve();
+        if lanes != Lanes::Group {
+            shapes.worth_testing = Some(shapes.feeding_addresses());
+            shapes.solve();
+        }
+        shapes
+    }
+
+    /// At its definition.
+    pub fn of(&self, value: Value) -> Shape {
+        self.shapes[value.index()]
+    }
+
+    /// As `user` sees it: lanes leave a divergent loop with the values of different iterations.
+    pub fn seen_from(&self, value: Value, user: Block) -> Shape {
+        if self.leaves_divergent_loop(value, user) { Shape::Varying } else { self.of(value) }
+    }
+
+    pub fn leaves_divergent_loop(&self, value: Value, user: Block) -> bool {
+        self.structure.loops_left(value, user).any(|header| self.loop_diverges(header))
+    }
+
+    pub fn mask_owner(&self, block: Block) -> Block {
+        self.owner[block.index()]
+    }
+
+    pub fn has_entry_mask(&self, block: Block) -> bool {
+        self.mask_owner(block) == Function::ENTRY
+    }
+
+    pub fn loop_diverges(&self, header: Block) -> bool {
+        self.divergent_loops.contains(&header)
+    }
+
+    /// Whether lanes may go both ways at the end of `block`.
+    pub fn branch_diverges(&self, block: Block) -> bool {
+        self.branch_varies(block) && !self.assumes_lanes_agree(block)
+    }
+
+    /// Whether the code gives up if lanes go both ways at the end of `block`.
+    pub fn assumes_lanes_agree(&self, block: Block) -> bool {
+        self.branch_varies(block)
+            && self.boundary_tests.contains(&block)
+            && self.is_full(block)
+            && self.retreat.open_at_exit(block)
+    }
+
+    /// Whether lanes can arrive at `block` by different edges in one step.
+    pub fn join_diverges(&self, block: Block) -> bool {
+        let owners =
+            self.structure.cfg.predecessors(block).iter().map(|&from| self.mask_owner(from));
+        !self.structure.loops.is_header(block) && owners.clone().min() != owners.max()
+    }
+
+    pub fn test(&self, value: Value) -> Option<Test> {
+        self.tests.get(&value).copied()
+    }
+
+    /// Whether the code gives up if the test of `value` fails, rather than passing the result on.
+    pub fn gives_up_at(&self, value: Value) -> bool {
+        self.retreat.open_at(value)
+            && self.structure.home(value).is_some_and(|home| self.is_full(home))
+    }
+
+    pub fn is_full(&self, block: Block) -> bool {
+        matches!(self.lanes, Lanes::Full(_)) && self.has_entry_mask(block)
+    }
+
+    fn branch_varies(&self, block: Block) -> bool {
+        matches!(self.func[block].exit, Exit::Branch(condition, _) if self.seen_from(condition, block) != Shape::Uniform)
+    }
+
+    fn solve(&mut self) {
+        let (func, structure) = (self.func, self.structure);
+        self.shapes = func.insts.iter().map(|inst| self.of_leaf(inst.op)).collect();
+        self.owner = vec![Function::ENTRY; func.blocks.len()];
+        self.divergent_loops.clear();
+        let mut changed = true;
+        while std::mem::take(&mut changed) {
+            for &block in &structure.cfg.order {
+                self.owner[block.index()] = self.find_owner(block);
+                for &value in &func[block].insts {
+                    let shape = self.of(value).join(self.evaluate(value, block));
+                    changed |= std::mem::replace(&mut self.shapes[value.index()], shape) != shape;
+                }
+                if self.worth_testing.is_none() {
+                    if retreat::is_boundary_test(self, block) {
+                        self.boundary_tests.insert(block);
+                    } else {
+                        self.boundary_tests.remove(&block);
+                    }
+                }
+                if let Exit::Jump(header) = func[block].exit
+                    && structure.cfg.is_back_edge(block, header)
+                    && self.mask_owner(block) != self.mask_owner(header)
+                {
+                    changed |= self.divergent_loops.insert(header);
+                }
+            }
+        }
+    }
+
+    fn of_leaf(&self, op: Op) -> Shape {
+        use Query::{GlobalId, LocalId, Slot};
+        match (op, self.lanes) {
+            (Op::Query(GlobalId | LocalId | Slot, _), Lanes::Group) => Shape::Varying,
+            (Op::Query(GlobalId | LocalId | Slot, 0), _) => Shape::Strided(Strided::exact(1)),
+            _ if op.is_leaf() => Shape::Uniform,
+            _ => Shape::Unknown,
+        }
+    }
+
+    fn find_owner(&self, block: Block) -> Block {
+        let structure = self.structure;
+        if structure.loops.is_header(block) {
+            return if self.loop_diverges(block) {
+                block
+            } else {
+                self.mask_owner(structure.preheader(block))
+            };
+        }
+        match (structure.inevitable_after(Node::Block(block)), structure.cfg.predecessors(block)) {
+            (Some(Node::Block(parent)), _) => self.mask_owner(parent),
+            (Some(Node::Loop(header)), _) => self.mask_owner(structure.preheader(header)),
+            (None, &[from, ..]) => {
+                let leaves_divergent_loop = structure
+                    .loops
+                    .left_between(from, block)
+                    .any(|header| self.loop_diverges(header));
+                let same_lanes = !self.branch_diverges(from)
+                    && !self.join_diverges(block)
+                    && !leaves_divergent_loop;
+                if same_lanes { self.mask_owner(from) } else { block }
+            }
+            (None, []) => block,
+        }
+    }
+
+    fn evaluate(&mut self, value: Value, block: Block) -> Shape {
+        let inst = &self.func[value];
+        if inst.op == Op::Phi {
+            let incoming =
+                inst.args.iter().zip(&inst.from).map(|(&arg, &from)| self.seen_from(arg, from));
+            return if self.join_diverges(block) {
+                Shape::Varying
+            } else {
+                incoming.fold(Shape::Unknown, Shape::join)
+            };
+        }
+        let operands: Vec<Shape> =
+            inst.args.iter().map(|&arg| self.seen_from(arg, block)).collect();
+        if inst.op.has_effect() {
+            return Shape::Varying;
+        }
+        if operands.iter().all(|&shape| shape == Shape::Uniform) {
+            return Shape::Uniform;
+        }
+        self.tests.remove(&value);
+        let Some(rule) = rules::strided_result(self.func, inst, &operands, self.lanes.count())
+        else {
+            return Shape::Varying;
+        };
+        let mut result = rule.result;
+        let Some(test) = rule.test else { return Shape::Strided(result) };
+        if self.worth_testing.as_ref().is_some_and(|worth| !worth.contains(&value)) {
+            return if test == Test::ResultInRange {
+                Shape::Strided(Strided { no_signed_wrap: false, ..result })
+            } else {
+                Shape::Varying
+            };
+        }
+        self.tests.insert(value, test);
+        if matches!(test, Test::Promised(_)) {
+            result.needs_test_if_masked = true;
+            result.exact = false;
+        } else if !self.gives_up_at(value) {
+            result.needs_test = true;
+            result.exact &= test == Test::ResultInRange;
+        }
+        Shape::Strided(result)
+    }
+
+    /// The strided values from which a strided address is computed.
+    fn feeding_addresses(&self) -> Set<Value> {
+        let func = self.func;
+        let accesses =
+            func.placed().filter(|&value| matches!(func[value].op, Op::Load(_) | Op::Store(_)));
+        let mut pending: Vec<Value> = accesses
+            .filter(|&access| {
+                self.structure
+                    .home(access)
+                    .is_some_and(|home| super::access::can_use_stride(self, access, home))
+            })
+            .map(|access| func[access].args[0])
+            .collect();
+        let mut found = Set::default();
+        while let Some(value) = pending.pop() {
+            if matches!(self.of(value), Shape::Strided(_)) && found.insert(value) {
+                pending.extend(&func[value].args);
+            }
+        }
+        found
+    }
+}

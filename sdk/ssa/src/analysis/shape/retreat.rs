@@ -1,0 +1,90 @@
+//! Where code for a full step may give up and leave the step to the masked code.
+//!
+//! That is correct until the first effect, and cheap until the first loop has run. It lets
+//! `if (i < n)` and `clamp(x - 1, 0, w)` cost one test in all but the steps at an edge.
+
+use super::{Shape, Shapes};
+use crate::Set;
+use crate::analysis::structure::Structure;
+use crate::ir::{Arith, Block, Exit, Function, Op, Value};
+
+pub struct Retreat {
+    values: Set<Value>,
+    exits: Set<Block>,
+}
+
+impl Retreat {
+    pub fn new(func: &Function, structure: &Structure) -> Self {
+        let has_effect = |value: &Value| func[*value].op.has_effect();
+        let mut pending = vec![];
+        for &block in &structure.cfg.order {
+            let effect = func[block].insts.iter().any(has_effect);
+            let ends_loops = |to: &Block| {
+                structure.loops.innermost(block).is_some()
+                    && structure.loops.innermost(*to).is_none()
+            };
+            pending.extend(func[block].exit.targets().iter().filter(|to| effect || ends_loops(to)));
+        }
+        let mut closed: Set<Block> = Set::default();
+        while let Some(block) = pending.pop() {
+            if closed.insert(block) {
+                pending.extend(func[block].exit.targets());
+            }
+        }
+        let open = || structure.cfg.order.iter().copied().filter(|block| !closed.contains(block));
+        Self {
+            values: open()
+                .flat_map(|block| {
+                    func[block].insts.iter().copied().take_while(|value| !has_effect(value))
+                })
+                .collect(),
+            exits: open().filter(|&block| !func[block].insts.iter().any(has_effect)).collect(),
+        }
+    }
+
+    pub fn open_at(&self, value: Value) -> bool {
+        self.values.contains(&value)
+    }
+
+    pub fn open_at_exit(&self, block: Block) -> bool {
+        self.exits.contains(&block)
+    }
+}
+
+/// Whether the branch that ends `block` compares positions with fixed bounds, so that most steps
+/// lie wholly on one side.
+pub fn is_boundary_test(shapes: &Shapes<'_>, block: Block) -> bool {
+    let Exit::Branch(condition, targets) = shapes.func[block].exit else { return false };
+    let ends_loop =
+        targets.iter().any(|&to| shapes.structure.loops.left_between(block, to).next().is_some());
+    !ends_loop && is_boundary_condition(shapes, condition, block, 6)
+}
+
+fn is_boundary_condition(shapes: &Shapes<'_>, condition: Value, block: Block, depth: u32) -> bool {
+    let inst = &shapes.func[condition];
+    let loops = &shapes.structure.loops;
+    let outermost = loops.around(block).last();
+    // A bound that moves with the loop, as in `j != i`, passes through every step sooner or later.
+    let moves = |value: Value| {
+        outermost
+            .zip(shapes.structure.home(value))
+            .is_some_and(|(header, home)| loops.contains(header, home))
+    };
+    match inst.op {
+        _ if shapes.seen_from(condition, block).strided().is_some() => true,
+        Op::Pure(Arith::And | Arith::Or | Arith::Xor | Arith::Select, _) => {
+            depth > 0
+                && inst
+                    .args
+                    .iter()
+                    .all(|&part| is_boundary_condition(shapes, part, block, depth - 1))
+        }
+        Op::Pure(arith, _) if arith.is_comparison() => {
+            inst.args.iter().all(|&side| match shapes.seen_from(side, block) {
+                Shape::Uniform => !moves(side),
+                shape => shape.strided().is_some(),
+            })
+        }
+        _ => false,
+    }
+}

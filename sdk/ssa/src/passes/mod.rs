@@ -1,0 +1,14 @@
+//! Transformations of scalar code.
+
+mod canonical;
+mod clean;
+pub(crate) mod copy;
+mod private;
+mod promote;
+mod regions;
+
+pub use canonical::canonicalise;
+pub use clean::clean;
+pub use private::{PrivateLayout, place_arrays};
+pub use promote::promote_variables;
+pub use regions::{NEXT_REGION, Region, split_at_barriers};

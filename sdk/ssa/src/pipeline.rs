@@ -1,0 +1,105 @@
+//! The steps from one work-item's code to a kernel's entry point.
+
+use crate::Machine;
+use crate::analysis::cfg::Cfg;
+use crate::analysis::loops::Irreducible;
+use crate::group_loops::{EntryPoint, Tiling};
+use crate::ir::{Function, Op, Query};
+use crate::passes::{PrivateLayout, Region, clean, place_arrays, split_at_barriers};
+use crate::plan::{Plan, Reason, describe, plan_region};
+use crate::verify::debug_verify;
+
+pub struct Kernel {
+    /// What one work-item does.
+    pub body: Function,
+    /// A kernel that may wait for the host is never widened.
+    pub may_block: bool,
+}
+
+pub struct Lowered {
+    /// Has the signature that `coprthr_abi::call` describes.
+    pub entry: Function,
+    pub vector_width: u32,
+    pub private_bytes_per_item: u64,
+    pub private_bytes_fixed: u64,
+    pub has_barriers: bool,
+    pub observes_groups: bool,
+    pub remarks: Vec<String>,
+}
+
+/// Fails only for a kernel that has barriers and whose own control flow is irreducible.
+pub fn lower_kernel(kernel: Kernel, machine: &Machine) -> Result<Lowered, Irreducible> {
+    let mut body = kernel.body;
+    clean(&mut body);
+    debug_verify(&body, "reading");
+
+    let mut layout = PrivateLayout::default();
+    let body = place_arrays(body, &mut layout);
+    debug_verify(&body, "placing arrays");
+
+    let regions = split_at_barriers(body, &mut layout)?;
+    regions.iter().for_each(|region| debug_verify(&region.func, "splitting at barriers"));
+
+    let plan = |region: &Region| {
+        if kernel.may_block {
+            Plan::Scalar(Reason::MayBlock)
+        } else {
+            plan_region(&region.func, machine)
+        }
+    };
+    let plans: Vec<Plan> = regions.iter().map(plan).collect();
+    let widest = plans.iter().map(Plan::widest).max().unwrap_or(1);
+    let has_barriers = regions.len() > 1;
+    let tiling = if has_barriers { Tiling::Groups } else { tiling(&regions[0].func, widest) };
+
+    let mut entry = EntryPoint {
+        regions: &regions,
+        plans: &plans,
+        tiling,
+        slots_per_item: has_barriers,
+        machine,
+    }
+    .emit();
+    clean(&mut entry);
+    debug_verify(&entry, "widening");
+
+    let remark = |(number, (region, plan)): (usize, (&Region, &Plan))| {
+        let text = describe(&region.func, plan, machine);
+        match number {
+            0 if has_barriers => format!("from the start: {text}"),
+            0 => text,
+            _ => format!("after barrier {number}: {text}"),
+        }
+    };
+    Ok(Lowered {
+        entry,
+        vector_width: widest.into(),
+        private_bytes_per_item: if has_barriers { layout.bytes_per_slot } else { 0 },
+        private_bytes_fixed: if has_barriers {
+            0
+        } else {
+            layout.bytes_per_slot.saturating_mul(widest.into())
+        },
+        has_barriers,
+        observes_groups: tiling == Tiling::Groups,
+        remarks: regions.iter().zip(&plans).enumerate().map(remark).collect(),
+    })
+}
+
+fn tiling(func: &Function, widest: u8) -> Tiling {
+    use Query::{EnqueuedSize, GroupCount, GroupId, LocalId, LocalMemory, LocalSize};
+    if func.operands().any(|value| {
+        matches!(
+            func[value].op,
+            Op::Query(EnqueuedSize | GroupCount | GroupId | LocalId | LocalSize | LocalMemory, 0)
+        )
+    }) {
+        return Tiling::Groups;
+    }
+    let cfg = Cfg::new(func);
+    let has_loop = cfg
+        .order
+        .iter()
+        .any(|&block| func[block].exit.targets().iter().any(|&to| cfg.is_back_edge(block, to)));
+    if has_loop { Tiling::Columns(widest) } else { Tiling::WholeRow }
+}

@@ -1,0 +1,210 @@
+//! Widens loads and stores. No inactive lane ever touches memory.
+
+use super::Widener;
+use super::values::Widened;
+use crate::analysis::access::{Group, Pattern};
+use crate::ir::{Access, Across, Arith, Block, Op, Record, Type, Value};
+
+/// One member of a group, ready to be emitted in either form.
+struct Member {
+    op: Op,
+    /// Wide.
+    ty: Type,
+    offset: i64,
+    stored: Option<Value>,
+}
+
+impl Widener<'_> {
+    pub(super) fn access(&mut self, group: &Group, block: Block) {
+        let func = self.func;
+        let first = &func[group.members[0]];
+        let operands: Option<Vec<Value>> = match group.pattern {
+            Pattern::Uniform => first
+                .args
+                .iter()
+                .map(|&arg| {
+                    self.operand(arg, block).as_uniform().filter(|_| self.is_uniform(arg, block))
+                })
+                .collect(),
+            _ => None,
+        };
+        if let Some(args) = operands {
+            let result = self.out.emit(first.op, first.ty, &args);
+            return self.define(group.members[0], Widened::strided(result, 0), block);
+        }
+        // A later load's own address may not exist yet, but the base that all share does.
+        let base = self.operand(func.split_offset(first.args[0]).0, block);
+        let members: Vec<Member> = group
+            .members
+            .iter()
+            .map(|&member| Member {
+                op: func[member].op,
+                ty: func.accessed_type(member).with_lanes(self.lanes),
+                offset: func.split_offset(func[member].args[0]).1,
+                stored: func[member].args.get(1).map(|&value| self.vector_operand(value, block)),
+            })
+            .collect();
+        let loaded = self.fastest_form(group.pattern, base, &members, block);
+        for (&member, result) in group.members.iter().zip(loaded) {
+            self.define(member, Widened::varying(result), block);
+        }
+    }
+
+    fn is_uniform(&self, value: Value, block: Block) -> bool {
+        self.shapes.seen_from(value, block) == crate::analysis::shape::Shape::Uniform
+    }
+
+    /// Returns what the members load; nothing for stores.
+    fn fastest_form(
+        &mut self,
+        pattern: Pattern,
+        base: Widened,
+        members: &[Member],
+        block: Block,
+    ) -> Vec<Value> {
+        let mask = self.mask(block);
+        if pattern == Pattern::Scattered
+            || (pattern == Pattern::Uniform && members[0].stored.is_some())
+        {
+            return self.scattered(base, members, mask);
+        }
+        let mut condition = self
+            .both(base.holds, base.holds_if_masked.filter(|_| !self.shapes.has_entry_mask(block)));
+        let mut regular_mask = mask;
+        if !self.shapes.is_full(block)
+            && pattern != Pattern::Uniform
+            && !self.machine.masks_memory(self.func.bytes(members[0].ty))
+        {
+            let all = self.across(Across::All, mask);
+            condition = self.both(condition, Some(all));
+            regular_mask = self.out.constant(self.out.ty(mask), -1);
+        }
+        let Some(condition) = condition else { return self.regular(pattern, base, members, mask) };
+        let results: Vec<_> = members
+            .iter()
+            .filter(|member| member.stored.is_none())
+            .map(|member| self.out.func.add_variable(member.ty))
+            .collect();
+        let condition = self.out.pure(Arith::Likely, &[condition]);
+        self.either(condition, |this, is_regular| {
+            let loaded = if is_regular {
+                this.regular(pattern, base, members, regular_mask)
+            } else {
+                this.scattered(base, members, mask)
+            };
+            results.iter().zip(loaded).for_each(|(&variable, value)| this.out.set(variable, value));
+        });
+        results.into_iter().map(|variable| self.out.get(variable)).collect()
+    }
+
+    fn scattered(&mut self, base: Widened, members: &[Member], mask: Value) -> Vec<Value> {
+        let pointers = self.vector(base);
+        let each = |member: &Member| {
+            let offset = self.out.size(member.offset);
+            let addresses = self.index_uniformly(pointers, offset, 1);
+            self.masked(member, addresses, member.stored, mask)
+        };
+        members.iter().filter_map(each).collect()
+    }
+
+    fn regular(
+        &mut self,
+        pattern: Pattern,
+        base: Widened,
+        members: &[Member],
+        mask: Value,
+    ) -> Vec<Value> {
+        let member = &members[0];
+        let address = self.out.offset(base.first_lane(), member.offset);
+        match pattern {
+            Pattern::Uniform => {
+                let value = self.out.emit(member.op, member.ty.element(), &[address]);
+                vec![self.out.splat(value, self.lanes)]
+            }
+            Pattern::Consecutive => {
+                self.masked(member, address, member.stored, mask).into_iter().collect()
+            }
+            Pattern::Reversed => {
+                let lowest = self.out.offset(address, base.stride * (i64::from(self.lanes) - 1));
+                let (stored, mask) =
+                    (member.stored.map(|value| self.reverse(value)), self.reverse(mask));
+                self.masked(member, lowest, stored, mask)
+                    .map(|value| self.reverse(value))
+                    .into_iter()
+                    .collect()
+            }
+            Pattern::Records(record) => self.records(record, address, members, mask),
+            Pattern::Scattered => unreachable!("it has no regular form"),
+        }
+    }
+
+    fn masked(
+        &mut self,
+        member: &Member,
+        address: Value,
+        stored: Option<Value>,
+        mask: Value,
+    ) -> Option<Value> {
+        let mask = Some(mask).filter(|&mask| self.out.func.as_int(mask) != Some(-1));
+        let args: Vec<Value> = [Some(address), stored, mask].into_iter().flatten().collect();
+        // An inactive first lane says nothing about alignment beyond that of an element.
+        let element =
+            |access: Access| Access::aligned(self.func.bytes(member.ty).min(access.align.into()));
+        match member.op {
+            Op::Load(access) => Some(self.out.emit(Op::Load(element(access)), member.ty, &args)),
+            Op::Store(access) => {
+                self.out.emit(Op::Store(element(access)), Type::VOID, &args);
+                None
+            }
+            _ => unreachable!("groups hold only accesses"),
+        }
+    }
+
+    fn reverse(&mut self, value: Value) -> Value {
+        match self.out.func[value].op {
+            Op::Const(_) => value,
+            _ => self.out.emit(Op::Across(Across::Reverse), self.out.ty(value), &[value]),
+        }
+    }
+
+    /// Fields of one size may differ in type, so they travel as the type of the first.
+    fn records(
+        &mut self,
+        record: Record,
+        address: Value,
+        members: &[Member],
+        mask: Value,
+    ) -> Vec<Value> {
+        let carrier = if members[0].ty.is_float() {
+            members[0].ty
+        } else {
+            Type::int(self.func.bits(members[0].ty)).with_lanes(self.lanes)
+        };
+        if members[0].stored.is_some() {
+            let mut args = vec![address, mask];
+            args.extend(
+                members
+                    .iter()
+                    .filter_map(|member| member.stored)
+                    .map(|value| self.reinterpret(value, carrier)),
+            );
+            self.out.emit(Op::StoreRecords(record), Type::VOID, &args);
+            return vec![];
+        }
+        let records = self.out.emit(Op::LoadRecords(record), carrier, &[address, mask]);
+        let fields = (0..record.fields).filter(|field| record.used & 1 << field != 0);
+        let each = |(field, member): (u8, &Member)| {
+            let value = self.out.emit(Op::Field(field), carrier, &[records]);
+            self.reinterpret(value, member.ty)
+        };
+        fields.zip(members).map(each).collect()
+    }
+
+    fn reinterpret(&mut self, value: Value, ty: Type) -> Value {
+        if self.out.ty(value) == ty {
+            return value;
+        }
+        let bits = self.out.to_bits(value);
+        self.out.from_bits(bits, ty)
+    }
+}

@@ -1,0 +1,85 @@
+//! The whole-function vectoriser: emits a region so that one pass over it runs several work-items.
+//!
+//! Uniform values stay scalar and uniform branches stay branches. The two sides of a divergent
+//! branch run one after the other, under masks. A block is entered only if some lane is active in
+//! it, so uniform loads, divisions and loops need no guard of their own.
+
+mod control;
+mod guesses;
+mod memory;
+mod per_lane;
+mod values;
+
+use crate::analysis::shape::Shapes;
+use crate::ir::{Block, Builder, Function, Op, Type, Value, Variable};
+use crate::{Machine, Map};
+use control::Gate;
+use values::{Cell, Widened};
+
+/// What surrounds one step.
+#[derive(Default)]
+pub struct Bindings {
+    /// What each leaf is for the first lane. Others are copied as they are.
+    pub leaves: Map<(Op, Type), Value>,
+    pub published: Map<u32, Variable>,
+    /// Arrays in which single lanes are read and written; shared by all steps of a function.
+    lane_buffers: Vec<Value>,
+}
+
+/// Emits at `out`'s position, and leaves that at the end of the step. Code for
+/// [`Full`](crate::analysis::shape::Lanes::Full) lanes may instead jump to `give_up`, with no
+/// effect done.
+pub fn widen(
+    out: &mut Builder,
+    shapes: &Shapes<'_>,
+    machine: &Machine,
+    bindings: &mut Bindings,
+    mask: Value,
+    give_up: Block,
+) {
+    let mut widener = Widener {
+        out,
+        func: shapes.func,
+        shapes,
+        machine,
+        bindings,
+        lanes: shapes.lanes.count(),
+        give_up,
+        values: Map::default(),
+        phis: Map::default(),
+        loop_results: Map::default(),
+        masks: Map::from_iter([(Function::ENTRY, mask)]),
+        gates: Map::default(),
+        headers: Map::default(),
+    };
+    widener.prepare_loop_results();
+    widener.node(crate::analysis::structure::Node::Block(Function::ENTRY));
+}
+
+struct Widener<'a> {
+    out: &'a mut Builder,
+    func: &'a Function,
+    shapes: &'a Shapes<'a>,
+    machine: &'a Machine,
+    bindings: &'a mut Bindings,
+    lanes: u8,
+    give_up: Block,
+    values: Map<Value, Widened>,
+    phis: Map<Value, Cell>,
+    /// For a value used after loops that contain it: a cell for each outermost such loop.
+    loop_results: Map<Value, Vec<(Block, Cell)>>,
+    /// By mask owner.
+    masks: Map<Block, Value>,
+    gates: Map<Block, Gate>,
+    /// Where each open loop starts in the output.
+    headers: Map<Block, Block>,
+}
+
+impl Bindings {
+    pub fn publish(&self, out: &mut Builder, number: u32, value: Value) {
+        match self.published.get(&number) {
+            Some(&variable) => out.set(variable, value),
+            None => drop(out.emit(Op::Publish(number), Type::VOID, &[value])),
+        }
+    }
+}

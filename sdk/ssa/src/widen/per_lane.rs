@@ -1,0 +1,157 @@
+//! Operations that happen once for each active lane: atomics, volatile accesses and calls.
+
+use super::Widener;
+use super::values::Widened;
+use crate::analysis::shape::Shape;
+use crate::ir::{Across, Arith, Array, Atomic, Block, Op, Ordering, Type, Value};
+
+/// Room for the widest step of the widest type.
+const LANE_BUFFER: Array = Array { bytes: 64 * 8, align: 64 };
+
+impl Widener<'_> {
+    pub(super) fn lane_by_lane(&mut self, value: Value, block: Block) -> Widened {
+        let inst = &self.func[value];
+        let operands: Vec<Widened> =
+            inst.args.iter().map(|&arg| self.operand(arg, block)).collect();
+        let uniform: Option<Vec<Value>> =
+            operands.iter().map(|operand| operand.as_uniform()).collect();
+        let once = self.shapes.of(value) == Shape::Uniform
+            || matches!(inst.op, Op::Publish(_) | Op::Fence(_));
+        if let Some(args) = uniform.filter(|_| once) {
+            return Widened::strided(self.one_lane(value, &args), 0);
+        }
+        if let Op::Atomic(atomic, ordering) = inst.op
+            && let (Some(address), Some(arith), false) =
+                (operands[0].as_uniform(), atomic.arith(), inst.ty.is_float())
+        {
+            return self.folded_atomic(atomic, ordering, arith, address, operands[1], block);
+        }
+        Widened::varying(
+            self.each_active_lane(block, &operands, inst.ty, |this, args| {
+                this.one_lane(value, args)
+            }),
+        )
+    }
+
+    fn one_lane(&mut self, value: Value, args: &[Value]) -> Value {
+        match self.func[value].op {
+            Op::Publish(number) => {
+                self.bindings.publish(self.out, number, args[0]);
+                args[0]
+            }
+            op => self.out.emit(op, self.func[value].ty, args),
+        }
+    }
+
+    /// One atomic for all lanes; each gets the old value combined with the lanes before it.
+    fn folded_atomic(
+        &mut self,
+        atomic: Atomic,
+        ordering: Ordering,
+        arith: Arith,
+        address: Value,
+        operand: Widened,
+        block: Block,
+    ) -> Widened {
+        let ty =
+            self.out.ty(operand.first.or(operand.vector).expect("a value has some form")).element();
+        let least_signed = i64::MIN >> (64 - self.func.bits(ty));
+        let neutral = match arith {
+            Arith::And | Arith::UMin => -1,
+            Arith::SMin => !least_signed,
+            Arith::SMax => least_signed,
+            _ => 0,
+        };
+        let neutral = self.out.constant(ty, neutral);
+        let running = self.out.variable(neutral);
+        let before = self.each_active_lane(block, &[operand], ty, |this, args| {
+            let before = this.out.get(running);
+            let after = this
+                .out
+                .pure(if arith == Arith::Sub { Arith::Add } else { arith }, &[before, args[0]]);
+            this.out.set(running, after);
+            before
+        });
+        let total = self.out.get(running);
+        let old = self.out.emit(Op::Atomic(atomic, ordering), ty, &[address, total]);
+        let old = self.out.splat(old, self.lanes);
+        Widened::varying(self.out.pure(arith, &[old, before]))
+    }
+
+    /// A loop over the active lanes, in order. Returns the results as one vector.
+    fn each_active_lane(
+        &mut self,
+        block: Block,
+        operands: &[Widened],
+        result: Type,
+        body: impl FnOnce(&mut Self, &[Value]) -> Value,
+    ) -> Value {
+        let buffers: Vec<Value> =
+            (0..=operands.len()).map(|number| self.lane_buffer(number)).collect();
+        let mut types = vec![];
+        for (&operand, &buffer) in operands.iter().zip(&buffers) {
+            let vector = self.vector(operand);
+            types.push(self.out.ty(vector).element());
+            if operand.as_uniform().is_none() {
+                self.spill(buffer, vector);
+            }
+        }
+        let size_type = self.out.func.size_type();
+        let active = self.out.emit(
+            Op::Across(Across::Bits),
+            Type::int(self.lanes.into()),
+            &[self.mask(block)],
+        );
+        let active = self.out.resize(Arith::ZExt, active, Type::int(u32::from(self.lanes).max(32)));
+        let remaining = self.out.variable(active);
+        let header = self.out.enter_new_block();
+        let left = self.out.get(remaining);
+        let lane = self.out.pure(Arith::TrailingZeros, &[left]);
+        let lane = self.out.resize(Arith::ZExt, lane, size_type);
+        let read = |((operand, &buffer), &ty): ((&Widened, &Value), &Type)| {
+            operand.as_uniform().unwrap_or_else(|| {
+                let address = self.out.index(buffer, lane, self.func.bytes(ty).into());
+                self.reload(address, ty)
+            })
+        };
+        let args: Vec<Value> = operands.iter().zip(&buffers).zip(&types).map(read).collect();
+        let value = body(self, &args);
+        let results = buffers[operands.len()];
+        if result != Type::VOID {
+            let address = self.out.index(results, lane, self.func.bytes(result).into());
+            self.spill(address, value);
+        }
+        let below = self.out.with_constant(Arith::Add, left, -1);
+        let left = self.out.pure(Arith::And, &[left, below]);
+        self.out.set(remaining, left);
+        let done = self.out.with_constant(Arith::Eq, left, 0);
+        self.out.continue_if(done, header);
+        if result == Type::VOID {
+            value
+        } else {
+            self.reload(results, result.with_lanes(self.lanes))
+        }
+    }
+
+    fn spill(&mut self, address: Value, value: Value) {
+        let stored = if self.out.ty(value).is_bool() {
+            self.out.cast(Arith::ZExt, value, Type::I8)
+        } else {
+            value
+        };
+        self.out.store(address, stored);
+    }
+
+    fn reload(&mut self, address: Value, ty: Type) -> Value {
+        let loaded =
+            self.out.load(if ty.is_bool() { Type::I8.with_lanes(ty.lanes) } else { ty }, address);
+        self.out.cast(Arith::Trunc, loaded, ty)
+    }
+
+    fn lane_buffer(&mut self, number: usize) -> Value {
+        while self.bindings.lane_buffers.len() <= number {
+            self.bindings.lane_buffers.push(self.out.func.add_array(LANE_BUFFER));
+        }
+        self.bindings.lane_buffers[number]
+    }
+}
