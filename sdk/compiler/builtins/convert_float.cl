@@ -1,0 +1,3 @@
+#include "convert.h"
+
+CONVERSIONS_TO_FLOAT(float)

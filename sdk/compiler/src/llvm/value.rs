@@ -1,0 +1,400 @@
+//! Reads and edits values and blocks.
+
+use super::sys::core::*;
+use super::sys::prelude::{LLVMAttributeRef, LLVMBasicBlockRef, LLVMValueRef};
+use super::sys::{
+    LLVMAttributeFunctionIndex as FUNCTION, LLVMLinkage, LLVMValueKind as Kind, comdat,
+};
+use super::{
+    AtomicOp, IntPredicate, Opcode, Ordering, RealPredicate, Ty, c_text, chain, context, ffi,
+};
+use std::ffi::{CStr, c_char};
+use std::ptr::null_mut;
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Val(pub(super) LLVMValueRef);
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct BasicBlock(pub(super) LLVMBasicBlockRef);
+
+/// Methods that pass the handle to one function of the C API and convert its result.
+macro_rules! getters {
+    ($($name:ident -> $result:ty = $function:ident $(, $convert:expr)?;)*) => {
+        $(pub fn $name(self) -> $result {
+            let result = ffi!($function(self.0));
+            $(let result = $convert(result);)?
+            result
+        })*
+    };
+}
+
+fn is_set(flag: i32) -> bool {
+    flag != 0
+}
+
+fn present(value: LLVMValueRef) -> Option<Val> {
+    (!value.is_null()).then_some(Val(value))
+}
+
+fn text(start: *const c_char, length: usize) -> String {
+    if length == 0 {
+        String::new()
+    } else {
+        String::from_utf8_lossy(ffi!(std::slice::from_raw_parts(start.cast(), length))).into_owned()
+    }
+}
+
+fn attribute_kind(name: &str) -> u32 {
+    ffi!(LLVMGetEnumAttributeKindForName(name.as_ptr().cast(), name.len()))
+}
+
+fn attribute(name: &str) -> LLVMAttributeRef {
+    ffi!(LLVMCreateEnumAttribute(context().raw(), attribute_kind(name), 0))
+}
+
+impl Val {
+    getters! {
+        ty -> Ty = LLVMTypeOf, Ty;
+        kind -> Kind = LLVMGetValueKind;
+        alignment -> u32 = LLVMGetAlignment;
+        allocated_type -> Ty = LLVMGetAllocatedType, Ty;
+        indexed_type -> Ty = LLVMGetGEPSourceElementType, Ty;
+        global_type -> Ty = LLVMGlobalGetValueType, Ty;
+        called_type -> Ty = LLVMGetCalledFunctionType, Ty;
+        callee -> Val = LLVMGetCalledValue, Val;
+        initializer -> Option<Val> = LLVMGetInitializer, present;
+        call_convention -> u32 = LLVMGetFunctionCallConv;
+        int_predicate -> IntPredicate = LLVMGetICmpPredicate;
+        real_predicate -> RealPredicate = LLVMGetFCmpPredicate;
+        ordering -> Ordering = LLVMGetOrdering;
+        success_ordering -> Ordering = LLVMGetCmpXchgSuccessOrdering;
+        atomic_op -> AtomicOp = LLVMGetAtomicRMWBinOp;
+        block -> BasicBlock = LLVMGetInstructionParent, BasicBlock;
+        is_declaration -> bool = LLVMIsDeclaration, is_set;
+        is_constant -> bool = LLVMIsConstant, is_set;
+        is_read_only -> bool = LLVMIsGlobalConstant, is_set;
+        is_null -> bool = LLVMIsNull, is_set;
+        is_undefined -> bool = LLVMIsUndef, is_set;
+        is_volatile -> bool = LLVMGetVolatile, is_set;
+        has_nsw -> bool = LLVMGetNSW, is_set;
+        has_nuw -> bool = LLVMGetNUW, is_set;
+        is_non_negative -> bool = LLVMGetNNeg, is_set;
+        is_disjoint -> bool = LLVMGetIsDisjoint, is_set;
+        erase -> () = LLVMInstructionEraseFromParent;
+    }
+
+    pub fn name(self) -> String {
+        let mut length = 0;
+        text(ffi!(LLVMGetValueName2(self.0, &mut length)), length)
+    }
+
+    pub fn is_parameter(self) -> bool {
+        self.kind() == Kind::LLVMArgumentValueKind
+    }
+
+    pub fn is_function(self) -> bool {
+        self.kind() == Kind::LLVMFunctionValueKind
+    }
+
+    pub fn is_variable(self) -> bool {
+        self.kind() == Kind::LLVMGlobalVariableValueKind
+    }
+
+    pub fn is_instruction(self, opcode: Opcode) -> bool {
+        self.kind() == Kind::LLVMInstructionValueKind && self.opcode() == Some(opcode)
+    }
+
+    pub fn is_external(self) -> bool {
+        ffi!(LLVMGetLinkage(self.0)) == LLVMLinkage::LLVMExternalLinkage
+    }
+
+    /// Of an instruction or a constant expression.
+    pub fn opcode(self) -> Option<Opcode> {
+        match self.kind() {
+            Kind::LLVMInstructionValueKind => Some(ffi!(LLVMGetInstructionOpcode(self.0))),
+            Kind::LLVMConstantExprValueKind => Some(ffi!(LLVMGetConstOpcode(self.0))),
+            _ => None,
+        }
+    }
+
+    pub fn operand(self, index: u32) -> Self {
+        Self(ffi!(LLVMGetOperand(self.0, index)))
+    }
+
+    pub fn operands(self) -> Vec<Self> {
+        (0..ffi!(LLVMGetNumOperands(self.0)) as u32).map(|index| self.operand(index)).collect()
+    }
+
+    pub fn arguments(self) -> Vec<Self> {
+        (0..ffi!(LLVMGetNumArgOperands(self.0))).map(|index| self.operand(index)).collect()
+    }
+
+    /// Of a direct call.
+    pub fn callee_name(self) -> Option<String> {
+        (self.is_instruction(Opcode::LLVMCall) && self.callee().is_function())
+            .then(|| self.callee().name())
+    }
+
+    pub fn users(self) -> Vec<Self> {
+        chain(ffi!(LLVMGetFirstUse(self.0)), LLVMGetNextUse)
+            .map(|usage| Self(ffi!(LLVMGetUser(usage))))
+            .collect()
+    }
+
+    pub fn incoming(self) -> Vec<(Self, BasicBlock)> {
+        let pair = |index| {
+            ffi!((
+                Self(LLVMGetIncomingValue(self.0, index)),
+                BasicBlock(LLVMGetIncomingBlock(self.0, index))
+            ))
+        };
+        (0..ffi!(LLVMCountIncoming(self.0))).map(pair).collect()
+    }
+
+    /// The source lane of each lane of a shuffle.
+    pub fn shuffled_lanes(self) -> Vec<Option<usize>> {
+        (0..ffi!(LLVMGetNumMaskElements(self.0)))
+            .map(|lane| usize::try_from(ffi!(LLVMGetMaskValue(self.0, lane))).ok())
+            .collect()
+    }
+
+    /// The path of an `extractvalue` or `insertvalue`.
+    pub fn member_path(self) -> Vec<u32> {
+        ffi!(std::slice::from_raw_parts(LLVMGetIndices(self.0), LLVMGetNumIndices(self.0) as usize))
+            .to_vec()
+    }
+
+    pub fn allows_reassociation(self) -> bool {
+        ffi!(
+            LLVMCanValueUseFastMathFlags(self.0) != 0
+                && LLVMGetFastMathFlags(self.0) & super::sys::LLVMFastMathAllowReassoc != 0
+        )
+    }
+
+    /// The bits of an integer or floating-point constant, 64 at a time from the lowest.
+    pub fn words(self) -> Option<Vec<u64>> {
+        match self.kind() {
+            Kind::LLVMConstantFPValueKind => {
+                let bits = [(Ty::half(), 16), (Ty::float(), 32), (Ty::double(), 64)]
+                    .into_iter()
+                    .find(|&(ty, _)| ty == self.ty())?
+                    .1;
+                Self(ffi!(LLVMConstBitCast(self.0, Ty::int(bits).0))).words()
+            }
+            Kind::LLVMConstantIntValueKind if self.ty().int_bits() <= 64 => {
+                Some(vec![ffi!(LLVMConstIntGetZExtValue(self.0))])
+            }
+            Kind::LLVMConstantIntValueKind => {
+                // The C API has no accessor for these, but its builder folds constants.
+                let builder = super::Builder::new();
+                let word = |shift: u32| {
+                    let shifted =
+                        builder.binary(Opcode::LLVMLShr, self, self.ty().constant(shift.into()));
+                    builder.cast(Opcode::LLVMTrunc, shifted, Ty::int(64)).as_int()
+                };
+                (0..self.ty().int_bits()).step_by(64).map(word).collect()
+            }
+            _ => None,
+        }
+    }
+
+    pub fn as_int(self) -> Option<u64> {
+        self.words().map(|words| words[0])
+    }
+
+    /// Of a constant struct, array or vector.
+    pub fn member(self, index: u32) -> Option<Self> {
+        present(ffi!(LLVMGetAggregateElement(self.0, index)))
+    }
+
+    pub fn section(self) -> String {
+        let name = ffi!(LLVMGetSection(self.0));
+        if name.is_null() {
+            String::new()
+        } else {
+            ffi!(CStr::from_ptr(name)).to_string_lossy().into_owned()
+        }
+    }
+
+    pub fn parameters(self) -> Vec<Self> {
+        (0..ffi!(LLVMCountParams(self.0)))
+            .map(|index| Self(ffi!(LLVMGetParam(self.0, index))))
+            .collect()
+    }
+
+    pub fn blocks(self) -> Vec<BasicBlock> {
+        chain(ffi!(LLVMGetFirstBasicBlock(self.0)), LLVMGetNextBasicBlock).map(BasicBlock).collect()
+    }
+
+    pub fn add_block(self) -> BasicBlock {
+        BasicBlock(ffi!(LLVMAppendBasicBlockInContext(context().raw(), self.0, c"".as_ptr())))
+    }
+
+    /// The type of the struct that a parameter passes by value.
+    pub fn by_value_type(self, parameter: usize) -> Option<Ty> {
+        let attribute = ffi!(LLVMGetEnumAttributeAtIndex(
+            self.0,
+            parameter as u32 + 1,
+            attribute_kind("byval")
+        ));
+        (!attribute.is_null()).then(|| Ty(ffi!(LLVMGetTypeAttributeValue(attribute))))
+    }
+
+    /// The alignment that a pointer parameter is declared to have.
+    pub fn parameter_alignment(self, parameter: usize) -> Option<u32> {
+        let attribute = ffi!(LLVMGetEnumAttributeAtIndex(
+            self.0,
+            parameter as u32 + 1,
+            attribute_kind("align")
+        ));
+        (!attribute.is_null()).then(|| ffi!(LLVMGetEnumAttributeValue(attribute)) as u32)
+    }
+
+    /// The alignment that a call declares for a pointer argument.
+    pub fn argument_alignment(self, argument: u32) -> Option<u32> {
+        let attribute =
+            ffi!(LLVMGetCallSiteEnumAttribute(self.0, argument + 1, attribute_kind("align")));
+        (!attribute.is_null()).then(|| ffi!(LLVMGetEnumAttributeValue(attribute)) as u32)
+    }
+
+    pub fn passes_struct(self, argument: u32) -> bool {
+        ["byval", "sret"].into_iter().any(|name| {
+            !ffi!(LLVMGetCallSiteEnumAttribute(self.0, argument + 1, attribute_kind(name)))
+                .is_null()
+        })
+    }
+
+    pub fn setting(self, key: &str) -> Option<String> {
+        let attribute = ffi!(LLVMGetStringAttributeAtIndex(
+            self.0,
+            FUNCTION,
+            key.as_ptr().cast(),
+            key.len() as u32
+        ));
+        let mut length = 0;
+        (!attribute.is_null()).then(|| {
+            text(ffi!(LLVMGetStringAttributeValue(attribute, &mut length)), length as usize)
+        })
+    }
+
+    /// The operands of a function's metadata of that name.
+    pub fn metadata(self, name: &str) -> Option<Vec<Self>> {
+        let kind = ffi!(LLVMGetMDKindIDInContext(
+            context().raw(),
+            name.as_ptr().cast(),
+            name.len() as u32
+        ));
+        let mut count = 0;
+        let entries = ffi!(LLVMGlobalCopyAllMetadata(self.0, &mut count));
+        let found = (0..count as u32)
+            .find(|&index| ffi!(LLVMValueMetadataEntriesGetKind(entries, index)) == kind);
+        let node = found.map(|index| {
+            ffi!(LLVMMetadataAsValue(
+                context().raw(),
+                LLVMValueMetadataEntriesGetMetadata(entries, index)
+            ))
+        });
+        ffi!(LLVMDisposeValueMetadataEntries(entries));
+        node.map(|node| Self(node).operands())
+    }
+
+    pub fn metadata_text(self) -> String {
+        let mut length = 0;
+        text(ffi!(LLVMGetMDString(self.0, &mut length)), length as usize)
+    }
+
+    pub fn replace_with(self, other: Self) {
+        ffi!(LLVMReplaceAllUsesWith(self.0, other.0));
+    }
+
+    pub fn set_operand(self, index: u32, value: Self) {
+        ffi!(LLVMSetOperand(self.0, index, value.0));
+    }
+
+    pub fn make_internal(self) {
+        ffi!(LLVMSetLinkage(self.0, LLVMLinkage::LLVMInternalLinkage));
+        ffi!(comdat::LLVMSetComdat(self.0, null_mut()));
+    }
+
+    pub fn set_initializer(self, value: Self) {
+        ffi!(LLVMSetInitializer(self.0, value.0));
+    }
+
+    pub fn set_read_only(self, read_only: bool) {
+        ffi!(LLVMSetGlobalConstant(self.0, read_only.into()));
+    }
+
+    pub fn set_section(self, name: &str) {
+        ffi!(LLVMSetSection(self.0, c_text(name).as_ptr()));
+    }
+
+    pub fn set_alignment(self, bytes: u32) {
+        ffi!(LLVMSetAlignment(self.0, bytes));
+    }
+
+    /// On the function itself, or on a parameter.
+    pub fn add_attribute(self, parameter: Option<usize>, name: &str) {
+        ffi!(LLVMAddAttributeAtIndex(
+            self.0,
+            parameter.map_or(FUNCTION, |index| index as u32 + 1),
+            attribute(name)
+        ));
+    }
+
+    pub fn remove_attribute(self, parameter: Option<usize>, name: &str) {
+        ffi!(LLVMRemoveEnumAttributeAtIndex(
+            self.0,
+            parameter.map_or(FUNCTION, |index| index as u32 + 1),
+            attribute_kind(name)
+        ));
+    }
+
+    pub fn remove_call_attribute(self, name: &str) {
+        ffi!(LLVMRemoveCallSiteEnumAttribute(self.0, FUNCTION, attribute_kind(name)));
+    }
+
+    pub fn set_setting(self, key: &str, value: &str) {
+        ffi!(LLVMAddTargetDependentFunctionAttr(
+            self.0,
+            c_text(key).as_ptr(),
+            c_text(value).as_ptr()
+        ));
+    }
+
+    /// Promises that an integer parameter is below `end`.
+    pub fn bound_parameter(self, parameter: usize, end: u64) {
+        let bits = self.parameters()[parameter].ty().int_bits();
+        let range = ffi!(LLVMCreateConstantRangeAttribute(
+            context().raw(),
+            attribute_kind("range"),
+            bits,
+            &0,
+            &end
+        ));
+        ffi!(LLVMAddAttributeAtIndex(self.0, parameter as u32 + 1, range));
+    }
+}
+
+impl std::fmt::Display for Val {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        out.write_str(ffi!(CStr::from_ptr(LLVMPrintValueToString(self.0))).to_string_lossy().trim())
+    }
+}
+
+impl BasicBlock {
+    getters! {
+        function -> Val = LLVMGetBasicBlockParent, Val;
+        terminator -> Val = LLVMGetBasicBlockTerminator, Val;
+    }
+
+    pub fn instructions(self) -> Vec<Val> {
+        chain(ffi!(LLVMGetFirstInstruction(self.0)), LLVMGetNextInstruction).map(Val).collect()
+    }
+
+    pub fn successors(self) -> Vec<Self> {
+        let last = self.terminator().0;
+        (0..ffi!(LLVMGetNumSuccessors(last)))
+            .map(|index| Self(ffi!(LLVMGetSuccessor(last, index))))
+            .collect()
+    }
+}

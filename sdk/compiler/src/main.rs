@@ -1,0 +1,60 @@
+//! `clcc1`, the kernel compiler. It reads one request on standard input and writes one response;
+//! `coprthr_abi::request` has the details. Libraries and `clcc` run it, and users need not.
+
+mod builtins;
+mod codegen;
+mod driver;
+mod emit;
+mod frontend;
+mod llvm;
+mod mangling;
+mod opcodes;
+mod plain_c;
+mod prelink;
+mod prepare;
+mod program;
+mod read;
+mod signature;
+
+use coprthr_abi::request::{REQUEST, RESPONSE};
+use std::error::Error;
+use std::io::{self, IsTerminal, Read, Write};
+use std::process::ExitCode;
+
+/// The passes recurse as deeply as a kernel's control flow nests.
+const STACK_BYTES: usize = 256 << 20;
+
+/// Why a program cannot be built; it goes into the build log.
+pub type Result<T, E = String> = std::result::Result<T, E>;
+
+fn main() -> ExitCode {
+    if std::env::args().len() > 1 || io::stdin().is_terminal() {
+        println!(
+            "clcc1 {}: the compiler stage behind clcc and clBuildProgram. Run clcc instead.",
+            env!("CARGO_PKG_VERSION")
+        );
+        return ExitCode::SUCCESS;
+    }
+    // A host that ignores this signal passes that on, and then no child can be waited for.
+    #[cfg(unix)]
+    // SAFETY: no other thread exists yet, and the default disposition runs no code of ours.
+    unsafe {
+        libc::signal(libc::SIGCHLD, libc::SIG_DFL);
+    }
+    let worker = std::thread::Builder::new()
+        .stack_size(STACK_BYTES)
+        .spawn(|| serve().map_err(|error| eprintln!("clcc1: {error}")));
+    match worker.expect("a thread can be started").join() {
+        Ok(Ok(())) => ExitCode::SUCCESS,
+        _ => ExitCode::FAILURE,
+    }
+}
+
+fn serve() -> Result<(), Box<dyn Error>> {
+    let mut input = vec![];
+    io::stdin().read_to_end(&mut input)?;
+    let response = driver::run(&REQUEST.decode(&input)?);
+    let mut output = io::stdout();
+    output.write_all(&RESPONSE.encode(&response))?;
+    Ok(output.flush()?)
+}

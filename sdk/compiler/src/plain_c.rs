@@ -1,0 +1,170 @@
+//! COPRTHR's second dialect: C with OpenCL's vector types and built-ins, where `__kernel` and
+//! `__global` are optional and the system's headers and functions can be used.
+
+use crate::llvm::{self, Module, Val};
+use crate::{Result, signature};
+use coprthr_abi::request::{BuildOptions, Source};
+use coprthr_abi::target::{Arch, System, Target};
+use std::fmt::Write;
+
+pub const KERNEL_SECTION: &str = "coprthr.kernel";
+pub const LOCAL_SECTION: &str = "coprthr.local";
+
+/// Every built-in's declaration, one a line.
+const PROTOTYPES: &str = include_str!(concat!(env!("OUT_DIR"), "/prototypes.txt"));
+
+/// Errors in OpenCL mode that show a source to be plain C, rather than faulty OpenCL C.
+const SIGNS_OF_PLAIN_C: [&str; 8] = [
+    "pointer arguments to kernel functions must reside in",
+    "changes address space of pointer",
+    "program scope variable must reside in",
+    "kernel parameter cannot be declared as a pointer to a pointer",
+    "struct kernel parameters may not contain pointers",
+    "pointers to functions are not allowed",
+    "variables in function scope cannot be declared static",
+    ".h' file not found",
+];
+
+/// Functions of `<math.h>` that are built-ins too, with their number of parameters.
+const C_MATHS: [(usize, &str); 3] = [
+    (
+        1,
+        "acos acosh asin asinh atan atanh cbrt ceil cos cosh erf erfc exp exp2 exp10 expm1 fabs floor lgamma log log2 log10 log1p logb rint round sin sinh sqrt tan tanh tgamma trunc",
+    ),
+    (2, "atan2 copysign fdim fmax fmin fmod hypot nextafter pow remainder"),
+    (3, "fma"),
+];
+
+/// Built-ins that the C library declares with the same parameters; its own are used.
+const LEFT_TO_LIBC: [(&str, &str); 6] = [
+    ("uint abs(int ", "int abs(int) __asm__(\"_Z3absi\");"),
+    ("int ilogb(double ", "int ilogb(double);"),
+    ("double ldexp(double ", "double ldexp(double, int);"),
+    ("double frexp(double ", "double frexp(double, int *);"),
+    ("double modf(double ", "double modf(double, double *);"),
+    ("double remquo(double ", "double remquo(double, double, int *);"),
+];
+
+pub fn is_written_for_sdk(source: &Source, options: &BuildOptions) -> bool {
+    let includes_sdk = |line: &str| {
+        line.trim_start().starts_with('#')
+            && (line.contains("stdcl.h") || line.contains("coprthr.h"))
+    };
+    options.clang_flags.iter().any(|flag| flag.starts_with("-D__STDCL__"))
+        || String::from_utf8_lossy(&source.text).lines().any(includes_sdk)
+}
+
+/// Judges by what compiling as OpenCL C gave: tell-tale errors, or functions but no kernel.
+pub fn is_likely(bitcode: Option<&[u8]>, log: &str) -> Result<bool> {
+    let Some(bitcode) = bitcode else {
+        return Ok(SIGNS_OF_PLAIN_C.iter().any(|sign| log.contains(sign)));
+    };
+    let module = llvm::parse(bitcode)?;
+    let defined: Vec<Val> =
+        llvm::functions(&module).filter(|function| !function.is_declaration()).collect();
+    Ok(!defined.is_empty() && !defined.into_iter().any(signature::is_opencl_kernel))
+}
+
+pub fn headers() -> Vec<Source> {
+    let header = |name: &str, text: &str| Source { name: name.into(), text: text.into() };
+    vec![header("coprthr.h", include_str!("../dialect/coprthr.h")), header("stdcl.h", "")]
+}
+
+pub fn flags(target: Target) -> Vec<String> {
+    // `-fzvector` is the one switch that gives C the literal `(float4)(a, b, c, d)`.
+    let language = "-x c -std=gnu11 -fno-knr-functions -fno-builtin -fno-discard-value-names -Xclang -fzvector -Wno-ignored-attributes";
+    let (macros, multiarch) = match target.arch {
+        Arch::X86_64 => ("-D__x86_64__", "x86_64-linux-gnu"),
+        Arch::I686 => ("-D__i386__", "i386-linux-gnu"),
+        Arch::Aarch64 => ("-D__aarch64__", "aarch64-linux-gnu"),
+        Arch::Armv7 => ("-D__arm__ -D__ARM_EABI__ -D__ARM_PCS_VFP", "arm-linux-gnueabihf"),
+    };
+    let system = match target.system {
+        System::Linux => format!(
+            "{macros} -D__linux__ -idirafter /usr/include/{multiarch} -idirafter /usr/include"
+        ),
+        System::FreeBsd => format!("{macros} -D__FreeBSD__=14 -idirafter /usr/include"),
+        System::Windows | System::Android => "-ffreestanding".into(),
+    };
+    language.split(' ').chain(system.split(' ')).map(String::from).collect()
+}
+
+pub fn prelude() -> String {
+    let mut text = String::from(include_str!("../dialect/plain_c.h"));
+    // C allows one overload without the attribute, so these agree with a later `<math.h>`.
+    let mut taken: Vec<String> = LEFT_TO_LIBC.iter().map(|(start, _)| start.to_string()).collect();
+    for (count, name) in
+        C_MATHS.iter().flat_map(|&(count, names)| names.split(' ').map(move |name| (count, name)))
+    {
+        for (ty, suffix) in [("double", ""), ("float", "f")] {
+            let (parameters, symbol) = (
+                vec![ty; count].join(", "),
+                format!("_Z{}{name}{}", name.len(), ty[..1].repeat(count)),
+            );
+            writeln!(text, "{ty} {name}{suffix}({parameters}) __asm__(\"{symbol}\");")
+                .expect("a string grows");
+        }
+        taken.push(format!("double {name}(double "));
+    }
+    text.extend(LEFT_TO_LIBC.map(|(_, declaration)| format!("{declaration}\n")));
+    // C has one address space, so of the overloads that differ in nothing else the private one stays.
+    let foreign = [
+        "__global",
+        "__local",
+        "__constant",
+        "__generic",
+        "image",
+        "sampler_t",
+        "atomic_",
+        "memory_",
+    ];
+    for prototype in PROTOTYPES.lines() {
+        let (_, parameters) = prototype.split_once('(').unwrap_or_default();
+        if !foreign.iter().any(|word| parameters.contains(word))
+            && !taken.iter().any(|start| prototype.starts_with(start))
+        {
+            writeln!(text, "__attribute__((overloadable)) {prototype};").expect("a string grows");
+        }
+    }
+    text
+}
+
+/// Moves each `__local` variable out of its function, and returns the `__local` parameters.
+pub fn resolve_local_marks(module: &Module) -> Vec<Val> {
+    let mut parameters = vec![];
+    for marker in llvm::functions(module)
+        .filter(|function| function.name().starts_with("llvm.var.annotation"))
+    {
+        for mark in marker.users() {
+            let variable = mark.operand(0);
+            mark.erase();
+            if !variable.is_instruction(llvm::Opcode::LLVMAlloca) {
+                continue;
+            }
+            if variable.allocated_type().is_pointer() {
+                let stored = variable
+                    .users()
+                    .into_iter()
+                    .filter(|user| user.is_instruction(llvm::Opcode::LLVMStore))
+                    .map(|store| store.operand(0));
+                parameters.extend(stored.filter(|value| value.is_parameter()));
+            } else {
+                let lifetimes = variable.users().into_iter().filter(|user| {
+                    user.callee_name().is_some_and(|name| name.starts_with("llvm.lifetime"))
+                });
+                lifetimes.for_each(Val::erase);
+                let shared =
+                    llvm::add_global(module, &variable.name(), variable.allocated_type().zero());
+                shared.set_section(LOCAL_SECTION);
+                shared.set_alignment(variable.alignment());
+                variable.replace_with(shared);
+            }
+        }
+    }
+    parameters
+}
+
+/// clang records the OpenCL C version in all that it compiles as such.
+pub fn is_dialect_of(module: &Module) -> bool {
+    module.get_global_metadata_size("opencl.ocl.version") == 0
+}

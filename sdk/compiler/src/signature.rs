@@ -1,0 +1,139 @@
+//! Finds a module's kernels and describes their arguments.
+
+use crate::llvm::{self, Layout, Module, Ty, TypeKind, Val};
+use crate::{Result, plain_c};
+use coprthr_abi::kernel::{ArgInfo, ArgKind, ImageAccess, KernelInfo};
+
+const SPIR_KERNEL_CONVENTION: u32 = 76;
+
+pub fn is_opencl_kernel(function: Val) -> bool {
+    function.call_convention() == SPIR_KERNEL_CONVENTION
+}
+
+/// In plain C these are the functions marked `__kernel`, or if there is none, all public ones.
+pub fn find_kernels(module: &Module) -> Result<Vec<(KernelInfo, Val)>> {
+    let local_parameters = plain_c::resolve_local_marks(module);
+    let defined: Vec<Val> =
+        llvm::functions(module).filter(|function| !function.is_declaration()).collect();
+    let is_marked = |function: &Val| {
+        is_opencl_kernel(*function) || function.section() == plain_c::KERNEL_SECTION
+    };
+    let all_public = plain_c::is_dialect_of(module) && !defined.iter().any(is_marked);
+    let kernels = defined
+        .into_iter()
+        .filter(|function| is_marked(function) || (all_public && function.is_external()));
+    kernels
+        .map(|function| Ok((describe(function, Layout::of(module), &local_parameters)?, function)))
+        .collect()
+}
+
+fn describe(function: Val, layout: Layout, local_parameters: &[Val]) -> Result<KernelInfo> {
+    let mut info = KernelInfo { name: function.name(), ..Default::default() };
+    let mut end = 0u32;
+    for (index, parameter) in function.parameters().into_iter().enumerate() {
+        let mut arg = if is_opencl_kernel(function) {
+            opencl_argument(function, index)
+        } else {
+            c_argument(function, index, local_parameters)
+        };
+        let ty = function.by_value_type(index).unwrap_or(parameter.ty());
+        let ty = if arg.kind == ArgKind::Value { ty } else { Ty::pointer() };
+        let align = function
+            .by_value_type(index)
+            .and(function.parameter_alignment(index))
+            .unwrap_or(layout.align(ty));
+        arg.offset = end.next_multiple_of(align);
+        let bytes = u32::try_from(layout.size(ty)).ok().filter(|&bytes| bytes <= 1 << 20);
+        arg.bytes = bytes.ok_or_else(|| {
+            format!(
+                "argument '{}' of kernel '{}' is over 1 MiB; pass it in a buffer",
+                arg.name, info.name
+            )
+        })?;
+        end = arg.offset + arg.bytes;
+        info.args.push(arg);
+    }
+    info.args_bytes = end;
+    info.needs_uniform_groups =
+        function.setting("uniform-work-group-size").as_deref() == Some("true");
+    let sizes = |name| {
+        function
+            .metadata(name)
+            .map(|sizes| [0, 1, 2].map(|dim| sizes[dim].as_int().unwrap_or(1) as u32))
+    };
+    info.required_local_size = sizes("reqd_work_group_size");
+    let sized = ["reqd_work_group_size", "work_group_size_hint"]
+        .map(|name| sizes(name).map(|[x, y, z]| format!("{name}({x},{y},{z})")));
+    let hinted = function
+        .metadata("vec_type_hint")
+        .map(|hint| format!("vec_type_hint({})", type_name(hint[0].ty(), hint[1].is_null())));
+    info.attributes = sized.into_iter().chain([hinted]).flatten().collect::<Vec<_>>().join(" ");
+    Ok(info)
+}
+
+fn opencl_argument(function: Val, index: usize) -> ArgInfo {
+    let entry =
+        |list: &str| function.metadata(&format!("kernel_arg_{list}")).map(|entries| entries[index]);
+    let text = |list: &str| entry(list).map(Val::metadata_text).unwrap_or_default();
+    let kind = match (text("access_qual").as_str(), entry("addr_space").and_then(Val::as_int)) {
+        ("read_only", _) => ArgKind::Image(ImageAccess::ReadOnly),
+        ("write_only", _) => ArgKind::Image(ImageAccess::WriteOnly),
+        ("read_write", _) => ArgKind::Image(ImageAccess::ReadWrite),
+        _ if text("base_type") == "sampler_t" => ArgKind::Sampler,
+        (_, Some(1)) => ArgKind::Global,
+        (_, Some(2)) => ArgKind::Constant,
+        (_, Some(3)) => ArgKind::Local,
+        _ => ArgKind::Value,
+    };
+    let qualifiers = text("type_qual");
+    let [is_const, is_restrict, is_volatile] =
+        ["const", "restrict", "volatile"].map(|word| qualifiers.contains(word));
+    ArgInfo {
+        name: text("name"),
+        type_name: text("type"),
+        kind,
+        offset: 0,
+        bytes: 0,
+        is_const,
+        is_restrict,
+        is_volatile,
+    }
+}
+
+/// C leaves no record of the source's types, so the names are those of the machine types.
+fn c_argument(function: Val, index: usize, local_parameters: &[Val]) -> ArgInfo {
+    let parameter = function.parameters()[index];
+    let ty = function.by_value_type(index).unwrap_or(parameter.ty());
+    let kind = match ty.is_pointer() {
+        false => ArgKind::Value,
+        true if local_parameters.contains(&parameter) => ArgKind::Local,
+        true => ArgKind::Global,
+    };
+    let (name, type_name) = (parameter.name(), type_name(ty, false));
+    ArgInfo {
+        name,
+        type_name,
+        kind,
+        offset: 0,
+        bytes: 0,
+        is_const: false,
+        is_restrict: false,
+        is_volatile: false,
+    }
+}
+
+fn type_name(ty: Ty, unsigned: bool) -> String {
+    let scalar = match ty.scalar().kind() {
+        TypeKind::LLVMHalfTypeKind => "half",
+        TypeKind::LLVMFloatTypeKind => "float",
+        TypeKind::LLVMDoubleTypeKind => "double",
+        TypeKind::LLVMPointerTypeKind => "void*",
+        TypeKind::LLVMIntegerTypeKind => {
+            let name = ["uchar", "ushort", "uint", "ulong"]
+                [(ty.scalar().int_bits().div_ceil(8).ilog2() as usize).min(3)];
+            if unsigned { name } else { &name[1..] }
+        }
+        _ => "struct",
+    };
+    if ty.is_vector() { format!("{scalar}{}", ty.lanes()) } else { scalar.into() }
+}

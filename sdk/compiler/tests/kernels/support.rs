@@ -1,0 +1,156 @@
+//! The least runtime that can run a kernel: one thread, and memory that the test owns.
+
+use bytemuck::Pod;
+use coprthr_abi::binary::{KernelImage, ProgramBinary};
+use coprthr_abi::call::{BLOCK_ALIGN, GroupRow, Launch, ScratchLayout};
+use coprthr_abi::kernel::KernelInfo;
+use coprthr_abi::request::*;
+use coprthr_abi::target::Target;
+use coprthr_loader::{LoadedImage, PrintfSink};
+use std::io::Write;
+use std::process::{Command, Stdio};
+
+pub fn request(source: &str) -> Request {
+    let source = Source { name: "test.cl".into(), text: source.into() };
+    Request {
+        action: Action::Build(source),
+        options: BuildOptions::default(),
+        tuning: Tuning::default(),
+        targets: vec![Target::host()],
+    }
+}
+
+pub fn send(request: &Request) -> Response {
+    let mut clcc1 = Command::new(env!("CARGO_BIN_EXE_clcc1"))
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .spawn()
+        .unwrap();
+    clcc1.stdin.take().unwrap().write_all(&REQUEST.encode(request)).unwrap();
+    RESPONSE.decode(&clcc1.wait_with_output().unwrap().stdout).expect("clcc1 answers")
+}
+
+/// Every SIMD level that this CPU can run.
+pub fn host_levels() -> Vec<Target> {
+    Target::host().all_levels().filter(|&level| Target::host().runs(level)).collect()
+}
+
+pub struct Program {
+    pub image: KernelImage,
+    loaded: LoadedImage,
+}
+
+pub enum Arg<'a> {
+    Buffer(&'a mut [u8]),
+    Value(Vec<u8>),
+    Local(usize),
+}
+
+pub fn buffer<T: Pod>(values: &mut [T]) -> Arg<'_> {
+    Arg::Buffer(bytemuck::cast_slice_mut(values))
+}
+
+pub fn value<T: Pod>(value: T) -> Arg<'static> {
+    Arg::Value(bytemuck::bytes_of(&value).to_vec())
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Range {
+    pub global: [usize; 3],
+    pub local: [usize; 3],
+    pub offset: [usize; 3],
+}
+
+pub fn line(global: usize, local: usize) -> Range {
+    Range { global: [global, 1, 1], local: [local, 1, 1], offset: [0; 3] }
+}
+
+impl Program {
+    /// One for each of the request's targets.
+    pub fn build_all(request: &Request) -> Vec<Self> {
+        let response = send(request);
+        let Some(ProgramBinary::Executable(images)) = response.binary else {
+            panic!("the build failed:\n{}", response.log)
+        };
+        images
+            .into_iter()
+            .map(|image| Self { loaded: LoadedImage::load(&image).unwrap(), image })
+            .collect()
+    }
+
+    pub fn build(source: &str) -> Self {
+        Self::build_all(&request(source)).remove(0)
+    }
+
+    pub fn info(&self, name: &str) -> &KernelInfo {
+        &self.image.kernels[self.position(name)].info
+    }
+
+    fn position(&self, name: &str) -> usize {
+        self.image
+            .kernels
+            .iter()
+            .position(|kernel| kernel.info.name == name)
+            .unwrap_or_else(|| panic!("no kernel is called {name}"))
+    }
+
+    /// Returns what the kernel printed.
+    pub fn run(&self, name: &str, range: Range, args: &mut [Arg<'_>]) -> String {
+        let info = self.info(name);
+        assert_eq!(args.len(), info.args.len());
+        let local_bytes: Vec<usize> = args
+            .iter()
+            .filter_map(|arg| if let Arg::Local(bytes) = arg { Some(*bytes) } else { None })
+            .collect();
+        let layout = ScratchLayout::new(info, range.local, &local_bytes).unwrap();
+        let (mut block_memory, mut scratch_memory) = (vec![], vec![]);
+        let block = aligned(&mut block_memory, info.args_bytes as usize);
+        let mut local_offsets = layout.local_arg_offsets.iter();
+        for (arg, slot) in args.iter_mut().zip(&info.args) {
+            block[slot.offset as usize..][..slot.bytes as usize].copy_from_slice(&match arg {
+                Arg::Buffer(bytes) => (bytes.as_mut_ptr() as usize).to_ne_bytes().to_vec(),
+                Arg::Value(bytes) => bytes.clone(),
+                Arg::Local(_) => local_offsets.next().unwrap().to_ne_bytes().to_vec(),
+            });
+        }
+        let sink = PrintfSink::capturing();
+        let group_count = [0, 1, 2].map(|dim| range.global[dim].div_ceil(range.local[dim]));
+        let launch = Launch {
+            work_dim: 3,
+            global_size: range.global,
+            global_offset: range.offset,
+            local_size: range.local,
+            group_count,
+            private_offset: layout.private_offset,
+            item_slots: layout.item_slots,
+            printf_sink: sink.as_ptr(),
+        };
+        let scratch = aligned(&mut scratch_memory, layout.bytes);
+        for row in 0..group_count[1] * group_count[2] {
+            // Rows of several lengths, as a scheduler would deal them.
+            for x in (0..group_count[0]).step_by(3) {
+                let groups = GroupRow {
+                    first: [x, row % group_count[1], row / group_count[1]],
+                    count: (group_count[0] - x).min(3),
+                };
+                // SAFETY: the blocks are laid out as the kernel's metadata says, and each test sizes its buffers for its kernel.
+                unsafe {
+                    self.loaded.entry(self.position(name)).call(
+                        block.as_ptr(),
+                        &launch,
+                        &groups,
+                        scratch.as_mut_ptr(),
+                    )
+                };
+            }
+        }
+        String::from_utf8(sink.take()).unwrap()
+    }
+}
+
+/// Filled with junk, since kernels may not count on zeros.
+fn aligned(memory: &mut Vec<u8>, bytes: usize) -> &mut [u8] {
+    memory.resize(bytes + BLOCK_ALIGN, 0xa5);
+    let start = memory.as_ptr().align_offset(BLOCK_ALIGN);
+    &mut memory[start..][..bytes]
+}
