@@ -20,7 +20,14 @@ use std::path::PathBuf;
 )]
 pub struct Cli {
     /// Where the plan and its build are kept [default: target/xtask]
-    #[arg(long, global = true, env = "COPRTHR_BUILD_DIR", value_name = "DIR", display_order = 900)]
+    #[arg(
+        long,
+        global = true,
+        hide_env_values = true,
+        env = "COPRTHR_BUILD_DIR",
+        value_name = "DIR",
+        display_order = 900
+    )]
     pub build_dir: Option<PathBuf>,
     #[command(subcommand)]
     pub verb: Verb,

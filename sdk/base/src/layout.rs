@@ -8,7 +8,7 @@ use std::sync::LazyLock;
 /// The root of the installed tree; the configured one in a statically linked program.
 pub fn prefix() -> &'static Path {
     static PREFIX: LazyLock<PathBuf> = LazyLock::new(|| {
-        let module = process_path::get_dylib_path().and_then(|path| path.canonicalize().ok());
+        let module = module_path().and_then(|path| path.canonicalize().ok());
         [module, std::env::current_exe().ok()]
             .iter()
             .flatten()
@@ -33,6 +33,24 @@ pub fn lib_dir() -> PathBuf {
 pub fn include_dir() -> PathBuf {
     prefix().join(config::INCLUDE_DIR)
 }
+
+/// The library or program that holds this code.
+#[cfg(unix)]
+fn module_path() -> Option<PathBuf> {
+    use std::ffi::{CStr, OsStr};
+    use std::os::unix::ffi::OsStrExt;
+    // SAFETY: `Dl_info` is plain pointers, which `dladdr` fills with names that live as long as
+    // this module does.
+    let name = unsafe {
+        let mut info: libc::Dl_info = std::mem::zeroed();
+        let is_found = libc::dladdr(module_path as *const _, &mut info) != 0;
+        (is_found && !info.dli_fname.is_null()).then(|| CStr::from_ptr(info.dli_fname))?
+    };
+    Some(OsStr::from_bytes(name.to_bytes()).into())
+}
+
+#[cfg(windows)]
+use process_path::get_dylib_path as module_path;
 
 fn lib_dirs() -> impl Iterator<Item = &'static str> {
     std::iter::once(config::LIB_DIR).chain(config::OTHER_LIB_DIRS.split_terminator(':'))

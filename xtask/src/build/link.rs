@@ -269,7 +269,7 @@ impl<'a> Job<'a> {
             "--crate-type=staticlib",
             "gathered.rs",
         ]);
-        rustc.arg(format!("--remap-path-prefix={}=.", self.scratch.display()));
+        rustc.arg(toolchain::remap(&self.scratch, "."));
         rustc.arg("--print=native-static-libs=needs").args(flags).read()?;
         Ok((archive, files::read_text(&needs)?.split_whitespace().map(String::from).collect()))
     }

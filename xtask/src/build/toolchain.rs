@@ -43,16 +43,26 @@ pub fn folder() -> PathBuf {
 
 /// Flags for every crate of the target. They leave no folder of this machine in the binaries.
 pub fn rust_flags(plan: &Plan) -> Vec<String> {
-    let home = std::env::home_dir().unwrap_or_default();
-    let cargo_home =
-        std::env::var_os("CARGO_HOME").map_or_else(|| home.join(".cargo"), PathBuf::from);
-    let remap = |from: &Path, to: &str| format!("--remap-path-prefix={}={to}", from.display());
-    let registries = files::matching(&cargo_home, "registry/src/*");
     let mut flags = vec![remap(workspace::root(), "."), remap(&workspace::target_dir(), "target")];
-    flags.extend(registries.iter().map(|registry| remap(registry, "crates")));
+    flags.extend(registry_remaps());
     flags
         .extend(plan.tools.rust_sysroot.iter().map(|root| format!("--sysroot={}", root.display())));
     flags
+}
+
+pub fn registry_remaps() -> Vec<String> {
+    let home = std::env::home_dir().unwrap_or_default();
+    let cargo_home =
+        std::env::var_os("CARGO_HOME").map_or_else(|| home.join(".cargo"), PathBuf::from);
+    files::matching(&cargo_home, "registry/src/*")
+        .iter()
+        .map(|registry| remap(registry, "crates"))
+        .collect()
+}
+
+/// The flag that makes binaries name the sources in `from` as if they were in `to`.
+pub fn remap(from: &Path, to: &str) -> String {
+    format!("--remap-path-prefix={}={to}", from.display())
 }
 
 /// rustc for the plan's target.

@@ -1,6 +1,7 @@
 //! Prerequisites in the user's cache. Each folder there appears whole or not at all.
 
 use super::download;
+use crate::build::toolchain;
 use crate::prerequisite::{LLVM, Prerequisite, Rootless};
 use crate::probe::Machine;
 use crate::probe::rust::Rust;
@@ -153,11 +154,12 @@ fn build_std(machine: &Machine, target: Target) -> Result<()> {
     files::write(&work.path().join("Cargo.toml"), manifest)?;
     files::write(&work.path().join("empty.rs"), "")?;
     // The second flag keeps programs from taking the library's own dependencies for theirs.
-    let flags = [
-        "-Cembed-bitcode=yes",
-        "-Zforce-unstable-if-unmarked",
-        &format!("--remap-path-prefix={}=library", source.display()),
+    let mut flags = vec![
+        "-Cembed-bitcode=yes".into(),
+        "-Zforce-unstable-if-unmarked".into(),
+        toolchain::remap(&source, "library"),
     ];
+    flags.extend(toolchain::registry_remaps());
     process::cargo()
         .current_dir(work.path())
         .args([
