@@ -99,24 +99,12 @@ pub struct Feature {
 
 impl Component {
     pub fn is_on(&self, plan: &Plan) -> bool {
-        self.is_present() && self.switch.is_none_or(|switch| plan.is_on(switch))
-    }
-
-    /// Whether its crates are in the workspace.
-    pub fn is_present(&self) -> bool {
-        let lock = std::fs::read_to_string(crate::workspace::root().join("Cargo.lock"))
-            .unwrap_or_default();
-        let has = |krate: &str| lock.contains(&format!("name = \"{krate}\"\n"));
-        self.items.iter().all(|item| match item {
-            Item::Library(Library { krate, .. }) | Item::Programs { krate, .. } => has(krate),
-            Item::Feature(Feature { name, .. }) => name.split('/').next().is_some_and(has),
-            _ => true,
-        })
+        self.switch.is_none_or(|switch| plan.is_on(switch))
     }
 }
 
 pub fn exists(switch: &str) -> bool {
-    COMPONENTS.iter().any(|row| row.switch == Some(switch) && row.is_present())
+    COMPONENTS.iter().any(|row| row.switch == Some(switch))
 }
 
 /// The items of every component that the plan builds.

@@ -29,7 +29,7 @@ fn row(name: &str, value: impl std::fmt::Display) -> String {
 
 fn components(plan: &Plan) -> Vec<String> {
     let names = |is_on: bool| {
-        let chosen = COMPONENTS.iter().filter(|row| row.is_present() && row.is_on(plan) == is_on);
+        let chosen = COMPONENTS.iter().filter(|row| row.is_on(plan) == is_on);
         chosen.map(|row| row.name).collect::<Vec<_>>().join(", ")
     };
     let rows = [("built", names(true)), ("left out", names(false))];
