@@ -14,6 +14,8 @@ pub const RESPONSE: Format = Format { name: "clcc1 response", magic: *b"CPRTHRSP
 /// The extensions of the language that `clcc1` implements, which the CPU device reports.
 pub const EXTENSIONS: &[&str] = &[
     "cl_khr_byte_addressable_store",
+    "cl_khr_3d_image_writes",
+    "cl_khr_fp16",
     "cl_khr_fp64",
     "cl_khr_global_int32_base_atomics",
     "cl_khr_global_int32_extended_atomics",
@@ -24,7 +26,7 @@ pub const EXTENSIONS: &[&str] = &[
 ];
 
 /// The optional features of OpenCL C 3.0 that `clcc1` implements.
-pub const FEATURES: &[&str] = &["__opencl_c_int64", "__opencl_c_fp64"];
+pub const FEATURES: &[&str] = &["__opencl_c_int64","__opencl_c_fp64","__opencl_c_images","__opencl_c_3d_image_writes","__opencl_c_read_write_images","__opencl_c_atomic_order_acq_rel","__opencl_c_atomic_order_seq_cst","__opencl_c_atomic_scope_device","__opencl_c_atomic_scope_all_devices","__opencl_c_generic_address_space","__opencl_c_program_scope_global_variables","__opencl_c_subgroups","__opencl_c_work_group_collective_functions"];
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Request {

@@ -31,7 +31,7 @@ HELPER double log_tail(double f) {
     S k;                                                                                                     \
     T p = reduced_expm1(pick(x < -40, (T)-40, x), &k), half_scale = power_of_two(k - 1);                     \
     T result = 2 * multiply_add(half_scale, p, half_scale - (T)0.5);                                         \
-    return pick(k == 0, pick(x == 0, x, p), pick(x > (T)(0.7 * (BIAS_##T + 1)), (T)INFINITY, pick(k > BIAS_##T + 1, (T)INFINITY, result))); \
+    return pick(k == 0, pick(x == 0, x, p), pick(x > (T)(M_LN2 * (BIAS_##T + 1.25)), (T)INFINITY, result)); \
   }                                                                                                          \
   UNARY(T, exp, T, scaled_exp(x, (S)0))                                                                      \
   UNARY(T, exp2, T, exp_base_two(x))                                                                         \
@@ -71,7 +71,7 @@ HELPER double log_tail(double f) {
   /* Past 2^30 both inverse functions are log(2x). */                                                        \
   HELPER T log_one_plus_or_double(T x, T rest) {                                                             \
     bool large = x > (T)0x1p30;                                                                              \
-    return log1p(pick(large, x, rest)) + pick(large, (T)M_LN2, (T)0);                                        \
+    return log1p(pick(large, x - 1, rest)) + pick(large, (T)M_LN2, (T)0);                                    \
   }                                                                                                          \
   UNARY(T, sinh, T, copysign(sinh_of_size(fabs(x)), x))                                                      \
   UNARY(T, cosh, T, cosh_of_size(fabs(x)))                                                                   \

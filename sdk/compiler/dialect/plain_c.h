@@ -17,6 +17,7 @@ typedef _Float16 half;
 typedef struct __coprthr_event *event_t;
 
 /* The scalar and vector types, and constants such as CLK_LOCAL_MEM_FENCE. */
+#define cl_khr_fp16 1
 #define cl_khr_fp64 1
 #include <opencl-c-base.h>
 /* The C library's headers define these again, differently. */

@@ -35,8 +35,11 @@ const C_MATHS: [(usize, &str); 3] = [
     (3, "fma"),
 ];
 
-/// Built-ins that the C library declares with the same parameters; its own are used.
-const LEFT_TO_LIBC: [(&str, &str); 6] = [
+/// Other built-ins that the C library declares with the same parameters, and its declarations.
+const LEFT_TO_LIBC: [(&str, &str); 9] = [
+    ("int isinf(double ", "int isinf(double) __asm__(\"_Z5isinfd\");"),
+    ("int isnan(double ", "int isnan(double) __asm__(\"_Z5isnand\");"),
+    ("double lgamma_r(double ", "double lgamma_r(double, int *);"),
     ("uint abs(int ", "int abs(int) __asm__(\"_Z3absi\");"),
     ("int ilogb(double ", "int ilogb(double);"),
     ("double ldexp(double ", "double ldexp(double, int);"),

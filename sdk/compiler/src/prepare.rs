@@ -1,7 +1,7 @@
 //! Makes each kernel one simple function, with the work-item's ids as parameters.
 
 use crate::Result;
-use crate::llvm::{self, Builder, Module, Opcode, Ty, Val};
+use crate::llvm::{self, Builder, IntPredicate, Module, Opcode, Ty, Val};
 use coprthr_abi::call::MAX_GROUP_ITEMS;
 use coprthr_abi::kernel::KernelInfo;
 use coprthr_ssa::ir::Query;
@@ -59,22 +59,29 @@ fn open_up(function: Val, has_barriers: bool) {
         (0..function.parameters().len())
             .for_each(|index| function.remove_attribute(Some(index), "noalias"));
     }
-    let builder = Builder::new();
     for instruction in function.blocks().into_iter().flat_map(|block| block.instructions()) {
         match instruction.opcode() {
             Some(Opcode::LLVMCall) => instruction.remove_call_attribute("noinline"),
-            // In OpenCL a division by zero gives some value. In LLVM it would poison what uses it.
             Some(Opcode::LLVMSDiv | Opcode::LLVMUDiv | Opcode::LLVMSRem | Opcode::LLVMURem)
                 if instruction.operand(1).as_int().is_none_or(|divisor| divisor == 0) =>
             {
-                builder.insert_after(instruction);
-                let frozen = builder.freeze(instruction);
-                instruction.replace_with(frozen);
-                frozen.set_operand(0, instruction);
+                guard_division(instruction)
             }
             _ => {}
         }
     }
+}
+
+/// In OpenCL a bad division gives some value. LLVM would take it as proof that the divisor is not
+/// zero, or poison whatever uses the result.
+fn guard_division(division: Val) {
+    let (builder, divisor) = (Builder::new(), division.operand(1));
+    builder.insert_before(division);
+    let is_zero = builder.compare(IntPredicate::LLVMIntEQ, divisor, divisor.ty().zero());
+    let safe = builder.select(is_zero, divisor.ty().constant(1), divisor);
+    let opcode = division.opcode().expect("it is an instruction");
+    division.replace_with(builder.freeze(builder.binary(opcode, division.operand(0), safe)));
+    division.erase();
 }
 
 fn entry(module: &Module, info: KernelInfo, kernel: Val, asked: &[(Val, (Query, u8))]) -> Entry {

@@ -31,6 +31,7 @@ pub struct EntryPoint<'a> {
     pub tiling: Tiling,
     /// Whether private storage has a slot for each work-item, rather than for each lane.
     pub slots_per_item: bool,
+    pub bytes_per_slot: u64,
     pub machine: &'a Machine,
 }
 
@@ -237,7 +238,9 @@ impl Emitter<'_> {
             self.answers.insert((Query::Slots, 0), self.out.size(lanes.into()));
             self.out.size(0)
         };
-        self.answers.insert((Query::Slot, 0), slot);
+        let (memory, slots) = (self.answer(Query::PrivateMemory, 0), self.answer(Query::Slots, 0));
+        let end = self.out.index(memory, slots, self.entry.bytes_per_slot as i64);
+        self.answers.extend([((Query::Slot, 0), slot), ((Query::PrivateEnd, 0), end)]);
         for inst in &region.insts {
             if let Op::Query(query, dim) = inst.op {
                 self.bindings.leaves.insert((inst.op, inst.ty), self.answer(query, dim));

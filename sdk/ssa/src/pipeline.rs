@@ -57,6 +57,7 @@ pub fn lower_kernel(kernel: Kernel, machine: &Machine) -> Result<Lowered, Irredu
         plans: &plans,
         tiling,
         slots_per_item: has_barriers,
+        bytes_per_slot: layout.bytes_per_slot,
         machine,
     }
     .emit();

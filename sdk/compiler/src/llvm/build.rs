@@ -26,8 +26,8 @@ impl Builder {
         ffi!(LLVMPositionBuilderAtEnd(self.0, block.0));
     }
 
-    pub fn insert_after(&self, instruction: Val) {
-        ffi!(LLVMPositionBuilderBefore(self.0, LLVMGetNextInstruction(instruction.0)));
+    pub fn insert_before(&self, instruction: Val) {
+        ffi!(LLVMPositionBuilderBefore(self.0, instruction.0));
     }
 
     pub fn block(&self) -> BasicBlock {

@@ -307,10 +307,6 @@ impl Val {
         ffi!(LLVMReplaceAllUsesWith(self.0, other.0));
     }
 
-    pub fn set_operand(self, index: u32, value: Self) {
-        ffi!(LLVMSetOperand(self.0, index, value.0));
-    }
-
     pub fn make_internal(self) {
         ffi!(LLVMSetLinkage(self.0, LLVMLinkage::LLVMInternalLinkage));
         ffi!(comdat::LLVMSetComdat(self.0, null_mut()));

@@ -48,6 +48,7 @@ impl Reader<'_> {
             BARRIER if self.is_kernel => self.out.emit(Op::Barrier, Type::VOID, &[]),
             // Images and samplers are opaque in OpenCL C, and plain addresses and bits to us.
             _ if crate::mangling::source_name(&name) == "__coprthr_unwrap" => args[0],
+            "__coprthr_group_cell" => self.local_storage(call.callee(), 8, 8)?,
             "__coprthr_rsqrt" => self.out.pure(Arith::Rsqrt, &args),
             "__translate_sampler_initializer" => {
                 let bits = self.out.resize(Arith::ZExt, args[0], self.out.func.size_type());

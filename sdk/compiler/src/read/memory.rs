@@ -18,18 +18,23 @@ impl Reader<'_> {
             let number = self.symbols.number(global)?;
             return Ok(self.out.func.leaf(Op::Symbol(number), Type::PTR));
         }
+        self.local_storage(global, self.layout.size(global.global_type()), global.alignment())
+    }
+
+    /// The place in local memory that belongs to `owner`.
+    pub(super) fn local_storage(&mut self, owner: Val, bytes: u64, align: u32) -> Result<Value> {
         if !self.is_kernel {
             return Err("`__local` variables cannot be used here".into());
         }
-        let offset = *self.locals.entry(global).or_insert_with(|| {
-            let bytes = self.layout.size(global.global_type());
-            // Arrays start on a cache line, so that whole vectors do not straddle two.
-            let offset = self.local_bytes.next_multiple_of(
-                u64::from(global.alignment()).max(if bytes >= 256 { 64 } else { 1 }),
-            );
-            self.local_bytes = offset.saturating_add(bytes);
-            offset
-        });
+        let offset =
+            *self.locals.entry(owner).or_insert_with(|| {
+                // Arrays start on a cache line, so that whole vectors do not straddle two.
+                let offset = self
+                    .local_bytes
+                    .next_multiple_of(u64::from(align).max(if bytes >= 256 { 64 } else { 1 }));
+                self.local_bytes = offset.saturating_add(bytes);
+                offset
+            });
         let memory = self.query(Query::LocalMemory);
         Ok(self.out.offset(memory, offset as i64))
     }

@@ -117,6 +117,7 @@ named! {
         Arguments = "arguments",
         LocalMemory = "local_memory",
         PrivateMemory = "private_memory",
+        PrivateEnd = "private_end",
         PrintfSink = "printf_sink",
         /// The work-item's place in storage that it shares with none that are live beside it.
         Slot = "slot",

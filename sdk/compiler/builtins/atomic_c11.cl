@@ -1,0 +1,63 @@
+#include "library.h"
+
+// All memory is coherent, so the scope means nothing. Every order but relaxed is made sequential.
+#define ORDERED(order, builtin, ...)                                                                         \
+  (order == memory_order_relaxed ? builtin(__VA_ARGS__, __ATOMIC_RELAXED) : builtin(__VA_ARGS__, __ATOMIC_SEQ_CST))
+
+#define WITHOUT_PARENTHESES(...) __VA_ARGS__
+#define THREE_FORMS(R, name, parameters, arguments, ...)                                                     \
+  BUILTIN R name##_explicit(WITHOUT_PARENTHESES parameters, memory_order order) { return __VA_ARGS__; }      \
+  BUILTIN R name##_explicit(WITHOUT_PARENTHESES parameters, memory_order order, memory_scope scope) {        \
+    return name##_explicit(WITHOUT_PARENTHESES arguments, order);                                            \
+  }                                                                                                          \
+  BUILTIN R name parameters { return name##_explicit(WITHOUT_PARENTHESES arguments, memory_order_seq_cst); }
+
+#define PLAIN(SPACE, I) (volatile SPACE I *)p
+
+#define COMPARE_EXCHANGE(OTHER, SPACE, T, I, name)                                                           \
+  BUILTIN bool name(volatile SPACE atomic_##T *p, OTHER T *expected, T value) {                              \
+    I wanted = as_##I(*expected), found = __sync_val_compare_and_swap(PLAIN(SPACE, I), wanted, as_##I(value)); \
+    if (found != wanted) *expected = as_##T(found);                                                          \
+    return found == wanted;                                                                                  \
+  }                                                                                                          \
+  BUILTIN bool name##_explicit(volatile SPACE atomic_##T *p, OTHER T *expected, T value, memory_order success, memory_order failure) { \
+    return name(p, expected, value);                                                                         \
+  }                                                                                                          \
+  BUILTIN bool name##_explicit(volatile SPACE atomic_##T *p, OTHER T *expected, T value, memory_order success, memory_order failure, memory_scope scope) { \
+    return name(p, expected, value);                                                                         \
+  }
+
+// I is the integer that holds a T's bits.
+#define BASIC(SPACE, T, I)                                                                                   \
+  BUILTIN void atomic_init(volatile SPACE atomic_##T *p, T value) { *PLAIN(SPACE, T) = value; }              \
+  THREE_FORMS(T, atomic_load, (volatile SPACE atomic_##T *p), (p), as_##T(ORDERED(order, __atomic_load_n, PLAIN(SPACE, I)))) \
+  THREE_FORMS(void, atomic_store, (volatile SPACE atomic_##T *p, T value), (p, value),                       \
+              ORDERED(order, __atomic_store_n, PLAIN(SPACE, I), as_##I(value)))                              \
+  THREE_FORMS(T, atomic_exchange, (volatile SPACE atomic_##T *p, T value), (p, value),                       \
+              as_##T(ORDERED(order, __atomic_exchange_n, PLAIN(SPACE, I), as_##I(value))))                   \
+  WRITABLE_SPACES(COMPARE_EXCHANGE, SPACE, T, I, atomic_compare_exchange_strong)                             \
+  WRITABLE_SPACES(COMPARE_EXCHANGE, SPACE, T, I, atomic_compare_exchange_weak)
+
+#define FETCH(SPACE, T, OPERAND, operation)                                                                  \
+  THREE_FORMS(T, atomic_fetch_##operation, (volatile SPACE atomic_##T *p, OPERAND value), (p, value),        \
+              ORDERED(order, __atomic_fetch_##operation, PLAIN(SPACE, T), value))
+#define INTEGER(SPACE, T)                                                                                    \
+  BASIC(SPACE, T, T) FETCH(SPACE, T, T, add) FETCH(SPACE, T, T, sub) FETCH(SPACE, T, T, and)                 \
+  FETCH(SPACE, T, T, or) FETCH(SPACE, T, T, xor) FETCH(SPACE, T, T, min) FETCH(SPACE, T, T, max)
+// An atomic_uintptr_t moves by a ptrdiff_t.
+#define BY_SIGNED(SPACE, T, S) FETCH(SPACE, T, S, add) FETCH(SPACE, T, S, sub)
+
+#define ATOMICS(SPACE)                                                                                       \
+  INTEGER(SPACE, int) INTEGER(SPACE, uint) INTEGER(SPACE, long) INTEGER(SPACE, ulong)                        \
+  BY_SIGNED(SPACE, uint, int) BY_SIGNED(SPACE, ulong, long) BASIC(SPACE, float, int) BASIC(SPACE, double, long) \
+  THREE_FORMS(bool, atomic_flag_test_and_set, (volatile SPACE atomic_flag *p), (p), atomic_exchange_explicit(p, 1, order)) \
+  THREE_FORMS(void, atomic_flag_clear, (volatile SPACE atomic_flag *p), (p), atomic_store_explicit(p, 0, order))
+
+ATOMICS(__global)
+ATOMICS(__local)
+ATOMICS(__generic)
+
+BUILTIN void atomic_work_item_fence(cl_mem_fence_flags flags, memory_order order, memory_scope scope) {
+  if (order == memory_order_seq_cst) __atomic_thread_fence(__ATOMIC_SEQ_CST);
+  else mem_fence(flags);
+}
