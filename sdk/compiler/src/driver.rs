@@ -1,7 +1,9 @@
 //! The steps of each action.
 
 use crate::llvm::{self, Module};
-use crate::{Result, builtins, codegen, emit, frontend, prelink, prepare, read, signature};
+use crate::{
+    Result, builtins, codegen, emit, frontend, plain_c, prelink, prepare, read, signature,
+};
 use coprthr_abi::binary::{KernelImage, ProgramBinary, Unlinked};
 use coprthr_abi::kernel::KernelInfo;
 use coprthr_abi::request::{Action, Request, Response};
@@ -52,10 +54,12 @@ fn link(parts: &[Unlinked], arch: Arch) -> Result<Module> {
 fn executable(module: Module, request: &Request) -> Result<ProgramBinary> {
     let pointer_bytes = request.targets[0].arch.pointer_bytes();
     let kernels = signature::find_kernels(&module)?;
+    // The built-ins are OpenCL C, so this must be asked before they join the module.
+    let allows_host = plain_c::is_dialect_of(&module);
     builtins::link_into(&module, pointer_bytes)?;
     let entries = prepare::flatten(&module, kernels)?;
     dump("llvm", || module.to_string());
-    let program = read::read_program(&module, entries, pointer_bytes)?;
+    let program = read::read_program(&module, entries, pointer_bytes, allows_host)?;
     let images = request.targets.iter().map(|&target| image(&program, target, request));
     Ok(ProgramBinary::Executable(images.collect::<Result<_>>()?))
 }

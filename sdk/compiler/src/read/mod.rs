@@ -17,8 +17,13 @@ use symbols::Symbols;
 
 type Parts = Vec<Value>;
 
-pub fn read_program(module: &Module, entries: Vec<Entry>, pointer_bytes: u32) -> Result<Program> {
-    let mut symbols = Symbols::new(module, pointer_bytes);
+pub fn read_program(
+    module: &Module,
+    entries: Vec<Entry>,
+    pointer_bytes: u32,
+    allows_host: bool,
+) -> Result<Program> {
+    let mut symbols = Symbols::new(module, pointer_bytes, allows_host);
     let kernels =
         entries.into_iter().map(|entry| read_kernel(entry, &mut symbols)).collect::<Result<_>>()?;
     while let Some((function, number)) = symbols.unread.pop() {

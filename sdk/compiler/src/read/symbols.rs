@@ -1,10 +1,10 @@
 //! The module's variables, remaining functions and imports.
 
 use super::unsupported;
+use crate::Result;
 use crate::llvm::{Layout, Module, Opcode, Val};
 use crate::mangling::source_name;
 use crate::program::{Data, Pointer, Symbol};
-use crate::{Result, plain_c};
 use coprthr_abi::binary::Provider;
 use coprthr_ssa::Map;
 use coprthr_ssa::ir::sign_extend;
@@ -23,8 +23,8 @@ pub struct Symbols {
 }
 
 impl Symbols {
-    pub fn new(module: &Module, pointer_bytes: u32) -> Self {
-        let (layout, allows_host) = (Layout::of(module), plain_c::is_dialect_of(module));
+    pub fn new(module: &Module, pointer_bytes: u32, allows_host: bool) -> Self {
+        let layout = Layout::of(module);
         Self {
             table: vec![],
             unread: vec![],
