@@ -76,9 +76,9 @@ pub extern "C" fn clGetKernelArgInfo(
                     (arg.is_restrict, CL_KERNEL_ARG_TYPE_RESTRICT),
                     (arg.is_volatile, CL_KERNEL_ARG_TYPE_VOLATILE),
                 ];
-                value::<cl_kernel_arg_type_qualifier>(
-                    qualifiers.iter().filter(|(has, _)| *has).map(|(_, bit)| bit).sum(),
-                )
+                // C has this as a bit field, which is wider than the bindings' type for it.
+                let present = qualifiers.into_iter().filter(|(has, _)| *has);
+                value::<cl_bitfield>(present.map(|(_, bit)| cl_bitfield::from(bit)).sum())
             }
             _ => return Err(unknown_query(name)),
         })

@@ -59,12 +59,20 @@ pub fn run(compiler: &Path, request: &Request, limit: Duration) -> Result<Respon
             limit.as_secs()
         ),
         Err(error) => match status {
+            Some(status) if lacks_a_library(status) => format!(
+                "cannot start without LLVM 19: {}, or compile kernels ahead of time with clcc",
+                system::HOW_TO_GET_LLVM
+            ),
             Some(status) if !status.success() => format!("failed ({status})"),
             _ if output.response.is_empty() => "ended without an answer".into(),
             _ => format!("gave no usable answer: {error}"),
         },
     };
     Err(format!("the kernel compiler {fault}\n{errors}").trim_end().into())
+}
+
+fn lacks_a_library(status: ExitStatus) -> bool {
+    status.code().is_some_and(|code| system::MISSING_LIBRARY.contains(&code))
 }
 
 /// Collects the child, by force at the deadline. `None` if the host collected it first.
@@ -110,6 +118,7 @@ mod tests {
         let cases = [
             ("echo last words >&2; kill -SEGV $$", "SIGSEGV"),
             ("echo last words >&2; exit 3", "last words"),
+            ("exit 127", "LLVM 19"),
             ("sleep 60", "COPRTHR_BUILD_TIMEOUT"),
             ("cat /dev/zero", "after writing"),
             ("head -c 30 answer", "cut short"),

@@ -9,6 +9,10 @@ use std::os::unix::process::CommandExt;
 use std::process::{Child, Command, Stdio};
 use std::time::Instant;
 
+/// The exit status with which the dynamic linker gives up.
+pub const MISSING_LIBRARY: [i32; 1] = [127];
+pub const HOW_TO_GET_LLVM: &str = "install clang 19 and its libraries";
+
 pub(super) fn exchange(
     mut command: Command,
     mut input: &[u8],

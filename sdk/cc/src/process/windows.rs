@@ -7,8 +7,15 @@ use std::process::{Child, Command, Stdio};
 use std::sync::mpsc::{Receiver, channel};
 use std::thread;
 use std::time::{Duration, Instant};
+use windows_sys::Win32::Foundation::STATUS_DLL_NOT_FOUND;
+use windows_sys::Win32::System::Diagnostics::Debug::{
+    GetErrorMode, SEM_FAILCRITICALERRORS, SEM_NOGPFAULTERRORBOX, SetErrorMode,
+};
+use windows_sys::Win32::System::Threading::CREATE_NO_WINDOW;
 
-const CREATE_NO_WINDOW: u32 = 0x0800_0000;
+/// `STATUS_DLL_NOT_FOUND`, and its low byte, which is all that Wine reports.
+pub const MISSING_LIBRARY: [i32; 2] = [STATUS_DLL_NOT_FOUND, STATUS_DLL_NOT_FOUND & 0xff];
+pub const HOW_TO_GET_LLVM: &str = "put the folder with LLVM-C.dll and clang.exe on PATH";
 
 pub(super) fn exchange(
     mut command: Command,
@@ -16,7 +23,7 @@ pub(super) fn exchange(
     deadline: Instant,
 ) -> io::Result<(Child, Output)> {
     command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
-    let mut child = command.creation_flags(CREATE_NO_WINDOW).spawn()?;
+    let mut child = without_dialogs(|| command.creation_flags(CREATE_NO_WINDOW).spawn())?;
     let (mut stdin, input) = (child.stdin.take().expect("piped above"), input.to_vec());
     thread::Builder::new().spawn(move || stdin.write_all(&input))?;
     let response = read_all(child.stdout.take().expect("piped above"))?;
@@ -40,4 +47,18 @@ fn read_all(pipe: impl Read + Send + 'static) -> io::Result<Receiver<Vec<u8>>> {
         sender.send(bytes)
     })?;
     Ok(receiver)
+}
+
+/// A child inherits the process's error mode, and by default would report a missing library or a
+/// crash in a dialog that waits for a click.
+fn without_dialogs<T>(spawn: impl FnOnce() -> T) -> T {
+    static ONE_AT_A_TIME: std::sync::Mutex<()> = std::sync::Mutex::new(());
+    let _turn = ONE_AT_A_TIME.lock();
+    // SAFETY: these calls have no requirements.
+    unsafe {
+        let before = SetErrorMode(GetErrorMode() | SEM_FAILCRITICALERRORS | SEM_NOGPFAULTERRORBOX);
+        let spawned = spawn();
+        SetErrorMode(before);
+        spawned
+    }
 }

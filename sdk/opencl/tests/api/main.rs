@@ -1,0 +1,18 @@
+//! The driver as a loader calls it: through its dispatch table, with Khronos's own C signatures.
+
+// Every unsafe block here is a C call with the arguments that the test is about.
+#![allow(clippy::undocumented_unsafe_blocks)]
+
+#[macro_use]
+mod support;
+
+mod buffers;
+mod events;
+#[cfg(target_os = "linux")]
+mod guest;
+mod images;
+mod kernels;
+mod objects;
+mod programs;
+#[cfg(target_os = "linux")]
+mod soak;

@@ -1,0 +1,122 @@
+//! The core over a device unlike the CPU: the host cannot address its memory, and it finishes
+//! operations later, on another thread. Remote devices and co-processors are of this kind.
+
+use coprthr_runtime::*;
+use std::any::Any;
+use std::sync::mpsc::{Receiver, Sender, channel};
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+struct Distant {
+    info: DeviceInfo,
+    tasks: Sender<Task>,
+}
+
+struct Far(Mutex<Vec<u8>>);
+
+impl Memory for Far {
+    fn host_address(&self) -> Option<HostAddress> {
+        None
+    }
+}
+
+impl Device for Distant {
+    fn info(&self) -> &DeviceInfo {
+        &self.info
+    }
+
+    fn build(&self, _: &BuildJob, _: &str) -> Result<Built> {
+        unreachable!("these tests build nothing")
+    }
+
+    fn inspect(&self, _: &[u8]) -> Result<BinaryKind> {
+        unreachable!("these tests build nothing")
+    }
+
+    fn load(&self, _: &[u8]) -> Result<Arc<dyn Executable>> {
+        unreachable!("these tests build nothing")
+    }
+
+    fn allocate(&self, request: &MemoryRequest) -> Result<Arc<dyn Memory>> {
+        Ok(Arc::new(Far(Mutex::new(vec![0; request.bytes]))))
+    }
+
+    fn start(&self, task: Task) {
+        self.tasks.send(task).unwrap();
+    }
+}
+
+fn setup() -> (Arc<Context>, Arc<Queue>, Receiver<Task>) {
+    let (tasks, received) = channel();
+    let device = Arc::new(Distant { info: DeviceInfo::default(), tasks });
+    (Context::new(vec![device.clone()]), Queue::new(device, Order::InOrder, false), received)
+}
+
+fn with_bytes<T>(place: &Place, count: usize, visit: impl FnOnce(&mut [u8]) -> T) -> T {
+    let Base::Buffer(buffer) = &place.base else {
+        // SAFETY: the operation's host memory is valid until it finishes.
+        return visit(unsafe {
+            std::slice::from_raw_parts_mut(place.host_address().unwrap().as_ptr(), count)
+        });
+    };
+    let far: &Far = (&**buffer.memory() as &dyn Any).downcast_ref().unwrap();
+    visit(&mut lock(&far.0)[buffer.offset() + place.offset..][..count])
+}
+
+fn perform(task: Task) {
+    let Operation::Copy { from, to, size: [count, 1, 1], .. } = task.operation() else { panic!() };
+    let bytes = with_bytes(from, *count, |bytes| bytes.to_vec());
+    with_bytes(to, *count, |place| place.copy_from_slice(&bytes));
+    task.finish(Ok(()));
+}
+
+fn copy_within(buffer: &Arc<Buffer>) -> Work {
+    Operation::copy(buffer.at(0), buffer.at(1), [1; 3]).unwrap().into()
+}
+
+#[test]
+fn a_map_copies_out_and_back() {
+    let (context, queue, tasks) = setup();
+    std::thread::spawn(|| tasks.into_iter().for_each(perform));
+    let mut start = [1, 2, 3, 4, 5, 6];
+    // SAFETY: the copy is done before `new` returns.
+    let whole = Buffer::new(
+        &context,
+        6,
+        Contents::CopiedFrom(unsafe { HostAddress::new(start.as_mut_ptr()) }),
+    )
+    .unwrap();
+    let part = whole.part(2, 4).unwrap();
+    let (address, work) = part.map(part.at(1), [2, 1, 1], MapAccess::ReadWrite).unwrap();
+    queue.enqueue(work, vec![]).unwrap().wait().unwrap();
+    // SAFETY: these two bytes are mapped.
+    assert_eq!(unsafe { address.as_ptr().cast::<[u8; 2]>().replace([40, 50]) }, [4, 5]);
+    queue.enqueue(part.unmap(address.as_ptr()).unwrap(), vec![]).unwrap();
+    queue.finish().unwrap();
+    assert_eq!(with_bytes(&whole.at(0), 6, |bytes| bytes.to_vec()), [1, 2, 3, 40, 50, 6]);
+}
+
+#[test]
+fn operations_are_pipelined_and_markers_wait_for_them() {
+    let (context, queue, tasks) = setup();
+    let buffer = Buffer::new(&context, 2, Contents::Undefined).unwrap();
+    let first = queue.enqueue(copy_within(&buffer), vec![]).unwrap();
+    queue.enqueue(copy_within(&buffer), vec![first]).unwrap();
+    let marker = queue.enqueue(Work::Marker, vec![]).unwrap();
+    let both = [(); 2].map(|()| tasks.recv_timeout(Duration::from_secs(60)).unwrap());
+    assert_eq!(both[0].stream(), both[1].stream());
+    std::thread::sleep(Duration::from_millis(20));
+    assert_eq!(marker.stage(), Stage::Queued);
+    both.into_iter().for_each(perform);
+    assert_eq!(marker.wait(), Ok(()));
+}
+
+#[test]
+fn an_abandoned_task_fails_its_event_and_the_next_finish() {
+    let (context, queue, tasks) = setup();
+    std::thread::spawn(|| tasks.into_iter().for_each(drop));
+    let buffer = Buffer::new(&context, 2, Contents::Undefined).unwrap();
+    let event = queue.enqueue(copy_within(&buffer), vec![]).unwrap();
+    assert_eq!(event.wait().unwrap_err().kind, ErrorKind::OutOfResources);
+    assert_eq!([queue.finish().is_ok(), queue.finish().is_ok()], [false, true]);
+}
