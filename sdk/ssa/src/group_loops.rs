@@ -318,7 +318,12 @@ impl Emitter<'_> {
             };
             self.bind_step(region, cursor, x, lanes);
             let shapes = Shapes::new(region, &structure, step);
+            let no = self.out.constant(Type::BOOL, 0);
+            let row_is_done = *self.bindings.row_is_done.insert(self.out.variable(no));
             widen(&mut self.out, &shapes, self.entry.machine, &mut self.bindings, mask, next_kind);
+            let done = self.out.get(row_is_done);
+            let more = self.out.not(done);
+            self.out.continue_if(more, finished);
             let after = self.out.pure(Arith::Add, &[x, width]);
             self.out.set(cursor.x, after);
             self.out.finish_block(Exit::Jump(if number == 0 && step == Lanes::Full(lanes) {

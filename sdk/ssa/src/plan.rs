@@ -190,6 +190,12 @@ impl Costs {
                 let bytes = func.bytes(func.accessed_type(value));
                 let registers = f64::from(bytes.div_ceil(4).max(1));
                 let (scalar, regular, irregular) = match (func[value].op, patterns.get(&value)) {
+                    // Scalar code streams through such data; lanes would each wait for the longest run.
+                    (Op::Load(_), Some(Pattern::Scattered))
+                        if walks_own_run(shapes, func[value].args[0]) =>
+                    {
+                        (1.0, 0.0, lanes * 6.0)
+                    }
                     (Op::Load(_), Some(Pattern::Scattered)) => {
                         (1.0, 0.0, lanes * if machine.gathers(bytes) { 2.0 } else { 3.0 })
                     }
@@ -222,6 +228,25 @@ impl Costs {
             }
         }
         costs
+    }
+}
+
+/// Whether an address follows the counter of a divergent loop, as along a row of a sparse matrix.
+fn walks_own_run(shapes: &Shapes<'_>, address: Value) -> bool {
+    let func = shapes.func;
+    match func[address].op {
+        Op::Index(_) | Op::Pure(Arith::SExt | Arith::ZExt, _) => {
+            func[address].args.iter().any(|&part| walks_own_run(shapes, part))
+        }
+        Op::Phi => {
+            let steps = |next: Value| {
+                func[next].args.first() == Some(&address)
+                    && func[next].args.get(1).is_some_and(|&step| func.as_int(step).is_some())
+            };
+            shapes.structure.home(address).is_some_and(|header| shapes.loop_diverges(header))
+                && func[address].args.iter().any(|&next| steps(next))
+        }
+        _ => false,
     }
 }
 

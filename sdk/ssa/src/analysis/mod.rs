@@ -2,6 +2,7 @@
 
 pub mod access;
 pub mod cfg;
+pub mod idle;
 pub mod liveness;
 pub mod loops;
 pub mod shape;

@@ -1,6 +1,7 @@
 //! Partial linearisation: walks the scopes, keeping uniform branches and masking divergent ones.
 
 use super::Widener;
+use crate::analysis::idle::idle_side;
 use crate::analysis::structure::Node;
 use crate::ir::{Across, Arith, Block, Exit, Op, Type, Value, Variable};
 use crate::plan::is_rare;
@@ -147,11 +148,16 @@ impl Widener<'_> {
         };
         let children = self.shapes.structure.children(Node::Block(block));
         let is_child = |target: &Block| children.contains(&Node::Block(*target));
+        let idle = assumed.and_then(|_| idle_side(self.shapes, block));
         self.either(condition, |this, side| {
             if let Some(lanes) = assumed.filter(|_| !side) {
                 let some = this.across(Across::Any, lanes);
                 let none = this.out.not(some);
                 this.give_up_unless(none);
+            }
+            if let Some(done) = this.bindings.row_is_done.filter(|_| idle == Some(side)) {
+                let yes = this.out.constant(Type::BOOL, 1);
+                this.out.set(done, yes);
             }
             let target = targets[usize::from(!side)];
             if is_child(&target) {

@@ -22,6 +22,8 @@ pub struct Bindings {
     /// What each leaf is for the first lane. Others are copied as they are.
     pub leaves: Map<(Op, Type), Value>,
     pub published: Map<u32, Variable>,
+    /// A step sets this to true if the rest of its row has nothing to do.
+    pub row_is_done: Option<Variable>,
     /// Arrays in which single lanes are read and written; shared by all steps of a function.
     lane_buffers: Vec<Value>,
 }

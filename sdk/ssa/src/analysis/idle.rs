@@ -1,0 +1,63 @@
+//! Finds guards such as `if (lid < s)` that leave the rest of a row with nothing to do.
+
+use super::cfg::reverse_post_order;
+use super::shape::{Shape, Shapes};
+use crate::Set;
+use crate::ir::{Arith, Block, Exit, Function, Op, Query, Value};
+
+/// The side of the branch at the end of `block` such that, once a whole step has taken it, every
+/// later step of the row would take it too and change nothing.
+pub fn idle_side(shapes: &Shapes<'_>, block: Block) -> Option<bool> {
+    let func = shapes.func;
+    let Exit::Branch(condition, targets) = func[block].exit else { return None };
+    let (Op::Pure(compare, _), &[left, right]) = (func[condition].op, &func[condition].args[..])
+    else {
+        return None;
+    };
+    let is_uniform = |value| shapes.seen_from(value, block) == Shape::Uniform;
+    let side = match compare {
+        Arith::ULt | Arith::ULe | Arith::SLt | Arith::SLe
+            if is_position(func, left) && is_uniform(right) =>
+        {
+            false
+        }
+        Arith::ULt | Arith::ULe | Arith::SLt | Arith::SLe
+            if is_uniform(left) && is_position(func, right) =>
+        {
+            true
+        }
+        Arith::Eq | Arith::Ne if is_position(func, left) && func.as_int(right) == Some(0) => {
+            compare == Arith::Ne
+        }
+        _ => return None,
+    };
+    // Publishing again what an earlier step has published changes nothing.
+    let is_quiet =
+        |block: Block| {
+            func[block].insts.iter().all(|&value| {
+                matches!(func[value].op, Op::Publish(_)) || !func[value].op.has_effect()
+            }) && func[block]
+                .exit
+                .operand()
+                .is_none_or(|condition| shapes.seen_from(condition, block) == Shape::Uniform)
+        };
+    let mut pending = shapes.structure.cfg.predecessors(block).to_vec();
+    let mut before = Set::default();
+    while let Some(earlier) = pending.pop() {
+        if before.insert(earlier) {
+            pending.extend(shapes.structure.cfg.predecessors(earlier));
+        }
+    }
+    let after = reverse_post_order(func, targets[usize::from(!side)], |_| true);
+    before.into_iter().chain(after).all(is_quiet).then_some(side)
+}
+
+/// The local id along the row, in a type that holds it whole.
+fn is_position(func: &Function, value: Value) -> bool {
+    match func[value].op {
+        Op::Pure(Arith::Trunc, _) => {
+            func.bits(func[value].ty) >= 16 && is_position(func, func[value].args[0])
+        }
+        op => op == Op::Query(Query::LocalId, 0),
+    }
+}
