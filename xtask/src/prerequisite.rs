@@ -76,11 +76,19 @@ pub static FOR_TESTS: &[Prerequisite] = &[
     program("clinfo", "clinfo").dnf("clinfo").pkg("clinfo"),
     file("/usr/lib/*/libOpenCL.so /usr/lib*/libOpenCL.so", "ocl-icd-opencl-dev")
         .dnf("ocl-icd-devel"),
+    file("/usr/lib/*/libOpenCL.so", "ocl-icd-opencl-dev"),
+    file("/etc/OpenCL/vendors/pocl.icd", "pocl-opencl-icd").dnf("pocl"),
+    file("/usr/include/boost/multi_array.hpp", "libboost-dev").dnf("boost-devel"),
+    file("/usr/include/EGL/egl.h", "libegl-dev libgl-dev"),
+    file("/usr/lib/*/libEGL_mesa.so.0", "libegl-mesa0 libgl1-mesa-dri"),
+    program("cmake", "cmake").dnf("cmake").pkg("cmake"),
 ];
 
 /// What `cargo xtask test --all` needs as well.
 pub static FOR_ALL_TESTS: &[Prerequisite] = &[
     program("clpeak", "clpeak"),
+    program("mpirun", "openmpi-bin"),
+    program("mpicc", "libopenmpi-dev"),
     program("qemu-arm", "qemu-user"),
     program("wine", "wine wine64"),
     program("arm-linux-gnueabihf-gcc", "gcc-arm-linux-gnueabihf libc6-dev-armhf-cross"),

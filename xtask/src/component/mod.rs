@@ -1,6 +1,7 @@
 //! What the SDK is made of. [`COMPONENTS`] tells the build what to compile, and the stage what
 //! to put where and in which package.
 
+mod fortran;
 mod table;
 
 pub use table::COMPONENTS;

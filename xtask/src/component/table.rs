@@ -1,7 +1,7 @@
 //! Every component. An option that is `component(...)` in the option table becomes available
 //! with its first row here; `cargo xtask codegen` then updates INSTALL.md.
 
-use super::Item::{Driver, Files, PkgConfig, Programs, Template};
+use super::Item::{Driver, Files, Generated, PkgConfig, Programs, Template};
 use super::Package::{Compiler, Development, Runtime, Tools};
 use super::{Component, Feature, Item, Library};
 use crate::layout::Dir;
@@ -45,8 +45,24 @@ pub static COMPONENTS: &[Component] = &[
             name: "stdcl-capi/clgl", exports: &["clglmalloc", "clglmsync"], header: ("stdcl.h", "DISABLE_CLGL"),
         }),
     ] },
+    Component { name: "containers", switch: None, items: &[
+        Files { from: "sdk/stdcl/cxx/include", pattern: "*.h", to: (Dir::Include, ""), package: Development },
+    ] },
+    Component { name: "clete", switch: Some("enable-clete"), items: &[
+        Files { from: "sdk/stdcl/cxx/CLETE", pattern: "*.h", to: (Dir::Include, "CLETE"), package: Development },
+    ] },
+    Component { name: "fortran", switch: Some("enable-fortran"), items: &[
+        Generated { make: super::fortran::module, to: (Dir::Include, ""), package: Development },
+        Files { from: "sdk/stdcl/fortran", pattern: "*.f90", to: (Dir::Include, ""), package: Development },
+    ] },
+    Component { name: "cmake", switch: None, items: &[
+        Template { from: "sdk/stdcl/cmake/coprthr-config.cmake", to: (Dir::Lib, "cmake/coprthr/coprthr-config.cmake"), package: Development },
+        Template { from: "sdk/stdcl/cmake/coprthr-config-version.cmake", to: (Dir::Lib, "cmake/coprthr/coprthr-config-version.cmake"), package: Development },
+    ] },
     Component { name: "clcc", switch: Some("enable-clcc"), items: &[
         Programs { krate: "coprthr-tools", names: &["clcc", "clld", "clnm"], package: Tools },
+        Files { from: "sdk/tools/man", pattern: "*.1", to: (Dir::Man, ""), package: Tools },
+        Files { from: "sdk/tools/completions", pattern: "**/*", to: (Dir::Data, ""), package: Tools },
     ] },
     Component { name: "examples", switch: None, items: &[
         Files { from: "sdk/examples", pattern: "**/*", to: (Dir::Data, "coprthr/examples"), package: Development },

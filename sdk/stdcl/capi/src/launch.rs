@@ -11,10 +11,33 @@ use stdcl::{Arguments, Error, Queue, Range, Result};
 
 /// `struct __stdcl_arg`: one argument of `clforka`.
 #[repr(C)]
-struct Argument {
+pub struct Argument {
     value: *const c_void,
     size: usize,
     is_pointer: c_int,
+}
+
+impl Argument {
+    /// # Safety
+    /// `value` points to `size` bytes.
+    pub unsafe fn pointer(&self) -> Option<*const c_void> {
+        // SAFETY: the caller's promise.
+        (self.is_pointer != 0)
+            .then(|| unsafe { self.value.cast::<*const c_void>().read_unaligned() })
+    }
+}
+
+/// # Safety
+/// Each value points to its size in bytes, and is of its parameter's type.
+#[inline]
+pub unsafe fn set_all(arguments: &Arguments<'_>, list: &[Argument]) -> Result<()> {
+    // SAFETY: the caller's promise.
+    (0..).zip(list).try_for_each(|(index, argument)| unsafe {
+        match argument.pointer() {
+            Some(pointer) => set_global(arguments, index, pointer).map(drop),
+            None => arguments.set_value(index, argument.value, argument.size),
+        }
+    })
 }
 
 /// Binds the block around `pointer`, and returns the pointer's offset in it.
@@ -107,17 +130,7 @@ unsafe extern "C" fn __stdcl_fork_with(
     // SAFETY: the header's macro passes `count` values, each with its size.
     or_null("clforka", || unsafe {
         let arguments = Arguments::of(cp.get()?, kernel)?;
-        for (index, argument) in (0..).zip(slice::from_raw_parts(list, count)) {
-            if argument.is_pointer != 0 {
-                set_global(
-                    &arguments,
-                    index,
-                    argument.value.cast::<*const c_void>().read_unaligned(),
-                )?;
-            } else {
-                arguments.set_value(index, argument.value, argument.size)?;
-            }
-        }
+        set_all(&arguments, slice::from_raw_parts(list, count))?;
         arguments.launch(device as usize, range(ndr)?, flags::launch_completion(flags))
     })
 }

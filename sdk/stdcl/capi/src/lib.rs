@@ -3,6 +3,7 @@
 //! Each entry point converts its arguments, calls the `stdcl` crate and maps the error. All have
 //! one safety contract, the header's: a pointer is NULL or points to what its type says.
 
+mod clete;
 mod context;
 mod device_info;
 mod errors;

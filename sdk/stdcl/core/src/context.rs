@@ -150,6 +150,11 @@ impl Context {
         self.0.kind
     }
 
+    /// Whether memory attached to one can be used in the other.
+    pub fn shares_memory_with(&self, other: &Self) -> bool {
+        self.groups().iter().map(Arc::as_ptr).eq(other.groups().iter().map(Arc::as_ptr))
+    }
+
     /// Waits until every device is idle.
     pub fn finish(&self) -> Result<()> {
         self.0.queues.iter().try_for_each(Queue::finish)

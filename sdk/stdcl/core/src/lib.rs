@@ -1,7 +1,8 @@
 //! STDCL over any OpenCL platform: default contexts, kernels found by name, and memory that has
 //! one address for its host and device copies.
 //!
-//! This crate is both the Rust interface and the core of the C library, libstdcl.
+//! This crate is both the Rust interface and the core of the C library, libstdcl. Start with
+//! [`Context`], [`Buffer`] and [`Kernel`], or with the `offload!` macro, which needs no `unsafe`.
 
 // Linked for its `clXxx` symbols alone.
 #[cfg(feature = "loader")]
@@ -18,6 +19,9 @@ mod kernel;
 mod library;
 mod lock;
 pub mod memory;
+#[cfg(feature = "offload")]
+#[doc(hidden)]
+pub mod offload;
 pub mod platform;
 pub mod program;
 mod queue;
@@ -31,6 +35,30 @@ pub use kernel::{Argument, Arguments, Kernel, Local, Range};
 pub use library::{Build, ProgramId};
 pub use queue::{Completion, Kinds, Ownership, Queue};
 pub use select::{Selection, Standard};
+
+/// Runs an ordinary `for` loop over slices on device 0 of a context, as one kernel.
+///
+/// ```no_run
+/// # fn main() -> stdcl::Result<()> {
+/// let (scale, x, mut y) = (2.0f32, vec![4.0f32; 1000], vec![1.0f32; 1000]);
+/// stdcl::offload!(stdcl::Context::best()?, for i in 0..y.len() {
+///     y[i] += scale * x[i].sqrt();
+/// })?;
+/// # Ok(()) }
+/// ```
+///
+/// Iterations must be independent: a slice that the loop writes is indexed only by `i`, or by
+/// `i * width + column` with `column < width`. What cannot be translated is a compile error:
+///
+/// ```compile_fail
+/// # let (x, mut sum) = (vec![1.0f32; 8], 0.0);
+/// stdcl::offload!(stdcl::Context::best().unwrap(), for i in 0..8 { sum += x[i]; });
+/// ```
+///
+/// Where the loop would panic, on an index or a division, the result is an error and no slice is
+/// changed. Integer overflow wraps.
+#[cfg(feature = "offload")]
+pub use stdcl_macros::offload;
 
 /// Locks a mutex. Nothing here is left half-changed by a panic, so poisoning is ignored.
 fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {

@@ -12,6 +12,7 @@ use coprthr_base::clmesg;
 use coprthr_clelf::{Bundle, container, embedded};
 use opencl_sys::cl_kernel;
 use std::collections::{BTreeMap, BTreeSet};
+use std::io::Write;
 use std::num::NonZeroUsize;
 use std::path::Path;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -33,6 +34,8 @@ pub enum Build {
 #[derive(Debug, Default)]
 pub(crate) struct Library {
     programs: Mutex<Programs>,
+    /// The kernels of generated sources; `None` for one that did not build.
+    generated: Mutex<BTreeMap<String, Option<Handles>>>,
     /// In a context over several platforms: the first one's kernel object, to all of them.
     /// It has its own lock so that a launch never waits for a build.
     siblings: Mutex<BTreeMap<usize, std::sync::Weak<[crate::handle::Handle]>>>,
@@ -140,6 +143,31 @@ impl Context {
         self.search(&mut programs, name, is_it)
     }
 
+    /// The kernel of a generated source, built the first time that the source is seen. It is not
+    /// one of the context's programs. `None` if it failed to build on an earlier call.
+    pub fn generated_kernel(&self, source: &str, name: &str) -> Result<Option<Kernel>> {
+        let mut generated = lock(&self.0.library.generated);
+        if !generated.contains_key(source) {
+            log_generated(source);
+            let slot = generated.entry(source.into()).or_default();
+            let mut unit = Unit::new(
+                "<generated>".into(),
+                Origin::Source { text: source.into(), folder: None },
+            );
+            unit.build(self, "")?;
+            *slot = unit.kernel(name).cloned();
+        }
+        Ok(generated[source].as_ref().map(|handles| self.publish(handles)))
+    }
+
+    fn publish(&self, handles: &Handles) -> Kernel {
+        if handles.len() > 1 {
+            lock(&self.0.library.siblings)
+                .insert(handles[0].raw() as usize, Arc::downgrade(handles));
+        }
+        Kernel { context: self.clone(), handles: handles.clone() }
+    }
+
     pub fn close(&self, program: ProgramId) -> Result<()> {
         let mut programs = self.programs();
         programs.prepare(Some(program))?;
@@ -196,11 +224,7 @@ impl Context {
                     failure.get_or_insert(error);
                 }
                 if let Some(handles) = unit.kernel(name) {
-                    if handles.len() > 1 {
-                        lock(&self.0.library.siblings)
-                            .insert(handles[0].raw() as usize, Arc::downgrade(handles));
-                    }
-                    return Ok(Kernel { context: self.clone(), handles: handles.clone() });
+                    return Ok(self.publish(handles));
                 }
             }
         }
@@ -236,6 +260,16 @@ impl Programs {
         });
         // The executable's go in last, so they are found first, as its functions would be.
         self.units.extend(bundles.into_iter().rev().flat_map(compiled_units));
+    }
+}
+
+fn log_generated(source: &str) {
+    if std::env::var_os("COPRTHR_LOG_AUTOKERN").is_some() {
+        let path = format!("coprthr.autokern.log.{}", std::process::id());
+        let log = std::fs::File::options().append(true).create(true).open(&path);
+        if let Err(error) = log.and_then(|mut log| log.write_all(source.as_bytes())) {
+            clmesg!(Warning, "cannot write {path}: {error}");
+        }
     }
 }
 

@@ -1,0 +1,143 @@
+// Part of CLETE: the source and arguments of the kernel for one assignment.
+#ifndef _CLETE_KERNEL_H
+#define _CLETE_KERNEL_H
+
+#include <CLETE/types.h>
+
+#include <vector>
+
+// Runs `source` over `items` work-items, or calls on_host if no device can. The first argument is
+// the target. It attaches and copies as the mode requires, and leaves attachments as they were.
+extern "C" void __stdcl_evaluate(CLCONTEXT* preferred, int is_fullauto, const char* source,
+                                 size_t items, size_t count, const struct __stdcl_arg* arguments,
+                                 void (*on_host)(const void*), const void* assignment);
+
+namespace clete {
+
+// Values never appear in the source, which is therefore the key of the kernel cache.
+class Kernel {
+public:
+    // `extents` are the target's, and `width` is the lanes of its elements.
+    Kernel(const std::size_t* extents, int rank, int width)
+        : extents_(extents), rank_(rank), width_(width), items_(std::size_t(width)), is_valid_(true)
+    {
+        for (int axis = 0; axis < rank; axis++)
+            items_ *= extents[axis];
+    }
+
+    // Each of these returns OpenCL C text.
+
+    template <class T> std::string cast(const std::string& value)
+    {
+        return Same<T, bool>::value ? "(" + value + " != 0)" : "((" + type<T>() + ")" + value + ")";
+    }
+
+    template <class T> std::string scalar(const T& value)
+    {
+        std::string text = parameter(Lanes<T>::at(value, 0));
+        for (int lane = 1; lane < Lanes<T>::width; lane++)
+            text = "(lane == " + number(lane) + " ? " + parameter(Lanes<T>::at(value, lane)) +
+                   " : " + text + ")";
+        return text;
+    }
+
+    // The element of an array that this work-item stands for. The first array is the target.
+    template <class T> std::string element(const T* data, int rank)
+    {
+        std::size_t at = 0;
+        while (at < arguments_.size() && arguments_[at].array != data)
+            at++;
+        if (at == arguments_.size()) {
+            const Argument argument = {data, sizeof data, 0};
+            const std::string name = type<typename Lanes<T>::type>();
+            declare((at ? "__global const " : "__global ") + name + "*", argument);
+        }
+        return "a" + number(at) + "[" + index(rank, Lanes<T>::width) + "]";
+    }
+
+    void run(CLCONTEXT* preferred, bool is_fullauto, const std::string& statement,
+             void (*on_host)(const void*), const void* assignment)
+    {
+        const std::string count = size(items_), source =
+            pragmas_ + "__kernel void clete_assign(" + parameters_ + ")\n{\n" +
+            "    " + index_type() + " i = get_global_id(0);\n" +
+            (width_ > 1 ? "    int lane = i % " + number(width_) + ";\n" : "") +
+            "    if (i < " + count + ")\n        " + statement + ";\n}\n";
+        std::vector<__stdcl_arg> list(arguments_.size());
+        for (std::size_t at = 0; at < list.size(); at++) {
+            const Argument& argument = arguments_[at];
+            list[at].is_pointer = argument.array != 0;
+            list[at].size = argument.size;
+            list[at].value = argument.array ? static_cast<const void*>(&argument.array) : &argument.bits;
+        }
+        __stdcl_evaluate(preferred, is_fullauto, is_valid_ ? source.c_str() : 0, items_,
+                         list.size(), &list[0], on_host, assignment);
+    }
+
+private:
+    struct Argument {
+        const void* array;
+        std::size_t size;
+        cl_ulong bits;
+    };
+
+    template <class T> std::string type()
+    {
+        if (Same<T, double>::value)
+            pragmas_ = "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n";
+        const char* name = device_name<T>();
+        is_valid_ = is_valid_ && name;
+        return name ? name : "";
+    }
+
+    template <class T> std::string parameter(const T& value)
+    {
+        Argument argument = {0, sizeof value, 0};
+        memcpy(&argument.bits, static_cast<const void*>(&value), sizeof value < 8 ? sizeof value : 8);
+        return declare(type<T>(), argument);
+    }
+
+    std::string declare(const std::string& type_name, const Argument& argument)
+    {
+        const std::string name = "a" + number(arguments_.size());
+        parameters_ += (arguments_.empty() ? "" : ", ") + type_name + " " + name;
+        arguments_.push_back(argument);
+        return name;
+    }
+
+    // An operand of lower rank is broadcast along the target's trailing axes.
+    std::string index(int rank, int width)
+    {
+        if (rank == rank_ && width == width_)
+            return "i";
+        std::size_t repeats = std::size_t(width_);
+        for (int axis = rank; axis < rank_; axis++)
+            repeats *= extents_[axis];
+        const std::string whole = "i / " + size(repeats);
+        return width == 1 ? whole : whole + " * " + number(width) + " + lane";
+    }
+
+    // 32-bit indices are much faster, and enough for all but the largest arrays.
+    bool is_small() const { return items_ < 0x80000000u; }
+    const char* index_type() const { return is_small() ? "uint" : "ulong"; }
+    std::string size(std::size_t value)
+    {
+        return is_small() ? parameter(cl_uint(value)) : parameter(cl_ulong(value));
+    }
+
+    static std::string number(std::size_t value)
+    {
+        return (value < 10 ? std::string() : number(value / 10)) + char('0' + value % 10);
+    }
+
+    const std::size_t* extents_;
+    int rank_, width_;
+    std::size_t items_;
+    bool is_valid_;
+    std::string pragmas_, parameters_;
+    std::vector<Argument> arguments_;
+};
+
+} // namespace clete
+
+#endif

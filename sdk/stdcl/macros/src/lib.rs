@@ -1,0 +1,77 @@
+//! `stdcl::offload!`, which is documented there.
+//!
+//! A macro sees no types, so it does not write OpenCL C. It rewrites the loop as calls to
+//! `stdcl::offload::Tracer`, whose typed values let rustc infer every type, and which writes the
+//! kernel when the program runs.
+
+mod captures;
+mod expressions;
+mod header;
+mod statements;
+
+use captures::Translator;
+use proc_macro2::TokenStream;
+use quote::quote;
+use syn::parse::{ParseStream, Parser};
+use syn::{Expr, ExprForLoop, Result, Token};
+
+#[proc_macro]
+pub fn offload(input: proc_macro::TokenStream) -> proc_macro::TokenStream {
+    expand(input.into()).unwrap_or_else(syn::Error::into_compile_error).into()
+}
+
+fn expand(input: TokenStream) -> Result<TokenStream> {
+    let parse = |input: ParseStream<'_>| {
+        let (context, _, the_loop): (Expr, Token![,], ExprForLoop) =
+            (input.parse()?, input.parse()?, input.parse()?);
+        input.parse::<Option<Token![,]>>()?;
+        Ok((context, the_loop))
+    };
+    let (context, the_loop) = parse.parse2(input)?;
+    let mut translator = Translator::default();
+    let bindings = translator.header(&the_loop)?;
+    let body = translator.unit_block(&the_loop.body)?;
+    let (on_host, captures) = translator.into_captures()?;
+    Ok(quote! {{
+        let __outcome = {
+            let __context: &::stdcl::Context = &#context;
+            #on_host
+            let __t = ::stdcl::offload::Tracer::new();
+            #captures
+            #bindings
+            #body
+            __t.run(__context)
+        };
+        // The loop as written is held to Rust's own rules of types, mutability and borrowing.
+        #[allow(clippy::needless_range_loop)]
+        if false {
+            #the_loop
+        }
+        __outcome
+    }})
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn what_cannot_be_translated_is_an_error_at_that_spot() {
+        for (the_loop, spot, message) in [
+            ("for i in 0..n { y[i] = f(x[i]); }", "f", "cannot call"),
+            ("for i in 0..n { y[i] = x[i].gamma(); }", "gamma", "no such method"),
+            ("for i in 0..n { sum += x[i]; }", "sum", "at the same time"),
+            ("for i in 0..n { y[i + 1] = 0.0; }", "i + 1", "index it by"),
+            ("for i in 1..n { y[i] = y[i - 1]; }", "i - 1", "index it by"),
+            ("for i in 0..n { let i = 0; y[i] = 1; }", "i", "index it by"),
+            ("for i in 0..n { y[i * w] = y[i * v]; }", "i * v", "same width"),
+            ("for i in 0..n { if i > 3 { break; } }", "break", "at the same time"),
+            ("for i in 0..n { println!(\"{i}\"); }", "println!(\"{i}\");", "cannot run"),
+            ("for i in 0..n { y[i] = match i { _ => 1 }; }", "match i { _ => 1 }", "cannot run"),
+            ("for i in 0..n { let (a, b) = (1, 2); }", "(a, b)", "one name"),
+            ("for v in x.windows(2) {}", "windows", "loop over"),
+        ] {
+            let error = super::expand(format!("context, {the_loop}").parse().unwrap()).unwrap_err();
+            assert_eq!(error.span().source_text().unwrap(), spot, "{the_loop}");
+            assert!(error.to_string().contains(message), "{the_loop}: {error}");
+        }
+    }
+}

@@ -1,0 +1,6 @@
+cmake_minimum_required(VERSION 3.21)
+project(bound C)
+find_package(coprthr 1.6 REQUIRED)
+add_executable(bound bound.c)
+target_link_libraries(bound PRIVATE coprthr::stdcl)
+coprthr_add_kernels(bound scale.cl shift.cl OPTIONS -DEXTRA=10 "-I${CMAKE_CURRENT_SOURCE_DIR}/headers")

@@ -1,0 +1,3 @@
+#pragma once
+#include "nested.h"
+#define FACTOR (NESTED + 1)

@@ -1,0 +1,207 @@
+//! The harness of the end-to-end tests.
+//!
+//! `cargo xtask test` installs an SDK and names it in `COPRTHR_TEST_PREFIX`. A test copies its
+//! programs into a scratch folder and types there what a user would:
+//!
+//! ```text
+//! let Some(work) = Work::with(&["stdcl/memory.c"]) else { return };
+//! work.run("cc memory.c $INC $LIB -lstdcl -o memory").succeeds();
+//! work.on(Platform::Pocl).run("./memory").passes();
+//! ```
+
+use std::ffi::OsString;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::sync::Arc;
+use tempfile::TempDir;
+
+/// A command that takes longer has hung.
+const TIME_LIMIT_SECONDS: &str = "900";
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Platform {
+    Ours,
+    Pocl,
+}
+
+pub const PLATFORMS: [Platform; 2] = [Platform::Ours, Platform::Pocl];
+
+/// Says that the running test is skipped, past the capture of its output.
+pub fn skip(reason: &str) {
+    let thread = std::thread::current();
+    let _ = writeln!(std::io::stderr(), "SKIPPED {}: {reason}", thread.name().unwrap_or("a test"));
+}
+
+/// The installed SDK. Without one, the test says that it is skipped.
+pub fn prefix() -> Option<PathBuf> {
+    let prefix = std::env::var_os("COPRTHR_TEST_PREFIX").map(PathBuf::from);
+    if prefix.is_none() {
+        skip("it needs an installed SDK; run `cargo xtask test`, or set COPRTHR_TEST_PREFIX");
+    }
+    prefix
+}
+
+/// Whether the slow tier runs. If not, the test says that it is skipped.
+pub fn slow_tier() -> bool {
+    let is_on = std::env::var_os("COPRTHR_TEST_ALL").is_some();
+    if !is_on {
+        skip("it is in the slow tier; run `cargo xtask test --all`");
+    }
+    is_on
+}
+
+pub fn repository() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR")).parent().expect("tests/ is in the repository")
+}
+
+/// A scratch folder, and the environment of the commands that run in it.
+///
+/// That has the SDK on its search paths, `PREFIX`, and the flags `INC` and `LIB`. Clones share the folder.
+#[derive(Clone)]
+pub struct Work {
+    pub prefix: PathBuf,
+    folder: Arc<TempDir>,
+    variables: Vec<(OsString, OsString)>,
+}
+
+impl Work {
+    /// Starts with `check.h`, and these files and folders' files from `tests/programs`.
+    pub fn with(programs: &[&str]) -> Option<Self> {
+        let prefix = prefix()?;
+        let mut path = prefix.join("bin").into_os_string();
+        path.push(":");
+        path.push(std::env::var_os("PATH").unwrap_or_default());
+        let caches = repository().join("target/test-caches");
+        let folder = Arc::new(TempDir::new().unwrap());
+        let work = Self { prefix: prefix.clone(), folder, variables: Vec::new() };
+        let work = (work.env("PATH", path).env("PREFIX", &prefix).env("HOME", work.path("home")))
+            .env("LD_LIBRARY_PATH", prefix.join("lib"))
+            .env("PKG_CONFIG_PATH", prefix.join("lib/pkgconfig"))
+            .env("COPRTHR_CACHE_DIR", caches.join("coprthr"))
+            .env("POCL_CACHE_DIR", caches.join("pocl"))
+            .env("INC", "-I.sdk/include")
+            .env("LIB", "-L.sdk/lib")
+            .env("LC_ALL", "C.UTF-8");
+        // Through this link, the flags are single words wherever the SDK is.
+        work.run("mkdir home && ln -s \"$PREFIX\" .sdk").succeeds();
+        for program in programs.iter().chain(&["check.h"]) {
+            let source = repository().join("tests/programs").join(program);
+            let source = if source.is_dir() { source.join(".") } else { source };
+            work.env("SOURCE", source).run("cp -R \"$SOURCE\" .").succeeds();
+        }
+        Some(work)
+    }
+
+    #[must_use]
+    pub fn env(&self, name: &str, value: impl Into<OsString>) -> Self {
+        let mut work = self.clone();
+        work.variables.push((name.into(), value.into()));
+        work
+    }
+
+    /// Commands see only this platform. Otherwise they see ours and then the system's.
+    #[must_use]
+    pub fn on(&self, platform: Platform) -> Self {
+        match platform {
+            Platform::Ours => self.env("OCL_ICD_VENDORS", self.prefix.join("lib/libcoprthr_opencl.so")),
+            Platform::Pocl => self.env("OCL_ICD_VENDORS", "/etc/OpenCL/vendors/pocl.icd"),
+        }
+    }
+
+    pub fn on_each_platform(&self) -> [Self; 2] {
+        PLATFORMS.map(|platform| self.on(platform))
+    }
+
+    pub fn path(&self, name: impl AsRef<Path>) -> PathBuf {
+        self.folder.path().join(name)
+    }
+
+    pub fn write(&self, name: &str, content: impl AsRef<[u8]>) {
+        std::fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
+        std::fs::write(self.path(name), content).unwrap();
+    }
+
+    pub fn read(&self, name: &str) -> Vec<u8> {
+        std::fs::read(self.path(name)).unwrap_or_else(|error| panic!("{name}: {error}"))
+    }
+
+    /// Runs a line of `sh -e`.
+    pub fn run(&self, line: &str) -> Outcome {
+        let mut command = Command::new("timeout");
+        command.args([TIME_LIMIT_SECONDS, "sh", "-ec", line]).current_dir(self.path("")).stdin(Stdio::null());
+        let output = command.env_clear().envs(self.variables.iter().cloned()).output().unwrap();
+        let platform = self.variables.iter().rev().find(|(name, _)| name == "OCL_ICD_VENDORS");
+        Outcome {
+            line: platform.map(|(_, value)| format!("OCL_ICD_VENDORS={} ", value.display())).unwrap_or_default() + line,
+            status: output.status.code().unwrap_or(-1),
+            stdout: String::from_utf8_lossy(&output.stdout).into(),
+            stderr: String::from_utf8_lossy(&output.stderr).into(),
+        }
+    }
+}
+
+#[must_use]
+pub struct Outcome {
+    line: String,
+    pub status: i32,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl Outcome {
+    #[track_caller]
+    pub fn succeeds(&self) -> &Self {
+        self.exits(0)
+    }
+
+    #[track_caller]
+    pub fn exits(&self, status: i32) -> &Self {
+        self.require(self.status == status, format_args!("exit with {status}"))
+    }
+
+    /// It succeeds, prints exactly this, and writes nothing to standard error.
+    #[track_caller]
+    pub fn prints(&self, stdout: &str) -> &Self {
+        self.succeeds().require(self.stdout == stdout && self.stderr.is_empty(), format_args!("print only {stdout:?}"))
+    }
+
+    /// A program that uses `check.h` reached its end, and the SDK said nothing.
+    #[track_caller]
+    pub fn passes(&self) -> &Self {
+        self.prints("passed\n")
+    }
+
+    #[track_caller]
+    pub fn says(&self, part: &str) -> &Self {
+        self.require(self.stdout.contains(part), format_args!("print {part:?}"))
+    }
+
+    #[track_caller]
+    pub fn complains(&self, part: &str) -> &Self {
+        self.require(self.stderr.contains(part), format_args!("write {part:?} to standard error"))
+    }
+
+    #[track_caller]
+    pub fn never_mentions(&self, part: &str) -> &Self {
+        self.require(!self.stdout.contains(part) && !self.stderr.contains(part), format_args!("not mention {part:?}"))
+    }
+
+    #[track_caller]
+    fn require(&self, holds: bool, what: std::fmt::Arguments<'_>) -> &Self {
+        let Self { line, status, stdout, stderr } = self;
+        assert!(holds, "`{line}` should {what}\n--- status {status}; stdout:\n{stdout}--- stderr:\n{stderr}");
+        self
+    }
+}
+
+impl Work {
+    /// Commands see our platform, and PoCL posing as a vendor's `gpu` or `acc`.
+    #[must_use]
+    pub fn with_vendor(&self, platform_name: &str, kind: &str) -> Self {
+        let source = repository().join("tests/programs/disguise.c");
+        self.env("SOURCE", source).run("test -f disguise.so || cc -shared -fPIC \"$SOURCE\" -o disguise.so").succeeds();
+        let work = self.on(Platform::Ours).env("OCL_ICD_FILENAMES", self.path("disguise.so"));
+        work.env("DISGUISE_NAME", platform_name).env("DISGUISE_TYPE", kind)
+    }
+}

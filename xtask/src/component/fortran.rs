@@ -1,0 +1,15 @@
+//! The Fortran module, whose format belongs to the compiler that writes it.
+
+use crate::plan::Plan;
+use crate::process::{self, Run};
+use crate::workspace;
+use anyhow::{Context, Result};
+use std::path::Path;
+
+/// Writes `stdcl.mod`. The module is all interfaces, so its object file is not needed.
+pub fn module(plan: &Plan, folder: &Path) -> Result<()> {
+    let compiler = plan.tools.fortran.as_ref().context("the plan names no Fortran compiler")?;
+    let source = workspace::root().join("sdk/stdcl/fortran/stdcl.f90");
+    process::command(compiler).arg("-c").arg(source).args(["-o", "stdcl.o"]).current_dir(folder).run()?;
+    Ok(std::fs::remove_file(folder.join("stdcl.o"))?)
+}
