@@ -104,7 +104,9 @@ impl Work {
     #[must_use]
     pub fn on(&self, platform: Platform) -> Self {
         match platform {
-            Platform::Ours => self.env("OCL_ICD_VENDORS", self.prefix.join("lib/libcoprthr_opencl.so")),
+            Platform::Ours => {
+                self.env("OCL_ICD_VENDORS", self.prefix.join("lib/libcoprthr_opencl.so"))
+            }
             Platform::Pocl => self.env("OCL_ICD_VENDORS", "/etc/OpenCL/vendors/pocl.icd"),
         }
     }
@@ -129,11 +131,17 @@ impl Work {
     /// Runs a line of `sh -e`.
     pub fn run(&self, line: &str) -> Outcome {
         let mut command = Command::new("timeout");
-        command.args([TIME_LIMIT_SECONDS, "sh", "-ec", line]).current_dir(self.path("")).stdin(Stdio::null());
+        command
+            .args([TIME_LIMIT_SECONDS, "sh", "-ec", line])
+            .current_dir(self.path(""))
+            .stdin(Stdio::null());
         let output = command.env_clear().envs(self.variables.iter().cloned()).output().unwrap();
         let platform = self.variables.iter().rev().find(|(name, _)| name == "OCL_ICD_VENDORS");
         Outcome {
-            line: platform.map(|(_, value)| format!("OCL_ICD_VENDORS={} ", value.display())).unwrap_or_default() + line,
+            line: platform
+                .map(|(_, value)| format!("OCL_ICD_VENDORS={} ", value.display()))
+                .unwrap_or_default()
+                + line,
             status: output.status.code().unwrap_or(-1),
             stdout: String::from_utf8_lossy(&output.stdout).into(),
             stderr: String::from_utf8_lossy(&output.stderr).into(),
@@ -163,7 +171,10 @@ impl Outcome {
     /// It succeeds, prints exactly this, and writes nothing to standard error.
     #[track_caller]
     pub fn prints(&self, stdout: &str) -> &Self {
-        self.succeeds().require(self.stdout == stdout && self.stderr.is_empty(), format_args!("print only {stdout:?}"))
+        self.succeeds().require(
+            self.stdout == stdout && self.stderr.is_empty(),
+            format_args!("print only {stdout:?}"),
+        )
     }
 
     /// A program that uses `check.h` reached its end, and the SDK said nothing.
@@ -184,13 +195,19 @@ impl Outcome {
 
     #[track_caller]
     pub fn never_mentions(&self, part: &str) -> &Self {
-        self.require(!self.stdout.contains(part) && !self.stderr.contains(part), format_args!("not mention {part:?}"))
+        self.require(
+            !self.stdout.contains(part) && !self.stderr.contains(part),
+            format_args!("not mention {part:?}"),
+        )
     }
 
     #[track_caller]
     fn require(&self, holds: bool, what: std::fmt::Arguments<'_>) -> &Self {
         let Self { line, status, stdout, stderr } = self;
-        assert!(holds, "`{line}` should {what}\n--- status {status}; stdout:\n{stdout}--- stderr:\n{stderr}");
+        assert!(
+            holds,
+            "`{line}` should {what}\n--- status {status}; stdout:\n{stdout}--- stderr:\n{stderr}"
+        );
         self
     }
 }
@@ -200,7 +217,9 @@ impl Work {
     #[must_use]
     pub fn with_vendor(&self, platform_name: &str, kind: &str) -> Self {
         let source = repository().join("tests/programs/disguise.c");
-        self.env("SOURCE", source).run("test -f disguise.so || cc -shared -fPIC \"$SOURCE\" -o disguise.so").succeeds();
+        self.env("SOURCE", source)
+            .run("test -f disguise.so || cc -shared -fPIC \"$SOURCE\" -o disguise.so")
+            .succeeds();
         let work = self.on(Platform::Ours).env("OCL_ICD_FILENAMES", self.path("disguise.so"));
         work.env("DISGUISE_NAME", platform_name).env("DISGUISE_TYPE", kind)
     }

@@ -26,7 +26,9 @@ fn expressions_on_the_host() {
     let Some(work) = Work::with(&["cxx"]) else { return };
     work.run(&format!("clang++-19 -std=c++98 expressions.cpp {FLAGS}")).prints("");
     assert_eq!(kernels_of(&work, "./a.out"), 0);
-    work.run("./a.out mismatch").exits(1).complains("an operand has 301 elements and the target has 300");
+    work.run("./a.out mismatch")
+        .exits(1)
+        .complains("an operand has 301 elements and the target has 300");
 }
 
 fn expressions_on_devices(compiler: &str, mode: &str, platforms: &[Platform]) {
@@ -62,8 +64,11 @@ fn modes_keep_the_programs_state_and_mix_between_files() {
 #[test]
 fn selectors_choose_a_context_and_fall_back() {
     let Some(work) = Work::with(&["cxx"]) else { return };
-    let build = |selector: &str| work.run(&format!("g++ {selector} selector.cpp {FLAGS}")).prints("").status;
-    let [gpu, accelerator] = ["gpu", "acc"].map(|kind| work.with_vendor("NVIDIA CUDA", kind).env("STDCPU", "0"));
+    let build = |selector: &str| {
+        work.run(&format!("g++ {selector} selector.cpp {FLAGS}")).prints("").status
+    };
+    let [gpu, accelerator] =
+        ["gpu", "acc"].map(|kind| work.with_vendor("NVIDIA CUDA", kind).env("STDCPU", "0"));
     let kernels = || [&gpu, &accelerator].map(|work| kernels_of(work, "./a.out"));
     build("");
     assert_eq!((kernels(), kernels_of(&work, "./a.out")), ([1, 0], 1));
@@ -71,13 +76,20 @@ fn selectors_choose_a_context_and_fall_back() {
     assert_eq!(kernels(), [0, 1]);
     build("-D__CLVECTOR_FULLAUTO_STDCPU");
     assert_eq!(kernels(), [0, 0]);
-    work.on(Platform::Ours).run("COPRTHR_CLCC1=/missing ./a.out").succeeds().says("passed").complains("did not build");
+    work.on(Platform::Ours)
+        .run("COPRTHR_CLCC1=/missing ./a.out")
+        .succeeds()
+        .says("passed")
+        .complains("did not build");
 }
 
 #[test]
 fn the_containers_work_in_an_sdk_without_clete() {
     let Some(work) = Work::with(&["cxx", "stdcl/kernels.cl"]) else { return };
-    work.run("mkdir bare; cp .sdk/include/*.h bare; g++ containers.cpp -Ibare $LIB -lstdcl; ./a.out").passes();
+    work.run(
+        "mkdir bare; cp .sdk/include/*.h bare; g++ containers.cpp -Ibare $LIB -lstdcl; ./a.out",
+    )
+    .passes();
 }
 
 #[test]

@@ -32,7 +32,9 @@ fn the_first_file_in_the_search_order_is_the_only_one() {
     let Some(work) = build() else { return };
     let work = work.env("COPRTHR_PATH", work.path("root"));
     let files = ["root/ocl.conf", "home/.ocl.conf", "home/ocl.conf", ".ocl.conf", "ocl.conf"];
-    for (file, (text, expected)) in files.into_iter().zip([(POCL, "Portable;"), (OURS, "coprthr;")].into_iter().cycle()) {
+    for (file, (text, expected)) in
+        files.into_iter().zip([(POCL, "Portable;"), (OURS, "coprthr;")].into_iter().cycle())
+    {
         with_conf(&work, file, text);
         work.run("./a.out").prints(expected);
     }
@@ -42,7 +44,10 @@ fn the_first_file_in_the_search_order_is_the_only_one() {
 fn platforms_come_before_folders_and_none_comes_twice() {
     let Some(work) = build() else { return };
     for (text, expected) in [
-        (format!("icd_dirs = [ \"vendors\", \"system\", \"missing\" ];\n{POCL}"), "Portable;one;two;"),
+        (
+            format!("icd_dirs = [ \"vendors\", \"system\", \"missing\" ];\n{POCL}"),
+            "Portable;one;two;",
+        ),
         (OURS.replace("_opencl", ""), "coprthr;"),
         (OURS.replace("_opencl", "-e") + "clrpc = { enable = \"no\"; }", "coprthr;"),
         (format!("{POCL} defaults = \"yes\""), "Portable;coprthr;"),
@@ -72,14 +77,21 @@ fn the_stock_loaders_variables_work() {
 fn faults_are_named_and_survived() {
     let Some(work) = build() else { return };
     with_conf(&work, "ocl.conf", "# comment\n\nplatforms = ( { platform = \"x\" lib } );");
-    work.run("./a.out").succeeds().says("coprthr;Portable;").complains("./ocl.conf:3: expected '=' after lib");
+    work.run("./a.out")
+        .succeeds()
+        .says("coprthr;Portable;")
+        .complains("./ocl.conf:3: expected '=' after lib");
 
     work.run("head -c 300 twins.so >cut.so").succeeds();
-    let entries = ["libmissing.so", "./cut.so", "./platforms.c", "libm.so.6", "libocl.so", "libpocl.so.2"];
+    let entries =
+        ["libmissing.so", "./cut.so", "./platforms.c", "libm.so.6", "libocl.so", "libpocl.so.2"];
     let entries = entries.map(|library| format!("{{ platform = \"x\"; lib = \"{library}\" }},"));
     with_conf(&work, "ocl.conf", &format!("platforms = ({})", entries.concat()));
     let outcome = work.run("./a.out");
-    assert_eq!((&*outcome.succeeds().stdout, outcome.stderr.matches("is skipped").count()), ("Portable;", 5));
+    assert_eq!(
+        (&*outcome.succeeds().stdout, outcome.stderr.matches("is skipped").count()),
+        ("Portable;", 5)
+    );
 }
 
 #[test]
@@ -87,7 +99,10 @@ fn a_file_that_others_can_write_does_not_choose_libraries() {
     let Some(work) = build() else { return };
     work.write("ocl.conf", POCL);
     for mode in ["664", "646"] {
-        work.run(&format!("chmod {mode} ocl.conf; ./a.out")).succeeds().says("coprthr;").complains("chmod go-w");
+        work.run(&format!("chmod {mode} ocl.conf; ./a.out"))
+            .succeeds()
+            .says("coprthr;")
+            .complains("chmod go-w");
     }
 }
 
@@ -100,18 +115,31 @@ fn nor_does_another_users_file_nor_anything_under_setgid() {
     with_conf(&work, "ocl.conf", "icd_dirs = [\"vendors\"]; defaults = \"yes\"");
     work.run("./a.out").says("one;two;");
     work.run("cc platforms.c $LIB -locl -Wl,-rpath,\"$PREFIX/lib\" -o raised; chgrp 65534 raised; chmod g+s raised").succeeds();
-    work.run("cp ocl.conf home; OCL_ICD_FILENAMES=./twins.so ./raised; rm home/ocl.conf").succeeds().says("coprthr;").never_mentions("one;");
-    work.run("chown 65534 ocl.conf; ./a.out").succeeds().never_mentions("one;").complains("it must be yours");
+    work.run("cp ocl.conf home; OCL_ICD_FILENAMES=./twins.so ./raised; rm home/ocl.conf")
+        .succeeds()
+        .says("coprthr;")
+        .never_mentions("one;");
+    work.run("chown 65534 ocl.conf; ./a.out")
+        .succeeds()
+        .never_mentions("one;")
+        .complains("it must be yours");
 }
 
 #[test]
 fn it_stands_in_for_the_systems_loader() {
     let Some(work) = build() else { return };
-    let symbols = |library: &str| work.run(&format!("nm -D --defined-only -j {library} | sort")).succeeds().stdout.clone();
+    let symbols = |library: &str| {
+        work.run(&format!("nm -D --defined-only -j {library} | sort")).succeeds().stdout.clone()
+    };
     let ours = symbols(".sdk/lib/libocl.so");
     for symbol in symbols("$(cc -print-file-name=libOpenCL.so)").lines() {
         assert!(ours.lines().any(|own| own == symbol), "{symbol} is missing");
     }
     let outcome = work.run("ln -s .sdk/lib/libocl.so libOpenCL.so.1; LD_LIBRARY_PATH=.:$LD_LIBRARY_PATH COPRTHR_PATH=$PREFIX clinfo");
-    outcome.succeeds().says("libocl").says("coprthr").says("Portable Computing Language").never_mentions("no version information");
+    outcome
+        .succeeds()
+        .says("libocl")
+        .says("coprthr")
+        .says("Portable Computing Language")
+        .never_mentions("no version information");
 }

@@ -34,7 +34,9 @@ fn memory() {
 
 #[test]
 fn launches_and_events() {
-    build("launch").map(|work| work.env("COPRTHR_OPENCL_PROFILING_ENABLE", "1")).inspect(passes_everywhere);
+    build("launch")
+        .map(|work| work.env("COPRTHR_OPENCL_PROFILING_ENABLE", "1"))
+        .inspect(passes_everywhere);
 }
 
 #[test]
@@ -74,7 +76,10 @@ fn the_header_suits_every_standard() {
         flags=\"-x ${std%%[0-9]*} -std=$std -Wall -Wextra -Werror $INC\"
         $cc $flags -fsyntax-only launch.c; $cc $flags constants.c $LIB -lstdcl; ./a.out >/dev/null; done; done";
     work.env("STDDEV", "0").env("OCL_ICD_VENDORS", "home").run(line).prints("");
-    work.write("hidden.c", "#define DISABLE_CLGL\n#include <stdcl.h>\nint clglmalloc, clglmsync, CL_EVENT_RELEASE;\n");
+    work.write(
+        "hidden.c",
+        "#define DISABLE_CLGL\n#include <stdcl.h>\nint clglmalloc, clglmsync, CL_EVENT_RELEASE;\n",
+    );
     work.run("cc -c hidden.c $INC").prints("");
 }
 
@@ -83,17 +88,31 @@ fn every_old_link_line_works() {
     let Some(work) = Work::with(&["stdcl"]) else { return };
     // libelf is the system's business; an empty one stands in for it.
     work.run("ar rc libelf.a; cc -c memory.c $INC").prints("");
-    for libraries in ["-locl -lstdcl", "-lstdcl -locl", "-lstdcl", "-lOpenCL -lstdcl", "-L. -lm -lelf -lclelf -lstdcl -locl", "$(pkg-config --libs stdcl)"] {
-        work.on(Platform::Pocl).run(&format!("cc -Wl,--as-needed memory.o $LIB {libraries}; ./a.out")).passes();
+    for libraries in [
+        "-locl -lstdcl",
+        "-lstdcl -locl",
+        "-lstdcl",
+        "-lOpenCL -lstdcl",
+        "-L. -lm -lelf -lclelf -lstdcl -locl",
+        "$(pkg-config --libs stdcl)",
+    ] {
+        work.on(Platform::Pocl)
+            .run(&format!("cc -Wl,--as-needed memory.o $LIB {libraries}; ./a.out"))
+            .passes();
     }
 }
 
 #[test]
 fn libraries_export_only_their_interfaces() {
     let Some(work) = Work::with(&[]) else { return };
-    for (library, pattern) in [("stdcl", "cl[a-z]|ocl[ep]|std|init_stdcl|__stdcl_"), ("ocl", "cl[A-Z]|OPENCL_"), ("clelf", "clelf_")] {
+    for (library, pattern) in [
+        ("stdcl", "cl[a-z]|ocl[ep]|std|init_stdcl|__stdcl_"),
+        ("ocl", "cl[A-Z]|OPENCL_"),
+        ("clelf", "clelf_"),
+    ] {
         let file = format!(".sdk/lib/lib{library}.so");
-        work.run(&format!("nm -D --defined-only -j {file} | grep -Ev '^({pattern})' || true")).prints("");
+        work.run(&format!("nm -D --defined-only -j {file} | grep -Ev '^({pattern})' || true"))
+            .prints("");
         work.run(&format!("readelf -d {file}")).says(&format!("soname: [lib{library}.so.2]"));
     }
     // A private copy of the loader would give it other platforms than the program's.
@@ -117,21 +136,35 @@ fn variables_choose_the_default_contexts() {
     work.run("OCL_ICD_VENDORS=home ./c").prints("");
 
     let gpu = work.with_vendor("NVIDIA CUDA", "gpu");
-    gpu.run("./c").prints("stddev NVIDIA C 3\nstdcpu coprthr 1\nstdgpu NVIDIA C 3\nstdnpu NVIDIA C 3\n");
+    gpu.run("./c")
+        .prints("stddev NVIDIA C 3\nstdcpu coprthr 1\nstdgpu NVIDIA C 3\nstdnpu NVIDIA C 3\n");
     gpu.run("STDDEV=0 STDCPU=0 STDGPU=0 STDNPU_MAX_NDEV=1 ./c").prints("stdnpu NVIDIA C 1\n");
-    gpu.run("STDDEV=0 STDCPU=0 STDGPU_MAX_NDEV=2 STDNPU_PLATFORM_NAME=amd ./c").prints("stdgpu NVIDIA C 2\n");
+    gpu.run("STDDEV=0 STDCPU=0 STDGPU_MAX_NDEV=2 STDNPU_PLATFORM_NAME=amd ./c")
+        .prints("stdgpu NVIDIA C 2\n");
     let accelerator = work.with_vendor("Intel(R) OpenCL", "acc");
-    accelerator.run("STDDEV=0 STDCPU=0 ./c; STDDEV=0 STDCPU=0 STDACC=0 ./c").prints("stdacc Intel(R) 3\n");
+    accelerator
+        .run("STDDEV=0 STDCPU=0 ./c; STDDEV=0 STDCPU=0 STDACC=0 ./c")
+        .prints("stdacc Intel(R) 3\n");
 }
 
 #[test]
 fn kernels_see_their_vendor_and_kind_of_context() {
     let Some(work) = Work::with(&[]) else { return };
-    work.write("main.c", "#include <stdcl.h>\nint main(void) { return !clopen(stdgpu, \"k.cl\", 0); }\n");
+    work.write(
+        "main.c",
+        "#include <stdcl.h>\nint main(void) { return !clopen(stdgpu, \"k.cl\", 0); }\n",
+    );
     work.run("cc main.c $INC $LIB -lstdcl").prints("");
-    for (platform, name) in [("AMD APP", "__AMD__"), ("NVIDIA CUDA", "__NVIDIA__"), ("Intel(R) OpenCL", "__INTEL__")] {
-        work.write("k.cl", format!("__kernel void k(__global int* x) {{ *x = {name} + __GPU__; }}"));
-        work.with_vendor(platform, "gpu").run("./a.out; clcc -mplatform-exclude=coprthr k.cl").succeeds();
+    for (platform, name) in
+        [("AMD APP", "__AMD__"), ("NVIDIA CUDA", "__NVIDIA__"), ("Intel(R) OpenCL", "__INTEL__")]
+    {
+        work.write(
+            "k.cl",
+            format!("__kernel void k(__global int* x) {{ *x = {name} + __GPU__; }}"),
+        );
+        work.with_vendor(platform, "gpu")
+            .run("./a.out; clcc -mplatform-exclude=coprthr k.cl")
+            .succeeds();
     }
 }
 
@@ -146,7 +179,10 @@ fn a_context_spans_devices_and_platforms() {
 /// Two devices, and a lock key that no other run of the tests has.
 fn with_lock(work: &Work, salt: u32) -> Work {
     let key = std::process::id() * 2 + salt;
-    work.on(Platform::Pocl).env("POCL_DEVICES", "pthread pthread").env("STDDEV", "0").env("STDCPU_LOCK", key.to_string())
+    work.on(Platform::Pocl)
+        .env("POCL_DEVICES", "pthread pthread")
+        .env("STDDEV", "0")
+        .env("STDCPU_LOCK", key.to_string())
 }
 
 #[test]
@@ -160,7 +196,9 @@ fn a_killed_process_gives_its_device_back() {
         kill -9 $first; wait $first 2>/dev/null || true
         echo after: $(STDCPU_MAX_NDEV=2 ./c)
         rm /dev/shm/stdcl_ctx_lock2.$STDCPU_LOCK";
-    with_lock(&work, 0).run(line).prints("stdcpu Portable 1\nstdcpu Portable 1\nthird:\nafter: stdcpu Portable 1\n");
+    with_lock(&work, 0)
+        .run(line)
+        .prints("stdcpu Portable 1\nstdcpu Portable 1\nthird:\nafter: stdcpu Portable 1\n");
 }
 
 #[test]
@@ -171,7 +209,9 @@ fn three_mpi_ranks_share_two_devices() {
     let mpirun = format!("mpirun --allow-run-as-root --oversubscribe {loopback} -n 3 ./a.out");
     work.run(&format!("mpicc ranks.c $INC $LIB -lstdcl; {mpirun}")).succeeds().says("1 2 0\n");
     work.run(&format!("{mpirun} kill")).exits(137);
-    work.run(&format!("{mpirun}; rm /dev/shm/stdcl_ctx_lock2.$STDCPU_LOCK")).succeeds().says("1 2 0\n");
+    work.run(&format!("{mpirun}; rm /dev/shm/stdcl_ctx_lock2.$STDCPU_LOCK"))
+        .succeeds()
+        .says("1 2 0\n");
 }
 
 #[test]
@@ -187,7 +227,10 @@ fn gl_objects_are_copied_where_they_cannot_be_shared() {
 #[test]
 fn fortran() {
     let Some(work) = Work::with(&["fortran", "stdcl/kernels.cl"]) else { return };
-    work.run("clcc -s kernels.cl; gfortran -Wall -Werror all.f90 $INC $LIB -locl -lstdcl kernels.o").prints("");
+    work.run(
+        "clcc -s kernels.cl; gfortran -Wall -Werror all.f90 $INC $LIB -locl -lstdcl kernels.o",
+    )
+    .prints("");
     for work in work.on_each_platform() {
         work.run("./a.out").passes();
     }
@@ -196,10 +239,19 @@ fn fortran() {
 #[test]
 fn the_installed_examples_build_and_check_themselves() {
     let Some(work) = Work::with(&[]) else { return };
-    work.run("cp -R .sdk/share/coprthr/examples/. .; make CXXFLAGS=-Wall").succeeds().never_mentions("Skipping").never_mentions("warning");
+    work.run("cp -R .sdk/share/coprthr/examples/. .; make CXXFLAGS=-Wall")
+        .succeeds()
+        .never_mentions("Skipping")
+        .never_mentions("warning");
     for work in work.on_each_platform() {
         let outcome = work.run("rm -f c/wave.png; make -s check");
-        assert_eq!((outcome.succeeds().stdout.matches(" right.\n").count(), &*outcome.stderr), (6, ""));
-        assert!(work.read("c/wave.png").starts_with(b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\0\0\x02\0\0\0\x01\x80"));
+        assert_eq!(
+            (outcome.succeeds().stdout.matches(" right.\n").count(), &*outcome.stderr),
+            (6, "")
+        );
+        assert!(
+            work.read("c/wave.png")
+                .starts_with(b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\0\0\x02\0\0\0\x01\x80")
+        );
     }
 }

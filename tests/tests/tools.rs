@@ -26,22 +26,31 @@ fn clcc_compiles_for_every_platform_and_clnm_lists_the_result() {
          clnm: 'scale.cl' src [<generic>]\nclnm: 'shift.cl' src [<generic>]\n",
     );
     work.run("clnm out_clcc.o").prints(&listing);
-    work.run(&format!("cc by_name.c {LINK} out_clcc.o -s -Wl,--gc-sections,--fatal-warnings; clnm a.out /bin/sh")).prints(&listing);
+    work.run(&format!(
+        "cc by_name.c {LINK} out_clcc.o -s -Wl,--gc-sections,--fatal-warnings; clnm a.out /bin/sh"
+    ))
+    .prints(&listing);
     work.run("readelf -lW a.out | grep GNU_STACK").succeeds().never_mentions("RWE");
     work.run("rm -r *.cl headers").succeeds();
     for work in work.on_each_platform() {
         work.run("./a.out").passes();
         work.run("./a.out out_clcc.o").passes();
     }
-    work.run("cc list.c $INC $LIB -lclelf; ./a.out <out_clcc.o").succeeds().says("scale.cl ksym scale 0\nscale.cl src <generic> 1\n").says("\n8\n");
+    work.run("cc list.c $INC $LIB -lclelf; ./a.out <out_clcc.o")
+        .succeeds()
+        .says("scale.cl ksym scale 0\nscale.cl src <generic> 1\n")
+        .says("\n8\n");
 }
 
 #[test]
 fn stored_source_keeps_its_includes_and_definitions() {
     let Some(work) = start() else { return };
     // With no platform, a kernel that a macro declares is not listed, and is found all the same.
-    work.run(&format!("export OCL_ICD_VENDORS=home; {CLCC} scale.cl; clcc shift.cl")).succeeds().complains("only the source is stored");
-    work.run("clnm scale.o").prints("clnm: 'scale.cl' ksym scale\nclnm: 'scale.cl' src [<generic>]\n");
+    work.run(&format!("export OCL_ICD_VENDORS=home; {CLCC} scale.cl; clcc shift.cl"))
+        .succeeds()
+        .complains("only the source is stored");
+    work.run("clnm scale.o")
+        .prints("clnm: 'scale.cl' ksym scale\nclnm: 'scale.cl' src [<generic>]\n");
     work.run(&format!("rm -r *.cl headers; cc scale.o by_name.c {LINK} shift.o")).prints("");
     for work in work.on_each_platform() {
         work.run("./a.out").passes();
@@ -59,7 +68,11 @@ fn binaries_run_with_no_source_no_environment_and_no_compiler() {
     );
     work.run(&line).passes();
     work.run("env -i ./a.out").passes();
-    work.run("cat loaded.*").says("libcoprthr").never_mentions("LLVM").never_mentions("clang").never_mentions("clcc1");
+    work.run("cat loaded.*")
+        .says("libcoprthr")
+        .never_mentions("LLVM")
+        .never_mentions("clang")
+        .never_mentions("clcc1");
     work.run("clnm a.out").never_mentions(" src ");
     work.on(Platform::Pocl).run("./a.out").passes();
 }
@@ -67,25 +80,38 @@ fn binaries_run_with_no_source_no_environment_and_no_compiler() {
 #[test]
 fn an_object_runs_on_an_older_cpu() {
     let Some(work) = start().filter(|_| slow_tier()) else { return };
-    let line = format!("{CLCC} -b scale.cl shift.cl >/dev/null; cc by_name.c out_clcc.o {LINK}; qemu-x86_64 -cpu qemu64 ./a.out");
+    let line = format!(
+        "{CLCC} -b scale.cl shift.cl >/dev/null; cc by_name.c out_clcc.o {LINK}; qemu-x86_64 -cpu qemu64 ./a.out"
+    );
     work.on(Platform::Ours).run(&line).passes();
 }
 
 #[test]
 fn a_device_without_a_binary_uses_the_source_or_says_why_not() {
     let Some(work) = start() else { return };
-    work.run(&format!("{CLCC} -mplatform coprthr scale.cl shift.cl; cc by_name.c out_clcc.o {LINK}")).succeeds().never_mentions("unknown");
+    work.run(&format!(
+        "{CLCC} -mplatform coprthr scale.cl shift.cl; cc by_name.c out_clcc.o {LINK}"
+    ))
+    .succeeds()
+    .never_mentions("unknown");
     work.on(Platform::Pocl).run("./a.out").passes();
     work.run(&format!("clld --no-src out_clcc.o; cc by_name.c out_clld.o {LINK}")).prints("");
-    work.on(Platform::Pocl).run("./a.out").exits(1).complains(&tagged("no binary for [unknown:CPU], only [coprthr:CPU]"));
+    work.on(Platform::Pocl)
+        .run("./a.out")
+        .exits(1)
+        .complains(&tagged("no binary for [unknown:CPU], only [coprthr:CPU]"));
 }
 
 #[test]
 fn strong_binding_makes_a_misspelt_kernel_a_link_error() {
     let Some(work) = start() else { return };
-    work.run(&format!("{CLCC} -k scale.cl; clcc shift.cl; clld -k -j shift.o -o strong.o; clld scale.o strong.o")).succeeds();
+    work.run(&format!(
+        "{CLCC} -k scale.cl; clcc shift.cl; clld -k -j shift.o -o strong.o; clld scale.o strong.o"
+    ))
+    .succeeds();
     for compiler in ["gcc", "g++", "clang-19", "clang++-19 -x c++"] {
-        work.run(&format!("{compiler} -Wall -Wextra -Werror bound.c -x none out_clld.o {LINK}")).prints("");
+        work.run(&format!("{compiler} -Wall -Wextra -Werror bound.c -x none out_clld.o {LINK}"))
+            .prints("");
         for work in work.on_each_platform() {
             work.run("./a.out").passes();
         }
@@ -112,8 +138,16 @@ fn kernels_live_in_the_executable_and_in_several_libraries_at_once() {
 #[test]
 fn filters_choose_platforms_and_devices() {
     let Some(work) = start() else { return };
-    let work = work.with_vendor("AMD Accelerated Parallel Processing", "gpu").env("DISGUISE_OFFLINE", "1");
-    let tags = |line: &str| work.run(&format!("{line} -o x.o >/dev/null; clnm x.o | sed -n 's/.* bin //p; s/.* src .*/src/p' | xargs")).succeeds().stdout.clone();
+    let work =
+        work.with_vendor("AMD Accelerated Parallel Processing", "gpu").env("DISGUISE_OFFLINE", "1");
+    let tags = |line: &str| {
+        work.run(&format!(
+            "{line} -o x.o >/dev/null; clnm x.o | sed -n 's/.* bin //p; s/.* src .*/src/p' | xargs"
+        ))
+        .succeeds()
+        .stdout
+        .clone()
+    };
     work.run("clcc -mall shift.cl").succeeds();
     for (line, expected) in [
         ("clcc shift.cl", "[amdapp:Model 9] [coprthr:CPU] src"),
@@ -121,9 +155,15 @@ fn filters_choose_platforms_and_devices() {
         ("clcc -mdevice absent shift.cl", "[amdapp:Absent] src"),
         ("clcc shift.cl -mdevice-exclude=amd:", "[coprthr:CPU] src"),
         ("clcc shift.cl -s", "src"),
-        ("clld shift.o -mall -mcpu -mgpu -mrpu", "[amdapp:Model 9] [amdapp:Absent] [coprthr:CPU] src"),
+        (
+            "clld shift.o -mall -mcpu -mgpu -mrpu",
+            "[amdapp:Model 9] [amdapp:Absent] [coprthr:CPU] src",
+        ),
         ("clld shift.o -mavail -b", "[amdapp:Model 9] [coprthr:CPU]"),
-        ("clld shift.o -mplatform-exclude coprthr '-mdevice-exclude=amdapp:model 9'", "[amdapp:Absent] src"),
+        (
+            "clld shift.o -mplatform-exclude coprthr '-mdevice-exclude=amdapp:model 9'",
+            "[amdapp:Absent] src",
+        ),
         ("clld shift.o -mplatform=amd,coprthr -mdevice=Absent", "[amdapp:Absent] src"),
         ("clld shift.o --no-bin", "src"),
         ("clld shift.o -s", "src"),
@@ -145,10 +185,14 @@ fn clld_joins_what_was_compiled_on_two_machines() {
 #[test]
 fn dumped_binaries_can_be_opened() {
     let Some(work) = start() else { return };
-    work.run(&format!("cat scale.cl shift.cl >k.cl; {CLCC} --dump-bin k.cl; cc by_name.c {LINK}")).succeeds();
+    work.run(&format!("cat scale.cl shift.cl >k.cl; {CLCC} --dump-bin k.cl; cc by_name.c {LINK}"))
+        .succeeds();
     work.on(Platform::Ours).run(&tagged("./a.out k.clbin.3.CPU")).passes();
     work.on(Platform::Pocl).run(&tagged("./a.out k.clbin.0.CPU")).passes();
-    work.on(Platform::Ours).run(&tagged("./a.out k.clbin.0.CPU")).exits(1).complains("the binary is damaged, or is not for");
+    work.on(Platform::Ours)
+        .run(&tagged("./a.out k.clbin.0.CPU"))
+        .exits(1)
+        .complains("the binary is damaged, or is not for");
 }
 
 #[test]
@@ -178,7 +222,10 @@ fn cmake_compiles_kernels_into_a_target() {
     let work = work.on(Platform::Ours).env("CMAKE_PREFIX_PATH", &work.prefix);
     work.run("(cmake -B 'the build' && cmake --build 'the build') >/dev/null; LD_LIBRARY_PATH= the*/bound").passes();
     work.write("headers/nested.h", "#define NESTED 3\n");
-    work.run("cmake --build 'the build'").succeeds().says("Compiling kernels scale.cl").never_mentions("shift.cl");
+    work.run("cmake --build 'the build'")
+        .succeeds()
+        .says("Compiling kernels scale.cl")
+        .never_mentions("shift.cl");
 }
 
 #[test]
@@ -188,7 +235,12 @@ fn errors_name_file_line_and_column() {
     work.write("bad.h", "\nvoid f(void) { one; }\n");
     for work in work.on_each_platform() {
         let outcome = work.run("clcc bad*.cl -o bad.o");
-        outcome.exits(255).says("] FAILED\n").says("bad.h:2:16").says("bad file's.cl:5:21").complains("did not compile");
+        outcome
+            .exits(255)
+            .says("] FAILED\n")
+            .says("bad.h:2:16")
+            .says("bad file's.cl:5:21")
+            .complains("did not compile");
     }
     assert!(!work.path("bad.o").exists());
 }
@@ -223,7 +275,8 @@ fn mistakes_on_the_command_line_are_named() {
 #[test]
 fn truncated_foreign_and_damaged_objects_get_clear_errors() {
     let Some(work) = start() else { return };
-    work.run(&format!("{CLCC} -s scale.cl shift.cl -o good.o; cc by_name.c {LINK} -o opener")).succeeds();
+    work.run(&format!("{CLCC} -s scale.cl shift.cl -o good.o; cc by_name.c {LINK} -o opener"))
+        .succeeds();
     let good = work.read("good.o");
     let frame = good.windows(8).position(|bytes| bytes == b"CPRTHCLE").unwrap();
     let changed = |at: usize| [&good[..at], &[good[at] ^ 2], &good[at + 1..]].concat();
@@ -235,7 +288,11 @@ fn truncated_foreign_and_damaged_objects_get_clear_errors() {
         (Vec::new(), 255, "not an ELF or COFF file"),
     ] {
         work.write("bad.o", bytes);
-        work.run("clnm bad.o good.o").exits(status).complains("'bad.o'").complains(message).says("ksym scale");
+        work.run("clnm bad.o good.o")
+            .exits(status)
+            .complains("'bad.o'")
+            .complains(message)
+            .says("ksym scale");
         work.run("clld good.o bad.o").exits(status).complains(message);
         if status == 254 {
             work.run("./opener bad.o").exits(1).complains(message);
@@ -243,8 +300,12 @@ fn truncated_foreign_and_damaged_objects_get_clear_errors() {
     }
     assert!(!work.path("out_clld.o").exists());
     work.write("bad.o", changed(frame + 40));
-    work.run(&format!("cc by_name.c bad.o {LINK}; ./a.out")).exits(1).complains("kernels linked into this program are left out");
-    work.run("clcc -s --coprthr-cc -mtarget=arm32 shift.cl; clld good.o shift.o").exits(255).complains("'shift.o' is ARMv7 ELF");
+    work.run(&format!("cc by_name.c bad.o {LINK}; ./a.out"))
+        .exits(1)
+        .complains("kernels linked into this program are left out");
+    work.run("clcc -s --coprthr-cc -mtarget=arm32 shift.cl; clld good.o shift.o")
+        .exits(255)
+        .complains("'shift.o' is ARMv7 ELF");
 }
 
 #[test]
@@ -252,7 +313,11 @@ fn the_report_says_how_each_kernel_was_vectorised() {
     let Some(work) = start() else { return };
     let work = work.on(Platform::Ours);
     work.write("k.cl", "__kernel void pick(__global float* out, __global float* in, __global int* at)\n{\n    int i = get_global_id(0);\n    out[i] = in[at[i]];\n}\n");
-    work.run("clcc --report k.cl").succeeds().says("k.cl: kernel pick [").says("]: width ").says("gather");
+    work.run("clcc --report k.cl")
+        .succeeds()
+        .says("k.cl: kernel pick [")
+        .says("]: width ")
+        .says("gather");
     work.run("COPRTHR_VECTOR_WIDTH=1 clcc --report k.cl").succeeds().says("]: scalar\n");
 }
 
@@ -268,20 +333,37 @@ fn cross_objects_have_their_targets_format() {
         ("x86_64_freebsd", "x86_64", "FreeBSD"),
         ("x86_64_windows", "x86_64", "pe-x86-64"),
     ] {
-        let outcome = work.run(&format!("clcc --coprthr-cc -mtarget={target} -k -b shift.cl; clld shift.o; clnm out_clld.o"));
-        outcome.succeeds().says(&format!("clnm: 'shift.cl' bin [coprthr:{tag}]\nclnm: 'shift.cl' ksym shift\n"));
+        let outcome = work.run(&format!(
+            "clcc --coprthr-cc -mtarget={target} -k -b shift.cl; clld shift.o; clnm out_clld.o"
+        ));
+        outcome
+            .succeeds()
+            .says(&format!("clnm: 'shift.cl' bin [coprthr:{tag}]\nclnm: 'shift.cl' ksym shift\n"));
         work.run("readelf -h out_clld.o || objdump -f out_clld.o").says(header);
     }
-    let line = format!("{CLCC} --coprthr-cc -mtarget={} -k -b scale.cl shift.cl >/dev/null; cc bound.c out_clcc.o {LINK}; ./a.out", std::env::consts::ARCH);
+    let line = format!(
+        "{CLCC} --coprthr-cc -mtarget={} -k -b scale.cl shift.cl >/dev/null; cc bound.c out_clcc.o {LINK}; ./a.out",
+        std::env::consts::ARCH
+    );
     work.on(Platform::Ours).run(&line).passes();
 }
 
 #[test]
 fn cross_linkers_take_cross_objects() {
     let Some(work) = start().filter(|_| slow_tier()) else { return };
-    work.write("main.c", "extern const char _CLkv8shift[];\nint main(void) { return *_CLkv8shift; }\n");
-    for (target, triple) in [("i386", "i686-linux-gnu"), ("arm32", "arm-linux-gnueabihf"), ("aarch64", "aarch64-linux-gnu"), ("x86_64_windows", "x86_64-w64-mingw32")] {
-        let line = format!("clcc --coprthr-cc -mtarget={target} -k shift.cl; {triple}-gcc main.c shift.o -s -Wl,--fatal-warnings -o main.exe; clnm main.exe");
+    work.write(
+        "main.c",
+        "extern const char _CLkv8shift[];\nint main(void) { return *_CLkv8shift; }\n",
+    );
+    for (target, triple) in [
+        ("i386", "i686-linux-gnu"),
+        ("arm32", "arm-linux-gnueabihf"),
+        ("aarch64", "aarch64-linux-gnu"),
+        ("x86_64_windows", "x86_64-w64-mingw32"),
+    ] {
+        let line = format!(
+            "clcc --coprthr-cc -mtarget={target} -k shift.cl; {triple}-gcc main.c shift.o -s -Wl,--fatal-warnings -o main.exe; clnm main.exe"
+        );
         work.run(&line).succeeds().says("ksym shift");
     }
 }
@@ -291,12 +373,21 @@ fn plain_c_kernels_work_through_stdcl_and_clcc() {
     let Some(work) = Work::with(&["plain_c"]) else { return };
     work.run(&format!("cc main.c {LINK}; ./a.out kernels.c")).passes();
     // PoCL cannot compile them, which does not stop the build.
-    work.run("clcc kernels.c -o k.o").succeeds().complains("warning: 'kernels.c' did not compile for [unknown:");
-    work.run("clnm k.o").says("ksym publish").says("ksym through_view").says("ksym mixed").never_mentions("twice");
+    work.run("clcc kernels.c -o k.o")
+        .succeeds()
+        .complains("warning: 'kernels.c' did not compile for [unknown:");
+    work.run("clnm k.o")
+        .says("ksym publish")
+        .says("ksym through_view")
+        .says("ksym mixed")
+        .never_mentions("twice");
     for strip in ["-b", "-s"] {
         work.run(&format!("clld {strip} k.o; cc main.c out_clld.o {LINK}; ./a.out")).passes();
     }
-    work.write("system.c", "#include <pthread.h>\nvoid size(int* out) { *out = sizeof(pthread_mutex_t); }\n");
+    work.write(
+        "system.c",
+        "#include <pthread.h>\nvoid size(int* out) { *out = sizeof(pthread_mutex_t); }\n",
+    );
     work.on(Platform::Ours).run("clcc system.c; clnm system.o").succeeds().says("ksym size");
 }
 

@@ -115,8 +115,8 @@ impl Array {
     /// # Safety
     /// Nothing else uses the array.
     unsafe fn sync_at_home(&self, direction: Direction) -> Result<()> {
-let Some(home) = &self.home else { return Ok(()) };
-// SAFETY: the caller's promise.
-unsafe { self.allocation.block.sync(home, 0, direction, Completion::Wait) }.map(drop)
-}
+        let Some(home) = &self.home else { return Ok(()) };
+        // SAFETY: the caller's promise.
+        unsafe { self.allocation.block.sync(home, 0, direction, Completion::Wait) }.map(drop)
+    }
 }

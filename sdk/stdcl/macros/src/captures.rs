@@ -1,8 +1,7 @@
 //! The names inside the loop, and what it takes from outside: scalars and slices.
 
-use proc_macro2::{Ident, TokenStream};
+use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
-use syn::spanned::Spanned;
 use syn::{BinOp, Error, Expr, Result, UnOp};
 
 #[derive(Default)]
@@ -69,7 +68,7 @@ impl Translator {
                 self.scalars.push(expression.clone());
                 self.scalars.len() - 1
             });
-        format_ident!("__scalar{number}", span = expression.span()).into_token_stream()
+        format_ident!("__scalar{number}", span = expression.spot()).into_token_stream()
     }
 
     pub fn slice(&mut self, place: &Expr) -> Result<usize> {
@@ -129,16 +128,16 @@ impl Translator {
         for (number, expression) in self.scalars.iter().enumerate() {
             let name = format_ident!("__scalar{number}");
             on_host.extend(quote!(let #name = #expression;));
-            captures.extend(quote_spanned!(expression.span()=> let #name = __t.scalar(#name);));
+            captures.extend(quote_spanned!(expression.spot()=> let #name = __t.scalar(#name);));
         }
         for (number, slice) in self.slices.iter().enumerate() {
             let (name, place) = (slice_name(number), &slice.place);
             captures.extend(if slice.is_written {
                 let (width, row) = (slice.row_width()?, format_ident!("__row{number}"));
                 on_host.extend(quote!(let #row: usize = #width;));
-                quote_spanned!(place.span()=> let #name = __t.output(&mut (#place)[..], #row);)
+                quote_spanned!(place.spot()=> let #name = __t.output(&mut (#place)[..], #row);)
             } else {
-                quote_spanned!(place.span()=> let #name = __t.input(&(#place)[..]);)
+                quote_spanned!(place.spot()=> let #name = __t.input(&(#place)[..]);)
             });
         }
         Ok((on_host, captures))
@@ -190,3 +189,13 @@ pub fn unsupported<T>(what: impl ToTokens) -> Result<T> {
     let message = "offload! cannot run this on a device; it takes numbers, slices, arithmetic, maths methods, `let`, `if` and loops";
     Err(Error::new_spanned(what, message))
 }
+
+/// Where errors about a piece of the loop should point. Names made with it are the macro's own,
+/// even if the loop came through another macro.
+pub trait Spot: syn::spanned::Spanned {
+    fn spot(&self) -> Span {
+        Span::call_site().located_at(self.span())
+    }
+}
+
+impl<T: syn::spanned::Spanned> Spot for T {}

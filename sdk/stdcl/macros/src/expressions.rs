@@ -1,9 +1,8 @@
 //! Expressions that have a value.
 
-use crate::captures::{Meaning, Translator, bare, slice_name, unsupported};
+use crate::captures::{Meaning, Spot, Translator, bare, slice_name, unsupported};
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
-use syn::spanned::Spanned;
 use syn::{BinOp, Error, Expr, ExprCall, ExprIndex, Lit, Result, UnOp};
 
 /// Methods of `f32` and `f64` whose arguments and result are of one type: the Rust name, the
@@ -59,7 +58,7 @@ impl Operator {
 
 impl Translator {
     pub fn value(&mut self, expression: &Expr) -> Result<TokenStream> {
-        let (expression, span) = (bare(expression), expression.span());
+        let (expression, span) = (bare(expression), expression.spot());
         if self.is_outside(expression) {
             return Ok(self.scalar(expression));
         }
@@ -95,7 +94,7 @@ impl Translator {
                     }
                     (BinOp::Or(_), left, right) => choice(left, quote!(__t.constant(true)), right),
                     (op, left, right) => match operator(op).filter(|found| !found.is_compound) {
-                        Some(found) => found.call(op.span(), left, right),
+                        Some(found) => found.call(op.spot(), left, right),
                         None => return unsupported(binary),
                     },
                 }
@@ -160,7 +159,7 @@ impl Translator {
             call.args.iter().map(|operand| self.value(operand)).collect::<Result<Vec<_>>>()?;
         let first = &operands[0];
         if name == "from" {
-            return Ok(quote_spanned!(call.span()=> __t.cast::<_, #kind>(#first)));
+            return Ok(quote_spanned!(call.spot()=> __t.cast::<_, #kind>(#first)));
         }
         operands[0] = quote!(__t.variable::<#kind>(#first));
         method(name, &operands)
@@ -186,7 +185,7 @@ fn choice(condition: TokenStream, then: TokenStream, otherwise: TokenStream) -> 
 }
 
 fn method(name: &Ident, operands: &[TokenStream]) -> Result<TokenStream> {
-    let (text, span, arguments) = (name.to_string(), name.span(), operands.len() - 1);
+    let (text, span, arguments) = (name.to_string(), name.spot(), operands.len() - 1);
     let wrapping = [("wrapping_add", "+"), ("wrapping_sub", "-"), ("wrapping_mul", "*")]
         .into_iter()
         .find(|(known, _)| *known == text);

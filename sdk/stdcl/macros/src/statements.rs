@@ -1,10 +1,9 @@
 //! Blocks, `let`, assignments and control flow.
 
-use crate::captures::{Meaning, Translator, bare, slice_name, unsupported};
+use crate::captures::{Meaning, Spot, Translator, bare, slice_name, unsupported};
 use crate::expressions::operator;
 use proc_macro2::TokenStream;
 use quote::{quote, quote_spanned};
-use syn::spanned::Spanned;
 use syn::{Block, Error, Expr, ExprForLoop, ExprIf, Local, Pat, RangeLimits, Result, Stmt, UnOp};
 
 impl Translator {
@@ -51,7 +50,7 @@ impl Translator {
             Some(init) if init.diverge.is_some() => return unsupported(local),
             Some(init) => {
                 let value = self.value(&init.expr)?;
-                quote_spanned!(init.expr.span()=> __t.variable #kind(#value))
+                quote_spanned!(init.expr.spot()=> __t.variable #kind(#value))
             }
             None => quote!(__t.declare #kind()),
         };
@@ -132,7 +131,7 @@ impl Translator {
         compound: Option<syn::BinOp>,
         value: &Expr,
     ) -> Result<TokenStream> {
-        let (span, value) = (target.span(), self.value(value)?);
+        let (span, value) = (target.spot(), self.value(value)?);
         let combine = |old: TokenStream| match compound.and_then(operator) {
             Some(found) => found.call(span, old, quote!(__new)),
             None => quote!(__new),

@@ -42,8 +42,12 @@ pub struct Built {
     pub log: String,
 }
 
+pub fn target_names() -> impl Iterator<Item = &'static str> {
+    TARGETS.into_iter().map(|(name, ..)| name)
+}
+
 pub fn target_list() -> String {
-    TARGETS.iter().fold("supported targets:".into(), |list, (name, ..)| list + " -mtarget=" + name)
+    target_names().fold("supported targets:".into(), |list, name| list + " -mtarget=" + name)
 }
 
 pub fn cross_target(line: &Line) -> Result<Option<Target>, Failure> {

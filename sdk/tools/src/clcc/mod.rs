@@ -5,6 +5,8 @@ mod depfile;
 mod flatten;
 mod scan;
 
+pub use compilers::target_names;
+
 use crate::command::{Failure, Line, Tool, flag, say};
 use crate::{filter, objects};
 use compilers::Compiler;
