@@ -80,11 +80,15 @@ impl Work {
             .env("PKG_CONFIG_PATH", prefix.join("lib/pkgconfig"))
             .env("COPRTHR_CACHE_DIR", caches.join("coprthr"))
             .env("POCL_CACHE_DIR", caches.join("pocl"))
+            .env("OPENCL_VENDOR_PATH", work.path(".vendors"))
             .env("INC", "-I.sdk/include")
             .env("LIB", "-L.sdk/lib")
             .env("LC_ALL", "C.UTF-8");
-        // Through this link, the flags are single words wherever the SDK is.
-        work.run("mkdir home && ln -s \"$PREFIX\" .sdk").succeeds();
+        // Through the link, the flags are single words wherever the SDK is.
+        work.run(
+            "mkdir home .vendors; cp /etc/OpenCL/vendors/pocl.icd .vendors; ln -s \"$PREFIX\" .sdk",
+        )
+        .succeeds();
         for program in programs.iter().chain(&["check.h"]) {
             let source = repository().join("tests/programs").join(program);
             let source = if source.is_dir() { source.join(".") } else { source };
@@ -100,7 +104,7 @@ impl Work {
         work
     }
 
-    /// Commands see only this platform. Otherwise they see ours and then the system's.
+    /// Commands see only this platform. Otherwise libocl offers ours and then PoCL.
     #[must_use]
     pub fn on(&self, platform: Platform) -> Self {
         match platform {

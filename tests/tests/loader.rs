@@ -5,13 +5,12 @@ use coprthr_tests::{Work, skip};
 const POCL: &str = "platforms = ( { platform = \"pocl\"; lib = \"libpocl.so.2\"; } );";
 const OURS: &str = "platforms = ( { platform = \"coprthr\"; lib = \"libcoprthr_opencl.so\"; } );";
 
-/// The system's drivers are PoCL alone, whatever else this machine has.
 fn build() -> Option<Work> {
     let work = Work::with(&["loader"])?;
     let line = "cc -Wall -Werror platforms.c $LIB -locl; cc -shared -fPIC twins.c -o twins.so
         mkdir system vendors; cp /etc/OpenCL/vendors/pocl.icd system; printf '%s\\r\\n' \"$PWD/twins.so\" >vendors/twins.icd";
     work.run(line).prints("");
-    Some(work.env("OPENCL_VENDOR_PATH", work.path("system")))
+    Some(work)
 }
 
 fn with_conf(work: &Work, path: &str, text: &str) {
@@ -117,7 +116,7 @@ fn nor_does_another_users_file_nor_anything_under_setgid() {
     work.run("cc platforms.c $LIB -locl -Wl,-rpath,\"$PREFIX/lib\" -o raised; chgrp 65534 raised; chmod g+s raised").succeeds();
     work.run("cp ocl.conf home; OCL_ICD_FILENAMES=./twins.so ./raised; rm home/ocl.conf")
         .succeeds()
-        .says("coprthr;")
+        .says("Portable;")
         .never_mentions("one;");
     work.run("chown 65534 ocl.conf; ./a.out")
         .succeeds()

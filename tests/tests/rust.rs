@@ -22,8 +22,9 @@ macro_rules! agree {
     ($context:expr, $out:ident = $start:expr, $($the_loop:tt)*) => {{
         let mut $out = $start;
         offload!($context, $($the_loop)*)?;
-        let on_device = std::mem::replace(&mut $out, $start);
-        #[allow(clippy::needless_range_loop)]
+        let on_device = $out;
+        let mut $out = $start;
+        #[allow(clippy::needless_range_loop, clippy::manual_slice_fill)]
         $($the_loop)*
         assert_eq!(on_device, $out);
     }};

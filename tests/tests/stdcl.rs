@@ -135,7 +135,10 @@ fn variables_choose_the_default_contexts() {
     work.run("STDCPU_MAX_NDEV=two ./c").succeeds().complains("STDCPU_MAX_NDEV=two is ignored");
     work.run("OCL_ICD_VENDORS=home ./c").prints("");
 
-    let gpu = work.with_vendor("NVIDIA CUDA", "gpu");
+    let gpu = work
+        .with_vendor("NVIDIA CUDA", "gpu")
+        .env("STDDEV_PLATFORM_NAME", "nvidia")
+        .env("STDNPU_PLATFORM_NAME", "nvidia");
     gpu.run("./c")
         .prints("stddev NVIDIA C 3\nstdcpu coprthr 1\nstdgpu NVIDIA C 3\nstdnpu NVIDIA C 3\n");
     gpu.run("STDDEV=0 STDCPU=0 STDGPU=0 STDNPU_MAX_NDEV=1 ./c").prints("stdnpu NVIDIA C 1\n");

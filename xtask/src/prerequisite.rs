@@ -76,7 +76,6 @@ pub static FOR_TESTS: &[Prerequisite] = &[
     program("clinfo", "clinfo").dnf("clinfo").pkg("clinfo"),
     file("/usr/lib/*/libOpenCL.so /usr/lib*/libOpenCL.so", "ocl-icd-opencl-dev")
         .dnf("ocl-icd-devel"),
-    file("/usr/lib/*/libOpenCL.so", "ocl-icd-opencl-dev"),
     file("/etc/OpenCL/vendors/pocl.icd", "pocl-opencl-icd").dnf("pocl"),
     file("/usr/include/boost/multi_array.hpp", "libboost-dev").dnf("boost-devel"),
     file("/usr/include/EGL/egl.h", "libegl-dev libgl-dev"),

@@ -8,6 +8,7 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 
 const MAX_BYTES: u64 = 1 << 20;
+const ROOT: Option<u32> = Some(0);
 const DEFAULT_PORT: u16 = 2112;
 
 #[derive(Debug, Default, PartialEq)]
@@ -170,17 +171,23 @@ fn candidates() -> Vec<PathBuf> {
     paths
 }
 
-/// The tree is found from the running file's path, which a hard link lets any user choose.
+/// The tree is found from the running file's path, which a hard link lets any user choose. So a
+/// program with raised rights uses it only if nobody but root can have made it.
 pub(crate) fn own_prefix() -> Option<&'static Path> {
-    Some(if is_privileged() { Path::new(coprthr_base::config::PREFIX) } else { layout::prefix() })
-        .filter(|prefix| prefix.is_absolute())
+    let is_trusted = |prefix: &Path| {
+        prefix
+            .ancestors()
+            .all(|folder| folder.metadata().is_ok_and(|facts| is_writable_only_by(ROOT, &facts)))
+    };
+    Some(layout::prefix())
+        .filter(|prefix| prefix.is_absolute() && (!is_privileged() || is_trusted(prefix)))
 }
 
 fn read(path: &Path) -> Option<String> {
     let attempt = || -> std::io::Result<String> {
         let file = File::open(path)?;
         let facts = file.metadata()?;
-        if path.is_relative() && !is_users_alone(&facts) {
+        if path.is_relative() && !is_writable_only_by(None, &facts) {
             return Err(std::io::Error::other(
                 "in the working directory it must be yours, and writable by nobody else (chmod go-w)",
             ));
@@ -198,16 +205,17 @@ fn read(path: &Path) -> Option<String> {
         .ok()
 }
 
+/// `None` means the user who runs the program.
 #[cfg(unix)]
-fn is_users_alone(facts: &Metadata) -> bool {
+fn is_writable_only_by(user: Option<u32>, facts: &Metadata) -> bool {
     use std::os::unix::fs::MetadataExt;
     // SAFETY: the call has no preconditions.
-    let user = unsafe { libc::geteuid() };
+    let user = user.unwrap_or_else(|| unsafe { libc::geteuid() });
     facts.uid() == user && facts.mode() & 0o022 == 0
 }
 
 #[cfg(not(unix))]
-fn is_users_alone(_: &Metadata) -> bool {
+fn is_writable_only_by(_: Option<u32>, _: &Metadata) -> bool {
     false
 }
 

@@ -5,7 +5,15 @@
 
 #include <stdcl_container.h>
 
+// Older versions of Boost derive from std::unary_function, which Clang reports in every program.
+#ifdef __clang__
+#pragma clang diagnostic push
+#pragma clang diagnostic ignored "-Wdeprecated-declarations"
+#endif
 #include <boost/multi_array.hpp>
+#ifdef __clang__
+#pragma clang diagnostic pop
+#endif
 
 #if STDCL_HAVE_CLETE
 #include <CLETE/clmulti_array_CLETE.h>

@@ -43,7 +43,7 @@ fn expand(input: TokenStream) -> Result<TokenStream> {
             __t.run(__context)
         };
         // The loop as written is held to Rust's own rules of types, mutability and borrowing.
-        #[allow(clippy::needless_range_loop)]
+        #[allow(clippy::needless_range_loop, clippy::manual_memcpy, clippy::manual_slice_fill)]
         if false {
             #the_loop
         }
