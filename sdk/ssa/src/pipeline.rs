@@ -6,7 +6,8 @@ use crate::analysis::loops::Irreducible;
 use crate::group_loops::{EntryPoint, Tiling};
 use crate::ir::{Function, Op, Query};
 use crate::passes::{PrivateLayout, Region, clean, place_arrays, split_at_barriers};
-use crate::plan::{Plan, Reason, describe, plan_region};
+use crate::plan::{Plan, Reason, plan_region};
+use crate::report::describe;
 use crate::verify::debug_verify;
 
 pub struct Kernel {

@@ -4,64 +4,17 @@ use crate::analysis::access::{Pattern, group_accesses};
 use crate::analysis::liveness::Liveness;
 use crate::analysis::shape::{Lanes, Shape, Shapes};
 use crate::analysis::structure::{Node, Structure};
-use crate::ir::{Arith, Atomic, Block, Function, Op, Value};
-use crate::{Map, Set};
-use coprthr_abi::request::Tuning;
-use coprthr_abi::target::{Arch, Simd, Target};
+use crate::ir::{Arith, Atomic, Block, Function, Op, Query, Value};
+use crate::{Machine, Map, Set};
+use coprthr_abi::target::Simd;
 use std::fmt;
 
-const MAX_LANES: u8 = 64;
 /// Above this many instructions, a region gets only its masked step, to bound compile time.
 const SINGLE_STEP_SIZE: usize = 3000;
 /// Above this many, a step is one vector wide.
 const SINGLE_VECTOR_SIZE: usize = 1200;
 /// How much more often the body of a loop is taken to run than what surrounds it.
 const LOOP_WEIGHT: f64 = 16.0;
-
-/// All that the vectoriser knows of the target and of the user's wishes.
-#[derive(Clone, Copy, Debug)]
-pub struct Machine {
-    pub simd: Simd,
-    pub vector_registers: u32,
-    pub forced_lanes: Option<u8>,
-    pub split_accesses: bool,
-}
-
-impl Machine {
-    pub fn new(target: Target, tuning: Tuning) -> Self {
-        let vector_registers = match (target.arch, target.simd) {
-            (Arch::I686, _) => 8,
-            (Arch::Aarch64, _) | (_, Simd::Avx512) => 32,
-            _ => 16,
-        };
-        let forced_lanes = tuning
-            .vector_width
-            .map(|width| width.clamp(1, MAX_LANES.into()).next_power_of_two() as u8);
-        Self {
-            simd: target.simd,
-            vector_registers,
-            forced_lanes,
-            split_accesses: tuning.split_accesses,
-        }
-    }
-
-    pub fn lanes(&self) -> u8 {
-        self.simd.lanes() as u8
-    }
-
-    /// Whether it has masked loads and stores of elements of this size.
-    pub fn masks_memory(&self, bytes: u32) -> bool {
-        self.simd == Simd::Avx512 || (self.simd == Simd::Avx2 && bytes >= 4)
-    }
-
-    pub fn gathers(&self, bytes: u32) -> bool {
-        matches!(self.simd, Simd::Avx2 | Simd::Avx512) && bytes >= 4
-    }
-
-    pub fn scatters(&self, bytes: u32) -> bool {
-        self.simd == Simd::Avx512 && bytes >= 4
-    }
-}
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Plan {
@@ -118,8 +71,13 @@ pub fn plan_region(func: &Function, machine: &Machine) -> Plan {
         return Plan::Scalar(Reason::NoGain);
     }
     let size = func.placed().count();
-    let vectors =
-        if size > SINGLE_VECTOR_SIZE { 1 } else { vectors_per_step(&shapes, machine, &costs) };
+    // Groups that are indexed in two dimensions are tiles, whose rows are short.
+    let is_tiled = func.operands().any(|value| func[value].op == Op::Query(Query::LocalId, 1));
+    let vectors = if size > SINGLE_VECTOR_SIZE || (is_tiled && native >= 16) {
+        1
+    } else {
+        vectors_per_step(&shapes, machine, &costs)
+    };
     let mut steps = vec![];
     if vectors > 1 {
         steps.push(Lanes::Full(native * vectors));
@@ -302,35 +260,4 @@ fn registers_needed(shapes: &Shapes<'_>, liveness: &Liveness, block: Block) -> u
         most = most.max(now);
     }
     most
-}
-
-/// One line for `clcc --report`.
-pub fn describe(func: &Function, plan: &Plan, machine: &Machine) -> String {
-    let steps = match plan {
-        Plan::Scalar(reason) => return format!("scalar, because {reason}"),
-        Plan::Steps(steps) => steps,
-    };
-    let structure = Structure::new(func).expect("only reducible regions are widened");
-    let shapes = Shapes::new(func, &structure, steps[0]);
-    let mut counts: Vec<(String, usize)> = vec![];
-    for block in func.block_ids() {
-        for group in group_accesses(&shapes, block, machine) {
-            let is_load = matches!(func[group.leader].op, Op::Load(_));
-            let verb = if is_load { "load" } else { "store" };
-            let kind = match group.pattern {
-                Pattern::Uniform => format!("uniform {verb}"),
-                Pattern::Consecutive | Pattern::Reversed => format!("consecutive {verb}"),
-                Pattern::Records(_) => format!("strided {verb}"),
-                Pattern::Scattered => (if is_load { "gather" } else { "scatter" }).to_string(),
-            };
-            match counts.iter_mut().find(|(known, _)| *known == kind) {
-                Some((_, count)) => *count += 1,
-                None => counts.push((kind, 1)),
-            }
-        }
-    }
-    let accesses = counts
-        .iter()
-        .map(|(kind, count)| format!(", {count} {kind}{}", if *count == 1 { "" } else { "s" }));
-    format!("width {}{}", plan.widest(), accesses.collect::<String>())
 }

@@ -51,6 +51,20 @@ fn items_may_return_before_a_barrier() {
 }
 
 #[test]
+fn steps_that_a_guard_leaves_idle_are_skipped_safely() {
+    let body = "local int sums[64]; sums[l] = i; if (l < 27) sums[l + 37] = 0;
+        for (int s = 32 + get_group_id(1); s > 0; s /= 2) { barrier(CLK_LOCAL_MEM_FENCE); if (l < s) sums[l] += sums[l + s]; }
+        barrier(CLK_LOCAL_MEM_FENCE); if (l == 0) out[i] = sums[0];
+        barrier(CLK_GLOBAL_MEM_FENCE); if (l > 3) return; out[i + 1] += l;";
+    let expected = each(|i| match i % 37 {
+        0 => (i..i + 37).sum(),
+        l @ 1..=4 => l - 1,
+        _ => 0,
+    });
+    assert_eq!(results("", body), expected);
+}
+
+#[test]
 fn a_guard_that_only_looks_divergent_may_hold_a_barrier() {
     let body = "local int board[37]; int x = i;
         for (int round = 0; round < 2 + l % 3; round++)

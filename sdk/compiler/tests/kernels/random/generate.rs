@@ -116,7 +116,7 @@ impl Generator {
             0 => self.small(),
             1 if self.has_barriers => Expr::GroupId,
             2 | 3 if place.uniform_counters >> counter & 1 != 0 => Expr::Counter(counter),
-            ..4 => Expr::Argument,
+            1..=3 => Expr::Argument,
             _ => binary(
                 self.pick(&[Add, Sub, And, Less, Rem]),
                 self.uniform(place, depth - 1),
@@ -174,7 +174,7 @@ impl Generator {
             1 if place.loops > 0 => Expr::Counter(self.rng.usize(..place.loops)),
             2 => Expr::GlobalId(self.rng.usize(..2)),
             3 if self.has_barriers => Expr::LocalId(self.rng.usize(..2)),
-            ..7 => Expr::Variable(self.rng.usize(..VARIABLES)),
+            1..=6 => Expr::Variable(self.rng.usize(..VARIABLES)),
             7 | 8 => {
                 let depth = self.rng.u32(..3);
                 Expr::Input(Box::new(self.index(place, depth)))
