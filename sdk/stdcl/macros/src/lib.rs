@@ -62,7 +62,7 @@ mod tests {
             ("for i in 0..n { y[i + 1] = 0.0; }", "i + 1", "index it by"),
             ("for i in 1..n { y[i] = y[i - 1]; }", "i - 1", "index it by"),
             ("for i in 0..n { let i = 0; y[i] = 1; }", "i", "index it by"),
-            ("for i in 0..n { y[i * w] = y[i * v]; }", "i * v", "same width"),
+            ("for i in 0..n { y[i * w] = y[i * v]; }", "i * w", "same width"),
             ("for i in 0..n { if i > 3 { break; } }", "break", "at the same time"),
             ("for i in 0..n { println!(\"{i}\"); }", "println!(\"{i}\");", "cannot run"),
             ("for i in 0..n { y[i] = match i { _ => 1 }; }", "match i { _ => 1 }", "cannot run"),
