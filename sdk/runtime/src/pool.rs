@@ -57,6 +57,8 @@ struct State {
     waiting: usize,
     woken: usize,
     has_dozer: bool,
+    /// The most threads that a job has asked for.
+    widest_job: usize,
 }
 
 /// The references are really to the frame of [`Crew::share`], which outlasts every use of them.
@@ -80,7 +82,7 @@ pub fn list(queue: Arc<Queue>, urgency: Urgency) {
     }
 }
 
-/// Makes the queues that are listed urgent.
+/// Calls a worker to the queues that are listed, if there are any.
 pub fn hurry() {
     let pool = POOL.get();
     let state = lock(&pool.state);
@@ -136,6 +138,7 @@ impl Crew {
         let pool = POOL.get();
         let mut state = lock(&pool.state);
         state.jobs.push((job.clone(), threads - 1));
+        state.widest_job = state.widest_job.max(threads);
         self.has_seats.store(true, SeqCst);
         let wanted = (threads - 1).saturating_sub(self.volunteers.load(SeqCst));
         pool.call(state, wanted, threads.max(pool.cores));
@@ -257,9 +260,7 @@ impl Pool {
         let (mut may_spin, mut dozes) = (false, 0);
         loop {
             if let Some(queue) = state.queues.pop_front() {
-                // This queue may keep us for long, so the others need a worker of their own.
-                let others = usize::from(!state.queues.is_empty());
-                self.call(state, others, MAX_WORKERS);
+                drop(state);
                 may_spin |= queue.run_listed();
                 drop(queue);
                 (state, dozes) = (lock(&self.state), 0);
@@ -268,6 +269,10 @@ impl Pool {
                 (state, may_spin, dozes) = (lock(&self.state), true, 0);
             } else if std::mem::take(&mut may_spin) && state.spinning + 1 < self.cores {
                 (state, may_spin) = self.spin(state);
+            } else if state.waiting >= self.cores.max(state.widest_job) {
+                // It was started for a busy queue, and enough others are idle.
+                state.workers -= 1;
+                return;
             } else {
                 let is_dozer = !state.has_dozer && dozes < DOZES_BEFORE_SLEEP;
                 dozes = if is_dozer { dozes + 1 } else { 0 };

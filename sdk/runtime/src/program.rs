@@ -77,6 +77,10 @@ impl Program {
 
     /// The executable of each device that has one, with the device's index.
     pub fn executables(&self) -> Result<Vec<(usize, Arc<dyn Executable>)>> {
+        if self.is_unbuilt_executable() {
+            // OpenCL asks for a build first, but several drivers do not, and programs rely on them.
+            self.build(&Vec::from_iter(0..self.devices.len()), "")?;
+        }
         let records = lock(&self.records);
         let built = records
             .iter()
@@ -136,6 +140,12 @@ impl Program {
     fn new(origin: Origin, devices: Vec<Arc<dyn Device>>) -> Arc<Self> {
         let records = Mutex::new(vec![BuildRecord::default(); devices.len()]);
         Arc::new(Self { origin, devices, records, kernel_objects: AtomicUsize::new(0) })
+    }
+
+    fn is_unbuilt_executable(&self) -> bool {
+        let Origin::Binaries(binaries) = &self.origin else { return false };
+        binaries.iter().all(|binary| binary.kind == BinaryKind::Executable)
+            && lock(&self.records).iter().all(|record| record.status == BuildStatus::NotStarted)
     }
 
     fn object_for(&self, device: &Arc<dyn Device>) -> Option<Binary> {

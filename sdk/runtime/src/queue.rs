@@ -160,9 +160,12 @@ impl Queue {
     pub(crate) fn run_listed(self: &Arc<Self>) -> bool {
         let mut state = self.state();
         state.is_listed = false;
-        let last = state.commands.back().filter(|_| !state.is_claimed);
-        let is_busy = last.is_some_and(|command| self.urgency(&command.work) == Urgency::Now);
-        self.run(state, |_| true);
+        let Some(last) = state.commands.back().filter(|_| !state.is_claimed) else { return false };
+        let is_busy = self.urgency(&last.work) == Urgency::Now;
+        drop(state);
+        // This queue may keep the worker for long, so the others need one of their own.
+        pool::hurry();
+        self.run(self.state(), |_| true);
         is_busy
     }
 

@@ -166,7 +166,10 @@ fn arithmetic(info: &DeviceInfo, name: cl_device_info) -> Option<Info> {
             let basic = CL_FP_INF_NAN | CL_FP_ROUND_TO_NEAREST;
             return Some(value::<cl_device_fp_config>(match name {
                 CL_DEVICE_HALF_FP_CONFIG => only_if(has_half, basic | CL_FP_DENORM),
-                CL_DEVICE_DOUBLE_FP_CONFIG => only_if(has_double, basic | CL_FP_DENORM | CL_FP_FMA),
+                CL_DEVICE_DOUBLE_FP_CONFIG => {
+                    let directed = CL_FP_ROUND_TO_ZERO | CL_FP_ROUND_TO_INF;
+                    only_if(has_double, basic | directed | CL_FP_DENORM | CL_FP_FMA)
+                }
                 CL_DEVICE_SINGLE_FP_CONFIG => {
                     let exact = CL_FP_DENORM | CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT;
                     basic | only_if(info.has_fma, CL_FP_FMA) | only_if(info.has_denormals, exact)

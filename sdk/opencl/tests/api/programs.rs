@@ -88,6 +88,7 @@ fn binaries_reload_and_damaged_ones_are_refused() {
     let reloaded = from_binary(&setup, &binary).unwrap();
     assert_eq!(build(reloaded, ""), CL_SUCCESS);
     assert_eq!(result_of(&setup, reloaded), 1);
+    assert_eq!(result_of(&setup, from_binary(&setup, &binary).unwrap()), 1);
     assert_eq!(from_binary(&setup, &binary[..binary.len() - 1]), Err(CL_INVALID_BINARY));
     binary[40] ^= 1;
     assert_eq!(from_binary(&setup, &binary), Err(CL_INVALID_BINARY));

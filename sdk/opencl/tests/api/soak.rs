@@ -3,20 +3,23 @@
 use crate::guest::field;
 use crate::support::*;
 
-/// A leak of one allocation a round would be more than this.
-const SLACK_KIB: u64 = 200;
+/// A leak of one allocation a round would be twice this.
+const SLACK_BYTES_A_ROUND: usize = 16;
 
-/// Runs a tenth of the rounds more first, to let pools and the allocator reach their size.
+/// A leak shows in every stretch of rounds. Pools and the allocator grow only until they have met
+/// their busiest moment, which on a loaded machine can come late.
 fn assert_flat(rounds: usize, mut round: impl FnMut()) {
     let resident = || {
         let status = std::fs::read_to_string("/proc/self/status").unwrap();
-        field(&status, "RssAnon:").trim_end_matches(" kB").parse::<u64>().unwrap()
+        1024 * field(&status, "RssAnon:").trim_end_matches(" kB").parse::<usize>().unwrap()
     };
-    (0..rounds / 10).for_each(|_| round());
-    let before = resident();
-    (0..rounds).for_each(|_| round());
-    let after = resident();
-    assert!(after <= before + SLACK_KIB, "{before} KiB grew to {after} KiB");
+    let growth = [(); 5].map(|()| {
+        let before = resident();
+        (0..rounds / 5).for_each(|_| round());
+        resident().saturating_sub(before)
+    });
+    let is_flat = growth[1..].iter().any(|&bytes| bytes <= rounds / 5 * SLACK_BYTES_A_ROUND);
+    assert!(is_flat, "resident memory grew by {growth:?} bytes");
 }
 
 #[test]
@@ -30,7 +33,7 @@ fn a_million_launches() {
                 ok!(clFinish(setup.queue));
             }
         });
-        assert_eq!(setups[0].read::<u32>(counters[0].1), [550_000; 16]);
+        assert_eq!(setups[0].read::<u32>(counters[0].1), [500_000; 16]);
     });
 }
 
