@@ -112,7 +112,7 @@ fn compile(
         programs: BTreeMap::new(),
         native_dirs: BTreeSet::new(),
         dependency_dirs: [plan.target.rust_triple(), String::new()]
-            .map(|triple| workspace::target_dir().join(triple).join(profile).join("deps")),
+            .map(|triple| target_dir(plan).join(triple).join(profile).join("deps")),
     };
     if !selection.iter().any(|word| word.starts_with("--package")) {
         return Ok(artifacts);
@@ -148,18 +148,23 @@ pub fn command(plan: &Plan, verb: &str) -> Result<Command> {
     flags.extend(plan.options.words("LDFLAGS").iter().map(|flag| format!("-Clink-arg={flag}")));
     flags.extend(own.split_whitespace().map(String::from));
     let mut cargo = process::cargo();
-    cargo.args([verb, "--target", &triple]).env("CARGO_ENCODED_RUSTFLAGS", flags.join("\x1f"));
-    let name = triple.replace('-', "_");
-    // With its usual name, the compiler needs no setting that would also reach build scripts.
     if plan.is_cross || cc.file_name() != Some("cc".as_ref()) {
-        cargo.env(format!("CARGO_TARGET_{}_LINKER", name.to_uppercase()), &cc);
-        cargo.env(format!("CC_{name}"), &cc);
+        flags.push(format!("-Clinker={}", cc.display()));
+        cargo.env(format!("CC_{}", triple.replace('-', "_")), &cc);
     }
+    cargo.args([verb, "--target", &triple, "--target-dir"]).arg(target_dir(plan));
+    cargo.env("CARGO_ENCODED_RUSTFLAGS", flags.join("\x1f"));
     if plan.is_cross {
         // llvm-sys would otherwise compile against this machine's LLVM headers.
         cargo.env("LLVM_SYS_191_PREFIX", toolchain::folder().join("no-llvm"));
     }
     Ok(cargo)
+}
+
+/// Builds for this machine through zig are kept apart, or each would undo the ordinary one.
+fn target_dir(plan: &Plan) -> PathBuf {
+    let shared = workspace::target_dir();
+    if plan.tools.cc_is_zig && !plan.is_cross { shared.join("zig") } else { shared }
 }
 
 /// The crates that the plan names.

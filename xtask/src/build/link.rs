@@ -235,18 +235,10 @@ impl<'a> Job<'a> {
             self.gather(&["-Clto=fat", "-Copt-level=3", "-Ccodegen-units=1"])?;
         let shims = self.shims()?;
         if !shims.is_empty() {
-            self.archiver()?.arg("rsD").arg(&archive).args(shims).read()?;
+            toolchain::archiver(self.build.plan)?.arg("rsD").arg(&archive).args(shims).read()?;
         }
         files::write(&self.output.with_added_extension("libs"), native_libraries.join(" "))?;
         Ok(std::fs::rename(archive, &self.output)?)
-    }
-
-    fn archiver(&self) -> Result<Command> {
-        let tools = &self.build.plan.tools;
-        if tools.cc_is_zig {
-            return Ok(crate::process::command(&[tools.cc[0].clone(), "ar".into()]));
-        }
-        Ok(Command::new(self.cc()?.arg("-print-prog-name=ar").read()?.trim()))
     }
 
     /// The crates and all they use as one archive, and the system libraries that it needs.

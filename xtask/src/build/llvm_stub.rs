@@ -38,8 +38,32 @@ pub fn make(plan: &Plan, own_library: &Path) -> Result<PathBuf> {
         _ => cc.arg("-Wl,-soname,libLLVM.so.19.1").arg("-o").arg(&new),
     }
     .read()?;
+    if plan.target.is_windows() {
+        add_wrappers(plan, &new)?;
+    }
     std::fs::rename(&new, &stub)?;
     Ok(stub)
+}
+
+/// llvm-sys compiles these only where LLVM's headers are. `clcc1` never calls them, but MinGW's
+/// linker wants them defined, and they must not become imports that the real DLL lacks.
+fn add_wrappers(plan: &Plan, archive: &Path) -> Result<()> {
+    let all = ["Targets", "TargetInfos", "TargetMCs", "AsmParsers", "AsmPrinters", "Disassemblers"];
+    let native = ["Target", "AsmParser", "AsmPrinter", "Disassembler"];
+    let names = all
+        .map(|name| format!("All{name}"))
+        .into_iter()
+        .chain(native.map(|name| format!("Native{name}")));
+    let [source, object] = ["wrappers.c", "wrappers.o"].map(|name| archive.with_file_name(name));
+    let define = |name| format!("void LLVM_Initialize{name}(void) {{ __builtin_trap(); }}\n");
+    files::write(&source, names.map(define).collect::<String>())?;
+    Command::new(toolchain::c_compiler(plan)?)
+        .arg("-c")
+        .arg(source)
+        .arg("-o")
+        .arg(&object)
+        .read()?;
+    toolchain::archiver(plan)?.arg("rsD").arg(archive).arg(object).read().map(drop)
 }
 
 fn functions(library: &Path) -> Result<Vec<String>> {

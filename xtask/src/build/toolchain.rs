@@ -1,7 +1,7 @@
 //! The target's C compiler and Rust library, in the forms that Cargo and rustc take.
 
 use crate::plan::Plan;
-use crate::process::{self, quote};
+use crate::process::{self, Run, quote};
 use crate::target::System;
 use crate::{files, workspace};
 use anyhow::Result;
@@ -34,6 +34,13 @@ pub fn c_compiler(plan: &Plan) -> Result<PathBuf> {
     let path = folder().join(name);
     files::update(&path, script.as_bytes(), 0o755)?;
     Ok(path)
+}
+
+pub fn archiver(plan: &Plan) -> Result<Command> {
+    if plan.tools.cc_is_zig {
+        return Ok(process::command(&[plan.tools.cc[0].clone(), "ar".into()]));
+    }
+    Ok(Command::new(process::command(&plan.tools.cc).arg("-print-prog-name=ar").read()?.trim()))
 }
 
 /// Holds what the builds of all plans share.
