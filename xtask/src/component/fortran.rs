@@ -10,6 +10,11 @@ use std::path::Path;
 pub fn module(plan: &Plan, folder: &Path) -> Result<()> {
     let compiler = plan.tools.fortran.as_ref().context("the plan names no Fortran compiler")?;
     let source = workspace::root().join("sdk/stdcl/fortran/stdcl.f90");
-    process::command(compiler).arg("-c").arg(source).args(["-o", "stdcl.o"]).current_dir(folder).run()?;
+    process::command(compiler)
+        .arg("-c")
+        .arg(source)
+        .args(["-o", "stdcl.o"])
+        .current_dir(folder)
+        .run()?;
     Ok(std::fs::remove_file(folder.join("stdcl.o"))?)
 }

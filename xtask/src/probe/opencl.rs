@@ -171,7 +171,7 @@ pub fn system_include_dirs(machine: &Machine) -> Vec<PathBuf> {
         registered(machine, "OpenCL-Headers").map(|found| found.include_paths).unwrap_or_default();
     let usual = ["/usr/include", "/usr/local/include"].map(|folder| machine.path(folder));
     let fetched = ["usr/include", "include", ""]
-        .map(|folder| machine.cache.join("opencl-headers").join(folder));
+        .map(|folder| files::normalise(&machine.cache.join("opencl-headers").join(folder)));
     distinct(registered.into_iter().chain(usual).chain(fetched))
 }
 

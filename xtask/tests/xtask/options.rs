@@ -26,6 +26,8 @@ fn build_settings(words: &[&str]) -> BTreeMap<&'static str, String> {
 #[test]
 fn no_option_of_1_6_is_unknown_or_silently_ignored() {
     let mock = Mock::complete();
+    mock.program("/usr/bin/gfortran", "GNU Fortran 12.2.0");
+    mock.file("/usr/lib/libOpenCL.so", "");
     let default = mock.plan(&[]);
     for word in OPTIONS_OF_1_6.split_whitespace() {
         let outcome = mock.run("configure", &[word, "--json"]);
@@ -38,10 +40,7 @@ fn no_option_of_1_6_is_unknown_or_silently_ignored() {
             && serde_json::from_str::<serde_json::Value>(&outcome.stdout).unwrap() != default;
         let is_already_so =
             option.default_value().is_some_and(|value| option.spelled(&value) == word);
-        assert!(
-            is_mentioned || has_effect || is_already_so || outcome.stderr.contains("libOpenCL.so"),
-            "{word}"
-        );
+        assert!(is_mentioned || has_effect || is_already_so, "{word}");
     }
 }
 
