@@ -123,6 +123,8 @@ pub enum Verb {
     Test(crate::test::Arguments),
     /// Compare the CPU driver with the other OpenCL drivers on this machine
     Bench(crate::bench::Arguments),
+    /// Run piglit and the tests of CLBlast on the CPU driver
+    Conformance(crate::conformance::Arguments),
     /// Build the crates' documentation, and xtask's manual pages and completions
     Doc,
     /// Rewrite the option tables of INSTALL.md

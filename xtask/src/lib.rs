@@ -9,6 +9,7 @@ pub mod cli;
 pub mod codegen;
 pub mod component;
 pub mod configure;
+pub mod conformance;
 pub mod dist;
 pub mod doc;
 pub mod examples;

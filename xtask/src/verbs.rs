@@ -61,6 +61,7 @@ pub fn run(cli: Cli) -> Result<()> {
         }
         Verb::Test(arguments) => test::run(&arguments, build_dir),
         Verb::Bench(arguments) => crate::bench::run(&arguments, build_dir),
+        Verb::Conformance(arguments) => crate::conformance::run(&arguments, build_dir),
         Verb::Dist { format, out, candidate, cargo } => {
             let plan = configure::saved_plan(build_dir)?;
             let own = Version::parse(workspace::VERSION)?;
