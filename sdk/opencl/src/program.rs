@@ -200,12 +200,20 @@ const LINK: Codes = Codes {
 };
 
 impl ClProgram {
-    /// Where the listed devices are among the program's. An empty list means all.
+    /// Where the listed devices, and their sub-devices, are among the program's. An empty list
+    /// means all.
     fn indices(&self, listed: &[Handle<ClDevice>]) -> ClResult<Vec<usize>> {
         if listed.is_empty() {
             return Ok((0..self.devices.len()).collect());
         }
-        listed.iter().map(|&device| context::position(&self.devices, device)).collect()
+        let named = listed.iter().map(|&device| context::position(&self.devices, device));
+        let named = named.collect::<ClResult<Vec<_>>>()?;
+        let is_covered = |device: &Shared<ClDevice>| {
+            let mut lineage =
+                std::iter::successors(Some(device), |device| Some(&device.origin.as_ref()?.0));
+            lineage.any(|ancestor| named.iter().any(|&index| self.devices[index].is(ancestor)))
+        };
+        Ok((0..self.devices.len()).filter(|&index| is_covered(&self.devices[index])).collect())
     }
 
     fn explain(&self, result: coprthr_runtime::Result<()>, codes: &Codes) -> ClResult<()> {

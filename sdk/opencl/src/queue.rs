@@ -135,7 +135,7 @@ pub extern "C" fn clSetCommandQueueProperty(
         let wanted = if enable == CL_FALSE { current & !flags } else { current | flags };
         ensure!(
             wanted == current,
-            CL_INVALID_QUEUE_PROPERTIES,
+            CL_INVALID_OPERATION,
             "a queue's properties are set when it is created"
         );
         before.set(current);

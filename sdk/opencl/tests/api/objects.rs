@@ -74,6 +74,12 @@ fn a_sub_device_runs_kernels() {
     let (kernel, buffer) = setup.counter(1000);
     setup.launch(kernel, 1000);
     assert_eq!(setup.read::<u32>(buffer), [1; 1000]);
+
+    let context = create!(clCreateContext(null(), 2, [device, part].as_ptr(), None, null_mut()));
+    let program = Setup { context: context.unwrap(), ..setup }.source(INCREMENT);
+    ok!(clBuildProgram(program, 1, &device, null(), None, null_mut()));
+    let inherited = info!(i32, clGetProgramBuildInfo(program, part, CL_PROGRAM_BUILD_STATUS));
+    assert_eq!(inherited, CL_BUILD_SUCCESS);
 }
 
 #[test]
