@@ -70,7 +70,15 @@ impl Program {
                 )
             })
         }?;
-        Self::build(handle, group, name, options)
+        match Self::build(handle, group, name, options) {
+            Ok(program) => {
+                Ok(Self { log: follow_line_directives(&program.log, source), ..program })
+            }
+            Err(Error::Build { name, status, log }) => {
+                Err(Error::Build { name, status, log: follow_line_directives(&log, source) })
+            }
+            Err(other) => Err(other),
+        }
     }
 
     /// `binaries` has one for each device of the group.
@@ -188,4 +196,37 @@ pub(crate) unsafe fn kernel_name(kernel: cl_kernel) -> String {
     query_text(|room, value, size| unsafe {
         ffi::clGetKernelInfo(kernel, CL_KERNEL_FUNCTION_NAME, room, value, size)
     })
+}
+
+/// NVIDIA's compiler ignores `#line` and reports `<kernel>:line:`. This puts the files' own names
+/// and lines in its place.
+fn follow_line_directives(log: &str, source: &[u8]) -> String {
+    let original = |entry: &str| {
+        let (line, rest) = entry.strip_prefix("<kernel>:")?.split_once(':')?;
+        let source = String::from_utf8_lossy(source);
+        let before: Vec<_> =
+            source.lines().take(line.parse::<usize>().ok()?.checked_sub(1)?).collect();
+        before.iter().rev().enumerate().find_map(|(distance, text)| {
+            let (first, file) = text.strip_prefix("#line ")?.split_once(" \"")?;
+            let line = first.parse::<usize>().ok()?.checked_add(distance)?;
+            Some(format!("{}:{line}:{rest}", file.strip_suffix('"')?))
+        })
+    };
+    log.lines()
+        .map(|entry| original(entry).unwrap_or_else(|| entry.into()))
+        .collect::<Vec<_>>()
+        .join("\n")
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn nvidias_positions_become_the_files_own() {
+        let source = b"first\n#line 1 \"k.cl\"\na\n#line 7 \"my h.h\"\nb\nc\n";
+        let log = "<kernel>:1:1: x\n<kernel>:3:2: y\n  ^\n<kernel>:6:5: error: z";
+        assert_eq!(
+            super::follow_line_directives(log, source),
+            "<kernel>:1:1: x\nk.cl:1:2: y\n  ^\nmy h.h:8:5: error: z"
+        );
+    }
 }
