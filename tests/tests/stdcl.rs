@@ -45,10 +45,8 @@ fn threads() {
 }
 
 #[test]
-fn images_on_pocl() {
-    let Some(work) = build("images") else { return };
-    work.on(Platform::Pocl).run("./c").passes();
-    work.on(Platform::Pocl).run("./cxx").passes();
+fn images() {
+    build("images").inspect(passes_everywhere);
 }
 
 #[test]
@@ -223,7 +221,7 @@ fn gl_objects_are_copied_where_they_cannot_be_shared() {
     let work = work.env("LIBGL_ALWAYS_SOFTWARE", "1").env("EGL_LOG_LEVEL", "fatal");
     work.run("cc -Wall -Werror gl.c $INC $LIB -lstdcl -lEGL -lGL").prints("");
     work.on(Platform::Pocl).run("./a.out images").passes();
-    work.on(Platform::Ours).run("./a.out").passes();
+    work.on(Platform::Ours).run("./a.out images").passes();
     work.on(Platform::Ours).run("./a.out mistakes").succeeds().complains("is not a GL buffer");
 }
 

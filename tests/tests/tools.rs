@@ -384,6 +384,11 @@ fn plain_c_kernels_work_through_stdcl_and_clcc() {
     for strip in ["-b", "-s"] {
         work.run(&format!("clld {strip} k.o; cc main.c out_clld.o {LINK}; ./a.out")).passes();
     }
+    work.on(Platform::Ours)
+        .run(&format!(
+            "clcc -b -DENTRY=__kernel kernels.c >/dev/null; cc main.c kernels.o {LINK}; ./a.out"
+        ))
+        .passes();
     work.write(
         "system.c",
         "#include <pthread.h>\nvoid size(int* out) { *out = sizeof(pthread_mutex_t); }\n",

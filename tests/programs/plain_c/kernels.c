@@ -6,6 +6,11 @@
 #error a predefined macro is missing
 #endif
 
+/* Either every entry point is marked __kernel, or none is. */
+#ifndef ENTRY
+#define ENTRY
+#endif
+
 typedef struct {
     int count;
     float* values; /* a pointer stored in a buffer */
@@ -13,13 +18,13 @@ typedef struct {
 
 static float twice(float x) { return 2 * x; }
 
-void publish(view_t* view, float* values, int count)
+ENTRY void publish(view_t* view, float* values, int count)
 {
     view->values = values;
     view->count = count;
 }
 
-void through_view(void* argument)
+ENTRY void through_view(void* argument)
 {
     view_t* view = (view_t*)argument;
     int i = coprthr_get_thread_index();
@@ -27,7 +32,7 @@ void through_view(void* argument)
         view->values[i] = twice(view->values[i]);
 }
 
-__kernel void mixed(float* values, __local float* tile)
+ENTRY void mixed(float* values, __local float* tile)
 {
     float4 v = vector_float4(1.0f, 2.0f, 3.0f, 4.0f);
     long2 w = __builtin_vector_long2(5, 6);
