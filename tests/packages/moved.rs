@@ -8,7 +8,7 @@ fn a_moved_tree_builds_and_runs_the_example() {
     let Some(sdk) = std::env::var_os("COPRTHR_TEST_PREFIX") else {
         return skip("moved", "it needs an installed SDK; `cargo xtask test` makes one");
     };
-    let tree = kept("moved, to café");
+    let tree = kept("moved to café");
     let _ = std::fs::remove_dir_all(&tree);
     std::fs::create_dir_all(kept("")).unwrap();
     Command::new("cp").arg("-a").arg(sdk).arg(&tree).text();

@@ -76,7 +76,10 @@ pub fn pkg_config(
     [name, description, libs, cflags]: [&str; 4],
 ) -> String {
     let plan = build.plan;
-    let is_movable = !layout.is_system && layout.pkg_config.starts_with(&layout.prefix);
+    // pkg-config escapes nothing but spaces in `pcfiledir`.
+    let has_quotes = layout.prefix.to_string_lossy().contains(['\'', '"']);
+    let is_movable =
+        !layout.is_system && !has_quotes && layout.pkg_config.starts_with(&layout.prefix);
     let prefix = if is_movable {
         format!("${{pcfiledir}}/{}", escape(&files::relative(&layout.pkg_config, &layout.prefix)))
     } else {
@@ -86,8 +89,10 @@ pub fn pkg_config(
         Ok(below) => format!("${{prefix}}/{}", escape(below)),
         Err(_) => escape(path),
     };
-    // Programs then run with no LD_LIBRARY_PATH.
-    let search = if layout.is_system || plan.is_cross { "" } else { " -Wl,-rpath,${libdir}" };
+    // Programs then run with no LD_LIBRARY_PATH. `-Wl` would split the folder at a comma.
+    let has_comma = layout.lib.to_string_lossy().contains(',');
+    let search =
+        if layout.is_system || plan.is_cross || has_comma { "" } else { " -Wl,-rpath,${libdir}" };
     let archive = crate::component::libraries(plan)
         .find(|library| library.name == name)
         .map(|library| library.archive);
