@@ -14,7 +14,10 @@ pub const LOCAL_SECTION: &str = "coprthr.local";
 const PROTOTYPES: &str = include_str!(concat!(env!("OUT_DIR"), "/prototypes.txt"));
 
 /// Errors in OpenCL mode that show a source to be plain C, rather than faulty OpenCL C.
-const SIGNS_OF_PLAIN_C: [&str; 8] = [
+const SIGNS_OF_PLAIN_C: [&str; 11] = [
+    "non-kernel function variable cannot be declared in local address space",
+    "cannot be used as the type of a kernel parameter",
+    "does not support the 'register' storage class",
     "pointer arguments to kernel functions must reside in",
     "changes address space of pointer",
     "program scope variable must reside in",
@@ -60,7 +63,10 @@ pub fn is_written_for_sdk(source: &Source, options: &BuildOptions) -> bool {
 /// Judges by what compiling as OpenCL C gave: tell-tale errors, or functions but no kernel.
 pub fn is_likely(bitcode: Option<&[u8]>, log: &str) -> Result<bool> {
     let Some(bitcode) = bitcode else {
-        return Ok(SIGNS_OF_PLAIN_C.iter().any(|sign| log.contains(sign)));
+        let mut c_maths = C_MATHS.iter().flat_map(|(_, names)| names.split(' '));
+        let calls_c_maths =
+            c_maths.any(|name| log.contains(&format!("undeclared identifier '{name}f'")));
+        return Ok(calls_c_maths || SIGNS_OF_PLAIN_C.iter().any(|sign| log.contains(sign)));
     };
     let module = llvm::parse(bitcode)?;
     let defined: Vec<Val> =

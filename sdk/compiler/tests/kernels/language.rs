@@ -193,6 +193,27 @@ fn plain_c_has_system_headers_recursion_vectors_and_local_memory() {
 }
 
 #[test]
+fn habits_of_c_select_the_plain_dialect() {
+    let sources = [
+        "__kernel void k(__global float *p, size_t n) { *p = n; }",
+        "__kernel void k(__global float *p, long n) { *p = sqrtf(n * n); }",
+        "__kernel void k(__global float *p, long n) { register int i = n; *p = i; }",
+        "void k(float *p, long n) { __local float copy[1]; copy[0] = n; *p = copy[0]; }",
+    ];
+    for source in sources {
+        let (mut request, mut result) = (request(source), [0f32]);
+        assert!(send(&request).binary.is_none(), "{source} is not OpenCL C");
+        request.options.clang_flags.push("-D__STDCL__".into());
+        Program::build_all(&request)[0].run(
+            "k",
+            line(1, 1),
+            &mut [buffer(&mut result), value(7u64)],
+        );
+        assert_eq!(result, [7.0], "{source}");
+    }
+}
+
+#[test]
 fn faulty_opencl_gets_its_own_diagnostics() {
     let log = |source: &str| {
         Some(send(&request(source)))
