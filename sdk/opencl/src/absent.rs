@@ -5,6 +5,7 @@ use crate::device::ClDevice;
 use crate::ffi::*;
 use crate::memory::ClMemory;
 use crate::program::ClProgram;
+use crate::queue::ClQueue;
 
 fn refuse<T: Kind, R>(handle: Handle<T>, feature: &str) -> ClResult<R> {
     handle.get()?;
@@ -24,6 +25,11 @@ pub extern "C" fn clCreatePipe(
 
 pub extern "C" fn clGetPipeInfo(_: Handle<ClMemory>) -> cl_int {
     CL_INVALID_MEM_OBJECT
+}
+
+/// Only OpenCL 1.0 has this.
+pub extern "C" fn clSetCommandQueueProperty(queue: Handle<ClQueue>) -> cl_int {
+    status(|| refuse(queue, "way to change a queue's properties"))
 }
 
 pub extern "C" fn clSetDefaultDeviceCommandQueue(context: Handle<ClContext>) -> cl_int {

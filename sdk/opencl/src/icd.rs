@@ -71,7 +71,8 @@ macro_rules! table {
 #[allow(clippy::missing_transmute_annotations)]
 pub static DISPATCH: cl_icd_dispatch = table! {
     by_name {
-        absent => clCreateProgramWithBuiltInKernels clCreatePipe clGetPipeInfo clCreateProgramWithIL
+        absent => clSetCommandQueueProperty
+            clCreateProgramWithBuiltInKernels clCreatePipe clGetPipeInfo clCreateProgramWithIL
             clSetDefaultDeviceCommandQueue clSetProgramReleaseCallback
             clSetProgramSpecializationConstant;
         context => clCreateContext clCreateContextFromType clGetContextInfo
@@ -104,7 +105,7 @@ pub static DISPATCH: cl_icd_dispatch = table! {
         program => clCreateProgramWithSource clCreateProgramWithBinary clBuildProgram
             clCompileProgram clLinkProgram;
         program_info => clGetProgramInfo clGetProgramBuildInfo;
-        queue => clCreateCommandQueue clGetCommandQueueInfo clSetCommandQueueProperty clFlush
+        queue => clCreateCommandQueue clGetCommandQueueInfo clFlush
             clFinish clCreateCommandQueueWithProperties;
         sampler => clCreateSampler clGetSamplerInfo clCreateSamplerWithProperties;
     }

@@ -118,31 +118,6 @@ pub extern "C" fn clGetCommandQueueInfo(
     })
 }
 
-/// OpenCL 1.0 only. Asking for what the queue already is succeeds.
-pub extern "C" fn clSetCommandQueueProperty(
-    queue: Handle<ClQueue>,
-    flags: cl_command_queue_properties,
-    enable: cl_bool,
-    before: Out<cl_command_queue_properties>,
-) -> cl_int {
-    status(|| {
-        let current = queue.get()?.flags;
-        ensure!(
-            flags & !QUEUE_PROPERTIES == 0,
-            CL_INVALID_VALUE,
-            "{flags:#x} are not properties of a queue"
-        );
-        let wanted = if enable == CL_FALSE { current & !flags } else { current | flags };
-        ensure!(
-            wanted == current,
-            CL_INVALID_OPERATION,
-            "a queue's properties are set when it is created"
-        );
-        before.set(current);
-        Ok(())
-    })
-}
-
 /// Commands start without it.
 pub extern "C" fn clFlush(queue: Handle<ClQueue>) -> cl_int {
     status(|| queue.get().map(drop))
