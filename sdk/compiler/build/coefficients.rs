@@ -34,12 +34,12 @@ const POLYNOMIALS: [Polynomial; 7] = [
         interval: (-LN_2 / 2.0, LN_2 / 2.0),
         lengths: [5, 11],
     },
-    // log(1 + f) = f - f^2/2 + f^3 P(f)
+    // log(1 + f) = f - f^2/2 + f^3 P(f). The double one serves the powers of floats.
     Polynomial {
         name: "log",
         term: |n| alternating(n) / (n + 3.0),
         interval: (SQRT_2 / 2.0 - 1.0, SQRT_2 - 1.0),
-        lengths: [8, 1],
+        lengths: [8, 10],
     },
     // 2 atanh(s) = 2s + s^3 P(s^2)
     Polynomial {

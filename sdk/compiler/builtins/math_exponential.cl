@@ -87,8 +87,16 @@ LIBM(exp10)
 LIBM(cbrt)
 LIBM_BINARY(pow)
 
-// A float's powers are computed in double, whose spare digits absorb the size of the exponent.
-HELPER float power_of_size(float size, double y) { return exp2(y * log2((double)size)); }
+// The exponent magnifies the logarithm's error, so up to its whole part a float's is kept in double.
+HELPER float power_of_size(float size, double y) {
+  float e;
+  double f = reduced_for_log(size, &e), tail = multiply_add(f, log_polynomial(f), -0.5);
+  double logarithm = multiply_add(multiply_add(f * f, tail, f), M_LOG2E, (double)log_or_special(size, e));
+  double exponent = limited(y * logarithm, 190.0), shifted = exponent + SHIFTER(double);
+  float rest = (exponent - (shifted - SHIFTER(double))) * M_LN2;
+  return times_power_of_two(1 + small_expm1(rest), (int)as_long(shifted));
+}
+
 HELPER double power_of_size(double size, double y) { return libm_pow(size, y); }
 
 HELPER float root_of_size(float size, int n) { return power_of_size(size, 1.0 / n); }
@@ -125,7 +133,7 @@ FLOAT_TYPES(INTEGER_POWERS)
 
 UNARY(float, exp10, float, exp2(x * (M_LN10 / M_LN2)))
 UNARY(double, exp10, double, libm_exp10(x))
-UNARY(float, cbrt, float, rootn(x, 3))
+UNARY(float, cbrt, float, copysign((float)exp2(log2((double)fabs(x)) / 3), x))
 UNARY(double, cbrt, double, libm_cbrt(x))
 
 HALF_UNARY(exp) HALF_UNARY(exp2) HALF_UNARY(exp10) HALF_UNARY(expm1) HALF_UNARY(cbrt)

@@ -4,7 +4,7 @@ use crate::analysis::access::{Pattern, group_accesses};
 use crate::analysis::liveness::Liveness;
 use crate::analysis::shape::{Lanes, Shape, Shapes};
 use crate::analysis::structure::{Node, Structure};
-use crate::ir::{Arith, Atomic, Block, Function, Op, Query, Value};
+use crate::ir::{Arith, Atomic, Block, Function, Op, Ordering, Query, Value};
 use crate::{Machine, Map, Set};
 use coprthr_abi::target::Simd;
 use std::fmt;
@@ -177,6 +177,7 @@ impl Costs {
                     (Op::Atomic(atomic, _), _) if is_folded(shapes, value, atomic, block) => {
                         (20.0, 0.0, lanes * 4.0)
                     }
+                    (Op::Atomic(_, Ordering::Group), _) => (3.0, 0.0, lanes * 3.0),
                     (Op::Call(_), _) => (40.0, 0.0, lanes * 44.0),
                     _ => (4.0, 0.0, lanes * 10.0),
                 };

@@ -7,6 +7,8 @@ use crate::ir::{Across, Arith, Array, Atomic, Block, Op, Ordering, Type, Value};
 
 /// Room for the widest step of the widest type.
 const LANE_BUFFER: Array = Array { bytes: 64 * 8, align: 64 };
+/// Up to this many lanes, all active, get a copy of the operation each and no loop.
+const MOST_UNROLLED: u8 = 16;
 
 impl Widener<'_> {
     pub(super) fn lane_by_lane(&mut self, value: Value, block: Block) -> Widened {
@@ -78,13 +80,13 @@ impl Widener<'_> {
         Widened::varying(self.out.pure(arith, &[old, before]))
     }
 
-    /// A loop over the active lanes, in order. Returns the results as one vector.
+    /// Runs `body` for the active lanes, in order. Returns the results as one vector.
     fn each_active_lane(
         &mut self,
         block: Block,
         operands: &[Widened],
         result: Type,
-        body: impl FnOnce(&mut Self, &[Value]) -> Value,
+        mut body: impl FnMut(&mut Self, &[Value]) -> Value,
     ) -> Value {
         let buffers: Vec<Value> =
             (0..=operands.len()).map(|number| self.lane_buffer(number)).collect();
@@ -96,41 +98,50 @@ impl Widener<'_> {
                 self.spill(buffer, vector);
             }
         }
-        let size_type = self.out.func.size_type();
-        let active = self.out.emit(
-            Op::Across(Across::Bits),
-            Type::int(self.lanes.into()),
-            &[self.mask(block)],
-        );
+        let results = buffers[operands.len()];
+        let mut one = |this: &mut Self, lane: Value| {
+            let read = |((operand, &buffer), &ty): ((&Widened, &Value), &Type)| {
+                operand.as_uniform().unwrap_or_else(|| {
+                    let address = this.out.index(buffer, lane, this.func.bytes(ty).into());
+                    this.reload(address, ty)
+                })
+            };
+            let args: Vec<Value> = operands.iter().zip(&buffers).zip(&types).map(read).collect();
+            let value = body(this, &args);
+            if result != Type::VOID {
+                let address = this.out.index(results, lane, this.func.bytes(result).into());
+                this.spill(address, value);
+            }
+        };
+        if self.shapes.is_full(block) && self.lanes <= MOST_UNROLLED {
+            for lane in 0..self.lanes {
+                let lane = self.out.size(lane.into());
+                one(self, lane);
+            }
+        } else {
+            self.loop_over_lanes(self.mask(block), one);
+        }
+        if result == Type::VOID {
+            self.out.constant(result, 0)
+        } else {
+            self.reload(results, result.with_lanes(self.lanes))
+        }
+    }
+
+    fn loop_over_lanes(&mut self, mask: Value, body: impl FnOnce(&mut Self, Value)) {
+        let active = self.out.emit(Op::Across(Across::Bits), Type::int(self.lanes.into()), &[mask]);
         let active = self.out.resize(Arith::ZExt, active, Type::int(u32::from(self.lanes).max(32)));
         let remaining = self.out.variable(active);
         let header = self.out.enter_new_block();
         let left = self.out.get(remaining);
         let lane = self.out.pure(Arith::TrailingZeros, &[left]);
-        let lane = self.out.resize(Arith::ZExt, lane, size_type);
-        let read = |((operand, &buffer), &ty): ((&Widened, &Value), &Type)| {
-            operand.as_uniform().unwrap_or_else(|| {
-                let address = self.out.index(buffer, lane, self.func.bytes(ty).into());
-                self.reload(address, ty)
-            })
-        };
-        let args: Vec<Value> = operands.iter().zip(&buffers).zip(&types).map(read).collect();
-        let value = body(self, &args);
-        let results = buffers[operands.len()];
-        if result != Type::VOID {
-            let address = self.out.index(results, lane, self.func.bytes(result).into());
-            self.spill(address, value);
-        }
+        let lane = self.out.resize(Arith::ZExt, lane, self.out.func.size_type());
+        body(self, lane);
         let below = self.out.with_constant(Arith::Add, left, -1);
         let left = self.out.pure(Arith::And, &[left, below]);
         self.out.set(remaining, left);
         let done = self.out.with_constant(Arith::Eq, left, 0);
         self.out.continue_if(done, header);
-        if result == Type::VOID {
-            value
-        } else {
-            self.reload(results, result.with_lanes(self.lanes))
-        }
     }
 
     fn spill(&mut self, address: Value, value: Value) {
