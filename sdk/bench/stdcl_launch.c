@@ -31,7 +31,8 @@ int main(void)
     if (!kernel || !counts)
         return 1;
     cl_uint raw_counts[ITEMS] = {0};
-    cl_mem raw = clCreateBuffer(cp->ctx, CL_MEM_COPY_HOST_PTR, sizeof raw_counts, raw_counts, NULL);
+    cl_mem raw =
+        clCreateBuffer(cp->devctx[0], CL_MEM_COPY_HOST_PTR, sizeof raw_counts, raw_counts, NULL);
     for (int i = 0; i < ITEMS; i++)
         counts[i] = 0;
     clmsync(cp, 0, counts, CL_MEM_DEVICE | CL_EVENT_WAIT);
