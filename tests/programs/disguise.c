@@ -80,6 +80,9 @@ cl_int clIcdGetPlatformIDsKHR(cl_uint room, cl_platform_id* list, cl_uint* count
         table.clGetDeviceIDs = device_ids;
         table.clGetDeviceInfo = device_info;
         table.clCreateContextFromType = context_from_type;
+#ifdef EXTEND
+        EXTEND();
+#endif
         *(cl_icd_dispatch**)platform = &table;
     }
     if (list && room)

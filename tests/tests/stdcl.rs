@@ -226,6 +226,16 @@ fn gl_objects_are_copied_where_they_cannot_be_shared() {
 }
 
 #[test]
+fn gl_buffers_are_shared_where_the_platform_can() {
+    let Some(work) = Work::with(&["stdcl", "disguise.c"]) else { return };
+    let work = work.env("LIBGL_ALWAYS_SOFTWARE", "1").env("EGL_LOG_LEVEL", "fatal");
+    let line =
+        "cc -shared -fPIC gl_sharing.c -lGL -o sharing.so; cc gl.c $INC $LIB -lstdcl -lEGL -lGL
+        OCL_ICD_VENDORS=./sharing.so DISGUISE_NAME=Sharing DISGUISE_TYPE=gpu ./a.out";
+    work.run(line).prints("context\nacquire 1\nrelease 1\npassed\n");
+}
+
+#[test]
 fn fortran() {
     let Some(work) = Work::with(&["fortran", "stdcl/kernels.cl"]) else { return };
     work.run(
