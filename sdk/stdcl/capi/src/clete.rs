@@ -93,7 +93,7 @@ unsafe fn on_device(
         }
         let arguments = Arguments::of(context, kernel.raw())?;
         set_all(&arguments, list)?;
-        arguments.launch(0, &items.next_multiple_of(RANGE_MULTIPLE).into(), Completion::Wait)?;
+        arguments.run(0, &items.next_multiple_of(RANGE_MULTIPLE).into())?;
         if is_fullauto || arrays[0].home.is_none() {
             arrays[0].allocation.block.sync(context, 0, Direction::ToHost, Completion::Wait)?;
         }

@@ -6,7 +6,7 @@ use crate::error::{Error, Result, check};
 use crate::library::Handles;
 use crate::memory::Block;
 use crate::program::kernel_name;
-use crate::queue::{Completion, Kinds};
+use crate::queue::{Completion, Kinds, Ownership, Queue};
 use crate::{ffi, lock};
 use bytemuck::Pod;
 use opencl_sys::{cl_event, cl_kernel, cl_mem, cl_uint};
@@ -188,6 +188,8 @@ impl<'a> Arguments<'a> {
         };
         let local = if range.local[0] == 0 { ptr::null() } else { range.local.as_ptr() };
         let (kernel, mut event) = (self.in_group(queue.group), ptr::null_mut());
+        // An event would add a tenth to the cost of a small launch, so one is made only to be used.
+        let wanted = if completion == Completion::Wait { ptr::null_mut() } else { &raw mut event };
         // SAFETY: the lists have `dimensions` entries, and the caller vouches for the kernel.
         check("clEnqueueNDRangeKernel", unsafe {
             ffi::clEnqueueNDRangeKernel(
@@ -199,12 +201,29 @@ impl<'a> Arguments<'a> {
                 local,
                 0,
                 ptr::null(),
-                &mut event,
+                wanted,
             )
         })?;
         drop(self.turn);
+        if completion == Completion::Wait {
+            return queue.finish().map(|()| event);
+        }
         // SAFETY: the event was just made on this queue.
         unsafe { queue.complete(event, Kinds::Kernels, completion) }
+    }
+
+    /// Launches and waits. Only the kernel's own event is sure to tell if it failed to run.
+    ///
+    /// # Safety
+    /// As for [`Kernel::launch`].
+    pub unsafe fn run(self, device: usize, range: &Range) -> Result<()> {
+        // SAFETY: the caller's promise; the kept event is ours to release.
+        unsafe {
+            Queue::wait_for_event(
+                self.launch(device, range, Completion::WaitAndKeep)?,
+                Ownership::Release,
+            )
+        }
     }
 
     /// Says which argument of which kernel `cause` is about.

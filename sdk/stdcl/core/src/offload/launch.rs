@@ -61,7 +61,7 @@ impl Tracer<'_> {
                     }
                 }
             }
-            arguments.launch(0, &range.into(), Completion::Wait)?;
+            arguments.run(0, &range.into())?;
         }
         for (index, (parameter, memory)) in parameters.into_iter().zip(&memories).enumerate() {
             if let (Parameter::Output(bytes), Some(memory)) = (parameter, memory) {
