@@ -12,9 +12,9 @@ fn the_rpms_install_verify_run_upgrade_and_erase() {
     };
     // The scratch root has no C library, and so no ldconfig.
     let upgrade = ["--upgrade", "--nodeps", "--noscripts"];
-    rpm(&upgrade).args(tier.dist("linux-x86_64", "rpm", &["--candidate", "1"])).text();
+    rpm(&upgrade).args(tier.dist("default", "rpm", &["--candidate", "1"])).text();
     std::fs::write(root.join("etc/ocl.conf"), "defaults = \"yes\"; # mine\n").unwrap();
-    rpm(&upgrade).args(tier.dist("linux-x86_64", "rpm", &[])).text();
+    rpm(&upgrade).args(tier.dist("default", "rpm", &[])).text();
     assert_says(&std::fs::read_to_string(root.join("etc/ocl.conf")).unwrap(), &["# mine"]);
     assert_eq!(
         rpm(&["--query", "coprthr-libs"]).text(),

@@ -155,8 +155,11 @@ pub fn command(plan: &Plan, verb: &str) -> Result<Command> {
     cargo.args([verb, "--target", &triple, "--target-dir"]).arg(target_dir(plan));
     cargo.env("CARGO_ENCODED_RUSTFLAGS", flags.join("\x1f"));
     if plan.is_cross {
-        // llvm-sys would otherwise compile against this machine's LLVM headers.
-        cargo.env("LLVM_SYS_191_PREFIX", toolchain::folder().join("no-llvm"));
+        // llvm-sys would otherwise compile against this machine's LLVM headers. It is rebuilt
+        // every time unless the folder exists.
+        let empty = toolchain::folder().join("no-llvm");
+        crate::files::create_dir(&empty)?;
+        cargo.env("LLVM_SYS_191_PREFIX", empty);
     }
     Ok(cargo)
 }
