@@ -154,6 +154,10 @@ pub fn command(plan: &Plan, verb: &str) -> Result<Command> {
     }
     cargo.args([verb, "--target", &triple, "--target-dir"]).arg(target_dir(plan));
     cargo.env("CARGO_ENCODED_RUSTFLAGS", flags.join("\x1f"));
+    if plan.target.is_windows() {
+        // MinGW's linker would stamp each program with the present time.
+        cargo.env("SOURCE_DATE_EPOCH", "1");
+    }
     if plan.is_cross {
         // llvm-sys would otherwise compile against this machine's LLVM headers. It is rebuilt
         // every time unless the folder exists.
