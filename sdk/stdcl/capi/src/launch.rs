@@ -47,9 +47,11 @@ fn set_global(arguments: &Arguments<'_>, index: c_uint, pointer: *const c_void) 
         // SAFETY: OpenCL takes no value as a null buffer.
         return unsafe { arguments.set_value(index, ptr::null(), size_of::<cl_mem>()) }.map(|()| 0);
     }
-    let found = Allocation::around(pointer).map_err(|cause| arguments.blame(index, cause))?;
-    arguments.set_memory(index, &found.block)?;
-    Ok(pointer.addr() - found.block.host().addr())
+    Allocation::with_around(pointer, |found| {
+        arguments.set_memory(index, &found.block)?;
+        Ok(pointer.addr() - found.block.host().addr())
+    })
+    .map_err(|cause| arguments.blame(index, cause))?
 }
 
 #[unsafe(no_mangle)]

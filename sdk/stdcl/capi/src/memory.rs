@@ -36,12 +36,20 @@ impl Allocation {
     }
 
     /// The one that `pointer` points into.
-    #[inline]
     pub fn around(pointer: *const c_void) -> Result<Arc<Self>> {
+        Self::with_around(pointer, Arc::clone)
+    }
+
+    /// Lends it to `visit`, which must be brief: no block can be made or freed meanwhile.
+    #[inline]
+    pub fn with_around<T>(
+        pointer: *const c_void,
+        visit: impl FnOnce(&Arc<Self>) -> T,
+    ) -> Result<T> {
         let (live, address) = (LIVE.read().unwrap_or_else(PoisonError::into_inner), pointer.addr());
         match live.range(..=address).next_back() {
             Some((start, found)) if address - start < found.block.bytes().max(1) => {
-                Ok(found.clone())
+                Ok(visit(found))
             }
             _ => Err(Error::ForeignPointer(address)),
         }
