@@ -26,7 +26,21 @@ pub const EXTENSIONS: &[&str] = &[
 ];
 
 /// The optional features of OpenCL C 3.0 that `clcc1` implements.
-pub const FEATURES: &[&str] = &["__opencl_c_int64","__opencl_c_fp64","__opencl_c_images","__opencl_c_3d_image_writes","__opencl_c_read_write_images","__opencl_c_atomic_order_acq_rel","__opencl_c_atomic_order_seq_cst","__opencl_c_atomic_scope_device","__opencl_c_atomic_scope_all_devices","__opencl_c_generic_address_space","__opencl_c_program_scope_global_variables","__opencl_c_subgroups","__opencl_c_work_group_collective_functions"];
+pub const FEATURES: &[&str] = &[
+    "__opencl_c_int64",
+    "__opencl_c_fp64",
+    "__opencl_c_images",
+    "__opencl_c_3d_image_writes",
+    "__opencl_c_read_write_images",
+    "__opencl_c_atomic_order_acq_rel",
+    "__opencl_c_atomic_order_seq_cst",
+    "__opencl_c_atomic_scope_device",
+    "__opencl_c_atomic_scope_all_devices",
+    "__opencl_c_generic_address_space",
+    "__opencl_c_program_scope_global_variables",
+    "__opencl_c_subgroups",
+    "__opencl_c_work_group_collective_functions",
+];
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Request {

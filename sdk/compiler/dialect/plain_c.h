@@ -1,7 +1,7 @@
 /* OpenCL C's keywords and types, for kernels that are compiled as C. */
 #include <stdbool.h>
 
-#define __kernel __attribute__((section("coprthr.kernel")))
+#define __kernel
 #define __local __attribute__((annotate("coprthr.local")))
 #define __global
 #define __private

@@ -7,7 +7,6 @@ use coprthr_abi::request::{BuildOptions, Source};
 use coprthr_abi::target::{Arch, System, Target};
 use std::fmt::Write;
 
-pub const KERNEL_SECTION: &str = "coprthr.kernel";
 pub const LOCAL_SECTION: &str = "coprthr.local";
 
 /// Every built-in's declaration, one a line.

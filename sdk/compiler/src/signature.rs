@@ -10,18 +10,14 @@ pub fn is_opencl_kernel(function: Val) -> bool {
     function.call_convention() == SPIR_KERNEL_CONVENTION
 }
 
-/// In plain C these are the functions marked `__kernel`, or if there is none, all public ones.
+/// In plain C these are all public functions, whether or not they say `__kernel`.
 pub fn find_kernels(module: &Module) -> Result<Vec<(KernelInfo, Val)>> {
     let local_parameters = plain_c::resolve_local_marks(module);
-    let defined: Vec<Val> =
-        llvm::functions(module).filter(|function| !function.is_declaration()).collect();
-    let is_marked = |function: &Val| {
-        is_opencl_kernel(*function) || function.section() == plain_c::KERNEL_SECTION
-    };
-    let all_public = plain_c::is_dialect_of(module) && !defined.iter().any(is_marked);
-    let kernels = defined
-        .into_iter()
-        .filter(|function| is_marked(function) || (all_public && function.is_external()));
+    let is_plain_c = plain_c::is_dialect_of(module);
+    let is_kernel =
+        |function: &Val| is_opencl_kernel(*function) || (is_plain_c && function.is_external());
+    let kernels =
+        llvm::functions(module).filter(|function| !function.is_declaration()).filter(is_kernel);
     kernels
         .map(|function| Ok((describe(function, Layout::of(module), &local_parameters)?, function)))
         .collect()
