@@ -9,6 +9,8 @@ use std::env;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+const LLVM_LIBRARY: &str = "libLLVM.so.19.1";
+
 fn main() {
     let clang = setting("COPRTHR_BUILD_CLANG").unwrap_or_else(|| "clang-19".into());
     link_llvm(&clang);
@@ -22,8 +24,10 @@ fn setting(name: &str) -> Option<PathBuf> {
 
 fn link_llvm(clang: &Path) {
     let library = setting("COPRTHR_LLVM_LIBRARY").unwrap_or_else(|| {
-        let resources = output(Command::new(clang).arg("-print-resource-dir"));
-        Path::new(resources.trim()).join("../../libLLVM.so.19.1")
+        // LLVM's own builds keep it beside clang's resources, and Debian in the system's folder.
+        let ask = |question: &str| PathBuf::from(output(Command::new(clang).arg(question)).trim());
+        let beside = ask("-print-resource-dir").join("../..").join(LLVM_LIBRARY);
+        if beside.exists() { beside } else { ask(&format!("-print-file-name={LLVM_LIBRARY}")) }
     });
     println!("cargo:rustc-link-arg={}", library.display());
     // The old kind of search path also serves the libraries that libLLVM itself needs.
