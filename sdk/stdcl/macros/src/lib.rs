@@ -34,7 +34,9 @@ fn expand(input: TokenStream) -> Result<TokenStream> {
     let (on_host, captures) = translator.into_captures()?;
     Ok(quote! {{
         let __outcome = {
-            let __context: &::stdcl::Context = &#context;
+            // In two steps, so that the expected type does not reach into a `?`.
+            let __context = &#context;
+            let __context: &::stdcl::Context = __context;
             #on_host
             let __t = ::stdcl::offload::Tracer::new();
             #captures
