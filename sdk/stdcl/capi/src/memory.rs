@@ -47,7 +47,8 @@ impl Allocation {
         visit: impl FnOnce(&Arc<Self>) -> T,
     ) -> Result<T> {
         let (live, address) = (LIVE.read().unwrap_or_else(PoisonError::into_inner), pointer.addr());
-        match live.range(..=address).next_back() {
+        // Most pointers are the start of a block, and that search is the quicker.
+        match live.get_key_value(&address).or_else(|| live.range(..=address).next_back()) {
             Some((start, found)) if address - start < found.block.bytes().max(1) => {
                 Ok(visit(found))
             }
