@@ -1,9 +1,10 @@
 //! Generates `coefficients.h`: the polynomials and split constants of the maths built-ins.
 //!
 //! Each polynomial is a Taylor series, shortened by Chebyshev economisation on the interval where
-//! it is used. Only the four basic operations take part, so every machine gets the same digits.
+//! it is used; that of `erfc`, which has no handy series, is interpolated.
+//! Only the four basic operations take part, so every machine gets the same digits.
 
-use std::f64::consts::{FRAC_PI_2, FRAC_PI_4, LN_2, SQRT_2};
+use std::f64::consts::{FRAC_2_SQRT_PI, FRAC_PI_2, FRAC_PI_4, LN_2, SQRT_2};
 
 const SERIES_TERMS: usize = 40;
 /// Fraction bits of the fixed-point constants.
@@ -26,7 +27,7 @@ fn alternating(n: f64) -> f64 {
     if n % 2.0 == 0.0 { 1.0 } else { -1.0 }
 }
 
-const POLYNOMIALS: [Polynomial; 7] = [
+const POLYNOMIALS: [Polynomial; 11] = [
     // exp(r) = 1 + r + r^2 P(r)
     Polynomial {
         name: "exp",
@@ -34,12 +35,33 @@ const POLYNOMIALS: [Polynomial; 7] = [
         interval: (-LN_2 / 2.0, LN_2 / 2.0),
         lengths: [5, 11],
     },
-    // log(1 + f) = f - f^2/2 + f^3 P(f). The double one serves the powers of floats.
+    // log(1 + f) = f - f^2/2 + f^3 P(f).
     Polynomial {
         name: "log",
         term: |n| alternating(n) / (n + 3.0),
         interval: (SQRT_2 / 2.0 - 1.0, SQRT_2 - 1.0),
-        lengths: [8, 10],
+        lengths: [8, 1],
+    },
+    // log(1 + f) = f - f^2/2 + f^3/3 + f^4 P(f)
+    Polynomial {
+        name: "log_from_fourth",
+        term: |n| -alternating(n) / (n + 4.0),
+        interval: (SQRT_2 / 2.0 - 1.0, SQRT_2 - 1.0),
+        lengths: [9, 1],
+    },
+    // 2 atanh(s) = 2s + 2/3 s^3 + s^5 P(s^2)
+    Polynomial {
+        name: "atanh_from_fifth",
+        term: |n| 2.0 / (2.0 * n + 5.0),
+        interval: (0.0, 0.0295),
+        lengths: [1, 7],
+    },
+    // erf(x) = x P(x^2)
+    Polynomial {
+        name: "erf",
+        term: |n| FRAC_2_SQRT_PI * alternating(n) / (factorial(n) * (2.0 * n + 1.0)),
+        interval: (0.0, 1.0),
+        lengths: [7, 1],
     },
     // 2 atanh(s) = 2s + s^3 P(s^2)
     Polynomial {
@@ -54,6 +76,12 @@ const POLYNOMIALS: [Polynomial; 7] = [
         term: |n| -alternating(n) / factorial(2.0 * n + 3.0),
         interval: (0.0, FRAC_PI_2 * FRAC_PI_2 * 1.01),
         lengths: [5, 9],
+    },
+    Polynomial {
+        name: "near_sin",
+        term: |n| -alternating(n) / factorial(2.0 * n + 3.0),
+        interval: (0.0, FRAC_PI_4 * FRAC_PI_4 * 1.02),
+        lengths: [3, 6],
     },
     // cos(r) = 1 + r^2 P(r^2)
     Polynomial {
@@ -89,24 +117,17 @@ pub fn header() -> String {
             .zip(polynomial.lengths)
             .filter(|&(_, length)| length > 1)
         {
-            let coefficients = economise(polynomial, length)
-                .into_iter()
-                .rev()
-                .map(|value| format!("({ty}){value:e}"));
-            let horner = coefficients
-                .reduce(|high, low| format!("multiply_add({high}, x, {low})"))
-                .expect("it has a term");
-            text += &format!(
-                "HELPER {ty} {}_polynomial({ty} x) {{ return {horner}; }}\n",
-                polynomial.name
-            );
+            text += &horner(ty, polynomial.name, &economise(polynomial, length));
         }
     }
+    text += &horner("float", "erfc", &interpolate(stretched_erfc, (-1.0, 0.68), 11));
     let half_pi = 8 * inverse_arctangent(5) - 2 * inverse_arctangent(239);
     let ln_2: i128 = (1..POINT).map(|k| (1 << (POINT - k)) / i128::from(k)).sum();
     for (name, value, ty, bits, count) in [
         ("half_pi", half_pi, "float", 9, 5),
         ("half_pi", half_pi, "double", 32, 3),
+        ("fused_half_pi", half_pi, "float", 24, 3),
+        ("fused_half_pi", half_pi, "double", 53, 3),
         ("ln_2", ln_2, "float", 15, 2),
         ("ln_2", ln_2, "double", 41, 2),
     ] {
@@ -118,6 +139,56 @@ pub fn header() -> String {
         );
     }
     text
+}
+
+fn horner(ty: &str, name: &str, coefficients: &[f64]) -> String {
+    let terms = coefficients.iter().rev().map(|value| format!("({ty}){value:e}"));
+    let body =
+        terms.reduce(|high, low| format!("multiply_add({high}, x, {low})")).expect("it has a term");
+    format!("HELPER {ty} {name}_polynomial({ty} x) {{ return {body}; }}\n")
+}
+
+/// erfc(x) exp(x^2) (x + 2), where t = (x - 2) / (x + 2).
+fn stretched_erfc(t: f64) -> f64 {
+    let x = 2.0 * (1.0 + t) / (1.0 - t);
+    let scaled = if x < 2.0 {
+        // The Taylor series, whose even and odd terms each follow from the one before.
+        let terms =
+            std::iter::successors(Some((2.0, 1.0, -FRAC_2_SQRT_PI * x)), |(n, even, odd)| {
+                Some((n + 2.0, even * 2.0 * x * x / n, odd * 2.0 * x * x / (n + 1.0)))
+            });
+        terms.take(SERIES_TERMS).map(|(_, even, odd)| even + odd).sum()
+    } else {
+        // Laplace's continued fraction.
+        FRAC_2_SQRT_PI / 2.0 / (1..200).rev().fold(x, |rest, n| x + f64::from(n) / 2.0 / rest)
+    };
+    scaled * (x + 2.0)
+}
+
+/// The polynomial that meets `function` at the interval's Chebyshev nodes.
+fn interpolate(function: fn(f64) -> f64, (low, high): (f64, f64), length: usize) -> Vec<f64> {
+    let cosine = |x: f64| {
+        (1..SERIES_TERMS)
+            .rev()
+            .fold(1.0, |rest, n| 1.0 - rest * x * x / (2 * n * (2 * n - 1)) as f64)
+    };
+    let nodes: Vec<f64> = (0..length)
+        .map(|n| cosine(FRAC_PI_2 * (2 * n + 1) as f64 / length as f64))
+        .map(|node| (high + low + node * (high - low)) / 2.0)
+        .collect();
+    // Newton's divided differences, and then his form multiplied out.
+    let mut terms: Vec<f64> = nodes.iter().map(|&node| function(node)).collect();
+    for order in 1..length {
+        for n in (order..length).rev() {
+            terms[n] = (terms[n] - terms[n - 1]) / (nodes[n] - nodes[n - order]);
+        }
+    }
+    for (order, node) in nodes.iter().enumerate().rev() {
+        for n in order..length - 1 {
+            terms[n] -= node * terms[n + 1];
+        }
+    }
+    terms
 }
 
 /// Removes the highest power again and again, each time by the least disturbing polynomial.

@@ -14,13 +14,18 @@
 // Adding this rounds a small number to a whole one, which then stands in the low bits.
 #define SHIFTER(T) ((T)1.5 * (T)(1l << JOIN(FRACTION_, T)))
 
-// `k` may be up to twice the greatest exponent, either way.
-#define POWERS_OF_TWO(T, S)                                                                                  \
-  HELPER T power_of_two(S k) { return as_##T((k + BIAS_##T) << FRACTION_##T); }                              \
-  HELPER T times_power_of_two(T x, S k) { return x * power_of_two(k >> 1) * power_of_two(k - (k >> 1)); }
+// Operations of the SSA form, which are lowered to suit each machine.
+#define MACHINE_OPERATIONS(T)                                                                                \
+  __attribute__((overloadable, const)) T __coprthr_op_rsqrt(T);                                              \
+  __attribute__((overloadable, const)) T __coprthr_op_scale(T, T);                                           \
+  __attribute__((overloadable, const)) T __coprthr_op_if_fused(T, T);                                        \
+  /* `k` is whole, and may be up to nearly twice the greatest exponent, either way. */                       \
+  HELPER T times_power_of_two(T x, T k) { return __coprthr_op_scale(x, k); }                                 \
+  /* Only the one that is chosen gets computed. Without the instruction, `fma` is a slow call. */            \
+  HELPER T if_fused(T with_fma, T without) { return __coprthr_op_if_fused(with_fma, without); }
 
-POWERS_OF_TWO(float, int)
-POWERS_OF_TWO(double, long)
+MACHINE_OPERATIONS(float)
+MACHINE_OPERATIONS(double)
 
 // Rare functions and rare arguments go to the runtime's C library, one work-item at a time.
 #define LIBM(name)                                                                                           \

@@ -59,7 +59,7 @@
     int exponent;                                                                                            \
     T fraction = split_exponent(x, &exponent);                                                               \
     int total = clamp(exponent + clamp(n, -4096, 4096), -BIAS_##T - 64, BIAS_##T + 64);                      \
-    return times_power_of_two(fraction, (S)total);                                                           \
+    return times_power_of_two(fraction, (T)total);                                                           \
   }
 
 EXPONENT_FUNCTIONS(float, int, uint)

@@ -2,11 +2,8 @@
 
 #include "math.h"
 
-// The code generator picks the machine's fastest way that is within 2 ulp.
-__attribute__((const)) float __coprthr_rsqrt(float);
-
-UNARY(float, rsqrt, float, __coprthr_rsqrt(x))
-UNARY(double, rsqrt, double, 1 / sqrt(x))
+UNARY(float, rsqrt, float, __coprthr_op_rsqrt(x))
+UNARY(double, rsqrt, double, __coprthr_op_rsqrt(x))
 HALF_UNARY(rsqrt)
 
 #define RELAXED(prefix)                                                                                      \
@@ -18,8 +15,13 @@ HALF_UNARY(rsqrt)
 RELAXED(half_)
 RELAXED(native_)
 
-LIBM_BINARY(hypot)
-BINARY(double, hypot, double, libm_hypot(x, y))
+HELPER double scaled_hypot(double x, double y) {
+  double larger = fmax(fabs(x), fabs(y)), k = pick(larger > 0x1p500, -600.0, pick(larger < 0x1p-500, 600.0, 0.0));
+  x = times_power_of_two(x, k), y = times_power_of_two(y, k);
+  return pick(larger == INFINITY, larger, times_power_of_two(sqrt(x * x + y * y), -k));
+}
+
+BINARY(double, hypot, double, scaled_hypot(x, y))
 BINARY(float, hypot, float, pick((fabs(x) == INFINITY) | (fabs(y) == INFINITY), INFINITY, (float)sqrt((double)x * x + (double)y * y)))
 HALF_BINARY(hypot)
 
@@ -27,12 +29,25 @@ HALF_BINARY(hypot)
 #define BINARY_FROM_LIBM(name)                                                                               \
   LIBM_BINARY(name) BINARY(float, name, float, libm_##name(x, y)) BINARY(double, name, double, libm_##name(x, y)) HALF_BINARY(name)
 
-UNARY_FROM_LIBM(erf)
-UNARY_FROM_LIBM(erfc)
 UNARY_FROM_LIBM(lgamma)
 UNARY_FROM_LIBM(tgamma)
-BINARY_FROM_LIBM(fmod)
 BINARY_FROM_LIBM(remainder)
+LIBM_BINARY(fmod)
+
+// While the quotient's whole part is exact, or one too large, a fused step leaves the exact rest.
+#define MODULUS(T)                                                                                           \
+  BUILTIN T fmod(T x, T y) {                                                                                 \
+    T quotient = trunc(fabs(x) / fabs(y)), rest = fma(-quotient, fabs(y), fabs(x));                          \
+    rest = pick(quotient < (T)(1l << FRACTION_##T), pick(rest < 0, rest + fabs(y), rest), (T)NAN);           \
+    T result = if_fused(copysign(rest, x), (T)NAN);                                                          \
+    if (__builtin_expect(result != result, 0)) result = libm_fmod(x, y);                                     \
+    return result;                                                                                           \
+  }                                                                                                          \
+  VECTOR_WIDTHS(EACH_VV, T, fmod, T, T)
+
+MODULUS(float)
+MODULUS(double)
+HALF_BINARY(fmod)
 
 HELPER int sign_of_gamma(double x) {
   bool negative = (x < 0) & (floor(x / 2) != floor(x) / 2);

@@ -19,23 +19,31 @@ LIBM(tan)
   HELPER T small_cos(T r) { return multiply_add(r * r, cos_polynomial(r * r), (T)1); }                       \
   HELPER T negated_if_odd(T x, U count) { return as_##T(as_##U(x) ^ count << (BITS(T) - 1)); }               \
   HELPER U sign_of(T x) { return as_##U(x) >> (BITS(T) - 1); }                                               \
+  HELPER T smaller_sin(T r) { return multiply_add(r * r * near_sin_polynomial(r * r), r, r); }               \
   HELPER T small_tan(T r, U quarter_turns) {                                                                 \
     bool odd = quarter_turns & 1;                                                                            \
-    return pick(odd, -small_cos(r), small_sin(r)) / pick(odd, small_sin(r), small_cos(r));                   \
+    return pick(odd, -small_cos(r), smaller_sin(r)) / pick(odd, smaller_sin(r), small_cos(r));               \
+  }                                                                                                          \
+  /* All three start alike, so the sine and cosine of one angle share most of their work. */                 \
+  HELPER T within_quarter(T x, __private U *quarter_turns) {                                                 \
+    T shifted = multiply_add(fabs(x), (T)M_2_PI, SHIFTER(T)), k = shifted - SHIFTER(T);                      \
+    *quarter_turns = as_##U(shifted);                                                                        \
+    return if_fused(minus_multiple_of_fused_half_pi(fabs(x), k), minus_multiple_of_half_pi(fabs(x), k));     \
   }                                                                                                          \
   HELPER T moderate_sin(T x) {                                                                               \
-    T size = fabs(x), shifted = multiply_add(size, (T)M_1_PI, SHIFTER(T));                                   \
-    T r = minus_multiple_of_half_pi(size, 2 * (shifted - SHIFTER(T)));                                       \
-    return negated_if_odd(small_sin(r), as_##U(shifted) ^ sign_of(x));                                       \
+    U quarters;                                                                                              \
+    T r = within_quarter(x, &quarters);                                                                      \
+    return negated_if_odd(pick(quarters & 1, small_cos(r), smaller_sin(r)), quarters >> 1 ^ sign_of(x));     \
   }                                                                                                          \
   HELPER T moderate_cos(T x) {                                                                               \
-    T size = fabs(x), shifted = multiply_add(size, (T)M_1_PI, (T)0.5) + SHIFTER(T);                          \
-    T r = minus_multiple_of_half_pi(size, multiply_add(shifted - SHIFTER(T), (T)2, (T)-1));                  \
-    return pick(size < (T)0.5, small_cos(size), negated_if_odd(small_sin(r), as_##U(shifted)));              \
+    U quarters;                                                                                              \
+    T r = within_quarter(x, &quarters);                                                                      \
+    return negated_if_odd(pick(quarters & 1, smaller_sin(r), small_cos(r)), (quarters + 1) >> 1);            \
   }                                                                                                          \
   HELPER T moderate_tan(T x) {                                                                               \
-    T size = fabs(x), shifted = multiply_add(size, (T)M_2_PI, SHIFTER(T));                                   \
-    return negated_if_odd(small_tan(minus_multiple_of_half_pi(size, shifted - SHIFTER(T)), as_##U(shifted)), sign_of(x)); \
+    U quarters;                                                                                              \
+    T r = within_quarter(x, &quarters);                                                                      \
+    return negated_if_odd(small_tan(r, quarters), sign_of(x));                                               \
   }                                                                                                          \
   FOR_ANY_SIZE(T, sin) FOR_ANY_SIZE(T, cos) FOR_ANY_SIZE(T, tan)                                             \
   WRITABLE_SPACES(WITH_COSINE, T)                                                                            \

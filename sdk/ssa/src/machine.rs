@@ -9,6 +9,8 @@ const MAX_LANES: u8 = 64;
 pub struct Machine {
     pub simd: Simd,
     pub vector_registers: u32,
+    /// Whether it has a fused multiply-add.
+    pub fuses: bool,
     pub forced_lanes: Option<u8>,
     pub split_accesses: bool,
 }
@@ -26,6 +28,7 @@ impl Machine {
         Self {
             simd: target.simd,
             vector_registers,
+            fuses: target.arch == Arch::Aarch64 || !matches!(target.simd, Simd::Sse2 | Simd::Neon),
             forced_lanes,
             split_accesses: tuning.split_accesses,
         }
@@ -38,6 +41,11 @@ impl Machine {
     /// Whether it has masked loads and stores of elements of this size.
     pub fn masks_memory(&self, bytes: u32) -> bool {
         self.simd == Simd::Avx512 || (self.simd == Simd::Avx2 && bytes >= 4)
+    }
+
+    /// Whether it has instructions for `Arith::Scale` and `Arith::RsqrtEstimate`.
+    pub fn scales_and_estimates(&self) -> bool {
+        self.simd == Simd::Avx512
     }
 
     pub fn gathers(&self, bytes: u32) -> bool {

@@ -5,7 +5,7 @@ use crate::analysis::cfg::Cfg;
 use crate::analysis::loops::Irreducible;
 use crate::group_loops::{EntryPoint, Tiling};
 use crate::ir::{Function, Op, Query};
-use crate::passes::{PrivateLayout, Region, clean, place_arrays, split_at_barriers};
+use crate::passes::{PrivateLayout, Region, clean, place_arrays, specialise, split_at_barriers};
 use crate::plan::{Plan, Reason, plan_region};
 use crate::report::describe;
 use crate::verify::debug_verify;
@@ -30,8 +30,7 @@ pub struct Lowered {
 
 /// Fails only for a kernel that has barriers and whose own control flow is irreducible.
 pub fn lower_kernel(kernel: Kernel, machine: &Machine) -> Result<Lowered, Irreducible> {
-    let mut body = kernel.body;
-    clean(&mut body);
+    let body = specialise(kernel.body, machine);
     debug_verify(&body, "reading");
 
     let mut layout = PrivateLayout::default();

@@ -3,7 +3,10 @@
 use super::{Emitter, element_type};
 use crate::llvm::{IntPredicate, Opcode, RealPredicate, Ty, Val};
 use coprthr_abi::target::{Arch, Simd};
-use coprthr_ssa::ir::{Arith, Flags, Inst};
+use coprthr_ssa::ir::{Arith, Flags, Inst, Scalar};
+
+/// `_MM_FROUND_CUR_DIRECTION`
+const CURRENT_ROUNDING: u64 = 4;
 
 impl Emitter<'_> {
     pub(super) fn arithmetic(&self, inst: &Inst, arith: Arith, flags: Flags, parts: &[Val]) -> Val {
@@ -50,7 +53,20 @@ impl Emitter<'_> {
             _ if binary_opcode(arith).is_some() => {
                 self.combine(arith, args[0], args[1]).promise_no_wrap(flags.nsw, flags.nuw)
             }
-            Rsqrt => self.reciprocal_root(args[0]),
+            Rsqrt => {
+                let one = if inst.ty.scalar == Scalar::F32 {
+                    1f32.to_bits().into()
+                } else {
+                    1f64.to_bits()
+                };
+                out.binary(Opcode::LLVMFDiv, args[0].ty().constant(one), intrinsic("sqrt", &[]))
+            }
+            RsqrtEstimate => self.on_whole_registers("rsqrt14", args, &[]),
+            Scale => self.on_whole_registers(
+                "mask.scalef",
+                args,
+                &[Ty::int(32).constant(CURRENT_ROUNDING)],
+            ),
             FNeg => out.negate_float(args[0]),
             Select => out.select(args[0], args[1], args[2]),
             Likely => intrinsic("expect", &[Ty::int(1).constant(1)]),
@@ -132,27 +148,26 @@ impl Emitter<'_> {
         self.combine(arith, dividend, out.select(traps, one, divisor))
     }
 
-    fn reciprocal_root(&self, x: Val) -> Val {
-        let (out, ty) = (&self.out, x.ty());
-        let constant = |value: f32| ty.constant(value.to_bits().into());
-        if self.unit.target.simd != Simd::Avx512 || ty.lanes() != 16 {
-            return out.binary(Opcode::LLVMFDiv, constant(1.0), out.intrinsic("sqrt", &[ty], &[x]));
+    /// An AVX-512 intrinsic, whose operands must each fill one register exactly.
+    fn on_whole_registers(&self, name: &str, args: &[Val], settings: &[Val]) -> Val {
+        let (out, ty) = (&self.out, args[0].ty());
+        let (suffix, width) = if ty.scalar() == Ty::float() { ("ps", 16) } else { ("pd", 8) };
+        let lanes = if ty.is_vector() { ty.lanes() } else { 1 };
+        let register = |first: u32| {
+            let fill = |&arg: &Val| match lanes {
+                1 => out.splat(arg, width),
+                _ => out.shuffle(arg, arg, (first..first + width).map(|lane| lane % lanes)),
+            };
+            let unmasked = [ty.scalar().times(width).zero(), Ty::int(width).constant(u64::MAX)];
+            let operands: Vec<Val> =
+                args.iter().map(fill).chain(unmasked).chain(settings.iter().copied()).collect();
+            out.intrinsic(&format!("x86.avx512.{name}.{suffix}.512"), &[], &operands)
+        };
+        let low = register(0);
+        match lanes {
+            1 => out.extract_lane(low, 0),
+            _ => out.shuffle(low, if lanes > width { register(width) } else { low }, 0..lanes),
         }
-        // One Newton step doubles the estimate's 14 bits. At 0 and infinity the step gives NaN,
-        // and the estimate is already right.
-        let estimate = out.intrinsic(
-            "x86.avx512.rsqrt14.ps.512",
-            &[],
-            &[x, ty.zero(), Ty::int(16).constant(0xffff)],
-        );
-        let root = out.binary(Opcode::LLVMFMul, x, estimate);
-        let error = out.intrinsic("fma", &[ty], &[out.negate_float(root), estimate, constant(1.0)]);
-        let refined = out.intrinsic(
-            "fma",
-            &[ty],
-            &[out.binary(Opcode::LLVMFMul, estimate, constant(0.5)), error, estimate],
-        );
-        out.select(out.compare_floats(RealPredicate::LLVMRealORD, error, error), refined, estimate)
     }
 
     fn converts_halves(&self) -> bool {

@@ -13,6 +13,7 @@ use coprthr_abi::target::{Arch, Simd, System, Target};
 use coprthr_ssa::Machine;
 use coprthr_ssa::analysis::cfg::Cfg;
 use coprthr_ssa::ir::{Call, Exit, Function, Op, Scalar, Type, Value};
+use coprthr_ssa::passes::specialise;
 
 const WIN64_CONVENTION: u32 = 79;
 
@@ -62,7 +63,9 @@ pub fn emit_module(
                 address.set_alignment(data.align);
                 address.set_read_only(!data.writable);
             }
-            Symbol::Function { body, .. } => unit.define(address, body),
+            Symbol::Function { body, .. } => {
+                unit.define(address, &specialise(body.clone(), machine))
+            }
             Symbol::Import { .. } => {}
         }
     }

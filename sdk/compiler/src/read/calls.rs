@@ -49,7 +49,12 @@ impl Reader<'_> {
             // Images and samplers are opaque in OpenCL C, and plain addresses and bits to us.
             _ if crate::mangling::source_name(&name) == "__coprthr_unwrap" => args[0],
             "__coprthr_group_cell" => self.local_storage(call.callee(), 8, 8)?,
-            "__coprthr_rsqrt" => self.out.pure(Arith::Rsqrt, &args),
+            _ if let Some(operation) =
+                crate::mangling::source_name(&name).strip_prefix("__coprthr_op_")
+                && let Some(arith) = Arith::from_name(operation) =>
+            {
+                self.out.pure(arith, &args)
+            }
             "__translate_sampler_initializer" => {
                 let bits = self.out.resize(Arith::ZExt, args[0], self.out.func.size_type());
                 self.out.from_bits(bits, Type::PTR)

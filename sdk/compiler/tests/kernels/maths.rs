@@ -42,6 +42,8 @@ const FUNCTIONS: &[(&str, f64, Reference)] = &[
     ("rsqrt(x)", 2.0, |x, _| 1.0 / x.sqrt()),
     ("hypot(x, y)", 4.0, f64::hypot),
     ("erf(x)", 16.0, |x, _| libm::erf(x)),
+    ("erfc(x)", 16.0, |x, _| libm::erfc(x)),
+    ("sqrt(x)", 0.5, |x, _| x.sqrt()),
     ("fmod(x, y)", 0.0, |x, y| x % y),
     ("round(x)", 0.0, |x, _| x.round()),
     ("rint(x)", 0.0, |x, _| x.round_ties_even()),
@@ -118,7 +120,17 @@ impl Format {
             };
             if rng.bool() { size } else { -size }
         };
-        pairs.resize_with(count, || [random(), random()]);
+        pairs.resize_with(count * 3 / 4, || [random(), random()]);
+        // Powers near the ends of the range magnify a logarithm's error most.
+        pairs.resize_with(count * 7 / 8, || {
+            let x = 0.5 + 1.5 * rng.f64();
+            [x, f64::from(self.least_exponent) * (2.0 * rng.f64() - 1.0) / x.log2()]
+        });
+        // The roots of these lie very near halfway between two doubles.
+        pairs.resize_with(count, || {
+            let near_one = 1.0 + f64::from(2 * rng.i32(-2000..2000) + 1) * f64::EPSILON;
+            [libm::ldexp(near_one, 2 * rng.i32(-20..20)), rng.f64()]
+        });
         [0, 1].map(|side| pairs.iter().map(|pair| (self.round)(pair[side])).collect())
     }
 

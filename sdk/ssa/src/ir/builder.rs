@@ -52,6 +52,12 @@ impl Builder {
         self.func.constant(ty, value)
     }
 
+    pub fn float(&mut self, ty: Type, value: f64) -> Value {
+        let is_single = ty.scalar == Scalar::F32;
+        let bits = if is_single { (value as f32).to_bits().into() } else { value.to_bits() };
+        self.func.leaf(Op::Const(bits), ty)
+    }
+
     pub fn size(&mut self, value: i64) -> Value {
         self.constant(self.func.size_type(), value)
     }

@@ -140,6 +140,12 @@ named! {
         Fma = "fma", MulAdd = "fmuladd", Sqrt = "sqrt", FAbs = "fabs", CopySign = "copysign",
         /// Within 2 ulp.
         Rsqrt = "rsqrt",
+        /// Within 2^-14. Only the vectoriser makes it, for a machine that has it.
+        RsqrtEstimate = "rsqrt_estimate",
+        /// `[x, k]`: `x` times 2 to the `k`, a whole float of up to nearly twice the greatest exponent.
+        Scale = "scale",
+        /// The first operand if the machine has a fused multiply-add, and otherwise the second.
+        IfFused = "if_fused",
         FMin = "minnum", FMax = "maxnum",
         Floor = "floor", Ceil = "ceil", FTrunc = "ftrunc", Rint = "rint", Round = "round",
         Eq = "eq", Ne = "ne", SLt = "slt", SLe = "sle", ULt = "ult", ULe = "ule",

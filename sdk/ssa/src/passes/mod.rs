@@ -6,9 +6,11 @@ pub(crate) mod copy;
 mod private;
 mod promote;
 mod regions;
+mod specialise;
 
 pub use canonical::canonicalise;
 pub use clean::clean;
 pub use private::{PrivateLayout, place_arrays};
 pub use promote::promote_variables;
 pub use regions::{NEXT_REGION, Region, split_at_barriers};
+pub use specialise::specialise;

@@ -8,6 +8,7 @@ mod control;
 mod guesses;
 mod memory;
 mod per_lane;
+mod roots;
 mod values;
 
 use crate::analysis::shape::Shapes;

@@ -10,6 +10,14 @@ const LANE_BUFFER: Array = Array { bytes: 64 * 8, align: 64 };
 /// Up to this many lanes, all active, get a copy of the operation each and no loop.
 const MOST_UNROLLED: u8 = 16;
 
+/// How one lane of an operand is obtained.
+enum Source {
+    Uniform(Value),
+    Spilled(Value, Type),
+    Extended(Arith, Type, Box<Source>),
+    Indexed(Value, i64, Box<Source>),
+}
+
 impl Widener<'_> {
     pub(super) fn lane_by_lane(&mut self, value: Value, block: Block) -> Widened {
         let inst = &self.func[value];
@@ -88,25 +96,15 @@ impl Widener<'_> {
         result: Type,
         mut body: impl FnMut(&mut Self, &[Value]) -> Value,
     ) -> Value {
-        let buffers: Vec<Value> =
-            (0..=operands.len()).map(|number| self.lane_buffer(number)).collect();
-        let mut types = vec![];
-        for (&operand, &buffer) in operands.iter().zip(&buffers) {
-            let vector = self.vector(operand);
-            types.push(self.out.ty(vector).element());
-            if operand.as_uniform().is_none() {
-                self.spill(buffer, vector);
-            }
-        }
-        let results = buffers[operands.len()];
+        let sources: Vec<Source> = operands
+            .iter()
+            .enumerate()
+            .map(|(number, &operand)| self.lane_source(number, operand))
+            .collect();
+        let results = self.lane_buffer(operands.len());
         let mut one = |this: &mut Self, lane: Value| {
-            let read = |((operand, &buffer), &ty): ((&Widened, &Value), &Type)| {
-                operand.as_uniform().unwrap_or_else(|| {
-                    let address = this.out.index(buffer, lane, this.func.bytes(ty).into());
-                    this.reload(address, ty)
-                })
-            };
-            let args: Vec<Value> = operands.iter().zip(&buffers).zip(&types).map(read).collect();
+            let args: Vec<Value> =
+                sources.iter().map(|source| this.read_lane(source, lane)).collect();
             let value = body(this, &args);
             if result != Type::VOID {
                 let address = this.out.index(results, lane, this.func.bytes(result).into());
@@ -125,6 +123,53 @@ impl Widener<'_> {
             self.out.constant(result, 0)
         } else {
             self.reload(results, result.with_lanes(self.lanes))
+        }
+    }
+
+    /// Spills what an operand was extended or indexed from, since scalar code does both for free.
+    fn lane_source(&mut self, number: usize, operand: Widened) -> Source {
+        if let Some(value) = operand.as_uniform() {
+            return Source::Uniform(value);
+        }
+        let vector = self.vector(operand);
+        let inst = self.out.func[vector].clone();
+        match inst.op {
+            Op::Pure(extend @ (Arith::ZExt | Arith::SExt), _) => {
+                let narrow = self.lane_source(number, Widened::varying(inst.args[0]));
+                Source::Extended(extend, inst.ty.element(), Box::new(narrow))
+            }
+            Op::Index(scale) if let Some(base) = self.splatted(inst.args[0]) => {
+                let index = self.lane_source(number, Widened::varying(inst.args[1]));
+                Source::Indexed(base, scale, Box::new(index))
+            }
+            _ => {
+                let buffer = self.lane_buffer(number);
+                self.spill(buffer, vector);
+                Source::Spilled(buffer, inst.ty.element())
+            }
+        }
+    }
+
+    fn splatted(&self, vector: Value) -> Option<Value> {
+        let inst = &self.out.func[vector];
+        (inst.op == Op::Across(Across::Splat)).then(|| inst.args[0])
+    }
+
+    fn read_lane(&mut self, source: &Source, lane: Value) -> Value {
+        match *source {
+            Source::Uniform(value) => value,
+            Source::Spilled(buffer, ty) => {
+                let address = self.out.index(buffer, lane, self.func.bytes(ty).into());
+                self.reload(address, ty)
+            }
+            Source::Extended(extend, ty, ref narrow) => {
+                let narrow = self.read_lane(narrow, lane);
+                self.out.cast(extend, narrow, ty)
+            }
+            Source::Indexed(base, scale, ref index) => {
+                let index = self.read_lane(index, lane);
+                self.out.index(base, index, scale)
+            }
         }
     }
 

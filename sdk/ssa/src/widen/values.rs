@@ -256,7 +256,15 @@ impl Widener<'_> {
                 }
                 Widened { vector: result.vector.filter(|_| !strided.exact), ..result }
             }
-            Shape::Varying | Shape::Unknown => Widened::varying(self.vector_copy(value, &operands)),
+            Shape::Varying | Shape::Unknown => {
+                if let Op::Pure(arith @ (Arith::Sqrt | Arith::Rsqrt), _) = inst.op {
+                    let x = self.vector(operands[0]);
+                    if let Some(root) = self.refined_root(arith, x, block) {
+                        return Widened::varying(root);
+                    }
+                }
+                Widened::varying(self.vector_copy(value, &operands))
+            }
         }
     }
 
