@@ -2,6 +2,7 @@
 
 use crate::envelope::{Format, FormatError};
 use crate::kernel::KernelInfo;
+use crate::portable::PortableC;
 use crate::target::{Arch, Target};
 use serde::{Deserialize, Serialize};
 
@@ -18,6 +19,8 @@ pub enum ProgramBinary {
     /// Compiled, and still to be linked.
     Object(Unlinked),
     Library(Unlinked),
+    /// For a co-processor's own C compiler to finish.
+    PortableC(PortableC),
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -26,6 +26,9 @@ pub const MAX_GROUP_ITEMS: usize = 4096;
 /// one cell: integers and addresses are zero-extended, and floating point is the bits of a double.
 pub const PRINTF_IMPORT: &str = "__coprthr_printf";
 
+/// The import `fn()` that a kernel calls in each round of a loop that waits for memory to change.
+pub const PAUSE_IMPORT: &str = "__coprthr_pause";
+
 /// One NDRange. Unused dimensions have sizes and counts of 1 and an offset of 0.
 #[repr(C)]
 #[derive(Clone, Copy, Debug)]

@@ -7,5 +7,6 @@ pub mod binary;
 pub mod call;
 pub mod envelope;
 pub mod kernel;
+pub mod portable;
 pub mod request;
 pub mod target;

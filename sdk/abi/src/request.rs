@@ -5,6 +5,7 @@
 
 use crate::binary::{ProgramBinary, Unlinked};
 use crate::envelope::Format;
+use crate::portable::Coprocessor;
 use crate::target::Target;
 use serde::{Deserialize, Serialize};
 
@@ -61,6 +62,9 @@ pub enum Action {
     Link(Vec<Unlinked>),
     /// Objects and libraries to a library.
     Archive(Vec<Unlinked>),
+    /// One of the others, for a co-processor: C takes the place of an executable, and the request's
+    /// targets are ignored. `headers` are the device's, and can be included under their names.
+    Translate { core: Coprocessor, headers: Vec<Source>, action: Box<Action> },
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -170,12 +170,17 @@ fn dependencies(
 }
 
 fn sources(request: &Request) -> impl Iterator<Item = &Source> {
-    let (source, headers) = match &request.action {
-        Action::Build(source) => (Some(source), &[][..]),
-        Action::Compile { source, headers } => (Some(source), &headers[..]),
-        Action::Link(_) | Action::Archive(_) => (None, &[][..]),
-    };
-    source.into_iter().chain(headers)
+    fn of(action: &Action) -> Vec<&Source> {
+        match action {
+            Action::Build(source) => vec![source],
+            Action::Compile { source, headers } => [source].into_iter().chain(headers).collect(),
+            Action::Link(_) | Action::Archive(_) => vec![],
+            Action::Translate { headers, action, .. } => {
+                of(action).into_iter().chain(headers).collect()
+            }
+        }
+    }
+    of(&request.action).into_iter()
 }
 
 fn is_unrepeatable(text: &[u8]) -> bool {

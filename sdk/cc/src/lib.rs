@@ -12,7 +12,8 @@ pub use settings::{compiler_path, tuning};
 
 use cache::Cache;
 use coprthr_abi::binary::ProgramBinary;
-use coprthr_abi::request::{Action, Request, Response};
+use coprthr_abi::portable::Coprocessor;
+use coprthr_abi::request::{Action, Request, Response, Source};
 use coprthr_abi::target::Target;
 use coprthr_base::layout;
 use options::Options;
@@ -31,6 +32,22 @@ pub fn build(action: Action, options: &Options) -> Response {
         append_remarks(&mut response);
     }
     response
+}
+
+/// Builds for a co-processor, whose `headers` sources may include. An executable comes back as
+/// [`ProgramBinary::PortableC`].
+pub fn translate(
+    core: Coprocessor,
+    action: Action,
+    headers: Vec<Source>,
+    options: &Options,
+) -> Response {
+    run(&Request {
+        action: Action::Translate { core, headers, action: Box::new(action) },
+        options: options.build.clone(),
+        tuning: Default::default(),
+        targets: vec![],
+    })
 }
 
 /// Answers from the cache or from `clcc1`. The working directory and the SDK's headers are added

@@ -4,7 +4,8 @@
 //! whole word or a folder; elsewhere they are a character literal's. A backslash escapes only a
 //! double quote or a space, so Windows paths can be written as they are.
 
-use coprthr_abi::request::{BuildOptions, Dialect};
+use coprthr_abi::request::{Action, BuildOptions, Dialect};
+use coprthr_runtime::{BuildJob, ErrorKind, require};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Options {
@@ -83,6 +84,24 @@ pub fn parse(text: &str) -> Result<Options, OptionError> {
         }
     }
     Ok(options)
+}
+
+/// What a device's build asks of the compiler.
+pub fn for_job(job: &BuildJob, options: &str) -> coprthr_runtime::Result<(Action, Options)> {
+    let options =
+        parse(options).map_err(|error| ErrorKind::InvalidOptions.because(error.to_string()))?;
+    require!(
+        options.create_library || !options.enable_link_options,
+        InvalidOptions,
+        "`-enable-link-options` needs `-create-library`"
+    );
+    match job.to_action()? {
+        Action::Link(inputs) if options.create_library => Ok((Action::Archive(inputs), options)),
+        _ if options.create_library => {
+            Err(ErrorKind::InvalidOptions.because("`-create-library` is an option of the linker"))
+        }
+        action => Ok((action, options)),
+    }
 }
 
 fn is_for_clang(word: &str) -> bool {

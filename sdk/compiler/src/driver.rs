@@ -1,14 +1,19 @@
 //! The steps of each action.
 
+use crate::frontend::Device;
 use crate::llvm::{self, Module};
+use crate::program::{Program, Symbol};
+use crate::signature::EntryPoints;
 use crate::{
     Result, builtins, codegen, emit, frontend, plain_c, prelink, prepare, read, signature,
 };
-use coprthr_abi::binary::{KernelImage, ProgramBinary, Unlinked};
+use coprthr_abi::binary::{KernelImage, ProgramBinary, Provider, Unlinked};
 use coprthr_abi::kernel::KernelInfo;
-use coprthr_abi::request::{Action, Request, Response};
+use coprthr_abi::portable::{Coprocessor, PortableC};
+use coprthr_abi::request::{Action, Dialect, Request, Response, Tuning};
 use coprthr_abi::target::{Arch, Target};
-use coprthr_ssa::{Kernel, Machine, lower_kernel};
+use coprthr_ssa::ir::Function;
+use coprthr_ssa::{Kernel, Machine, lower_kernel, portable};
 
 pub fn run(request: &Request) -> Response {
     let mut response = Response { binary: None, log: String::new(), included: vec![] };
@@ -21,21 +26,45 @@ pub fn run(request: &Request) -> Response {
 }
 
 fn act(request: &Request, response: &mut Response) -> Result<ProgramBinary> {
-    let target = *request.targets.first().ok_or("the request names no target")?;
-    let arch = target.arch;
-    let mut compile =
-        |source, headers| frontend::compile(source, headers, &request.options, target, response);
-    Ok(match &request.action {
-        Action::Build(source) => executable(llvm::parse(&compile(source, &[])?)?, request)?,
-        Action::Compile { source, headers } => {
-            ProgramBinary::Object(Unlinked { arch, bitcode: compile(source, headers)? })
+    let (action, device) = match &request.action {
+        Action::Translate { core, headers, action } => {
+            (&**action, Device { target: core.layout_twin(), core: Some(*core), headers })
         }
-        Action::Link(parts) => executable(link(parts, arch)?, request)?,
-        Action::Archive(parts) => ProgramBinary::Library(Unlinked {
-            arch,
-            bitcode: llvm::to_bitcode(&link(parts, arch)?),
-        }),
-    })
+        action => {
+            let target = *request.targets.first().ok_or("the request names no target")?;
+            (action, Device { target, core: None, headers: &[] })
+        }
+    };
+    let arch = device.target.arch;
+    let mut compile =
+        |source, headers| frontend::compile(source, headers, &request.options, device, response);
+    let (module, entry_points) = match action {
+        Action::Build(source) => {
+            let for_sdk = plain_c::is_written_for_sdk(source, &request.options)
+                && request.options.dialect == Dialect::Detect;
+            let entry_points =
+                if for_sdk { EntryPoints::AlsoUnmarked } else { EntryPoints::Marked };
+            (llvm::parse(&compile(source, &[])?)?, entry_points)
+        }
+        Action::Link(parts) => (link(parts, arch)?, EntryPoints::Marked),
+        Action::Compile { source, headers } => {
+            return Ok(ProgramBinary::Object(Unlinked {
+                arch,
+                bitcode: compile(source, headers)?,
+            }));
+        }
+        Action::Archive(parts) => {
+            let bitcode = llvm::to_bitcode(&link(parts, arch)?);
+            return Ok(ProgramBinary::Library(Unlinked { arch, bitcode }));
+        }
+        Action::Translate { .. } => return Err("a translation cannot hold another".into()),
+    };
+    let program = read_program(&module, entry_points, device)?;
+    if let Some(core) = device.core {
+        return portable_c(&program, core).map(ProgramBinary::PortableC);
+    }
+    let images = request.targets.iter().map(|&target| image(&program, target, request));
+    Ok(ProgramBinary::Executable(images.collect::<Result<_>>()?))
 }
 
 fn link(parts: &[Unlinked], arch: Arch) -> Result<Module> {
@@ -51,32 +80,51 @@ fn link(parts: &[Unlinked], arch: Arch) -> Result<Module> {
     Ok(module)
 }
 
-fn executable(module: Module, request: &Request) -> Result<ProgramBinary> {
-    let pointer_bytes = request.targets[0].arch.pointer_bytes();
-    let kernels = signature::find_kernels(&module)?;
+fn read_program(module: &Module, entry_points: EntryPoints, device: Device) -> Result<Program> {
+    let pointer_bytes = device.target.arch.pointer_bytes();
+    let kernels = signature::find_kernels(module, entry_points)?;
     // The built-ins are OpenCL C, so this must be asked before they join the module.
-    let allows_host = plain_c::is_dialect_of(&module);
-    builtins::link_into(&module, pointer_bytes)?;
-    let entries = prepare::flatten(&module, kernels)?;
+    let is_plain_c = plain_c::is_dialect_of(module);
+    builtins::link_into(module, pointer_bytes)?;
+    let entries = prepare::flatten(module, kernels, is_plain_c)?;
     dump("llvm", || module.to_string());
-    let program = read::read_program(&module, entries, pointer_bytes, allows_host)?;
-    let images = request.targets.iter().map(|&target| image(&program, target, request));
-    Ok(ProgramBinary::Executable(images.collect::<Result<_>>()?))
+    read::read_program(module, entries, pointer_bytes, is_plain_c || device.core.is_some())
 }
 
-fn image(
-    program: &crate::program::Program,
-    target: Target,
-    request: &Request,
-) -> Result<KernelImage> {
+fn image(program: &Program, target: Target, request: &Request) -> Result<KernelImage> {
     let machine = Machine::new(target, request.tuning);
+    let (infos, entries) = lower(program, &machine)?;
+    let module = emit::emit_module(&program.symbols, &entries, target, &machine);
+    let object =
+        codegen::object_file(&module, target, infos.iter().any(|info| info.vector_width == 1))?;
+    prelink::image(&object, target, infos, &program.symbols)
+}
+
+fn portable_c(program: &Program, core: Coprocessor) -> Result<PortableC> {
+    let scalar = Tuning { vector_width: Some(1), ..Tuning::default() };
+    let (kernels, entries) = lower(program, &Machine::new(core.layout_twin(), scalar))?;
+    let source = portable::print_program(&program.symbols, &entries, core.pointer_bytes())?;
+    dump("c", || source.clone());
+    let (mut imports, mut global_bytes) = (vec![], 0);
+    for symbol in &program.symbols {
+        match symbol {
+            Symbol::Import { name, provider: Provider::Host } => imports.push(name.clone()),
+            Symbol::Data(data) if data.writable => global_bytes += data.bytes.len() as u64,
+            _ => {}
+        }
+    }
+    Ok(PortableC { source, kernels, imports, global_bytes })
+}
+
+/// Each kernel's description and entry point.
+fn lower(program: &Program, machine: &Machine) -> Result<(Vec<KernelInfo>, Vec<Function>)> {
     let mut infos = vec![];
     let mut entries = vec![];
     for (info, body) in &program.kernels {
         dump("ssa", || format!("; {}\n{body}", info.name));
         let lowered = lower_kernel(
             Kernel { body: body.clone(), may_block: info.may_block },
-            &machine,
+            machine,
         )
         .map_err(|_| {
             format!(
@@ -96,10 +144,7 @@ fn image(
             ..info.clone()
         });
     }
-    let module = emit::emit_module(&program.symbols, &entries, target, &machine);
-    let object =
-        codegen::object_file(&module, target, infos.iter().any(|info| info.vector_width == 1))?;
-    prelink::image(&object, target, infos, &program.symbols)
+    Ok((infos, entries))
 }
 
 /// Appends a stage's text to `$COPRTHR_DUMP.<stage>`, if that variable is set.

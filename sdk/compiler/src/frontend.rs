@@ -1,6 +1,7 @@
 //! Runs clang: source to bitcode for `spir` or `spir64`.
 
 use crate::{Result, plain_c};
+use coprthr_abi::portable::Coprocessor;
 use coprthr_abi::request::{BuildOptions, Dialect, EXTENSIONS, FEATURES, Response, Source};
 use coprthr_abi::target::Target;
 use std::ffi::OsString;
@@ -14,6 +15,15 @@ const SDK_PRELUDE: &str = include_str!("../dialect/sdk.h");
 /// They would only keep the vectoriser from seeing the program's structure.
 const IGNORED_FLAGS: [&str; 2] = ["-cl-opt-disable", "-g"];
 
+/// What a source is compiled for.
+#[derive(Clone, Copy)]
+pub struct Device<'a> {
+    /// For a co-processor, its layout twin.
+    pub target: Target,
+    pub core: Option<Coprocessor>,
+    pub headers: &'a [Source],
+}
+
 struct Attempt {
     bitcode: Option<Vec<u8>>,
     log: String,
@@ -25,28 +35,31 @@ pub fn compile(
     source: &Source,
     headers: &[Source],
     options: &BuildOptions,
-    target: Target,
+    device: Device,
     response: &mut Response,
 ) -> Result<Vec<u8>> {
+    let headers = &[headers, device.headers].concat()[..];
     let for_sdk =
         options.dialect == Dialect::PlainC || plain_c::is_written_for_sdk(source, options);
     let sdk_prelude = if for_sdk { SDK_PRELUDE } else { "" };
     let as_opencl =
-        |version| attempt(source, headers, options, target, opencl_flags(version), sdk_prelude);
+        |version| attempt(source, headers, options, device, opencl_flags(version), sdk_prelude);
     let as_plain_c = || {
         let headers = [headers, &plain_c::headers()].concat();
         attempt(
             source,
             &headers,
             options,
-            target,
-            plain_c::flags(target),
+            device,
+            plain_c::flags(device),
             &(plain_c::prelude() + sdk_prelude),
         )
     };
     let outcome = match options.dialect {
         Dialect::OpenCl(version) => as_opencl(version)?,
         Dialect::PlainC => as_plain_c()?,
+        // Its mutexes are functions of the host or the device, which OpenCL C cannot call.
+        Dialect::Detect if plain_c::includes(source, "coprthr.h") => as_plain_c()?,
         Dialect::Detect => match as_opencl(120)? {
             first if for_sdk && plain_c::is_likely(first.bitcode.as_deref(), &first.log)? => {
                 as_plain_c()?
@@ -76,16 +89,24 @@ fn opencl_flags(version: u16) -> Vec<String> {
         .collect()
 }
 
+fn macros(core: Coprocessor) -> [&'static str; 3] {
+    let name = match core {
+        Coprocessor::Epiphany => "-D__COPRTHR__",
+        Coprocessor::KnightsCorner => "-D__coprthr_mic__",
+    };
+    [name, "-D__coprthr_no_pthreads__", "-U__IMAGE_SUPPORT__"]
+}
+
 fn attempt(
     source: &Source,
     headers: &[Source],
     options: &BuildOptions,
-    target: Target,
+    device: Device,
     flags: Vec<String>,
     prelude: &str,
 ) -> Result<Attempt> {
     let mut arguments: Vec<OsString> = flags.into_iter().map(OsString::from).collect();
-    let triple = if target.arch.pointer_bytes() == 8 { "spir64" } else { "spir" };
+    let triple = if device.target.arch.pointer_bytes() == 8 { "spir64" } else { "spir" };
     // With `__SPIR__` defined, clang's header advertises every extension that SPIR can express.
     let common = [
         "-target",
@@ -98,6 +119,7 @@ fn attempt(
     ];
     let output = ["-O2", "-Xclang", "-disable-llvm-passes", "-emit-llvm", "-c", "-H", "-o", "-"];
     arguments.extend(common.into_iter().chain(output).map(OsString::from));
+    arguments.extend(device.core.into_iter().flat_map(macros).map(OsString::from));
     let header_folder = (!headers.is_empty()).then(|| write_headers(headers)).transpose()?;
     if let Some(folder) = &header_folder {
         arguments.extend(["-I".into(), folder.path().into()]);

@@ -10,13 +10,14 @@ mod llvm;
 mod mangling;
 mod opcodes;
 mod plain_c;
+mod polling;
 mod prelink;
 mod prepare;
-mod program;
 mod read;
 mod signature;
 
 use coprthr_abi::request::{REQUEST, RESPONSE};
+use coprthr_ssa::program;
 use std::error::Error;
 use std::io::{self, IsTerminal, Read, Write};
 use std::process::ExitCode;

@@ -1,10 +1,12 @@
 //! COPRTHR's second dialect: C with OpenCL's vector types and built-ins, where `__kernel` and
 //! `__global` are optional and the system's headers and functions can be used.
 
+use crate::frontend::Device;
 use crate::llvm::{self, Module, Val};
 use crate::{Result, signature};
+use coprthr_abi::portable::Coprocessor;
 use coprthr_abi::request::{BuildOptions, Source};
-use coprthr_abi::target::{Arch, System, Target};
+use coprthr_abi::target::{Arch, System};
 use std::fmt::Write;
 
 pub const LOCAL_SECTION: &str = "coprthr.local";
@@ -51,12 +53,15 @@ const LEFT_TO_LIBC: [(&str, &str); 9] = [
 ];
 
 pub fn is_written_for_sdk(source: &Source, options: &BuildOptions) -> bool {
-    let includes_sdk = |line: &str| {
-        line.trim_start().starts_with('#')
-            && (line.contains("stdcl.h") || line.contains("coprthr.h"))
-    };
     options.clang_flags.iter().any(|flag| flag.starts_with("-D__STDCL__"))
-        || String::from_utf8_lossy(&source.text).lines().any(includes_sdk)
+        || ["stdcl.h", "coprthr.h"].iter().any(|header| includes(source, header))
+}
+
+pub fn includes(source: &Source, header: &str) -> bool {
+    let names_header = |line: &str| {
+        line.trim_start_matches(['\u{feff}', ' ', '\t']).starts_with('#') && line.contains(header)
+    };
+    String::from_utf8_lossy(&source.text).lines().any(names_header)
 }
 
 /// Judges by what compiling as OpenCL C gave: tell-tale errors, or functions but no kernel.
@@ -75,12 +80,16 @@ pub fn is_likely(bitcode: Option<&[u8]>, log: &str) -> Result<bool> {
 
 pub fn headers() -> Vec<Source> {
     let header = |name: &str, text: &str| Source { name: name.into(), text: text.into() };
-    vec![header("coprthr.h", include_str!("../dialect/coprthr.h")), header("stdcl.h", "")]
+    vec![
+        header("coprthr.h", include_str!("../dialect/coprthr.h")),
+        header("coprthr_thread.h", "#include <coprthr.h>\n"),
+        header("stdcl.h", ""),
+    ]
 }
 
-pub fn flags(target: Target) -> Vec<String> {
+pub fn flags(Device { target, core, .. }: Device) -> Vec<String> {
     // `-fzvector` is the one switch that gives C the literal `(float4)(a, b, c, d)`.
-    let language = "-x c -std=gnu11 -fno-knr-functions -fno-builtin -fno-discard-value-names -Xclang -fzvector -Wno-ignored-attributes";
+    let language = "-x c -std=gnu11 -fno-knr-functions -fno-builtin -fno-finite-loops -fno-discard-value-names -Xclang -fzvector -Wno-ignored-attributes";
     let (macros, multiarch) = match target.arch {
         Arch::X86_64 => ("-D__x86_64__", "x86_64-linux-gnu"),
         Arch::I686 => ("-D__i386__", "i386-linux-gnu"),
@@ -88,11 +97,13 @@ pub fn flags(target: Target) -> Vec<String> {
         Arch::Armv7 => ("-D__arm__ -D__ARM_EABI__ -D__ARM_PCS_VFP", "arm-linux-gnueabihf"),
     };
     let system = match target.system {
+        _ if core == Some(Coprocessor::Epiphany) => "-ffreestanding -nostdlibinc".into(),
         System::Linux => format!(
             "{macros} -D__linux__ -idirafter /usr/include/{multiarch} -idirafter /usr/include"
         ),
         System::FreeBsd => format!("{macros} -D__FreeBSD__=14 -idirafter /usr/include"),
-        System::Windows | System::Android => "-ffreestanding".into(),
+        System::Windows => "-ffreestanding -D__coprthr_no_pthreads__".into(),
+        System::Android => "-ffreestanding".into(),
     };
     language.split(' ').chain(system.split(' ')).map(String::from).collect()
 }

@@ -23,7 +23,11 @@ pub struct Entry {
     pub queries: Vec<(Query, u8)>,
 }
 
-pub fn flatten(module: &Module, kernels: Vec<(KernelInfo, Val)>) -> Result<Vec<Entry>> {
+pub fn flatten(
+    module: &Module,
+    kernels: Vec<(KernelInfo, Val)>,
+    may_poll: bool,
+) -> Result<Vec<Entry>> {
     let has_barriers = llvm::functions(module).any(|function| function.name() == BARRIER);
     llvm::functions(module)
         .filter(|function| !function.is_declaration())
@@ -39,6 +43,9 @@ pub fn flatten(module: &Module, kernels: Vec<(KernelInfo, Val)>) -> Result<Vec<E
         if let Some(number) = names.iter().position(|name| *name == function.name()) {
             function.users().into_iter().try_for_each(|call| answer(call, number, &entries))?;
         }
+    }
+    if may_poll {
+        crate::polling::mark_polling_loops(module);
     }
     llvm::run_passes(module, SIMPLIFY, None);
     Ok(entries)

@@ -10,17 +10,37 @@ pub fn is_opencl_kernel(function: Val) -> bool {
     function.call_convention() == SPIR_KERNEL_CONVENTION
 }
 
-/// In plain C these are all public functions, whether or not they say `__kernel`.
-pub fn find_kernels(module: &Module) -> Result<Vec<(KernelInfo, Val)>> {
+/// Which functions of OpenCL C are kernels. In plain C, all public ones are.
+#[derive(Clone, Copy, PartialEq)]
+pub enum EntryPoints {
+    Marked,
+    /// Also those that can serve nothing else: public, without a result, and never called.
+    AlsoUnmarked,
+}
+
+pub fn find_kernels(module: &Module, entry_points: EntryPoints) -> Result<Vec<(KernelInfo, Val)>> {
     let local_parameters = plain_c::resolve_local_marks(module);
     let is_plain_c = plain_c::is_dialect_of(module);
-    let is_kernel =
-        |function: &Val| is_opencl_kernel(*function) || (is_plain_c && function.is_external());
+    let is_unmarked = |function: &Val| {
+        entry_points == EntryPoints::AlsoUnmarked
+            && function.global_type().result() == Ty::void()
+            && function.users().is_empty()
+            && !function.name().starts_with("_Z")
+            && !returns_struct(*function)
+    };
+    let is_kernel = |function: &Val| {
+        is_opencl_kernel(*function)
+            || (function.is_external() && (is_plain_c || is_unmarked(function)))
+    };
     let kernels =
         llvm::functions(module).filter(|function| !function.is_declaration()).filter(is_kernel);
     kernels
         .map(|function| Ok((describe(function, Layout::of(module), &local_parameters)?, function)))
         .collect()
+}
+
+fn returns_struct(function: Val) -> bool {
+    function.parameter_has(0, "sret")
 }
 
 fn describe(function: Val, layout: Layout, local_parameters: &[Val]) -> Result<KernelInfo> {
@@ -102,7 +122,7 @@ fn c_argument(function: Val, index: usize, local_parameters: &[Val]) -> ArgInfo 
     let ty = function.by_value_type(index).unwrap_or(parameter.ty());
     let kind = match ty.is_pointer() {
         false => ArgKind::Value,
-        true if local_parameters.contains(&parameter) => ArgKind::Local,
+        true if local_parameters.contains(&parameter) || ty.address_space() == 3 => ArgKind::Local,
         true => ArgKind::Global,
     };
     let (name, type_name) = (parameter.name(), type_name(ty, false));

@@ -23,7 +23,7 @@ macro_rules! linked_in {
 }
 
 pub fn find(name: &str) -> Option<usize> {
-    by_name!(name; memcpy memmove memset).or_else(|| for_this_architecture(name))
+    by_name!(name; memcpy memmove memset __coprthr_pause).or_else(|| for_this_architecture(name))
 }
 
 kernel_callable! {
@@ -37,6 +37,14 @@ kernel_callable! {
         // SAFETY: C's contract.
         unsafe { to.copy_from(from, bytes) };
         to
+    }
+
+    unsafe fn __coprthr_pause() {
+        thread_local!(static ROUNDS: std::cell::Cell<u8> = const { std::cell::Cell::new(0) });
+        // Most waits are short, but the thread that is waited for may need this core.
+        if ROUNDS.replace(ROUNDS.get().wrapping_add(1)) == u8::MAX {
+            std::thread::yield_now();
+        }
     }
 
     unsafe fn memset(to: *mut u8, value: i32, bytes: usize) -> *mut u8 {
@@ -62,8 +70,21 @@ fn for_this_architecture(name: &str) -> Option<usize> {
         unsafe fn __truncdfhf2(x: f64) -> f32 {
             f32::from_bits(half_bits(x).into())
         }
+        unsafe fn __divti3(x: i128, y: i128) -> i128 {
+            x.checked_div(y).unwrap_or(x)
+        }
+        unsafe fn __modti3(x: i128, y: i128) -> i128 {
+            x.checked_rem(y).unwrap_or(0)
+        }
+        unsafe fn __udivti3(x: u128, y: u128) -> u128 {
+            x.checked_div(y).unwrap_or(x)
+        }
+        unsafe fn __umodti3(x: u128, y: u128) -> u128 {
+            x.checked_rem(y).unwrap_or(0)
+        }
     }
-    by_name!(name; __extendhfsf2 __extendhfdf2 __truncsfhf2 __truncdfhf2)
+    by_name!(name;
+        __extendhfsf2 __extendhfdf2 __truncsfhf2 __truncdfhf2 __divti3 __modti3 __udivti3 __umodti3)
 }
 
 #[cfg(target_arch = "x86")]

@@ -3,7 +3,6 @@
 use crate::device::ClDevice;
 use crate::ffi::*;
 use coprthr_base::config::VERSION;
-use coprthr_cpu::CpuDevice;
 use coprthr_runtime::Platform;
 use std::sync::{LazyLock, OnceLock};
 
@@ -25,7 +24,7 @@ pub fn platforms() -> &'static [&'static Object<ClPlatform>] {
             name: "coprthr".into(),
             vendor: "The coprthr project".into(),
             version: format!("coprthr-{VERSION}"),
-            devices: vec![CpuDevice::discover()],
+            devices: coprthr_devices::all(),
         };
         vec![publish(own)]
     });

@@ -32,6 +32,10 @@ pub trait Device: Any + Send + Sync {
 
     /// Does the task's operation, and calls [`Task::finish`] either before returning or later from
     /// any thread. A device that finishes later keeps the order of each [`Task::stream`].
+    ///
+    /// Kernels of the low-level API may wait for the host and for each other. So a copy without a
+    /// stream must finish while kernels run, and write an aligned word in one piece; and launches
+    /// of different streams must run side by side while there is room.
     fn start(&self, task: Task);
 
     /// Whether the operation is expected to take less time than waking a thread for it would.
@@ -49,6 +53,11 @@ pub trait Device: Any + Send + Sync {
 pub trait Memory: Any + Send + Sync {
     /// `None` if the host can reach it only through operations.
     fn host_address(&self) -> Option<HostAddress>;
+
+    /// The address as kernels see it, if that is known and never changes.
+    fn device_address(&self) -> Option<u64> {
+        self.host_address().map(|address| address.as_ptr() as usize as u64)
+    }
 }
 
 /// A program that is ready to run on one device.
@@ -124,6 +133,8 @@ pub struct DeviceInfo {
     pub cache_line_bytes: u32,
     pub local_memory_bytes: u64,
     pub max_group_items: usize,
+    /// The most groups of a launch that can run [all at once](crate::KernelLaunch::all_at_once).
+    pub max_groups_at_once: usize,
     /// Whether kernels can use any host address, and host functions count as native kernels.
     pub shares_host_memory: bool,
     pub can_partition: bool,

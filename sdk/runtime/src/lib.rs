@@ -4,6 +4,7 @@
 //! No thread starts before the first command.
 
 mod buffer;
+mod build;
 mod context;
 mod device;
 mod error;

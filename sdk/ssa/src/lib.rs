@@ -12,6 +12,8 @@ mod machine;
 pub mod passes;
 mod pipeline;
 mod plan;
+pub mod portable;
+pub mod program;
 mod report;
 pub mod text;
 pub mod verify;

@@ -36,7 +36,7 @@ impl fmt::Display for Reason {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         out.write_str(match self {
             Self::TurnedOff => "widening is turned off",
-            Self::MayBlock => "it calls the host and may block",
+            Self::MayBlock => "it calls the host or polls memory, and may block",
             Self::Irreducible => "it has a loop with more than one entry",
             Self::MaySpin => "a loop waits on an atomic or volatile value, which could hang in lock-step",
             Self::NoGain => "most of its work is gathers, scatters, atomics or calls, so vectors would be slower",

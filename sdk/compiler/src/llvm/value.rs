@@ -240,6 +240,11 @@ impl Val {
         (!attribute.is_null()).then(|| Ty(ffi!(LLVMGetTypeAttributeValue(attribute))))
     }
 
+    pub fn parameter_has(self, parameter: u32, attribute: &str) -> bool {
+        !ffi!(LLVMGetEnumAttributeAtIndex(self.0, parameter + 1, attribute_kind(attribute)))
+            .is_null()
+    }
+
     /// The alignment that a pointer parameter is declared to have.
     pub fn parameter_alignment(self, parameter: usize) -> Option<u32> {
         let attribute = ffi!(LLVMGetEnumAttributeAtIndex(

@@ -3,9 +3,10 @@
 use super::{Parts, Reader, unsupported};
 use crate::Result;
 use crate::llvm::Val;
+use crate::polling::POLL;
 use crate::prepare::BARRIER;
-use coprthr_abi::call::PRINTF_IMPORT;
-use coprthr_ssa::ir::{Arith, Array, Call, Flags, Op, Query, Type, Value};
+use coprthr_abi::call::{PAUSE_IMPORT, PRINTF_IMPORT};
+use coprthr_ssa::ir::{Arith, Array, Call, Flags, Op, Ordering, Query, Type, Value};
 
 /// Intrinsics that only inform the optimiser. A trap is left out too: no kernel may end its host.
 const NO_EFFECT: [&str; 8] = [
@@ -46,6 +47,17 @@ impl Reader<'_> {
         let result = self.scalar(call.ty())?;
         Ok(vec![match name.as_str() {
             BARRIER if self.is_kernel => self.out.emit(Op::Barrier, Type::VOID, &[]),
+            POLL => {
+                self.polls = true;
+                let pause = Op::Symbol(self.symbols.runtime_import(PAUSE_IMPORT));
+                let pause = self.out.func.leaf(pause, Type::PTR);
+                self.out.emit(
+                    Op::Call(Call { variadic_after: None, pure: false }),
+                    result,
+                    &[pause],
+                );
+                self.out.emit(Op::Fence(Ordering::Relaxed), Type::VOID, &[])
+            }
             // Images and samplers are opaque in OpenCL C, and plain addresses and bits to us.
             _ if crate::mangling::source_name(&name) == "__coprthr_unwrap" => args[0],
             "__coprthr_group_cell" => self.local_storage(call.callee(), 8, 8)?,

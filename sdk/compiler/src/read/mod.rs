@@ -63,7 +63,7 @@ fn read_kernel(entry: Entry, symbols: &mut Symbols) -> Result<(KernelInfo, Funct
     reader
         .body(entry.function)
         .map_err(|reason| format!("in kernel '{}': {reason}", entry.info.name))?;
-    let (func, local_bytes) = (reader.out.func, reader.local_bytes);
+    let (func, local_bytes, polls) = (reader.out.func, reader.local_bytes, reader.polls);
     let is_host = |callee: Value| match func[callee].op {
         Op::Symbol(number) => !matches!(
             symbols.table[number as usize],
@@ -71,10 +71,11 @@ fn read_kernel(entry: Entry, symbols: &mut Symbols) -> Result<(KernelInfo, Funct
         ),
         _ => true,
     };
-    let may_block = symbols.allows_host
-        && func
-            .placed()
-            .any(|value| matches!(func[value].op, Op::Call(_)) && is_host(func[value].args[0]));
+    let may_block = polls
+        || symbols.allows_host
+            && func
+                .placed()
+                .any(|value| matches!(func[value].op, Op::Call(_)) && is_host(func[value].args[0]));
     Ok((KernelInfo { local_bytes, may_block, ..entry.info }, func))
 }
 
@@ -105,6 +106,8 @@ struct Reader<'a> {
     symbols: &'a mut Symbols,
     layout: Layout,
     is_kernel: bool,
+    /// Whether a loop waits for memory to change.
+    polls: bool,
     values: Map<Val, Parts>,
     /// Where each `__local` variable is.
     locals: Map<Val, u64>,
@@ -119,6 +122,7 @@ impl<'a> Reader<'a> {
             layout: symbols.layout,
             symbols,
             is_kernel,
+            polls: false,
             values: Map::default(),
             locals: Map::default(),
             local_bytes: 0,

@@ -1,7 +1,6 @@
 //! Every half, and every boundary between two, through `vload_half` and `vstore_half`.
 
-use crate::support::{Program, buffer, host_levels, line, request};
-use coprthr_abi::request::Request;
+use crate::support::{Program, buffer, line, request};
 
 const INFINITY: u16 = 0x7c00;
 const SIGN: u16 = 0x8000;
@@ -17,7 +16,7 @@ fn size_of_half(bits: u16) -> f64 {
 }
 
 fn programs(source: &str) -> Vec<Program> {
-    Program::build_all(&Request { targets: host_levels(), ..request(source) })
+    Program::build_every_way(&request(source))
 }
 
 #[test]
@@ -80,7 +79,7 @@ fn stores_round_once_in_each_mode() {
                 wrong.map(|at| (values[at], halves[at])),
                 None,
                 "from {ty} with {:?}",
-                program.image.target.simd
+                program.level
             );
         }
     }

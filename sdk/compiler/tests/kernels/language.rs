@@ -7,18 +7,18 @@ use coprthr_abi::kernel::ArgKind;
 use coprthr_abi::request::{Action, Dialect, Request, Source};
 use coprthr_abi::target::{Arch, System, Target};
 
-/// What `body` leaves in `out[i]` for 111 work-items in groups of 37; the same at each SIMD level.
+/// What `body` leaves in `out[i]` for 111 work-items in groups of 37; the same in every back end.
 fn results(declarations: &str, body: &str) -> Vec<i32> {
     let mut request = request(&format!(
         "{declarations}\nkernel void k(global int *out) {{ int i = get_global_id(0), l = get_local_id(0); {body} }}"
     ));
-    (request.options.dialect, request.targets) = (Dialect::OpenCl(300), host_levels());
+    request.options.dialect = Dialect::OpenCl(300);
     let run = |program: Program| {
         let mut out = vec![0; 111];
         program.run("k", line(111, 37), &mut [buffer(&mut out)]);
         out
     };
-    let mut all: Vec<_> = Program::build_all(&request).into_iter().map(run).collect();
+    let mut all: Vec<_> = Program::build_every_way(&request).into_iter().map(run).collect();
     all.dedup();
     assert_eq!(all.len(), 1, "the levels disagree: {all:?}");
     all.remove(0)
@@ -31,10 +31,10 @@ fn each(expected: impl Fn(i32) -> i32) -> Vec<i32> {
 #[test]
 fn printf_runs_once_for_each_active_item_in_order() {
     let source = r#"kernel void k(global int *in) { int x = in[get_global_id(0)]; if (x & 1) printf("%d %v2hlg;", x, (float2)(x, 0.5f)); }"#;
-    assert_eq!(
-        Program::build(source).run("k", line(4, 4), &mut [buffer(&mut [1, 2, -3, 4])]),
-        "1 1,0.5;-3 -3,0.5;"
-    );
+    for program in Program::build_every_way(&request(source)) {
+        let printed = program.run("k", line(4, 4), &mut [buffer(&mut [1, 2, -3, 4])]);
+        assert_eq!(printed, "1 1,0.5;-3 -3,0.5;");
+    }
 }
 
 #[test]
@@ -183,13 +183,15 @@ fn plain_c_has_system_headers_recursion_vectors_and_local_memory() {
             barrier(CLK_LOCAL_MEM_FENCE);
             ((int *)out)[i] = board[5 - i] + first + v.x;
         }";
-    let (program, mut out) = (Program::build(source), [0; 6]);
-    assert_eq!(
-        program.info("k").args.iter().map(|arg| arg.kind).collect::<Vec<_>>(),
-        [ArgKind::Global, ArgKind::Local]
-    );
-    program.run("k", line(6, 6), &mut [buffer(&mut out), Arg::Local(24)]);
-    assert_eq!(out, [113, 112, 112, 112, 113, 113]);
+    for program in Program::build_every_way(&request(source)) {
+        let mut out = [0; 6];
+        assert_eq!(
+            program.info("k").args.iter().map(|arg| arg.kind).collect::<Vec<_>>(),
+            [ArgKind::Global, ArgKind::Local]
+        );
+        program.run("k", line(6, 6), &mut [buffer(&mut out), Arg::Local(24)]);
+        assert_eq!(out, [113, 112, 112, 112, 113, 113]);
+    }
 }
 
 #[test]

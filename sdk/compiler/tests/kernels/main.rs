@@ -3,5 +3,7 @@
 mod halves;
 mod language;
 mod maths;
+mod plain_c;
+mod portable;
 mod random;
 mod support;

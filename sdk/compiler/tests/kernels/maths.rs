@@ -1,7 +1,6 @@
 //! Each maths built-in against a reference, within the error that OpenCL allows it.
 
-use crate::support::{Program, buffer, host_levels, line, request};
-use coprthr_abi::request::Request;
+use crate::support::{Program, buffer, line, request};
 use std::f64::consts::PI;
 
 type Reference = fn(f64, f64) -> f64;
@@ -158,7 +157,7 @@ impl Format {
         let source: String = FUNCTIONS.iter().enumerate().map(kernel).collect();
         let [mut xs, mut ys] = self.arguments(count);
         let mut faults = vec![];
-        for program in Program::build_all(&Request { targets: host_levels(), ..request(&source) }) {
+        for program in Program::build_every_way(&request(&source)) {
             for (number, (expression, allowed, reference)) in FUNCTIONS.iter().enumerate() {
                 let mut out = vec![0f64; count];
                 program.run(
@@ -170,7 +169,7 @@ impl Format {
                     (0..count).map(|at| (self.error(out[at], reference(xs[at], ys[at])), at));
                 let (worst, at) = errors.max_by(|left, right| left.0.total_cmp(&right.0)).unwrap();
                 if worst > allowed + if *allowed > 0.5 { self.slack } else { 0.0 } {
-                    let simd = program.image.target.simd;
+                    let simd = program.level;
                     faults.push(format!(
                         "{expression} with {simd:?} is {:e} at x = {:e}, y = {:e}: {worst:.2} ulp",
                         out[at], xs[at], ys[at]

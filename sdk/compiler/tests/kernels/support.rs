@@ -1,12 +1,14 @@
 //! The least runtime that can run a kernel: one thread, and memory that the test owns.
 
 use bytemuck::Pod;
-use coprthr_abi::binary::{KernelImage, ProgramBinary};
+use coprthr_abi::binary::ProgramBinary;
 use coprthr_abi::call::{BLOCK_ALIGN, GroupRow, Launch, ScratchLayout};
 use coprthr_abi::kernel::KernelInfo;
+use coprthr_abi::portable::{Coprocessor, entry_name};
 use coprthr_abi::request::*;
 use coprthr_abi::target::Target;
 use coprthr_loader::{LoadedImage, PrintfSink};
+pub use coprthr_random_kernels::Range;
 use std::io::Write;
 use std::process::{Command, Stdio};
 
@@ -36,9 +38,18 @@ pub fn host_levels() -> Vec<Target> {
 }
 
 pub struct Program {
-    pub image: KernelImage,
-    loaded: LoadedImage,
+    pub kernels: Vec<KernelInfo>,
+    /// The SIMD level's name, or "C".
+    pub level: &'static str,
+    code: Code,
 }
+
+enum Code {
+    Native(LoadedImage),
+    C(libloading::Library),
+}
+
+type CEntry = unsafe extern "C" fn(*const u8, &Launch, &GroupRow, *mut u8);
 
 pub enum Arg<'a> {
     Buffer(&'a mut [u8]),
@@ -54,13 +65,6 @@ pub fn value<T: Pod>(value: T) -> Arg<'static> {
     Arg::Value(bytemuck::bytes_of(&value).to_vec())
 }
 
-#[derive(Clone, Copy, Debug)]
-pub struct Range {
-    pub global: [usize; 3],
-    pub local: [usize; 3],
-    pub offset: [usize; 3],
-}
-
 pub fn line(global: usize, local: usize) -> Range {
     Range { global: [global, 1, 1], local: [local, 1, 1], offset: [0; 3] }
 }
@@ -74,8 +78,31 @@ impl Program {
         };
         images
             .into_iter()
-            .map(|image| Self { loaded: LoadedImage::load(&image).unwrap(), image })
+            .map(|image| Self {
+                code: Code::Native(LoadedImage::load(&image).unwrap()),
+                level: image.target.simd.name(),
+                kernels: image.kernels.into_iter().map(|kernel| kernel.info).collect(),
+            })
             .collect()
+    }
+
+    /// Through the C back end and this machine's C compiler.
+    pub fn build_through_c(request: &Request) -> Self {
+        let core =
+            if usize::BITS == 64 { Coprocessor::KnightsCorner } else { Coprocessor::Epiphany };
+        let program = crate::portable::translate(request, core);
+        Self {
+            code: Code::C(crate::portable::load(&program)),
+            level: "C",
+            kernels: program.kernels,
+        }
+    }
+
+    /// At each SIMD level of this CPU, and through C.
+    pub fn build_every_way(request: &Request) -> Vec<Self> {
+        let mut programs = Self::build_all(&Request { targets: host_levels(), ..request.clone() });
+        programs.push(Self::build_through_c(request));
+        programs
     }
 
     pub fn build(source: &str) -> Self {
@@ -83,14 +110,13 @@ impl Program {
     }
 
     pub fn info(&self, name: &str) -> &KernelInfo {
-        &self.image.kernels[self.position(name)].info
+        &self.kernels[self.position(name)]
     }
 
     fn position(&self, name: &str) -> usize {
-        self.image
-            .kernels
+        self.kernels
             .iter()
-            .position(|kernel| kernel.info.name == name)
+            .position(|kernel| kernel.name == name)
             .unwrap_or_else(|| panic!("no kernel is called {name}"))
     }
 
@@ -135,12 +161,17 @@ impl Program {
                 };
                 // SAFETY: the blocks are laid out as the kernel's metadata says, and each test sizes its buffers for its kernel.
                 unsafe {
-                    self.loaded.entry(self.position(name)).call(
-                        block.as_ptr(),
-                        &launch,
-                        &groups,
-                        scratch.as_mut_ptr(),
-                    )
+                    let (number, block, scratch) =
+                        (self.position(name), block.as_ptr(), scratch.as_mut_ptr());
+                    match &self.code {
+                        Code::Native(image) => {
+                            image.entry(number).call(block, &launch, &groups, scratch)
+                        }
+                        Code::C(library) => {
+                            let entry = library.get::<CEntry>(entry_name(number).as_bytes());
+                            entry.unwrap()(block, &launch, &groups, scratch)
+                        }
+                    }
                 };
             }
         }

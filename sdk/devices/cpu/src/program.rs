@@ -4,12 +4,9 @@ use crate::launch::History;
 use coprthr_abi::binary::{KernelImage, ProgramBinary, Unlinked};
 use coprthr_abi::call::{MAX_GROUP_ITEMS, PRINTF_IMPORT};
 use coprthr_abi::kernel::{ArgKind, KernelInfo};
-use coprthr_abi::request::{Action, Source};
 use coprthr_abi::target::Target;
 use coprthr_loader::{LoadError, LoadedImage};
-use coprthr_runtime::{
-    Binary, BinaryKind, BuildJob, Built, ErrorKind, Executable, Result, require,
-};
+use coprthr_runtime::{BinaryKind, BuildJob, Built, ErrorKind, Executable, Result, require};
 
 /// The most private memory that one work-group may have.
 const MAX_PRIVATE_BYTES: u64 = if usize::BITS == 64 { 1 << 30 } else { 128 << 20 };
@@ -24,41 +21,14 @@ pub struct CpuExecutable {
 }
 
 pub fn build(job: &BuildJob, options: &str) -> Result<Built> {
-    let options = coprthr_cc::options::parse(options)
-        .map_err(|error| ErrorKind::InvalidOptions.because(error.to_string()))?;
-    let is_link = matches!(job, BuildJob::Link(_));
-    require!(
-        is_link || !options.create_library,
-        InvalidOptions,
-        "`-create-library` is an option of the linker"
-    );
-    require!(
-        options.create_library || !options.enable_link_options,
-        InvalidOptions,
-        "`-enable-link-options` needs `-create-library`"
-    );
-    let source = |text: &[u8]| Source { name: "<source>".into(), text: text.into() };
-    let action = match job {
-        BuildJob::Build(text) => Action::Build(source(text)),
-        BuildJob::Compile { source: text, headers } => {
-            Action::Compile { source: source(text), headers: headers.to_vec() }
-        }
-        BuildJob::Link(inputs) => {
-            let inputs = inputs.iter().map(unlinked).collect::<Result<_>>()?;
-            if options.create_library { Action::Archive(inputs) } else { Action::Link(inputs) }
-        }
-    };
-    let response = coprthr_cc::build(action, &options);
-    let binary = response
-        .binary
-        .map(|binary| Binary { kind: kind_of(&binary), bytes: binary.to_bytes().into() });
-    Ok(Built { binary, log: response.log })
+    let (action, options) = coprthr_cc::options::for_job(job, options)?;
+    Ok(coprthr_cc::build(action, &options).into())
 }
 
 pub fn inspect(bytes: &[u8]) -> Result<BinaryKind> {
     let binary = decode(bytes)?;
     match &binary {
-        ProgramBinary::Executable(_) => _ = best_image(&binary)?,
+        ProgramBinary::Executable(_) | ProgramBinary::PortableC(_) => _ = best_image(&binary)?,
         ProgramBinary::Object(Unlinked { arch, .. })
         | ProgramBinary::Library(Unlinked { arch, .. }) => {
             require!(
@@ -68,7 +38,7 @@ pub fn inspect(bytes: &[u8]) -> Result<BinaryKind> {
             );
         }
     }
-    Ok(kind_of(&binary))
+    Ok(BinaryKind::of(&binary))
 }
 
 impl CpuExecutable {
@@ -128,21 +98,4 @@ fn best_image(binary: &ProgramBinary) -> Result<&KernelImage> {
             "the binary has no code for this machine ({host:?}); build it here, or with -coprthr-portable"
         ))
     })
-}
-
-fn unlinked(binary: &Binary) -> Result<Unlinked> {
-    match decode(&binary.bytes)? {
-        ProgramBinary::Object(unlinked) | ProgramBinary::Library(unlinked) => Ok(unlinked),
-        ProgramBinary::Executable(_) => {
-            Err(ErrorKind::InvalidOperation.because("an executable cannot be linked again"))
-        }
-    }
-}
-
-fn kind_of(binary: &ProgramBinary) -> BinaryKind {
-    match binary {
-        ProgramBinary::Executable(_) => BinaryKind::Executable,
-        ProgramBinary::Object(_) => BinaryKind::Object,
-        ProgramBinary::Library(_) => BinaryKind::Library,
-    }
 }

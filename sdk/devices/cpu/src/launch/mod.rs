@@ -24,7 +24,7 @@ use std::time::Instant;
 const BRIEF: u64 = 8_000_000;
 /// Nor is a smaller piece worth an atomic operation.
 const LEAST_PIECE: u64 = 1_000_000;
-const MAX_THREADS_AT_ONCE: usize = 4096;
+pub const MAX_THREADS_AT_ONCE: usize = 4096;
 
 static STDOUT: PrintfSink = PrintfSink::stdout();
 

@@ -3,7 +3,7 @@
 use super::syntax::{
     COUNTERS, Expr, Kernel, OUTPUTS, Operator, PRIVATE_LENGTH, REACH, Statement, VARIABLES,
 };
-use crate::support::Range;
+use crate::Range;
 
 #[derive(Debug, PartialEq)]
 pub struct Memory {

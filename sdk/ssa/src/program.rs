@@ -1,8 +1,8 @@
 //! A whole program in our own form, independent of LLVM and of the SIMD level.
 
+use crate::ir::{Function, Type};
 use coprthr_abi::binary::Provider;
 use coprthr_abi::kernel::KernelInfo;
-use coprthr_ssa::ir::{Function, Type};
 
 pub struct Program {
     pub kernels: Vec<(KernelInfo, Function)>,

@@ -1,0 +1,49 @@
+//! The devices of this machine. OpenCL and the low-level API share them, so that a co-processor
+//! has one driver in a process.
+
+use coprthr_abi::portable::Coprocessor;
+use coprthr_abi::request::Source;
+use coprthr_cc::options::Options;
+use coprthr_cpu::CpuDevice;
+use coprthr_runtime::{Built, Device, Error, ErrorKind, Result};
+use std::sync::{Arc, LazyLock};
+
+/// The CPU, then each co-processor that can be used.
+pub fn all() -> Vec<Arc<dyn Device>> {
+    let coprocessors = [Coprocessor::Epiphany, Coprocessor::KnightsCorner].map(coprocessors);
+    [cpu()].into_iter().chain(coprocessors.into_iter().flatten().flatten()).collect()
+}
+
+pub fn cpu() -> Arc<dyn Device> {
+    static CPU: LazyLock<Arc<CpuDevice>> = LazyLock::new(CpuDevice::discover);
+    CPU.clone()
+}
+
+/// At least one device, or what is missing.
+pub fn coprocessors(kind: Coprocessor) -> Result<Vec<Arc<dyn Device>>> {
+    match kind {
+        Coprocessor::Epiphany => Err(left_out("--enable-epiphany")),
+        Coprocessor::KnightsCorner => Err(left_out("--enable-mic-cross-compile")),
+    }
+}
+
+/// Whether this SDK was configured with the back end.
+pub fn compiles_for(kind: Coprocessor) -> bool {
+    match kind {
+        Coprocessor::Epiphany => false,
+        Coprocessor::KnightsCorner => false,
+    }
+}
+
+/// Builds what the device's [`Device::load`] takes, and needs no device.
+pub fn cross_compile(kind: Coprocessor, _source: Source, _options: &Options) -> Result<Built> {
+    match kind {
+        Coprocessor::Epiphany => Err(left_out("--enable-epiphany")),
+        Coprocessor::KnightsCorner => Err(left_out("--enable-mic-cross-compile")),
+    }
+}
+
+fn left_out(option: &str) -> Error {
+    ErrorKind::InvalidDevice
+        .because(format!("this SDK was built without that back end; configure it with {option}"))
+}
