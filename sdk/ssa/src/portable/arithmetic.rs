@@ -45,7 +45,8 @@ impl Printer<'_, '_> {
                 format!("{}{suffix}({})", arith.name(), args.join(", "))
             }
             FTrunc => format!("trunc{suffix}({x})"),
-            Rsqrt => format!("1 / sqrt{suffix}({x})"),
+            Scale | IfFused => unreachable!("{arith:?} is specialised away"),
+            Rsqrt | RsqrtEstimate => format!("1 / sqrt{suffix}({x})"),
             FAbs => format!("abs_{to_name}({x})"),
             CopySign => format!("copy_sign_{to_name}({x}, {y})"),
             FMin => format!("{y} < {x} || {x} != {x} ? {y} : {x}"),
