@@ -92,7 +92,7 @@ impl ProgramBinary {
         images
             .iter()
             .filter(|image| machine.runs(image.target))
-            .max_by_key(|image| image.target.simd.lanes())
+            .max_by_key(|image| image.target.simd.rank())
     }
 }
 

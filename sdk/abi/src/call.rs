@@ -29,6 +29,11 @@ pub const PRINTF_IMPORT: &str = "__coprthr_printf";
 /// The import `fn()` that a kernel calls in each round of a loop that waits for memory to change.
 pub const PAUSE_IMPORT: &str = "__coprthr_pause";
 
+/// The name of a last argument that [`Dialect::Threads`](crate::request::Dialect::Threads) may add.
+/// Such a kernel runs as groups of one, all at once, and sees them as one group. The argument is a
+/// buffer that they share: [`BLOCK_ALIGN`] zeros, then the local memory of a [`ScratchLayout`].
+pub const GROUP_ARGUMENT: &str = "coprthr.group";
+
 /// One NDRange. Unused dimensions have sizes and counts of 1 and an offset of 0.
 #[repr(C)]
 #[derive(Clone, Copy, Debug)]

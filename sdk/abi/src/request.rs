@@ -92,6 +92,9 @@ pub enum Dialect {
     /// This version of OpenCL C and nothing else: 100, 110, 120, 200 or 300.
     OpenCl(u16),
     PlainC,
+    /// For the low-level API: plain C, or OpenCL C 1.2 if the source is only valid as that. A kernel
+    /// that may block and works as a group gets [`crate::call::GROUP_ARGUMENT`].
+    Threads,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

@@ -35,6 +35,8 @@ pub enum Simd {
     /// All of `Avx2`, and AVX-512 F, CD, VL, DQ and BW.
     Avx512,
     Neon,
+    /// All of `Avx2`, and AVX-512 F and CD alone.
+    KnightsLanding,
 }
 
 impl Arch {
@@ -60,7 +62,7 @@ impl Simd {
         match self {
             Self::Sse2 | Self::Neon => 4,
             Self::Avx2 => 8,
-            Self::Avx512 => 16,
+            Self::Avx512 | Self::KnightsLanding => 16,
         }
     }
 
@@ -70,6 +72,22 @@ impl Simd {
             Self::Avx2 => "avx2",
             Self::Avx512 => "avx512",
             Self::Neon => "neon",
+            Self::KnightsLanding => "knl",
+        }
+    }
+
+    /// Whether it has AVX-512 F: 32 registers of 512 bits, masks and scatters.
+    pub const fn has_masks(self) -> bool {
+        matches!(self, Self::Avx512 | Self::KnightsLanding)
+    }
+
+    /// Each level has all the instructions of its architecture's lower ones.
+    pub const fn rank(self) -> u32 {
+        match self {
+            Self::Sse2 | Self::Neon => 0,
+            Self::Avx2 => 1,
+            Self::KnightsLanding => 2,
+            Self::Avx512 => 3,
         }
     }
 }
@@ -98,16 +116,18 @@ impl Target {
         Self { arch, system, simd: host_simd() }
     }
 
-    /// The same architecture and system at each level, baseline first.
+    /// The same architecture and system at each level, baseline first. Knights Landing is too rare
+    /// to cost every build its time, so it takes AVX-512's place only if `self` is one.
     pub fn all_levels(self) -> impl DoubleEndedIterator<Item = Self> {
-        self.arch.simd_levels().iter().map(move |&simd| Self { simd, ..self })
+        self.arch.simd_levels().iter().map(move |&simd| match (simd, self.simd) {
+            (Simd::Avx512, Simd::KnightsLanding) => self,
+            _ => Self { simd, ..self },
+        })
     }
 
     /// Whether this machine can run code that was made for `code`.
     pub fn runs(self, code: Self) -> bool {
-        self.arch == code.arch
-            && self.system == code.system
-            && code.simd.lanes() <= self.simd.lanes()
+        self.arch == code.arch && self.system == code.system && code.simd.rank() <= self.simd.rank()
     }
 }
 
@@ -120,6 +140,8 @@ fn host_simd() -> Simd {
         Simd::Sse2
     } else if has!("avx512f" "avx512cd" "avx512vl" "avx512dq" "avx512bw") {
         Simd::Avx512
+    } else if has!("avx512f" "avx512cd") {
+        Simd::KnightsLanding
     } else {
         Simd::Avx2
     }
@@ -128,4 +150,24 @@ fn host_simd() -> Simd {
 #[cfg(not(any(target_arch = "x86", target_arch = "x86_64")))]
 fn host_simd() -> Simd {
     Simd::Neon
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn knights_landing_runs_avx2_code_and_not_that_of_later_chips() {
+        let at = |simd| Target { arch: Arch::X86_64, system: System::Linux, simd };
+        let landing = at(Simd::KnightsLanding);
+        assert!(landing.runs(at(Simd::Avx2)) && !landing.runs(at(Simd::Avx512)));
+        assert!(at(Simd::Avx512).runs(landing) && !at(Simd::Avx2).runs(landing));
+        assert!(landing.all_levels().all(|level| landing.runs(level)));
+    }
+
+    #[test]
+    fn stored_levels_keep_their_numbers() {
+        let levels = [Simd::Sse2, Simd::Avx2, Simd::Avx512, Simd::Neon, Simd::KnightsLanding];
+        assert_eq!(postcard::to_stdvec(&levels).unwrap(), [0, 1, 2, 3, 4]);
+    }
 }

@@ -62,8 +62,12 @@ const WITHOUT_EFFECT: &[&str] = &[
 ];
 
 pub fn parse(text: &str) -> Result<Options, OptionError> {
+    parse_words(split(text)?)
+}
+
+pub fn parse_words(words: Vec<String>) -> Result<Options, OptionError> {
     let mut options = Options::default();
-    let mut words = split(text)?.into_iter();
+    let mut words = words.into_iter();
     while let Some(mut word) = words.next() {
         if matches!(word.as_str(), "-D" | "-U" | "-I" | "-x") {
             let value = words.next().filter(|value| !value.is_empty());
@@ -127,13 +131,14 @@ fn dialect(option: String) -> Result<Dialect, OptionError> {
     }
     match option.strip_prefix("-x") {
         Some("c") => Ok(Dialect::PlainC),
+        Some("threads") => Ok(Dialect::Threads),
         Some("cl") => Ok(Dialect::OpenCl(120)),
         Some(_) => Err(OptionError::Language { option, choices: "`-x c` or `-x cl`" }),
         None => Err(OptionError::Unknown(option)),
     }
 }
 
-fn split(text: &str) -> Result<Vec<String>, OptionError> {
+pub fn split(text: &str) -> Result<Vec<String>, OptionError> {
     let mut words = Vec::new();
     let mut word: Option<String> = None;
     let mut quote = None;

@@ -46,6 +46,7 @@ fn target_machine(target: Target) -> Result<TargetMachine> {
         InitializationConfig { asm_parser: false, disassembler: false, ..Default::default() };
     let x86 = match target.simd {
         Simd::Avx512 => ("x86-64-v4", "-prefer-256-bit"),
+        Simd::KnightsLanding => ("knl", ""),
         Simd::Avx2 => ("x86-64-v3", "+fast-gather"),
         _ => ("x86-64", ""),
     };

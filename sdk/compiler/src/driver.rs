@@ -59,7 +59,10 @@ fn act(request: &Request, response: &mut Response) -> Result<ProgramBinary> {
         }
         Action::Translate { .. } => return Err("a translation cannot hold another".into()),
     };
-    let program = read_program(&module, entry_points, device)?;
+    let mut program = read_program(&module, entry_points, device)?;
+    if request.options.dialect == Dialect::Threads {
+        crate::threads::spread_blocking_groups(&mut program);
+    }
     if let Some(core) = device.core {
         return portable_c(&program, core).map(ProgramBinary::PortableC);
     }
@@ -102,8 +105,10 @@ fn image(program: &Program, target: Target, request: &Request) -> Result<KernelI
 
 fn portable_c(program: &Program, core: Coprocessor) -> Result<PortableC> {
     let scalar = Tuning { vector_width: Some(1), ..Tuning::default() };
-    let (kernels, entries) = lower(program, &Machine::new(core.layout_twin(), scalar))?;
-    let source = portable::print_program(&program.symbols, &entries, core.pointer_bytes())?;
+    let machine = Machine::new(core.layout_twin(), scalar);
+    let (kernels, entries) = lower(program, &machine)?;
+    let source =
+        portable::print_program(&program.symbols, &entries, core.pointer_bytes(), &machine)?;
     dump("c", || source.clone());
     let (mut imports, mut global_bytes) = (vec![], 0);
     for symbol in &program.symbols {

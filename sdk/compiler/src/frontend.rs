@@ -39,8 +39,8 @@ pub fn compile(
     response: &mut Response,
 ) -> Result<Vec<u8>> {
     let headers = &[headers, device.headers].concat()[..];
-    let for_sdk =
-        options.dialect == Dialect::PlainC || plain_c::is_written_for_sdk(source, options);
+    let for_sdk = matches!(options.dialect, Dialect::PlainC | Dialect::Threads)
+        || plain_c::is_written_for_sdk(source, options);
     let sdk_prelude = if for_sdk { SDK_PRELUDE } else { "" };
     let as_opencl =
         |version| attempt(source, headers, options, device, opencl_flags(version), sdk_prelude);
@@ -52,15 +52,22 @@ pub fn compile(
             options,
             device,
             plain_c::flags(device),
-            &(plain_c::prelude() + sdk_prelude),
+            &(plain_c::prelude() + SDK_PRELUDE),
         )
     };
     let outcome = match options.dialect {
         Dialect::OpenCl(version) => as_opencl(version)?,
         Dialect::PlainC => as_plain_c()?,
+        Dialect::Threads => match as_plain_c()? {
+            first if first.bitcode.is_some() => first,
+            first => Some(as_opencl(120)?).filter(|other| other.bitcode.is_some()).unwrap_or(first),
+        },
         // Its mutexes are functions of the host or the device, which OpenCL C cannot call.
         Dialect::Detect if plain_c::includes(source, "coprthr.h") => as_plain_c()?,
         Dialect::Detect => match as_opencl(120)? {
+            first if first.included.iter().any(|file| Path::new(file).ends_with("coprthr.h")) => {
+                as_plain_c()?
+            }
             first if for_sdk && plain_c::is_likely(first.bitcode.as_deref(), &first.log)? => {
                 as_plain_c()?
             }

@@ -15,6 +15,7 @@ mod prelink;
 mod prepare;
 mod read;
 mod signature;
+mod threads;
 
 use coprthr_abi::request::{REQUEST, RESPONSE};
 use coprthr_ssa::program;

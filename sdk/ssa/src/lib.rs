@@ -16,6 +16,7 @@ pub mod portable;
 pub mod program;
 mod report;
 pub mod text;
+pub mod threads;
 pub mod verify;
 pub mod widen;
 

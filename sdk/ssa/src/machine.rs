@@ -19,7 +19,7 @@ impl Machine {
     pub fn new(target: Target, tuning: Tuning) -> Self {
         let vector_registers = match (target.arch, target.simd) {
             (Arch::I686, _) => 8,
-            (Arch::Aarch64, _) | (_, Simd::Avx512) => 32,
+            (Arch::Aarch64, _) | (_, Simd::Avx512 | Simd::KnightsLanding) => 32,
             _ => 16,
         };
         let forced_lanes = tuning
@@ -40,19 +40,19 @@ impl Machine {
 
     /// Whether it has masked loads and stores of elements of this size.
     pub fn masks_memory(&self, bytes: u32) -> bool {
-        self.simd == Simd::Avx512 || (self.simd == Simd::Avx2 && bytes >= 4)
+        self.simd == Simd::Avx512 || self.gathers(bytes)
     }
 
     /// Whether it has instructions for `Arith::Scale` and `Arith::RsqrtEstimate`.
     pub fn scales_and_estimates(&self) -> bool {
-        self.simd == Simd::Avx512
+        self.simd.has_masks()
     }
 
     pub fn gathers(&self, bytes: u32) -> bool {
-        matches!(self.simd, Simd::Avx2 | Simd::Avx512) && bytes >= 4
+        (self.simd == Simd::Avx2 || self.simd.has_masks()) && bytes >= 4
     }
 
     pub fn scatters(&self, bytes: u32) -> bool {
-        self.simd == Simd::Avx512 && bytes >= 4
+        self.simd.has_masks() && bytes >= 4
     }
 }

@@ -6,7 +6,6 @@ use crate::analysis::shape::{Lanes, Shape, Shapes};
 use crate::analysis::structure::{Node, Structure};
 use crate::ir::{Arith, Atomic, Block, Function, Op, Ordering, Query, Value};
 use crate::{Machine, Map, Set};
-use coprthr_abi::target::Simd;
 use std::fmt;
 
 /// Above this many instructions, a region gets only its masked step, to bound compile time.
@@ -83,7 +82,7 @@ pub fn plan_region(func: &Function, machine: &Machine) -> Plan {
         steps.push(Lanes::Full(native * vectors));
     }
     // Where masks cost nothing, the masked step serves short rows as well as a full one would.
-    if size <= SINGLE_STEP_SIZE && (vectors == 1 || machine.simd != Simd::Avx512) {
+    if size <= SINGLE_STEP_SIZE && (vectors == 1 || !machine.simd.has_masks()) {
         steps.push(Lanes::Full(native));
     }
     steps.push(Lanes::Masked(native));

@@ -172,7 +172,7 @@ impl Emitter<'_> {
 
     fn converts_halves(&self) -> bool {
         self.unit.target.arch == Arch::Aarch64
-            || matches!(self.unit.target.simd, Simd::Avx2 | Simd::Avx512)
+            || matches!(self.unit.target.simd, Simd::Avx2 | Simd::Avx512 | Simd::KnightsLanding)
     }
 
     fn below(&self, value: Val, limit: u64) -> Val {

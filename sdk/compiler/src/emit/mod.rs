@@ -9,7 +9,7 @@ mod memory;
 use crate::llvm::{self, BasicBlock, Builder, Module, Ty, Val};
 use crate::program::{Data, Symbol};
 use coprthr_abi::binary::Provider;
-use coprthr_abi::target::{Arch, Simd, System, Target};
+use coprthr_abi::target::{Arch, System, Target};
 use coprthr_ssa::Machine;
 use coprthr_ssa::analysis::cfg::Cfg;
 use coprthr_ssa::ir::{Call, Exit, Function, Op, Scalar, Type, Value};
@@ -283,6 +283,6 @@ impl Emitter<'_> {
     /// Without mask registers, a mask is kept as 0 or -1 in each 32-bit lane. LLVM would pack it
     /// into smaller lanes between blocks, and unpack it for each use.
     fn is_integer_mask(&self, ty: Type) -> bool {
-        ty.is_bool() && ty.is_wide() && self.unit.machine.simd != Simd::Avx512
+        ty.is_bool() && ty.is_wide() && !self.unit.machine.simd.has_masks()
     }
 }

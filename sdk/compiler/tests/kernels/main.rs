@@ -1,6 +1,7 @@
 //! Compiles kernels with `clcc1`, runs them on this CPU and checks what they compute.
 
 mod halves;
+mod knights_landing;
 mod language;
 mod maths;
 mod plain_c;

@@ -6,7 +6,7 @@ use coprthr_abi::call::{BLOCK_ALIGN, GroupRow, Launch, ScratchLayout};
 use coprthr_abi::kernel::KernelInfo;
 use coprthr_abi::portable::{Coprocessor, entry_name};
 use coprthr_abi::request::*;
-use coprthr_abi::target::Target;
+use coprthr_abi::target::{Simd, Target};
 use coprthr_loader::{LoadedImage, PrintfSink};
 pub use coprthr_random_kernels::Range;
 use std::io::Write;
@@ -34,7 +34,10 @@ pub fn send(request: &Request) -> Response {
 
 /// Every SIMD level that this CPU can run.
 pub fn host_levels() -> Vec<Target> {
-    Target::host().all_levels().filter(|&level| Target::host().runs(level)).collect()
+    let landing = Target { simd: Simd::KnightsLanding, ..Target::host() };
+    let mut levels = Vec::from_iter(Target::host().all_levels().chain([landing]));
+    levels.dedup();
+    levels.into_iter().filter(|&level| Target::host().runs(level)).collect()
 }
 
 pub struct Program {

@@ -24,7 +24,7 @@ pub fn describe() -> DeviceInfo {
         address_bits: usize::BITS,
         vector_bytes: target.simd.lanes() * 4,
         max_groups_at_once: crate::launch::MAX_THREADS_AT_ONCE,
-        has_fma: matches!(target.simd, Simd::Avx2 | Simd::Avx512) || target.arch == Arch::Aarch64,
+        has_fma: !matches!(target.simd, Simd::Sse2 | Simd::Neon) || target.arch == Arch::Aarch64,
         // 32-bit NEON always flushes them to zero.
         has_denormals: target.arch != Arch::Armv7,
         memory_bytes,

@@ -8,7 +8,9 @@ mod function;
 mod integer;
 mod memory;
 
+use crate::Machine;
 use crate::ir::{Function, Scalar, Type};
+use crate::passes::specialise;
 use crate::program::{Data, Symbol};
 use coprthr_abi::portable::entry_name;
 use function::Printer;
@@ -21,6 +23,7 @@ pub fn print_program(
     symbols: &[Symbol],
     entries: &[Function],
     pointer_bytes: u32,
+    machine: &Machine,
 ) -> Result<String> {
     let mut unit = Unit { symbols, prototypes: vec![], widest: 0 };
     let (mut declarations, mut definitions) = (String::new(), String::new());
@@ -39,7 +42,8 @@ pub fn print_program(
                 let head =
                     format!("static {}", signature(&format!("s{number}"), parameters, *result));
                 declarations += &format!("{head};\n");
-                definitions += &Printer::new(&mut unit, body).define(&head, *result)?;
+                let body = specialise(body.clone(), machine);
+                definitions += &Printer::new(&mut unit, &body).define(&head, *result)?;
             }
             Symbol::Import { name, .. } => {
                 declarations += &format!("extern char s{number}[] SYMBOL({name:?});\n");
