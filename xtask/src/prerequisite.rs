@@ -27,6 +27,8 @@ pub enum Rootless {
     Conda(&'static str),
     /// By compiling Rust's standard library for the target.
     BuildStd(Target),
+    /// By compiling binutils, GCC and newlib for Epiphany.
+    BuildEpiphany,
 }
 
 /// A prerequisite that was not found.
@@ -54,6 +56,8 @@ pub const OPENCL_LOADER: Prerequisite = apt("opencl-loader", "ocl-icd-opencl-dev
     .rootless(Rootless::Unpack("ocl-icd-opencl-dev ocl-icd-libopencl1"));
 pub const ZIG: Prerequisite = apt("zig", "").rootless(Rootless::Conda("zig=0.15.2"));
 pub const DLLTOOL: Prerequisite = apt("llvm-dlltool", "llvm-19").dnf("llvm");
+pub const EPIPHANY_TOOLCHAIN: Prerequisite =
+    apt("epiphany-elf", "").rootless(Rootless::BuildEpiphany);
 const MAKE: Prerequisite = program("make", "make").dnf("make");
 const PKG_CONFIG: Prerequisite =
     program("pkg-config", "pkgconf").dnf("pkgconf-pkg-config").pkg("pkgconf");
@@ -65,6 +69,19 @@ pub static FOR_EXAMPLES: &[Prerequisite] = &[MAKE, PKG_CONFIG];
 
 pub static FOR_MSI: &[Prerequisite] =
     &[program("wixl", "wixl").dnf("msitools"), program("msibuild", "msitools").dnf("msitools")];
+
+pub static FOR_EPIPHANY_TOOLCHAIN: &[Prerequisite] = &[
+    MAKE,
+    program("g++", "g++"),
+    program("bison", "bison"),
+    program("flex", "flex"),
+    program("m4", "m4"),
+    program("xz", "xz-utils"),
+    file("/usr/include/gmp.h /usr/include/*/gmp.h", "libgmp-dev"),
+    file("/usr/include/mpfr.h", "libmpfr-dev"),
+    file("/usr/include/mpc.h", "libmpc-dev"),
+    file("/usr/include/zlib.h", "zlib1g-dev"),
+];
 
 /// What `cargo xtask test` needs, beyond the build's own prerequisites.
 pub static FOR_TESTS: &[Prerequisite] = &[
@@ -131,7 +148,7 @@ pub fn missing(machine: &Machine, wanted: &[Prerequisite], purpose: &'static str
     wanted.iter().filter_map(look).collect()
 }
 
-const fn apt(id: &'static str, apt: &'static str) -> Prerequisite {
+pub const fn apt(id: &'static str, apt: &'static str) -> Prerequisite {
     Prerequisite { id, apt, dnf: "", pkg: "", rootless: Rootless::No, sign: "" }
 }
 
@@ -154,7 +171,7 @@ impl Prerequisite {
         Self { pkg, ..self }
     }
 
-    const fn rootless(self, rootless: Rootless) -> Self {
+    pub const fn rootless(self, rootless: Rootless) -> Self {
         Self { rootless, ..self }
     }
 }

@@ -2,6 +2,7 @@
 //! cache. Nothing is installed without a yes.
 
 pub mod download;
+pub mod epiphany;
 mod rootless;
 mod system;
 
@@ -50,7 +51,7 @@ pub fn get(
 ) -> Result<()> {
     let manager = Manager::find(machine).filter(|_| !consent.user && system::can_be_root(machine));
     let (mut packages, mut private, mut beyond_reach) = (Vec::new(), Vec::new(), Vec::new());
-    for one in missing {
+    for one in &with_inputs(machine, missing) {
         let prerequisite = one.prerequisite;
         let download = downloads.iter().find(|download| download.provides == prerequisite.id);
         let names = manager.map(|manager| manager.packages(&prerequisite)).unwrap_or_default();
@@ -89,12 +90,23 @@ pub fn get(
         .try_for_each(|(prerequisite, download)| rootless::get(machine, &prerequisite, download))
 }
 
+/// Puts what a prerequisite is built from before it.
+fn with_inputs(machine: &Machine, missing: &[Missing]) -> Vec<Missing> {
+    let is_built = |one: &Missing| one.prerequisite.rootless == Rootless::BuildEpiphany;
+    let inputs = missing.iter().any(is_built).then(|| epiphany::missing_inputs(machine));
+    [&inputs.unwrap_or_default(), missing].concat()
+}
+
 fn describe(machine: &Machine, prerequisite: &Prerequisite) -> String {
     let cache = machine.cache.display();
     match prerequisite.rootless {
         Rootless::BuildStd(target) => {
             format!("build Rust's library for {} in {cache}", target.rust_triple())
         }
+        Rootless::BuildEpiphany => format!(
+            "build the Epiphany toolchain in {cache}, which takes about {} CPU minutes",
+            epiphany::cpu_minutes()
+        ),
         _ => format!("download {} into {cache}", prerequisite.id),
     }
 }

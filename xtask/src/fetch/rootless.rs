@@ -18,6 +18,7 @@ const CLANG_WRAPPER: &str = include_str!("../../../packaging/cross/fetched-clang
 pub fn is_possible(machine: &Machine, prerequisite: &Prerequisite) -> bool {
     match prerequisite.rootless {
         Rootless::No => false,
+        Rootless::BuildEpiphany => true,
         Rootless::Unpack(_) => machine.program("apt-get").is_some(),
         Rootless::Conda(_) => conda(machine).is_some(),
         Rootless::BuildStd(_) => {
@@ -36,6 +37,7 @@ pub fn get(machine: &Machine, prerequisite: &Prerequisite, given: Option<&Downlo
         }
         (_, Rootless::Conda(package)) => conda_create(machine, &folder, &[package]),
         (_, Rootless::BuildStd(target)) => build_std(machine, target),
+        (_, Rootless::BuildEpiphany) => super::epiphany::build(machine),
         (_, Rootless::No) => anyhow::bail!("{} cannot be installed without root", prerequisite.id),
     }
 }
