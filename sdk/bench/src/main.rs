@@ -12,6 +12,7 @@ mod measure;
 mod outside;
 mod report;
 mod rows;
+mod simulator;
 mod worker;
 
 use anyhow::{Result, ensure};
@@ -75,10 +76,15 @@ fn run(arguments: Arguments) -> Result<()> {
     let chosen: Vec<_> = rows::all().filter(|row| is_chosen(row.name, row.group)).collect();
     if arguments.list {
         chosen.iter().for_each(|row| println!("{:<24}{}", row.name, row.group));
+        println!("{:<24}{}", simulator::ROW, simulator::GROUP);
         return Ok(());
     }
     let compares_stdcl = is_chosen(outside::STDCL_ROW, rows::LATENCY);
-    ensure!(!chosen.is_empty() || compares_stdcl, "no row matches; --list shows them");
+    let simulates = is_chosen(simulator::ROW, simulator::GROUP);
+    if chosen.is_empty() && !compares_stdcl {
+        ensure!(simulates, "no row matches; --list shows them");
+        return simulator::report(arguments.rounds);
+    }
 
     let sdk =
         arguments.sdk.as_deref().ok_or_else(|| anyhow::anyhow!("name the SDK with --sdk DIR"))?;
@@ -95,6 +101,9 @@ fn run(arguments: Arguments) -> Result<()> {
     }
     if compares_stdcl {
         report.add_stdcl(outside::stdcl_launch(sdk, &drivers[0]));
+    }
+    if simulates {
+        simulator::report(arguments.rounds)?;
     }
     report.finish()
 }
