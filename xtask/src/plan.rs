@@ -33,6 +33,7 @@ pub struct Tools {
     pub cxx: Option<Vec<String>>,
     pub fortran: Option<Vec<String>>,
     pub llvm: Option<Llvm>,
+    pub epiphany_cc: Option<PathBuf>,
     /// Writes the import libraries that Microsoft's linker takes.
     pub dlltool: Option<PathBuf>,
     /// The folder that holds `CL/`.

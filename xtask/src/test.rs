@@ -2,7 +2,8 @@
 
 use crate::build::{Purpose, cargo};
 use crate::fetch::Consent;
-use crate::prerequisite::{self, FOR_ALL_TESTS, FOR_TESTS};
+use crate::prerequisite::{self, EPIPHANY_TOOLCHAIN, FOR_ALL_TESTS, FOR_TESTS, Missing};
+use crate::probe::devices;
 use crate::process::{self, Run};
 use crate::{files, options, sdk, ui, workspace};
 use anyhow::{Result, bail};
@@ -43,10 +44,13 @@ pub fn run(arguments: &Arguments, build_dir: &Path) -> Result<()> {
     let request =
         sdk::request(build_dir, &Vec::from_iter(fortran.is_available().then(|| fortran.flag())));
     let wanted = [FOR_TESTS, if arguments.all { FOR_ALL_TESTS } else { &[] }].concat();
-    request.fetch(
-        prerequisite::missing(&request.machine, &wanted, "run the tests"),
-        arguments.consent,
-    )?;
+    let purpose = "run the tests";
+    let mut missing = prerequisite::missing(&request.machine, &wanted, purpose);
+    let finding = devices::epiphany_compiler(&request.machine, None);
+    if arguments.all && !finding.is_found() {
+        missing.push(Missing { prerequisite: EPIPHANY_TOOLCHAIN, purpose, finding });
+    }
+    request.fetch(missing, arguments.consent)?;
     let (plan, _) = request.plan()?;
 
     // The crates' defaults fit a usual machine; repeating them would only make Cargo rebuild.

@@ -37,6 +37,12 @@ pub const DEFAULT_MESSAGE_LEVEL: u32 = number!("DEFAULT_MESSAGE_LEVEL", "4");
 pub const PLATFORMS: &str = text!("PLATFORMS", "amdapp,nvidia,coprthr,intel");
 /// `--with-opencl-icd-path`
 pub const ICD_DIR: &str = text!("ICD_DIR", "/etc/OpenCL/vendors");
+/// `--with-epiphany-link` if `--enable-epiphany` was given, and otherwise `off`.
+pub const EPIPHANY: &str = text!("EPIPHANY", "off");
+/// `--with-esdk`
+pub const ESDK: &str = text!("ESDK", "");
+/// The C compiler for Epiphany that configure found, in an SDK that is installed where it was built.
+pub const EPIPHANY_CC: &str = text!("EPIPHANY_CC", "");
 
 pub const PREFIX: &str = text!("PREFIX", "/usr/local/browndeer");
 /// These three are relative to the prefix, unless they were configured outside it.

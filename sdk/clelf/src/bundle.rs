@@ -96,6 +96,11 @@ pub fn cpu_tag(arch: Arch) -> &'static str {
     }
 }
 
+/// The tag of a device that is not a CPU. Every Epiphany, real or simulated, runs the same code.
+pub fn accelerator_tag(name: String) -> String {
+    if name.starts_with("Epiphany ") { "e32".into() } else { name }
+}
+
 impl Binary {
     /// `platform:device`, as the tools print it.
     pub fn tag(&self) -> String {

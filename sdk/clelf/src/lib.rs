@@ -9,7 +9,7 @@ mod capi;
 pub mod container;
 pub mod embedded;
 
-pub use bundle::{Binary, Bundle, FORMAT, Program, Vendor, cpu_tag};
+pub use bundle::{Binary, Bundle, FORMAT, Program, Vendor, accelerator_tag, cpu_tag};
 
 /// Short enough for a PE image, which cuts section names at eight bytes.
 const SECTION: &str = ".clelf";

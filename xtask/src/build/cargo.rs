@@ -208,6 +208,12 @@ pub fn settings(plan: &Plan, purpose: Purpose, flavour: Flavour) -> Vec<(&'stati
     if options.text("with-opencl-platform").is_some() {
         settings.push(("PLATFORMS", plan.platforms.join(",")));
     }
+    if options.is_on("enable-epiphany") {
+        settings.extend(options.text("with-epiphany-link").map(|link| ("EPIPHANY", link)));
+        settings.extend(options.text("with-esdk").map(|root| ("ESDK", root)));
+        let compiler = plan.tools.epiphany_cc.as_ref().filter(|_| purpose == Purpose::Install);
+        settings.extend(compiler.map(|path| ("EPIPHANY_CC", path.display().to_string())));
+    }
     settings.extend(folder_settings(plan, purpose));
     settings
 }

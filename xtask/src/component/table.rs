@@ -18,6 +18,10 @@ pub static COMPONENTS: &[Component] = &[
     Component { name: "clcc1", switch: Some("enable-libcoprthrcc"), items: &[
         Programs { krate: "coprthr-compiler", names: &["clcc1"], package: Compiler },
     ] },
+    // Its code is in every libcoprthr, where the switch chooses the link that is used unasked.
+    Component { name: "epiphany", switch: Some("enable-epiphany"), items: &[
+        Files { from: "sdk/devices/epiphany/device/include", pattern: "*.h", to: (Dir::Include, "coprthr"), package: Development },
+    ] },
     Component { name: "libocl", switch: Some("enable-libocl"), items: &[
         Item::Library(Library {
             name: "ocl", krate: "coprthr-ocl", folder: "sdk/ocl",

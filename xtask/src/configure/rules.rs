@@ -34,7 +34,8 @@ fn absent_and_obsolete(options: &mut Settings, report: &mut Report) {
         } else if is_given && !option.is_available() && !is_off {
             let what =
                 format!("{} is not available in this release ({})", option.flag(), option.help);
-            report.problems.push(options.problem(option.name, what).fix("leave it out"));
+            let fix = if let State::Retired(fix) = option.state { fix } else { "leave it out" };
+            report.problems.push(options.problem(option.name, what).fix(fix));
         }
         if !option.is_available() && option.kind == Kind::Switch {
             options.set(option.name, Value::Switch(false));
@@ -167,11 +168,13 @@ fn note_unused(options: &Settings, target: Target, report: &mut Report) {
     let android = ["with-android-ndk", "with-android-platform", "with-android-arch"];
     let compiler = ["with-llvm", "with-libcoprthr-cc"];
     let device = ["with-threads", "enable-libcoprthr-ncpu", "enable-wfv", "enable-wfv-split"];
-    let groups: [(&[&str], bool, &str); 5] = [
+    let epiphany = ["with-esdk", "with-epiphany-link"];
+    let groups: [(&[&str], bool, &str); 6] = [
         (&android, target.system != System::Android, "--host is not Android"),
         (&compiler, !options.is_on("enable-libcoprthrcc"), "the kernel compiler is off"),
         (&device, !options.is_on("enable-libcoprthr"), "the CPU device is off"),
         (&["with-opencl-lib"], options.is_on("enable-libocl"), "everything links libocl"),
+        (&epiphany, !options.is_on("enable-epiphany"), "--enable-epiphany is not given"),
         (&["with-fortran"], !options.is_on("enable-fortran"), "the Fortran module is off"),
     ];
     for (names, _, why) in groups.into_iter().filter(|&(_, is_unused, _)| is_unused) {

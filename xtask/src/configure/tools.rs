@@ -43,6 +43,7 @@ impl Search<'_> {
             cxx: self.cxx_compiler(report),
             fortran: self.fortran(report),
             llvm: self.llvm(report),
+            epiphany_cc: self.epiphany(report),
             dlltool: self.dlltool(report),
             opencl_include: self.headers(&suppliers, report).unwrap_or_default(),
             opencl_library: self.loader(&suppliers, report),
@@ -253,6 +254,35 @@ impl Search<'_> {
             None => require(report, finding, prerequisite::LLVM, PURPOSE),
         };
         Some(Llvm { clang: demand(finding)?, library: demand(library)? })
+    }
+
+    /// The C compiler for Epiphany. An SDK for another machine looks for its tools when it runs.
+    fn epiphany(&self, report: &mut Report) -> Option<PathBuf> {
+        const OPTION: &str = "with-esdk";
+        if !self.options.is_on("enable-epiphany") {
+            return None;
+        }
+        if self.is_cross() {
+            let note = "on the board, the Epiphany device needs an eSDK from 5 to 2016.11";
+            report.notes.extend(self.is_for_board().then(|| note.into()));
+            return None;
+        }
+        let given = self.options.folder(OPTION);
+        let esdk = devices::esdk(self.machine, given.clone());
+        let compiler = devices::epiphany_compiler(self.machine, esdk.path.as_deref());
+        if given.is_some() {
+            self.insist(report, esdk, OPTION, "name the folder that holds tools/host/lib");
+        } else if self.is_for_board() && record(report, esdk).is_none() {
+            let note = "no eSDK was found, so there will be no Epiphany device until one is \
+                installed; --profile epiphany-sim gives a simulated one";
+            report.notes.push(note.into());
+        }
+        let compiler = self.options.is_on("enable-libcoprthrcc").then_some(compiler)?;
+        require(report, compiler, prerequisite::EPIPHANY_TOOLCHAIN, "compile kernels for Epiphany")
+    }
+
+    fn is_for_board(&self) -> bool {
+        self.options.text("with-epiphany-link").as_deref() == Some("board")
     }
 
     fn dlltool(&self, report: &mut Report) -> Option<PathBuf> {

@@ -44,6 +44,8 @@ pub enum State {
     PartOf(&'static str),
     /// Accepted with a note. The help says why it is no longer needed.
     Obsolete,
+    /// Refused for good. The help says why, and this is the way forward.
+    Retired(&'static str),
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -72,6 +74,7 @@ impl Opt {
         match self.state {
             State::PartOf(switch) => component::exists(switch),
             State::Active | State::Obsolete => true,
+            State::Retired(_) => false,
         }
     }
 

@@ -30,9 +30,11 @@ pub static TABLE: &[Opt] = &[
     component("enable-fortran", "no", "the stdcl Fortran module"),
     component("enable-libclrpc", "yes", "libclrpc and the clrpcd server").needs(&["enable-libocl"]),
     component("enable-libocl-hook", "no", "hooks around each call through libocl").needs(&["enable-libocl"]),
-    component("enable-epiphany", "no", "the Epiphany device").needs(&["enable-libcoprthr"]),
-    switch("enable-emek-build", "no", "the Epiphany device, for the EMEK kit").part_of("enable-epiphany"),
-    switch("enable-old-esdk", "no", "the Epiphany device, for an eSDK before version 5").part_of("enable-epiphany"),
+    component("enable-epiphany", "no", "the Epiphany device, unless COPRTHR_EPIPHANY says otherwise").needs(&["enable-libcoprthr"]),
+    switch("enable-emek-build", "no", "the EMEK kit, which COPRTHR 1.6.2 itself no longer builds for")
+        .retired("use --profile parallella for a board with eSDK 5 or later, or --profile epiphany-sim on a PC"),
+    switch("enable-old-esdk", "no", "an eSDK before version 5, which COPRTHR 1.6.2 itself no longer builds for")
+        .retired("install an eSDK from 5 to 2016.11 on the board, and give only --enable-epiphany"),
     component("enable-mic-cross-compile", "no", "kernels for Knights Corner cards").needs(&["enable-libcoprthrcc"]),
     switch("enable-user-install", "no", "write nothing outside the prefix"),
     switch("enable-static", "no", "static libraries as well as shared ones"),
@@ -60,7 +62,8 @@ pub static TABLE: &[Opt] = &[
     folder("with-android-ndk", "root of the Android NDK, r25 or later"),
     option("with-android-platform", Kind::Text("NAME"), "the oldest Android to run on").default("android-24"),
     option("with-android-arch", Kind::Choice(&["arch-arm", "arch-arm64", "arch-x86", "arch-x86_64"]), "arch-arm, arch-arm64, arch-x86 or arch-x86_64, in place of an Android --host's CPU"),
-    folder("with-esdk", "root of the Epiphany SDK").part_of("enable-epiphany"),
+    folder("with-esdk", "root of the Epiphany SDK on the board, unless EPIPHANY_HOME names one").part_of("enable-epiphany"),
+    option("with-epiphany-link", Kind::Choice(&["board", "simulator"]), "what runs Epiphany kernels: board or simulator").default("board").part_of("enable-epiphany"),
     folder("with-lib-mic", "Intel's run-time libraries for Knights Corner").part_of("enable-mic-cross-compile"),
     folder("with-lib", "libelf, libevent and libconfig are not used").obsolete(),
     folder("with-libelf", "libelf is not used").obsolete(),
@@ -106,6 +109,10 @@ impl Opt {
 
     const fn part_of(self, switch: &'static str) -> Self {
         Self { state: State::PartOf(switch), ..self }
+    }
+
+    const fn retired(self, way_forward: &'static str) -> Self {
+        Self { state: State::Retired(way_forward), ..self }
     }
 
     const fn obsolete(self) -> Self {

@@ -1,6 +1,8 @@
 //! The SDKs of co-processors and phones.
 
-use super::{Finding, Machine, version_in_file, version_in_name};
+use super::{Finding, Machine, program_version, version_in_file, version_in_name};
+use crate::files;
+use crate::prerequisite::EPIPHANY_TOOLCHAIN;
 use std::path::{Path, PathBuf};
 
 /// The clang inside an NDK, as a pattern below its root.
@@ -11,6 +13,18 @@ pub fn esdk(machine: &Machine, given: Option<PathBuf>) -> Finding {
     let roots = roots(machine, given, &["EPIPHANY_HOME"], &usual);
     Finding::folder_with("Epiphany SDK", "tools/host*/lib/libe-*", roots)
         .with_version(version_in_name)
+}
+
+/// In the order in which the driver looks.
+pub fn epiphany_compiler(machine: &Machine, esdk: Option<&Path>) -> Finding {
+    let in_esdk = esdk.map(|root| files::matching(root, "tools/e-gnu*/bin/e-gcc"));
+    let installed = ["e-gcc", "epiphany-elf-gcc"].map(PathBuf::from);
+    let fetched = machine.cache.join(EPIPHANY_TOOLCHAIN.id).join("bin/epiphany-elf-gcc");
+    let named = machine.variable("COPRTHR_EPIPHANY_CC");
+    let all =
+        named.into_iter().chain(in_esdk.unwrap_or_default()).chain(installed).chain([fetched]);
+    let programs: Vec<String> = all.map(|path| path.display().to_string()).collect();
+    Finding::program("Epiphany compiler", machine, &programs).with_version(program_version)
 }
 
 pub fn mpss(machine: &Machine) -> Finding {

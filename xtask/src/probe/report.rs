@@ -19,8 +19,10 @@ pub fn all(machine: &Machine, host: Target, chosen: Vec<Finding>) -> Vec<Finding
     ];
     general.extend(opencl::icds(machine));
     general.extend(opencl::VENDORS.iter().flat_map(|vendor| vendor.probe(machine).sdks));
+    let esdk = devices::esdk(machine, None);
     general.extend([
-        devices::esdk(machine, None),
+        devices::epiphany_compiler(machine, esdk.path.as_deref()),
+        esdk,
         devices::mpss(machine),
         devices::android_ndk(machine, None),
         compilers::zig(machine),

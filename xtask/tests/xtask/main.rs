@@ -2,6 +2,7 @@
 
 #![cfg(target_os = "linux")]
 
+mod epiphany;
 mod fetch;
 mod install;
 mod mock;

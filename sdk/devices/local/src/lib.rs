@@ -2,9 +2,10 @@
 //! has one driver in a process.
 
 use coprthr_abi::portable::Coprocessor;
-use coprthr_abi::request::Source;
+use coprthr_abi::request::{Action, Source};
 use coprthr_cc::options::Options;
 use coprthr_cpu::CpuDevice;
+use coprthr_epiphany::{EpiphanyDevice, compile};
 use coprthr_runtime::{Built, Device, Error, ErrorKind, Result};
 use std::sync::{Arc, LazyLock};
 
@@ -21,8 +22,10 @@ pub fn cpu() -> Arc<dyn Device> {
 
 /// At least one device, or what is missing.
 pub fn coprocessors(kind: Coprocessor) -> Result<Vec<Arc<dyn Device>>> {
+    static EPIPHANY: LazyLock<Result<Arc<EpiphanyDevice>>> =
+        LazyLock::new(EpiphanyDevice::discover);
     match kind {
-        Coprocessor::Epiphany => Err(left_out("--enable-epiphany")),
+        Coprocessor::Epiphany => Ok(vec![EPIPHANY.clone()?]),
         Coprocessor::KnightsCorner => Err(left_out("--enable-mic-cross-compile")),
     }
 }
@@ -30,15 +33,15 @@ pub fn coprocessors(kind: Coprocessor) -> Result<Vec<Arc<dyn Device>>> {
 /// Whether this SDK was configured with the back end.
 pub fn compiles_for(kind: Coprocessor) -> bool {
     match kind {
-        Coprocessor::Epiphany => false,
+        Coprocessor::Epiphany => true,
         Coprocessor::KnightsCorner => false,
     }
 }
 
 /// Builds what the device's [`Device::load`] takes, and needs no device.
-pub fn cross_compile(kind: Coprocessor, _source: Source, _options: &Options) -> Result<Built> {
+pub fn cross_compile(kind: Coprocessor, source: Source, options: &Options) -> Result<Built> {
     match kind {
-        Coprocessor::Epiphany => Err(left_out("--enable-epiphany")),
+        Coprocessor::Epiphany => Ok(compile::build(Action::Build(source), options)),
         Coprocessor::KnightsCorner => Err(left_out("--enable-mic-cross-compile")),
     }
 }

@@ -1,7 +1,6 @@
 //! Conversion specifications: `%[flags][width][.precision][vN][length]conversion`.
 
-use super::float;
-use std::ffi::{CStr, c_char};
+use super::{Strings, float};
 
 /// The largest width or precision. A mistyped one must not exhaust memory.
 const MAX_FIELD: usize = 1 << 15;
@@ -23,10 +22,7 @@ pub struct Spec {
 type Cells<'a> = std::slice::Iter<'a, u64>;
 
 /// `None` if the format is malformed or asks for more arguments than there are.
-///
-/// # Safety
-/// The cell of each `%s` is 0 or the address of a C string.
-pub unsafe fn format(mut text: &[u8], cells: &[u64]) -> Option<Vec<u8>> {
+pub fn format(mut text: &[u8], cells: &[u64], string_at: Strings) -> Option<Vec<u8>> {
     let mut cells = cells.iter();
     let mut output = Vec::new();
     while let Some(&byte) = text.split_off_first() {
@@ -47,8 +43,8 @@ pub unsafe fn format(mut text: &[u8], cells: &[u64]) -> Option<Vec<u8>> {
                 }
                 b'c' => spec.pad("", &[cell as u8], false, &mut output),
                 b'p' => spec.pad("0x", format!("{cell:x}").as_bytes(), spec.zeros, &mut output),
-                // SAFETY: the caller's promise.
-                b's' => unsafe { spec.string(cell as usize as *const c_char, &mut output) },
+                b's' if cell == 0 => spec.string(b"(null)", &mut output),
+                b's' => spec.string(&string_at(cell)?, &mut output),
                 _ => return None,
             }
         }
@@ -124,11 +120,9 @@ impl Spec {
         self.pad(&prefix, digits.as_bytes(), self.zeros && value.is_finite(), output);
     }
 
-    unsafe fn string(&self, address: *const c_char, output: &mut Vec<u8>) {
-        // SAFETY: the promise made to `format`.
-        let text = if address.is_null() { c"(null)" } else { unsafe { CStr::from_ptr(address) } };
-        let shown = text.count_bytes().min(self.precision.unwrap_or(usize::MAX));
-        self.pad("", &text.to_bytes()[..shown], false, output);
+    fn string(&self, text: &[u8], output: &mut Vec<u8>) {
+        let shown = text.len().min(self.precision.unwrap_or(usize::MAX));
+        self.pad("", &text[..shown], false, output);
     }
 
     fn sign(&self, negative: bool) -> &'static str {
@@ -173,7 +167,8 @@ fn number(text: &mut &[u8]) -> Option<usize> {
 mod tests {
     fn printed(format: &str, cells: &[u64]) -> Option<String> {
         // SAFETY: the tests pass only C strings for `%s`.
-        let output = unsafe { super::format(format.as_bytes(), cells) };
+        let output =
+            unsafe { super::format(format.as_bytes(), cells, &|at| super::super::own_string(at)) };
         output.map(|bytes| String::from_utf8(bytes).unwrap())
     }
 

@@ -6,6 +6,9 @@ mod format;
 use std::ffi::{CStr, c_char, c_void};
 use std::sync::{Mutex, PoisonError};
 
+/// Reads the C string at a kernel's address.
+pub type Strings<'a> = &'a dyn Fn(u64) -> Option<Vec<u8>>;
+
 /// What [`Launch::printf_sink`](coprthr_abi::call::Launch::printf_sink) points to.
 #[derive(Debug)]
 pub struct PrintfSink {
@@ -33,6 +36,11 @@ impl PrintfSink {
         std::mem::take(&mut captured.lock().unwrap_or_else(PoisonError::into_inner))
     }
 
+    /// One call of `printf`. `None` if the format is malformed or a string cannot be read.
+    pub fn print(&self, format: &[u8], cells: &[u64], string_at: Strings) -> Option<()> {
+        format::format(format, cells, string_at).map(|output| self.write(&output))
+    }
+
     pub fn flush(&self) {
         if self.captured.is_none() {
             // SAFETY: `stdout` is a stream for the life of the process.
@@ -51,16 +59,22 @@ impl PrintfSink {
 
 kernel_callable! {
     pub unsafe fn printf(sink: *mut c_void, text: *const c_char, cells: *const u64, count: usize) -> i32 {
-        // SAFETY: the contract of `PRINTF_IMPORT`; a `%s` argument is a string literal.
-        let (sink, output) = unsafe {
+        // SAFETY: the contract of `PRINTF_IMPORT`.
+        let (sink, text, cells) = unsafe {
             let cells = if count == 0 { &[] } else { std::slice::from_raw_parts(cells, count) };
-            let output = format::format(CStr::from_ptr(text).to_bytes(), cells);
-            (sink.cast::<PrintfSink>().as_ref(), output)
+            (sink.cast::<PrintfSink>().as_ref(), CStr::from_ptr(text).to_bytes(), cells)
         };
-        let Some(output) = output else { return -1 };
-        sink.unwrap_or(&PrintfSink::stdout()).write(&output);
-        0
+        // SAFETY: a `%s` argument is a string literal.
+        let string_at = |address| unsafe { own_string(address) };
+        sink.unwrap_or(&PrintfSink::stdout()).print(text, cells, &string_at).map_or(-1, |()| 0)
     }
+}
+
+/// # Safety
+/// The address is that of a C string in this process.
+unsafe fn own_string(address: u64) -> Option<Vec<u8>> {
+    // SAFETY: the caller's promise.
+    Some(unsafe { CStr::from_ptr(address as usize as *const c_char) }.to_bytes().into())
 }
 
 #[cfg(unix)]

@@ -4,7 +4,7 @@ use crate::ffi;
 use crate::handle::{list, query, query_text};
 use bytemuck::Pod;
 use coprthr_abi::target::Target;
-use coprthr_clelf::{Vendor, cpu_tag};
+use coprthr_clelf::{Vendor, accelerator_tag, cpu_tag};
 use opencl_sys::*;
 
 /// Kinds of device.
@@ -119,7 +119,7 @@ impl Device {
         if self.kind() == CL_DEVICE_TYPE_CPU {
             cpu_tag(Target::host().arch).into()
         } else {
-            self.name()
+            accelerator_tag(self.name())
         }
     }
 }

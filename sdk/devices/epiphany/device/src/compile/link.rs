@@ -1,0 +1,159 @@
+//! Portable C to a [`Program`]: compiles it with our start-up code and library, and links it so
+//! that as much as possible runs from a core's own memory.
+
+use super::Toolchain;
+use crate::binary::{Image, Kernel, Program};
+use crate::layout::{CODE_ADDRESS, LINKED_SHARED_ADDRESS, LOCAL_BYTES};
+use coprthr_abi::portable::{C_FLAGS, PortableC, entry_name};
+use coprthr_epiphany_formats::elf::Executable;
+use coprthr_epiphany_formats::{LOCAL_ADDRESSES, MAX_PROGRAM_BYTES};
+use std::ops::Range;
+use std::path::Path;
+
+const FILES: [(&str, &str); 5] = [
+    ("layout.h", include_str!("../../onchip/layout.h")),
+    ("start.S", include_str!("../../onchip/start.S")),
+    ("schedule.c", include_str!("../../onchip/schedule.c")),
+    ("fma.c", include_str!("../../onchip/fma.c")),
+    ("library.c", include_str!("../../onchip/library.c")),
+];
+const SCRIPT: &str = include_str!("../../onchip/program.ld");
+/// Never `-O0`, at which GCC crashes on floating-point code.
+const FLAGS: [&str; 5] = ["-O2", "-w", "-ffunction-sections", "-fdata-sections", "-fstack-usage"];
+/// The stack of our library and of newlib's maths, whose deepest call reduces a huge angle.
+const LIBRARY_STACK_BYTES: u32 = 2048;
+/// Code that ends later than this would leave too little of the core for stack and local memory.
+pub const LATEST_CODE_END: u32 = LOCAL_BYTES - (4 << 10);
+
+/// The error is for the build log.
+pub fn program(c: &PortableC, toolchain: &Toolchain) -> Result<Program, String> {
+    let mut builder = tempfile::Builder::new();
+    let folder = match crate::esdk::variable("COPRTHR_TMP") {
+        Some(parent) => builder.prefix("coprthr-e32-").tempdir_in(parent),
+        None => builder.prefix("coprthr-e32-").tempdir(),
+    };
+    let folder = folder.map_err(|error| format!("cannot make a folder to compile in: {error}"))?;
+    let build = Build { folder: folder.path(), toolchain };
+    build.compile(&c.source)?;
+
+    let all = 0..c.kernels.len();
+    let mut linked = vec![build.link(all.clone())?];
+    // Kernels that share variables must share an image.
+    if !linked[0].runs_in_core && all.len() > 1 && c.global_bytes == 0 {
+        linked = all.map(|kernel| build.link(kernel..kernel + 1)).collect::<Result<_, _>>()?;
+    }
+    let frames = build.frames()?;
+    let entries = (0..)
+        .zip(&linked)
+        .flat_map(|(image, linked)| linked.entries.iter().map(move |&entry| (image, entry)));
+    let kernels =
+        c.kernels.iter().zip(entries).enumerate().map(|(number, (info, (image, entry)))| Kernel {
+            info: info.clone(),
+            image,
+            entry,
+            stack_bytes: stack_bytes(&frames, number, c),
+        });
+    Ok(Program {
+        kernels: kernels.collect(),
+        images: linked.into_iter().map(|linked| linked.image).collect(),
+        global_bytes: c.global_bytes as u32,
+    })
+}
+
+/// There is no recursion, so the kernel's frame and those of all helpers are enough.
+fn stack_bytes(frames: &[(String, u32)], kernel: usize, c: &PortableC) -> u32 {
+    let others: Vec<String> =
+        (0..c.kernels.len()).filter(|&n| n != kernel).map(entry_name).collect();
+    let own = frames.iter().filter(|(name, _)| !others.contains(name));
+    own.fold(LIBRARY_STACK_BYTES, |total, (_, bytes)| total.saturating_add(*bytes))
+}
+
+struct Build<'a> {
+    folder: &'a Path,
+    toolchain: &'a Toolchain,
+}
+
+struct Linked {
+    image: Image,
+    entries: Vec<u32>,
+    runs_in_core: bool,
+}
+
+impl Build<'_> {
+    fn compile(&self, source: &str) -> Result<(), String> {
+        for (name, text) in FILES.into_iter().chain([("kernels.c", source)]) {
+            self.write(name, text)?;
+        }
+        let mut support = String::from("#include \"schedule.c\"\n#include \"library.c\"\n");
+        // It takes longer to compile than most kernels do.
+        if source.contains("fma(") {
+            support += "#include \"fma.c\"\n";
+        }
+        self.write("support.c", &support)?;
+        let files = ["-c", "start.S", "support.c", "kernels.c"];
+        self.toolchain.run(self.folder, C_FLAGS.iter().chain(&FLAGS).chain(&files))
+    }
+
+    /// Each function's name and the size of its frame, from lines of `place:name`, size and kind.
+    fn frames(&self) -> Result<Vec<(String, u32)>, String> {
+        let frame = |line: &str| {
+            let mut fields = line.split('\t');
+            let name = fields.next()?.rsplit(':').next()?;
+            Some((name.to_owned(), fields.next()?.parse().ok()?))
+        };
+        let frames: Option<_> =
+            String::from_utf8_lossy(&self.read("kernels.su")?).lines().map(frame).collect();
+        frames.ok_or_else(|| "the compiler's report of stack sizes cannot be read".into())
+    }
+
+    fn link(&self, kernels: Range<usize>) -> Result<Linked, String> {
+        // In shared memory, a program links whatever its size.
+        let far = self.link_into("shared", kernels.clone())?;
+        let code = far.image.segments.iter().find(|segment| segment.address >= LOCAL_ADDRESSES);
+        let end = far.image.local_end() as usize + code.map_or(0, |code| code.bytes.len());
+        if end <= LATEST_CODE_END as usize { self.link_into("local", kernels) } else { Ok(far) }
+    }
+
+    fn link_into(&self, region: &str, kernels: Range<usize>) -> Result<Linked, String> {
+        let local_bytes = LOCAL_BYTES - CODE_ADDRESS;
+        // Names may or may not start with `_`, and one that nothing defines does no harm here.
+        let roots: String = kernels
+            .clone()
+            .map(entry_name)
+            .map(|name| format!("EXTERN({name} _{name})\n"))
+            .collect();
+        let script = format!(
+            "MEMORY {{\n local : ORIGIN = {CODE_ADDRESS}, LENGTH = {local_bytes}\n \
+             shared : ORIGIN = {LINKED_SHARED_ADDRESS}, LENGTH = {MAX_PROGRAM_BYTES}\n}}\n\
+             REGION_ALIAS(\"CODE\", {region})\nREGION_ALIAS(\"DATA\", shared)\n{roots}{SCRIPT}"
+        );
+        self.write("program.ld", &script)?;
+        let arguments = "-nostdlib -T program.ld -Wl,--gc-sections,--emit-relocs -o program.elf \
+            start.o support.o kernels.o -Wl,--start-group -lm -lc -lgcc -Wl,--end-group";
+        self.toolchain.run(self.folder, arguments.split_whitespace())?;
+
+        let file = self.read("program.elf")?;
+        let unusable = |error| format!("the linker's output cannot be used: {error}");
+        let executable = Executable::parse(&file).map_err(unusable)?;
+        let segments = executable.segments().map_err(unusable)?;
+        let entry = |name: String| {
+            executable.address_of(&name).ok_or_else(|| format!("the linker left out {name}"))
+        };
+        Ok(Linked {
+            image: Image { segments, references: executable.outward_references() },
+            entries: kernels.map(entry_name).map(entry).collect::<Result<_, _>>()?,
+            runs_in_core: region == "local",
+        })
+    }
+
+    fn write(&self, name: &str, text: &str) -> Result<(), String> {
+        let path = self.folder.join(name);
+        std::fs::write(&path, text)
+            .map_err(|error| format!("cannot write {}: {error}", path.display()))
+    }
+
+    fn read(&self, name: &str) -> Result<Vec<u8>, String> {
+        std::fs::read(self.folder.join(name))
+            .map_err(|error| format!("the compiler made no {name}: {error}"))
+    }
+}

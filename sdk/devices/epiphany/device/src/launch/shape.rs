@@ -1,0 +1,78 @@
+//! How a range is cut into work-groups, and how those are shared among cores.
+
+use crate::MAX_GROUPS_AT_ONCE;
+use coprthr_abi::call::ScratchLayout;
+use coprthr_runtime::{ErrorKind, KernelLaunch, NdRange, Result, require};
+use std::ops::RangeInclusive;
+
+/// A larger group than this saves next to nothing, and its private memory may not fit the core.
+const MOST_CHOSEN_ITEMS: usize = 64;
+/// Several turns for each core even out groups that take unequal times.
+const TURNS_PER_CORE: usize = 8;
+
+pub struct Shape {
+    range: NdRange,
+    pub local: [usize; 3],
+    counts: [usize; 3],
+    groups: usize,
+    pub sharing: Sharing,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Sharing {
+    /// A core finishes one group before it starts the next.
+    InTurn,
+    CoreEach,
+    /// A core starts all its groups, and goes to the next whenever one waits.
+    Fibres,
+}
+
+impl Shape {
+    pub fn new(launch: &KernelLaunch, cores: usize) -> Result<Self> {
+        let (range, info) = (launch.range, launch.info());
+        let chosen = || {
+            let most = launch.executable.max_group_items(launch.kernel).min(MOST_CHOSEN_ITEMS);
+            let most = most.min(range.items() / cores);
+            let width = (1..=most).rev().find(|&width| range.global[0].is_multiple_of(width));
+            [width.unwrap_or(1), 1, 1]
+        };
+        let local = range.local.unwrap_or_else(chosen);
+        let counts: [usize; 3] = std::array::from_fn(|d| range.global[d].div_ceil(local[d]));
+        let groups = counts.iter().product();
+        require!(
+            !launch.all_at_once || groups <= MAX_GROUPS_AT_ONCE,
+            OutOfResources,
+            "{groups} threads of `{}` cannot run together; the most is {MAX_GROUPS_AT_ONCE}",
+            info.name
+        );
+        let sharing = match (launch.all_at_once, info.may_block) {
+            (true, _) | (_, true) if groups <= cores => Sharing::CoreEach,
+            (true, _) => Sharing::Fibres,
+            _ => Sharing::InTurn,
+        };
+        Ok(Self { range, local, counts, groups, sharing })
+    }
+
+    pub fn cores_wanted(&self) -> RangeInclusive<usize> {
+        (if self.sharing == Sharing::CoreEach { self.groups } else { 1 })..=self.groups
+    }
+
+    pub fn groups_per_turn(&self, cores: usize) -> u32 {
+        let most = if self.sharing == Sharing::InTurn { self.counts[0] } else { 1 };
+        (self.groups / (cores * TURNS_PER_CORE)).clamp(1, most) as u32
+    }
+
+    pub fn fibres_per_core(&self, cores: usize) -> Option<usize> {
+        (self.sharing == Sharing::Fibres).then(|| self.groups.div_ceil(cores))
+    }
+
+    /// A [`coprthr_abi::call::Launch`], in the core's words.
+    pub fn words(&self, scratch: &ScratchLayout) -> Result<Vec<u32>> {
+        let NdRange { dimensions, global, offset, .. } = self.range;
+        let sizes = [global, offset, self.local, self.counts];
+        let rest = [scratch.private_offset, scratch.item_slots, 0];
+        let words = [&[dimensions], sizes.as_flattened(), &rest].concat();
+        let words: Option<_> = words.into_iter().map(|word| word.try_into().ok()).collect();
+        words.ok_or_else(|| ErrorKind::GlobalSize.because("the range does not fit 32 bits"))
+    }
+}

@@ -1,0 +1,104 @@
+use coprthr_epiphany::EpiphanyDevice;
+use coprthr_epiphany::link::Simulator;
+use coprthr_runtime::*;
+use std::io::Write;
+use std::sync::Arc;
+
+/// A simulated chip of the test's own, in a context.
+#[derive(Clone)]
+pub struct Bench {
+    pub device: Arc<dyn Device>,
+    pub context: Arc<Context>,
+}
+
+impl Bench {
+    pub fn new() -> Self {
+        let device: Arc<dyn Device> = EpiphanyDevice::new(Arc::new(Simulator::default()));
+        Self { context: Context::new(vec![device.clone()]), device }
+    }
+
+    /// `None`, after saying why, outside the slow tier.
+    pub fn with_compiler() -> Option<Self> {
+        let is_on = std::env::var_os("COPRTHR_TEST_ALL").is_some();
+        if !is_on {
+            let name = std::thread::current().name().unwrap_or("a test").to_owned();
+            let why = "it needs the Epiphany toolchain; run `cargo xtask test --all`";
+            writeln!(std::io::stderr(), "SKIPPED {name}: {why}").unwrap();
+        }
+        is_on.then(Self::new)
+    }
+
+    pub fn program(&self, source: &str, options: &str) -> Arc<Program> {
+        let program = Program::from_source(vec![self.device.clone()], source.into());
+        let built = program.build(&[0], options);
+        built.unwrap_or_else(|error| panic!("{error}\n{}", program.record(0).log));
+        program
+    }
+
+    pub fn buffer<T: bytemuck::Pod>(&self, values: &[T]) -> Arc<Buffer> {
+        let buffer = Buffer::new(&self.context, size_of_val(values), Contents::Undefined).unwrap();
+        self.write(&buffer, values);
+        buffer
+    }
+
+    pub fn write<T: bytemuck::Pod>(&self, buffer: &Arc<Buffer>, values: &[T]) {
+        self.copy(host(&mut values.to_vec()), buffer.at(0), [size_of_val(values), 1, 1]);
+    }
+
+    pub fn read<T: bytemuck::Pod>(&self, buffer: &Arc<Buffer>) -> Vec<T> {
+        let mut values = vec![T::zeroed(); buffer.bytes() / size_of::<T>()];
+        self.copy(buffer.at(0), host(&mut values), [buffer.bytes(), 1, 1]);
+        values
+    }
+
+    pub fn copy(&self, from: Place, to: Place, size: [usize; 3]) {
+        Operation::copy(from, to, size).unwrap().run_now(&*self.device).unwrap();
+    }
+
+    /// `[items, items in a group]`; a group of 0 leaves the choice to the device.
+    pub fn launch(
+        &self,
+        program: &Arc<Program>,
+        name: &str,
+        args: &[Arg],
+        size: [usize; 2],
+    ) -> KernelLaunch {
+        let kernel = Kernel::new(program, name).unwrap();
+        for (index, arg) in args.iter().enumerate() {
+            kernel.set_arg(index, arg.clone()).unwrap();
+        }
+        let local = (size[1] > 0).then_some([size[1], 1, 1]);
+        let range = NdRange { dimensions: 1, offset: [0; 3], global: [size[0], 1, 1], local };
+        kernel.launch(&self.device, range).unwrap()
+    }
+
+    pub fn run(&self, launch: KernelLaunch) -> Result<()> {
+        Operation::Launch(launch).run_now(&*self.device)
+    }
+
+    /// Runs a kernel whose one argument is these words, and returns them.
+    pub fn on_words(
+        &self,
+        program: &Arc<Program>,
+        name: &str,
+        words: &[u32],
+        size: [usize; 2],
+    ) -> Result<Vec<u32>> {
+        let buffer = self.buffer(words);
+        self.run(self.launch(program, name, &[Arg::Buffer(buffer.clone())], size))?;
+        Ok(self.read(&buffer))
+    }
+}
+
+fn host<T>(values: &mut [T]) -> Place {
+    // SAFETY: each caller finishes its copy while the values live.
+    Place::linear(Base::Host(unsafe { HostAddress::new(values.as_mut_ptr().cast()) }), 0)
+}
+
+#[track_caller]
+pub fn assert_says(text: impl ToString, parts: &[&str]) {
+    let text = text.to_string();
+    for part in parts {
+        assert!(text.contains(part), "`{part}` is not in: {text}");
+    }
+}
