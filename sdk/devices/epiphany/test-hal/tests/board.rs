@@ -100,7 +100,8 @@ fn each_missing_part_is_named() {
 fn kernels_run_and_fault_through_srec_and_elf() {
     if std::env::var_os("COPRTHR_TEST_ALL").is_none() {
         let why = "it needs the Epiphany toolchain; run `cargo xtask test --all`";
-        return writeln!(std::io::stderr(), "SKIPPED kernels through e-hal: {why}").unwrap();
+        let _ = writeln!(std::io::stderr(), "SKIPPED kernels through e-hal: {why}");
+        return;
     }
     for release in ["5.13.09", "2016.3"] {
         let (_folder, esdk) = install(release);

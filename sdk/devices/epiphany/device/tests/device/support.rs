@@ -23,7 +23,7 @@ impl Bench {
         if !is_on {
             let name = std::thread::current().name().unwrap_or("a test").to_owned();
             let why = "it needs the Epiphany toolchain; run `cargo xtask test --all`";
-            writeln!(std::io::stderr(), "SKIPPED {name}: {why}").unwrap();
+            let _ = writeln!(std::io::stderr(), "SKIPPED {name}: {why}");
         }
         is_on.then(Self::new)
     }
