@@ -24,6 +24,11 @@ works = $(shell ($(1)) >/dev/null 2>&1 && echo yes)
 has_header = $(call works,$(CXX) $(STDCL_CFLAGS) -E -x c++ -include $(1) /dev/null)
 
 PROGRAMS := c/matvec c/nbody
+ifeq ($(call works,$(PKG_CONFIG) --exists coprthr),yes)
+PROGRAMS += coprthr/stream coprthr/workers
+else
+$(info Skipping coprthr/stream and coprthr/workers: the SDK has no libcoprthr.)
+endif
 ifeq ($(call works,$(CLCC) --version),yes)
 PROGRAMS += c/wave
 else
@@ -50,6 +55,9 @@ all: $(PROGRAMS)
 
 c/%: c/%.c
 	$(CC) $(CFLAGS) $(STDCL_CFLAGS) $(filter %.c %.o,$^) $(LDFLAGS) $(STDCL_LIBS) -lm -o $@
+
+coprthr/%: coprthr/%.c
+	$(CC) $(CFLAGS) $< $(LDFLAGS) $(shell $(PKG_CONFIG) --cflags --libs coprthr) -o $@
 
 cxx/%: cxx/%.cpp
 	$(CXX) $(CXXFLAGS) $(STDCL_CFLAGS) $< $(LDFLAGS) $(STDCL_LIBS) -o $@

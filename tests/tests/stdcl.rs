@@ -258,7 +258,7 @@ fn the_installed_examples_build_and_check_themselves() {
         let outcome = work.run("rm -f c/wave.png; make -s check");
         assert_eq!(
             (outcome.succeeds().stdout.matches(" right.\n").count(), &*outcome.stderr),
-            (6, "")
+            (8, "")
         );
         assert!(
             work.read("c/wave.png")

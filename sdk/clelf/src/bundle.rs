@@ -108,9 +108,12 @@ impl Binary {
     }
 
     pub fn is_for(&self, platform: &str, device: &str) -> bool {
+        // Our co-processors end their names with their `-mtarget`, as in `(mic)`.
+        let is_target =
+            self.vendor == Vendor::Coprthr && device.ends_with(&format!("({})", self.device));
         self.vendor == Vendor::of(platform)
             && (self.vendor != Vendor::Unknown || self.platform == platform)
-            && self.device.eq_ignore_ascii_case(device)
+            && (is_target || self.device.eq_ignore_ascii_case(device))
     }
 }
 

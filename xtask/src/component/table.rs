@@ -10,10 +10,12 @@ use crate::layout::Dir;
 pub static COMPONENTS: &[Component] = &[
     Component { name: "libcoprthr", switch: Some("enable-libcoprthr"), items: &[
         Item::Library(Library {
-            name: "coprthr", krate: "coprthr-opencl", folder: "sdk/opencl",
-            aliases: &["coprthr_opencl"], calls_opencl: false, archive: "coprthr",
+            name: "coprthr", krate: "coprthr-capi", folder: "sdk/coprthr",
+            aliases: &["coprthr_opencl", "coprthrcc"], calls_opencl: false, archive: "coprthr",
         }),
         Driver("coprthr_opencl"),
+        Files { from: "sdk/compiler/dialect", pattern: "coprthr.h", to: (Dir::Include, "coprthr/device"), package: Development },
+        PkgConfig { name: "coprthr", description: "Streams and threads on co-processors", libs: "-lcoprthr", cflags: "-I${includedir}/coprthr" },
     ] },
     Component { name: "clcc1", switch: Some("enable-libcoprthrcc"), items: &[
         Programs { krate: "coprthr-compiler", names: &["clcc1"], package: Compiler },

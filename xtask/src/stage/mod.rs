@@ -157,7 +157,10 @@ impl Stage<'_> {
             if name == archive {
                 self.built(&name, &name, Package::Development)?;
             } else if !plan.target.is_windows() {
-                self.link(&name, archive, Package::Development);
+                self.link(&name, archive.clone(), Package::Development);
+            }
+            for alias in library.aliases.iter().filter(|_| !plan.target.is_windows()) {
+                self.link(&format!("lib{alias}.a"), archive.clone(), Package::Development);
             }
         }
         let folder = workspace::root().join(library.folder);

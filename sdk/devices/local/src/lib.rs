@@ -1,6 +1,8 @@
 //! The devices of this machine. OpenCL and the low-level API share them, so that a co-processor
 //! has one driver in a process.
 
+pub mod cross;
+
 use coprthr_abi::portable::Coprocessor;
 use coprthr_abi::request::{Action, Source};
 use coprthr_cc::options::Options;

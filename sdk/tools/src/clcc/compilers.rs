@@ -3,27 +3,13 @@
 use super::flatten::Flat;
 use crate::command::{Failure, Line};
 use crate::filter::Filter;
-use coprthr_abi::binary::ProgramBinary;
-use coprthr_abi::request::{Action, Request, Source};
-use coprthr_abi::target::{Arch, System, Target};
+use coprthr_abi::portable::Coprocessor;
+use coprthr_abi::request::Source;
 use coprthr_clelf::{Binary, Program, Vendor, cpu_tag};
-use stdcl::platform::{CPU, Platform};
+use coprthr_devices::cross::{CrossTarget, kernel_names, target_list};
+use stdcl::platform::{ACCELERATOR, CPU, Platform};
 use stdcl::program::{implicit_options, include_option};
 use stdcl::{Error, Group};
-
-/// A name with no system in it means this system on this architecture, and otherwise Linux.
-const TARGETS: [(&str, Arch, Option<System>); 9] = [
-    ("x86_64", Arch::X86_64, None),
-    ("i386", Arch::I686, None),
-    ("arm32", Arch::Armv7, None),
-    ("aarch64", Arch::Aarch64, None),
-    ("x86_64_linux", Arch::X86_64, Some(System::Linux)),
-    ("x86_64_freebsd", Arch::X86_64, Some(System::FreeBsd)),
-    ("x86_64_windows", Arch::X86_64, Some(System::Windows)),
-    ("arm32_android", Arch::Armv7, Some(System::Android)),
-    ("aarch64_android", Arch::Aarch64, Some(System::Android)),
-];
-const NOT_BUILT: [&str; 3] = ["e32", "e32_emek", "mic"];
 
 pub struct Compiler {
     platform: String,
@@ -33,7 +19,7 @@ pub struct Compiler {
 
 enum Backend {
     OpenCl(Group),
-    Cross(Target),
+    Cross(CrossTarget),
 }
 
 pub struct Built {
@@ -42,15 +28,7 @@ pub struct Built {
     pub log: String,
 }
 
-pub fn target_names() -> impl Iterator<Item = &'static str> {
-    TARGETS.into_iter().map(|(name, ..)| name)
-}
-
-pub fn target_list() -> String {
-    target_names().fold("supported targets:".into(), |list, name| list + " -mtarget=" + name)
-}
-
-pub fn cross_target(line: &Line) -> Result<Option<Target>, Failure> {
+pub fn cross_target(line: &Line) -> Result<Option<CrossTarget>, Failure> {
     let name = match (line.has("--coprthr-cc"), &line.values("-mtarget").collect::<Vec<_>>()[..]) {
         (false, []) => return Ok(None),
         (true, [name]) => name.to_string_lossy().to_lowercase(),
@@ -60,14 +38,7 @@ pub fn cross_target(line: &Line) -> Result<Option<Target>, Failure> {
         }
         (false, _) => return Err("-mtarget needs --coprthr-cc".into()),
     };
-    let Some(&(_, arch, system)) = TARGETS.iter().find(|(known, ..)| *known == name) else {
-        let problem =
-            if NOT_BUILT.contains(&&*name) { "was not built into this SDK" } else { "is unknown" };
-        return Err(format!("target '{name}' {problem}; {}", target_list()).into());
-    };
-    let host = Target::host();
-    let system = system.unwrap_or(if arch == host.arch { host.system } else { System::Linux });
-    Ok(Some(Target { arch, system, simd: arch.simd_levels()[0] }))
+    Ok(Some(CrossTarget::named(&name)?))
 }
 
 /// One for each kind of device that the options allow.
@@ -110,10 +81,15 @@ pub fn installed(line: &Line) -> Vec<Compiler> {
 }
 
 impl Compiler {
-    pub fn cross(target: Target) -> Self {
+    pub fn cross(target: CrossTarget) -> Self {
+        let device = match target {
+            CrossTarget::Cpu(target) => cpu_tag(target.arch),
+            CrossTarget::Coprocessor(Coprocessor::Epiphany) => "e32",
+            CrossTarget::Coprocessor(Coprocessor::KnightsCorner) => "mic",
+        };
         Self {
             platform: Vendor::Coprthr.tag().into(),
-            device: cpu_tag(target.arch).into(),
+            device: device.into(),
             backend: Backend::Cross(target),
         }
     }
@@ -139,7 +115,8 @@ impl Compiler {
         };
         match &self.backend {
             Backend::Cross(target) => {
-                build_across(*target, &program.name, &source.text, &options(CPU))
+                let kind = if matches!(target, CrossTarget::Cpu(_)) { CPU } else { ACCELERATOR };
+                build_across(*target, &program.name, &source.text, &options(kind))
             }
             Backend::OpenCl(group) => {
                 build_on(group, &program.name, &source.text, &options(group.devices[0].kind()))
@@ -162,21 +139,16 @@ fn build_on(group: &Group, name: &str, text: &[u8], options: &str) -> stdcl::Res
     Ok(Built { code, kernels: program.kernel_names().unwrap_or_default(), log: program.log })
 }
 
-fn build_across(target: Target, name: &str, text: &[u8], options: &str) -> Result<Built, String> {
-    let response = coprthr_cc::run(&Request {
-        action: Action::Build(Source { name: name.into(), text: text.into() }),
-        options: coprthr_cc::options::parse(options).map_err(|error| error.to_string())?.build,
-        tuning: coprthr_cc::tuning()?,
-        targets: target.all_levels().collect(),
-    });
-    let Some(binary @ ProgramBinary::Executable(images)) = &response.binary else {
-        return Err(response.log);
-    };
-    let kernels = images
-        .iter()
-        .take(1)
-        .flat_map(|image| &image.kernels)
-        .map(|kernel| kernel.info.name.clone())
-        .collect();
-    Ok(Built { code: binary.to_bytes(), kernels, log: response.log })
+fn build_across(
+    target: CrossTarget,
+    name: &str,
+    text: &[u8],
+    options: &str,
+) -> Result<Built, String> {
+    let options = coprthr_cc::options::parse(options).map_err(|error| error.to_string())?;
+    let source = Source { name: name.into(), text: text.into() };
+    let built = target.compile(source, &options).map_err(|error| error.to_string())?;
+    let Some(binary) = built.binary else { return Err(built.log) };
+    let kernels = kernel_names(&binary.bytes).map_err(|error| error.to_string())?;
+    Ok(Built { code: binary.bytes.to_vec(), kernels, log: built.log })
 }

@@ -5,7 +5,7 @@ mod depfile;
 mod flatten;
 mod scan;
 
-pub use compilers::target_names;
+pub use coprthr_devices::cross::target_names;
 
 use crate::command::{Failure, Line, Tool, flag, say};
 use crate::{filter, objects};
@@ -13,6 +13,7 @@ use compilers::Compiler;
 use coprthr_abi::binary::ProgramBinary;
 use coprthr_clelf::container::Machine;
 use coprthr_clelf::{Binary, Bundle, Program};
+use coprthr_devices::cross::{self, CrossTarget};
 use flatten::Flat;
 use sha2::{Digest, Sha256};
 use std::path::{Path, PathBuf};
@@ -60,7 +61,7 @@ pub const TOOL: Tool = Tool {
 
 pub fn run(line: &Line) -> Result<(), Failure> {
     if line.has("--targets") {
-        say(compilers::target_list());
+        say(cross::target_list());
         return Ok(());
     }
     check(line)?;
@@ -100,7 +101,11 @@ pub fn run(line: &Line) -> Result<(), Failure> {
     if line.has("-MD") {
         depfile::write(line, &output, &sources)?;
     }
-    objects::write(&output, target.map_or_else(Machine::host, Machine::from), &bundle)
+    let machine = match target {
+        Some(CrossTarget::Cpu(target)) => target.into(),
+        _ => Machine::host(),
+    };
+    objects::write(&output, machine, &bundle)
 }
 
 fn check(line: &Line) -> Result<(), Failure> {

@@ -1,0 +1,97 @@
+//! Blocks of device memory. Mutexes and conditions are blocks too, as programs cast them to such.
+
+use crate::error::{Result, ensure, failure};
+use crate::handles::{Handle, Object};
+use crate::station::{Station, Timing};
+use crate::sync::{self, Turn};
+use coprthr_runtime::{Base, Buffer, Contents, HostAddress, Operation, Place, Stage, lock};
+use std::sync::{Arc, Mutex};
+
+pub struct Block {
+    pub station: Arc<Station>,
+    pub kind: Kind,
+    /// Settles which of the host's threads may use a mutex or signal a condition.
+    pub turn: Turn,
+    buffer: Mutex<Arc<Buffer>>,
+}
+
+impl Object for Block {
+    const NAME: &str = "device memory";
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    Buffer,
+    Mutex,
+    Condition,
+}
+
+impl Block {
+    /// `count` bytes, mutexes or conditions.
+    pub fn allocate(station: &Arc<Station>, kind: Kind, count: usize) -> Result<Handle> {
+        let buffer = match kind {
+            Kind::Buffer => new_buffer(station, count)?,
+            _ => sync::allocate(station, kind, count)?,
+        };
+        let (station, buffer) = (station.clone(), Mutex::new(buffer));
+        Ok(Handle::new(Arc::new(Self { station, kind, turn: Turn::default(), buffer })))
+    }
+
+    pub fn on(station: &Arc<Station>, handle: Handle) -> Result<Arc<Self>> {
+        let block = handle.get::<Self>()?;
+        ensure!(
+            Arc::ptr_eq(&block.station, station),
+            EINVAL,
+            "the memory belongs to another device"
+        );
+        Ok(block)
+    }
+
+    /// The memory lasts until what is queued has run, which may hold its address in a buffer.
+    pub fn free(handle: Handle) -> Result<()> {
+        let block = handle.take::<Self>()?;
+        block.station.lock.disown(handle);
+        block.station.mark()?.when(Stage::Finished, move |_| drop(block));
+        Ok(())
+    }
+
+    /// Keeps the contents, as the stream leaves them. Nothing changes if it fails.
+    pub fn resize(&self, bytes: usize) -> Result<()> {
+        ensure!(self.kind == Kind::Buffer, EINVAL, "only a buffer can be resized");
+        let (old, new) = (self.buffer(), new_buffer(&self.station, bytes)?);
+        let copy = Operation::copy(old.at(0), new.at(0), [bytes.min(old.bytes()), 1, 1])?;
+        self.station.submit(copy, Timing::Awaited)?;
+        *lock(&self.buffer) = new;
+        Ok(())
+    }
+
+    pub fn buffer(&self) -> Arc<Buffer> {
+        lock(&self.buffer).clone()
+    }
+
+    pub fn device_address(&self) -> Result<usize> {
+        let address = self.buffer().memory().device_address();
+        let address = address.and_then(|address| usize::try_from(address).ok());
+        address.ok_or_else(|| failure!(ENOTSUP, "this device does not tell where its memory is"))
+    }
+}
+
+pub fn new_buffer(station: &Station, bytes: usize) -> Result<Arc<Buffer>> {
+    let most = station.device.info().max_buffer_bytes;
+    ensure!(bytes > 0, EINVAL, "a block needs at least one byte");
+    ensure!(
+        bytes as u64 <= most,
+        ENOMEM,
+        "a block has at most {most} bytes on this device, not {bytes}"
+    );
+    Ok(Buffer::new(&station.context, bytes, Contents::Undefined)?)
+}
+
+/// Sets the first bytes to zero, past the stream.
+pub fn clear(station: &Station, buffer: &Arc<Buffer>, bytes: usize) -> Result<()> {
+    Ok(Operation::fill(buffer.at(0), [bytes, 1, 1], &[0])?.run_now(&*station.device)?)
+}
+
+pub fn on_host(address: HostAddress) -> Place {
+    Place::linear(Base::Host(address), 0)
+}
