@@ -99,7 +99,7 @@ pub enum Dialect {
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Tuning {
-    /// Work-items a step, a power of two up to 64; 1 turns widening off. `None` chooses.
+    /// Work-items a step, a power of two up to 128; 1 turns widening off. `None` chooses.
     pub vector_width: Option<u32>,
     /// Makes every varying access a gather or scatter, for diagnosis.
     pub split_accesses: bool,

@@ -5,17 +5,19 @@
 //! falls on all of them.
 
 mod cases;
+mod chart;
 mod cl;
 mod driver;
 mod job;
 mod measure;
 mod outside;
+mod peak;
 mod report;
 mod rows;
 mod simulator;
 mod worker;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use clap::Parser;
 use driver::Driver;
 use report::Report;
@@ -47,6 +49,9 @@ struct Arguments {
     /// How many turns each driver gets on a row; its best counts
     #[arg(long, default_value_t = 5, value_parser = clap::value_parser!(u32).range(1..))]
     rounds: u32,
+    /// Write a chart of the kernels against the better peer, as SVG
+    #[arg(long, value_name = "FILE", conflicts_with = "alone")]
+    chart: Option<PathBuf>,
     /// List the rows
     #[arg(long)]
     list: bool,
@@ -104,6 +109,10 @@ fn run(arguments: Arguments) -> Result<()> {
     }
     if simulates {
         simulator::report(arguments.rounds)?;
+    }
+    if let Some(path) = &arguments.chart {
+        std::fs::write(path, report.chart()?)
+            .with_context(|| format!("cannot write {}", path.display()))?;
     }
     report.finish()
 }

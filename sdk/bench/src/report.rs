@@ -3,12 +3,17 @@
 use crate::driver::{Driver, Role};
 use crate::outside::STDCL_ROW;
 use crate::rows::{KERNELS, Measure, Row};
+use crate::{chart, peak};
 use anyhow::{Result, ensure};
 
 pub struct Report<'a> {
     drivers: &'a [Driver],
     /// For each kernel row: its name, and its ratio to each later column and to the better peer.
     kernels: Vec<(&'static str, Vec<Option<f64>>)>,
+    /// Each kernel's ratio to the better peer, however many there are.
+    against_better: Vec<(&'static str, f64)>,
+    /// Our operations a second at each of clpeak's widths.
+    clpeak: Vec<(&'static str, f64)>,
     own_times: Vec<f64>,
     failures: Vec<String>,
     has_own_failure: bool,
@@ -21,6 +26,8 @@ impl<'a> Report<'a> {
         let report = Self {
             drivers,
             kernels: Vec::new(),
+            against_better: Vec::new(),
+            clpeak: Vec::new(),
             own_times: Vec::new(),
             failures: Vec::new(),
             has_own_failure: false,
@@ -52,7 +59,20 @@ impl<'a> Report<'a> {
         if row.group == KERNELS {
             self.kernels.push((row.name, ratios));
             self.own_times.extend(figures[0]);
+            self.against_better
+                .extend(better.zip(figures[0]).map(|(peer, own)| (row.name, peer / own)));
         }
+        if let (Measure::Clpeak(width), Some(seconds)) = (row.measure, figures[0]) {
+            self.clpeak.push((width, 1e9 / seconds));
+        }
+    }
+
+    pub fn chart(&self) -> Result<String> {
+        ensure!(
+            !self.against_better.is_empty(),
+            "a chart needs kernels and a peer; add --peer DIR"
+        );
+        Ok(chart::svg("the fastest other driver", self.against_better.clone()))
     }
 
     pub fn add_stdcl(&mut self, result: Result<(f64, f64)>) {
@@ -72,6 +92,18 @@ impl<'a> Report<'a> {
     }
 
     pub fn finish(self) -> Result<()> {
+        if !self.clpeak.is_empty()
+            && let Some(peak) = peak::operations_per_second()
+        {
+            let share =
+                |(width, rate): &(&str, f64)| format!("{width} {:.0}%", 100.0 * rate / peak);
+            let shares: Vec<String> = self.clpeak.iter().map(share).collect();
+            println!(
+                "\nclpeak against the FMA peak of {:.1} GFLOPS: {}",
+                peak / 1e9,
+                shares.join(", ")
+            );
+        }
         if let Some(mean) = geometric_mean(self.own_times.iter().copied()) {
             println!("\nGeometric mean of {} kernels: {}", self.own_times.len(), duration(mean));
         }

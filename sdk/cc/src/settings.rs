@@ -15,8 +15,8 @@ pub fn compiler_path() -> PathBuf {
 
 /// The configured settings of the vectoriser, unless `COPRTHR_VECTOR_WIDTH` overrides them.
 pub fn tuning() -> Result<Tuning, String> {
-    let is_width = |width: u32| width.is_power_of_two() && width <= 64;
-    let chosen = number("COPRTHR_VECTOR_WIDTH", "1, 2, 4, 8, 16, 32 or 64", is_width)?;
+    let is_width = |width: u32| width.is_power_of_two() && width <= 128;
+    let chosen = number("COPRTHR_VECTOR_WIDTH", "1, 2, 4, 8, 16, 32, 64 or 128", is_width)?;
     let configured = (!config::VECTORISE).then_some(1);
     Ok(Tuning { vector_width: chosen.or(configured), split_accesses: config::SPLIT_ACCESSES })
 }

@@ -23,14 +23,17 @@ FLOAT_TYPES(PRODUCTS)
     return sqrt(dot(x * scale, x * scale)) * pick(scale > 1, 1 / SCALE, pick(scale < 1, SCALE, (T)1));       \
   }                                                                                                          \
   BUILTIN T distance(T##N x, T##N y) { return length(x - y); }                                               \
+  /* Scaling down comes last, or small components would be lost beside huge ones. */                         \
+  HELPER T##N normalize_extreme(T##N x) {                                                                    \
+    T scale = scale_for(x), squares = dot(x * scale, x * scale);                                             \
+    if (squares == INFINITY) x = copysign(isinf(x) ? (T##N)1 : (T##N)0, x), squares = dot(x, x), scale = 1;  \
+    return x * pick(scale > 1, scale, (T)1) * rsqrt(pick(squares == 0, (T)1, squares)) * pick(scale < 1, scale, (T)1); \
+  }                                                                                                          \
   BUILTIN T##N normalize(T##N x) {                                                                           \
     T squares = dot(x, x);                                                                                   \
-    if (__builtin_expect((squares < TINY) | (squares == INFINITY), 0)) {                                     \
-      x *= scale_for(x);                                                                                     \
-      x = dot(x, x) == INFINITY ? copysign(isinf(x) ? (T##N)1 : (T##N)0, x) : x;                             \
-      squares = pick(dot(x, x) == 0, (T)1, dot(x, x));                                                       \
-    }                                                                                                        \
-    return x * rsqrt(squares);                                                                               \
+    T##N result = x * rsqrt(squares);                                                                        \
+    if (__builtin_expect((squares < TINY) | (squares == INFINITY), 0)) result = normalize_extreme(x);        \
+    return result;                                                                                           \
   }
 
 GEOMETRIC_WIDTHS(LENGTHS, float, 0x1p-100f, 0x1p100f)

@@ -3,7 +3,7 @@
 use coprthr_abi::request::Tuning;
 use coprthr_abi::target::{Arch, Simd, Target};
 
-const MAX_LANES: u8 = 64;
+const MAX_LANES: u8 = 128;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Machine {

@@ -14,7 +14,7 @@ use coprthr_runtime::{
 use std::sync::Arc;
 
 /// One below, at and above each vector width; primes; single columns.
-pub const LOCAL_SIZES: [[usize; 2]; 12] = [
+pub const LOCAL_SIZES: [[usize; 2]; 13] = [
     [1, 1],
     [3, 1],
     [5, 2],
@@ -27,6 +27,7 @@ pub const LOCAL_SIZES: [[usize; 2]; 12] = [
     [37, 1],
     [64, 1],
     [97, 2],
+    [131, 1],
 ];
 
 /// `kernel void test(global uint *out, global uint *in, global uint *counters, local uint *board,

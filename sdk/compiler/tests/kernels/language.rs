@@ -317,3 +317,23 @@ fn inactive_lanes_touch_no_memory() {
         assert!(words.chunks(4).all(|four| four == [1, 1, 1, 2]));
     }
 }
+
+#[test]
+fn normalize_keeps_small_components_beside_huge_ones() {
+    let body =
+        "float size = ldexp(1.0f, i + 10); float2 unit = normalize((float2)(size, 0x1.8p-4f));
+        out[i] = rint(16 * unit.x) + rint(1024 * (unit.y * size));";
+    assert_eq!(results("", body), each(|_| 16 + 96));
+}
+
+#[test]
+fn a_long_chain_of_floats_gets_the_widest_step() {
+    let source = "kernel void k(global float *out, int n) {
+        float x = get_global_id(0); for (int j = 0; j < n; j++) x = x * 0.5f + 1; out[get_global_id(0)] = x; }";
+    for program in Program::build_all(&Request { targets: host_levels(), ..request(source) }) {
+        assert!(program.kernels[0].vector_width >= 32, "{}", program.level);
+        let mut out = vec![0f32; 3 * 229];
+        program.run("k", line(out.len(), 229), &mut [buffer(&mut out), value(3)]);
+        assert!(out.iter().zip(0u16..).all(|(&x, id)| x == f32::from(id) / 8.0 + 1.75));
+    }
+}

@@ -10,7 +10,7 @@ fn check(seed: u64) {
     let forced = |width| Tuning { vector_width: Some(width), split_accesses: false };
     let levels = host_levels();
     let other_width =
-        Tuning { split_accesses: seed.is_multiple_of(7), ..forced(2 << (seed / 2 % 6)) };
+        Tuning { split_accesses: seed.is_multiple_of(7), ..forced(2 << (seed / 2 % 7)) };
     let builds = [
         (forced(1), levels[..1].to_vec()),
         (Tuning::default(), vec![levels[seed as usize % levels.len()]]),

@@ -6,7 +6,7 @@ use crate::analysis::shape::Shape;
 use crate::ir::{Across, Arith, Array, Atomic, Block, Op, Ordering, Type, Value};
 
 /// Room for the widest step of the widest type.
-const LANE_BUFFER: Array = Array { bytes: 64 * 8, align: 64 };
+const LANE_BUFFER: Array = Array { bytes: 128 * 8, align: 64 };
 /// Up to this many lanes, all active, get a copy of the operation each and no loop.
 const MOST_UNROLLED: u8 = 16;
 
@@ -182,7 +182,7 @@ impl Widener<'_> {
         let lane = self.out.pure(Arith::TrailingZeros, &[left]);
         let lane = self.out.resize(Arith::ZExt, lane, self.out.func.size_type());
         body(self, lane);
-        let below = self.out.with_constant(Arith::Add, left, -1);
+        let below = self.out.with_constant(Arith::Sub, left, 1);
         let left = self.out.pure(Arith::And, &[left, below]);
         self.out.set(remaining, left);
         let done = self.out.with_constant(Arith::Eq, left, 0);
