@@ -1,7 +1,7 @@
 //! `conformance`: other people's test suites, against the SDK below `target/`.
 
 use crate::fetch::Consent;
-use crate::prerequisite::{self, Prerequisite, program};
+use crate::prerequisite::{self, Prerequisite, file, program};
 use crate::process::Run;
 use crate::{files, sdk, ui, workspace};
 use anyhow::{Context, Result, ensure};
@@ -32,13 +32,16 @@ enum Suite {
     Piglit,
     /// CLBlast's tests of each routine, in single, double and complex precision
     Clblast,
+    /// A program that uses batched complex AXPY, and GEMM with its own parameters
+    ClblastProgram,
 }
 
 const PIGLIT: Prerequisite = program("piglit", "piglit");
 const CLBLAST: Prerequisite = program("clblast_test_xaxpy", "clblast-tests");
+const CLBLAST_LIBRARY: Prerequisite = file("/usr/include/clblast_c.h", "libclblast-dev");
 
 /// piglit's tests that are known not to pass, each with its reason.
-const PIGLIT_EXCEPTIONS: &str = include_str!("../piglit-exceptions.txt");
+const PIGLIT_EXCEPTIONS: &str = include_str!("../conformance/piglit-exceptions.txt");
 
 struct Runner<'a> {
     prefix: PathBuf,
@@ -48,8 +51,13 @@ struct Runner<'a> {
 }
 
 pub fn run(arguments: &Arguments, build_dir: &Path) -> Result<()> {
-    let suites = [(Suite::Piglit, PIGLIT), (Suite::Clblast, CLBLAST)].into_iter();
+    let suites = [
+        (Suite::Piglit, PIGLIT),
+        (Suite::Clblast, CLBLAST),
+        (Suite::ClblastProgram, CLBLAST_LIBRARY),
+    ];
     let (suites, wanted): (Vec<_>, Vec<_>) = suites
+        .into_iter()
         .filter(|(suite, _)| arguments.only.is_empty() || arguments.only.contains(suite))
         .unzip();
     let request = sdk::request(build_dir, &[]);
@@ -72,6 +80,7 @@ pub fn run(arguments: &Arguments, build_dir: &Path) -> Result<()> {
         failures += match suite {
             Suite::Piglit => runner.piglit()?,
             Suite::Clblast => runner.clblast()?,
+            Suite::ClblastProgram => runner.clblast_program()?,
         };
     }
     ensure!(
@@ -162,6 +171,19 @@ impl Runner<'_> {
         }
         ui::print(format!("CLBlast: {} of {routines} routines pass", routines - failures));
         Ok(failures)
+    }
+
+    /// Returns 1 if it fails.
+    fn clblast_program(&self) -> Result<usize> {
+        if self.filter.is_some_and(|filter| !"clblast-program".contains(filter)) {
+            return Ok(0);
+        }
+        let source = workspace::root().join("xtask/conformance/clblast.c");
+        let program = self.out.join("clblast-program");
+        Command::new("cc").arg(source).args(["-lclblast", "-lOpenCL", "-o"]).arg(&program).run()?;
+        let has_passed = self.command(program).run().is_ok();
+        ui::print(format!("[{}] clblast-program", if has_passed { "pass" } else { "fail" }));
+        Ok(usize::from(!has_passed))
     }
 
     /// A program that sees only our driver.

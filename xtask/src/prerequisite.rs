@@ -158,7 +158,7 @@ pub const fn program(name: &'static str, packages: &'static str) -> Prerequisite
 }
 
 /// A file, and its Debian packages.
-const fn file(pattern: &'static str, packages: &'static str) -> Prerequisite {
+pub const fn file(pattern: &'static str, packages: &'static str) -> Prerequisite {
     Prerequisite { sign: pattern, ..apt(packages, packages) }
 }
 
