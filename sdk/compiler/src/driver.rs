@@ -127,8 +127,10 @@ fn lower(program: &Program, machine: &Machine) -> Result<(Vec<KernelInfo>, Vec<F
     let mut entries = vec![];
     for (info, body) in &program.kernels {
         dump("ssa", || format!("; {}\n{body}", info.name));
+        let group_width =
+            info.required_local_size.filter(|_| info.needs_uniform_groups).map(|sizes| sizes[0]);
         let lowered = lower_kernel(
-            Kernel { body: body.clone(), may_block: info.may_block },
+            Kernel { body: body.clone(), may_block: info.may_block, group_width },
             machine,
         )
         .map_err(|_| {

@@ -29,6 +29,8 @@ pub struct EntryPoint<'a> {
     pub regions: &'a [Region],
     pub plans: &'a [Plan],
     pub tiling: Tiling,
+    /// The work-items in every row of a tile, if that is known.
+    pub row: Option<u32>,
     /// Whether private storage has a slot for each work-item, rather than for each lane.
     pub slots_per_item: bool,
     pub bytes_per_slot: u64,
@@ -105,8 +107,11 @@ impl Emitter<'_> {
         let (group, zero) = (self.out.variable(self.answer(Query::GroupId, 0)), self.out.size(0));
         let (tiles, done) = self.out.begin_loop(zero);
         let left = self.out.pure(Arith::Sub, &[row_width, done]);
-        let (width, this_group) =
-            (self.out.pure(Arith::UMin, &[left, tile_width]), self.out.get(group));
+        let width = match self.entry.row {
+            Some(row) => self.out.size(row.into()),
+            None => self.out.pure(Arith::UMin, &[left, tile_width]),
+        };
+        let this_group = self.out.get(group);
         self.answers.extend([((Query::GroupId, 0), this_group), ((Query::LocalSize, 0), width)]);
         self.origin[0] = self.out.pure(Arith::Add, &[self.origin[0], done]);
         self.regions();
@@ -290,24 +295,31 @@ impl Emitter<'_> {
         let x = self.out.get(cursor.x);
         let more = self.out.pure(Arith::ULt, &[x, cursor.end]);
         self.out.continue_if(more, finished);
+        let is_cut = region.placed().any(|value| region.is_short_id(value));
+        let end = if is_cut { self.before_ids_wrap(x, cursor.end) } else { cursor.end };
+        let when_done = if is_cut { top } else { finished };
         for (number, &step) in steps.iter().enumerate() {
             let (again, next_kind, lanes) =
                 (self.out.enter_new_block(), self.out.func.add_block(), step.count());
             let x = self.out.get(cursor.x);
-            let left = self.out.pure(Arith::Sub, &[cursor.end, x]);
-            let width = self.out.size(lanes.into());
+            let left = self.out.pure(Arith::Sub, &[end, x]);
+            let mut width = self.out.size(lanes.into());
+            let always_fits =
+                !is_cut && self.entry.row.is_some_and(|row| row.is_multiple_of(lanes.into()));
             let mask = if step == Lanes::Full(lanes) {
                 let fits = self.out.pure(Arith::ULe, &[width, left]);
                 let otherwise = if number == 0 {
-                    self.or_finished(left, next_kind, finished)
+                    self.or_finished(left, next_kind, when_done)
                 } else {
                     next_kind
                 };
                 self.out.continue_if(fits, otherwise);
                 self.out.constant(Type::BOOL.with_lanes(lanes), -1)
+            } else if always_fits {
+                self.out.constant(Type::BOOL.with_lanes(lanes), -1)
             } else {
-                let active = self.out.pure(Arith::UMin, &[left, width]);
-                let active = self.out.cast(Arith::Trunc, active, Type::I32);
+                width = self.out.pure(Arith::UMin, &[left, width]);
+                let active = self.out.cast(Arith::Trunc, width, Type::I32);
                 let active = self.out.splat(active, lanes);
                 let numbers = self.out.emit(
                     Op::Across(Across::LaneNumbers),
@@ -320,7 +332,14 @@ impl Emitter<'_> {
             let shapes = Shapes::new(region, &structure, step);
             let no = self.out.constant(Type::BOOL, 0);
             let row_is_done = *self.bindings.row_is_done.insert(self.out.variable(no));
-            widen(&mut self.out, &shapes, self.entry.machine, &mut self.bindings, mask, next_kind);
+            let may_give_up = widen(
+                &mut self.out,
+                &shapes,
+                self.entry.machine,
+                &mut self.bindings,
+                mask,
+                next_kind,
+            );
             let done = self.out.get(row_is_done);
             let more = self.out.not(done);
             self.out.continue_if(more, finished);
@@ -332,8 +351,21 @@ impl Emitter<'_> {
                 top
             }));
             self.out.switch_to(next_kind);
+            if always_fits && !may_give_up {
+                break;
+            }
         }
         self.out.switch_to(finished);
+    }
+
+    /// `end`, or the place before it where the global id reaches a multiple of 2^31.
+    fn before_ids_wrap(&mut self, x: Value, end: Value) -> Value {
+        let id = self.out.pure(Arith::Add, &[self.origin[0], x]);
+        let inverse = self.out.not(id);
+        let room = self.out.with_constant(Arith::And, inverse, i32::MAX.into());
+        let last = self.out.pure(Arith::Add, &[x, room]);
+        let cut = self.out.with_constant(Arith::Add, last, 1);
+        self.out.pure(Arith::UMin, &[cut, end])
     }
 
     /// A block that goes to `next` if any work-items are `left`.

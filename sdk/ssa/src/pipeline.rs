@@ -5,8 +5,10 @@ use crate::analysis::cfg::Cfg;
 use crate::analysis::loops::Irreducible;
 use crate::group_loops::{EntryPoint, Tiling};
 use crate::ir::{Function, Op, Query};
-use crate::passes::{PrivateLayout, Region, clean, place_arrays, specialise, split_at_barriers};
-use crate::plan::{Plan, Reason, plan_region};
+use crate::passes::{
+    PrivateLayout, Region, clean, place_arrays, specialise, split_addresses, split_at_barriers,
+};
+use crate::plan::{Plan, Reason, Setting, plan_region};
 use crate::report::describe;
 use crate::verify::debug_verify;
 
@@ -15,6 +17,8 @@ pub struct Kernel {
     pub body: Function,
     /// A kernel that may wait for the host is never widened.
     pub may_block: bool,
+    /// The size of every group in dimension 0, if the kernel fixes it.
+    pub group_width: Option<u32>,
 }
 
 pub struct Lowered {
@@ -37,25 +41,33 @@ pub fn lower_kernel(kernel: Kernel, machine: &Machine) -> Result<Lowered, Irredu
     let body = place_arrays(body, &mut layout);
     debug_verify(&body, "placing arrays");
 
-    let regions = split_at_barriers(body, &mut layout)?;
-    regions.iter().for_each(|region| debug_verify(&region.func, "splitting at barriers"));
+    let regions: Vec<Region> = split_at_barriers(body, &mut layout)?
+        .into_iter()
+        .map(|region| Region { func: split_addresses(region.func), ..region })
+        .collect();
+    regions.iter().for_each(|region| debug_verify(&region.func, "splitting"));
 
+    let has_barriers = regions.len() > 1;
+    let observes_groups = has_barriers || asks_about_groups(&regions[0].func);
+    let row = kernel.group_width.filter(|_| observes_groups);
+    let kernel_size = regions.iter().map(|region| region.func.placed().count()).sum();
     let plan = |region: &Region| {
         if kernel.may_block {
             Plan::Scalar(Reason::MayBlock)
         } else {
-            plan_region(&region.func, machine)
+            plan_region(&region.func, Setting { row, kernel_size }, machine)
         }
     };
     let plans: Vec<Plan> = regions.iter().map(plan).collect();
     let widest = plans.iter().map(Plan::widest).max().unwrap_or(1);
-    let has_barriers = regions.len() > 1;
-    let tiling = if has_barriers { Tiling::Groups } else { tiling(&regions[0].func, widest) };
+    let tiling =
+        if observes_groups { Tiling::Groups } else { merged_tiling(&regions[0].func, widest) };
 
     let mut entry = EntryPoint {
         regions: &regions,
         plans: &plans,
         tiling,
+        row,
         slots_per_item: has_barriers,
         bytes_per_slot: layout.bytes_per_slot,
         machine,
@@ -82,21 +94,22 @@ pub fn lower_kernel(kernel: Kernel, machine: &Machine) -> Result<Lowered, Irredu
             layout.bytes_per_slot.saturating_mul(widest.into())
         },
         has_barriers,
-        observes_groups: tiling == Tiling::Groups,
+        observes_groups,
         remarks: regions.iter().zip(&plans).enumerate().map(remark).collect(),
     })
 }
 
-fn tiling(func: &Function, widest: u8) -> Tiling {
+fn asks_about_groups(func: &Function) -> bool {
     use Query::{EnqueuedSize, GroupCount, GroupId, LocalId, LocalMemory, LocalSize};
-    if func.operands().any(|value| {
+    func.operands().any(|value| {
         matches!(
             func[value].op,
             Op::Query(EnqueuedSize | GroupCount | GroupId | LocalId | LocalSize | LocalMemory, 0)
         )
-    }) {
-        return Tiling::Groups;
-    }
+    })
+}
+
+fn merged_tiling(func: &Function, widest: u8) -> Tiling {
     let cfg = Cfg::new(func);
     let has_loop = cfg
         .order

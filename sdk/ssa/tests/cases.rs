@@ -33,6 +33,7 @@ fn run(stage: &str, mut func: Function) -> String {
         ["verify"] => return verify(&func).join("\n"),
         ["clean"] => passes::clean(&mut func),
         ["canonicalise"] => passes::canonicalise(&mut func),
+        ["addresses"] => func = passes::split_addresses(func),
         ["promote"] => passes::promote_variables(&mut func),
         ["arrays"] => func = passes::place_arrays(func, &mut PrivateLayout::default()),
         ["regions"] => {
@@ -71,7 +72,9 @@ fn run(stage: &str, mut func: Function) -> String {
             passes::promote_variables(&mut func);
         }
         ["lower"] => {
-            let lowered = lower_kernel(Kernel { body: func, may_block: false }, &machine).unwrap();
+            let lowered =
+                lower_kernel(Kernel { body: func, may_block: false, group_width: None }, &machine)
+                    .unwrap();
             return format!("{}\n{}", lowered.remarks.join("\n"), shown(&lowered.entry));
         }
         _ => panic!("there is no stage `{stage}`"),

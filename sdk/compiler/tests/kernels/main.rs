@@ -1,5 +1,6 @@
 //! Compiles kernels with `clcc1`, runs them on this CPU and checks what they compute.
 
+mod addresses;
 mod halves;
 mod knights_landing;
 mod language;

@@ -165,6 +165,20 @@ impl Function {
         }
     }
 
+    /// Whether this is the global id along the row, in 64 bits.
+    pub fn is_long_id(&self, value: Value) -> bool {
+        self[value].op == Op::Query(Query::GlobalId, 0) && self.pointer_bits == 64
+    }
+
+    /// Whether this is that id cut to 32 bits. It never wraps within a step, since steps end at
+    /// each multiple of 2^31.
+    pub fn is_short_id(&self, value: Value) -> bool {
+        let inst = &self[value];
+        matches!(inst.op, Op::Pure(Arith::Trunc, _))
+            && inst.ty == Type::I32
+            && self.is_long_id(inst.args[0])
+    }
+
     /// Separates an address from the constant bytes that were added to it last.
     pub fn split_offset(&self, address: Value) -> (Value, i64) {
         let inst = &self[address];

@@ -1,5 +1,6 @@
 //! Transformations of scalar code.
 
+mod addresses;
 mod canonical;
 mod clean;
 pub(crate) mod copy;
@@ -8,6 +9,7 @@ mod promote;
 mod regions;
 mod specialise;
 
+pub use addresses::split_addresses;
 pub use canonical::canonicalise;
 pub use clean::clean;
 pub use private::{PrivateLayout, place_arrays};

@@ -25,7 +25,7 @@ pub struct Costs {
 
 impl Costs {
     pub fn new(shapes: &Shapes<'_>, machine: &Machine) -> Self {
-        let (func, lanes) = (shapes.func, f64::from(machine.lanes()));
+        let (func, lanes) = (shapes.func, f64::from(shapes.lanes.count().min(machine.lanes())));
         let mut costs = Self::default();
         for block in func.block_ids() {
             let patterns: Map<Value, Pattern> = group_accesses(shapes, block, machine)

@@ -11,9 +11,11 @@ use costs::Costs;
 use std::fmt;
 use vectors::vectors_per_step;
 
-/// Above this many instructions, a region gets only its masked step, to bound compile time.
-const SINGLE_STEP_SIZE: usize = 3000;
-/// Above this many, a step is one vector wide.
+/// In a kernel of more instructions, all but short regions get only their masked step, to bound
+/// compile time.
+const SINGLE_STEP_SIZE: usize = 2500;
+const SHORT_REGION: usize = 300;
+/// In a region of more, a step is one vector wide.
 const SINGLE_VECTOR_SIZE: usize = 1200;
 const USUAL_ROW: u8 = 64;
 
@@ -30,6 +32,7 @@ pub enum Reason {
     MayBlock,
     Irreducible,
     MaySpin,
+    NoNeighbours,
     NoGain,
 }
 
@@ -40,6 +43,7 @@ impl fmt::Display for Reason {
             Self::MayBlock => "it calls the host or polls memory, and may block",
             Self::Irreducible => "it has a loop with more than one entry",
             Self::MaySpin => "a loop waits on an atomic or volatile value, which could hang in lock-step",
+            Self::NoNeighbours => "its groups are one work-item wide",
             Self::NoGain => "most of its work is gathers, scatters, atomics or calls, so vectors would be slower",
         })
     }
@@ -54,7 +58,17 @@ impl Plan {
     }
 }
 
-pub fn plan_region(func: &Function, machine: &Machine) -> Plan {
+/// What a region's plan depends on besides its own code.
+#[derive(Clone, Copy)]
+pub struct Setting {
+    /// The work-items in each row, if that is known.
+    pub row: Option<u32>,
+    /// The instructions of all the kernel's regions.
+    pub kernel_size: usize,
+}
+
+pub fn plan_region(func: &Function, setting: Setting, machine: &Machine) -> Plan {
+    let Setting { row, kernel_size } = setting;
     if machine.forced_lanes == Some(1) {
         return Plan::Scalar(Reason::TurnedOff);
     }
@@ -62,7 +76,11 @@ pub fn plan_region(func: &Function, machine: &Machine) -> Plan {
     if may_spin(func, &structure) {
         return Plan::Scalar(Reason::MaySpin);
     }
-    let native = machine.lanes();
+    if row == Some(1) {
+        return Plan::Scalar(Reason::NoNeighbours);
+    }
+    let longest = row.unwrap_or(u32::MAX).min(u8::MAX.into()) as u8;
+    let native = longest.min(machine.lanes()).next_power_of_two();
     if let Some(lanes) = machine.forced_lanes {
         return Plan::Steps(vec![Lanes::Full(lanes), Lanes::Masked(lanes.min(native))]);
     }
@@ -72,23 +90,26 @@ pub fn plan_region(func: &Function, machine: &Machine) -> Plan {
         return Plan::Scalar(Reason::NoGain);
     }
     let size = func.placed().count();
+    if kernel_size > SINGLE_STEP_SIZE && size > SHORT_REGION {
+        return Plan::Steps(vec![Lanes::Masked(native)]);
+    }
     // Groups that are indexed in two dimensions are tiles, whose rows are short.
     let is_tiled = func.operands().any(|value| func[value].op == Op::Query(Query::LocalId, 1));
-    let vectors = if size > SINGLE_VECTOR_SIZE || (is_tiled && native >= 16) {
+    let vectors = if size > SINGLE_VECTOR_SIZE || (is_tiled && native >= 16 && row.is_none()) {
         1
     } else {
-        vectors_per_step(&shapes, machine, &costs)
+        vectors_per_step(&shapes, machine, &costs, longest / native)
     };
     let mut steps = vec![];
     if vectors > 1 {
         steps.push(Lanes::Full(native * vectors));
     }
     // Rows of 64 are common, and would otherwise lose all that several vectors gain.
-    if native * vectors > USUAL_ROW {
+    if native * vectors > USUAL_ROW && row.is_none() {
         steps.push(Lanes::Full(USUAL_ROW));
     }
     // Where masks cost nothing, the masked step serves short rows as well as a full one would.
-    if size <= SINGLE_STEP_SIZE && (vectors == 1 || !machine.simd.has_masks()) {
+    if vectors == 1 || !machine.simd.has_masks() {
         steps.push(Lanes::Full(native));
     }
     steps.push(Lanes::Masked(native));

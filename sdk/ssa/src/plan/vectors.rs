@@ -7,7 +7,7 @@ use crate::ir::{Block, Op, Value};
 use crate::{Machine, Map, Set};
 
 /// Several vectors a step hide latency and share uniform work, as long as they fit the registers.
-pub fn vectors_per_step(shapes: &Shapes<'_>, machine: &Machine, costs: &Costs) -> u8 {
+pub fn vectors_per_step(shapes: &Shapes<'_>, machine: &Machine, costs: &Costs, room: u8) -> u8 {
     let (func, structure) = (shapes.func, shapes.structure);
     let has_loop = func.block_ids().any(|block| structure.loops.is_header(block));
     // The processor overlaps short steps by itself.
@@ -36,7 +36,7 @@ pub fn vectors_per_step(shapes: &Shapes<'_>, machine: &Machine, costs: &Costs) -
     let fits = |vectors: u8| u32::from(vectors) * pressure <= machine.vector_registers;
     [8, 4, 2]
         .into_iter()
-        .find(|&vectors| vectors <= most && fits(vectors) && stays_regular(vectors))
+        .find(|&vectors| vectors <= room.min(most) && fits(vectors) && stays_regular(vectors))
         .unwrap_or(1)
 }
 

@@ -48,6 +48,7 @@ impl Widener<'_> {
     pub(super) fn give_up_unless(&mut self, condition: Value) {
         let condition = self.out.pure(Arith::Likely, &[condition]);
         self.out.continue_if(condition, self.give_up);
+        self.may_give_up = true;
     }
 
     /// Runs `arm` for true and for false, on the two sides of a branch.

@@ -31,7 +31,7 @@ pub struct Bindings {
 
 /// Emits at `out`'s position, and leaves that at the end of the step. Code for
 /// [`Full`](crate::analysis::shape::Lanes::Full) lanes may instead jump to `give_up`, with no
-/// effect done.
+/// effect done; the result says whether it has such a jump.
 pub fn widen(
     out: &mut Builder,
     shapes: &Shapes<'_>,
@@ -39,7 +39,7 @@ pub fn widen(
     bindings: &mut Bindings,
     mask: Value,
     give_up: Block,
-) {
+) -> bool {
     let mut widener = Widener {
         out,
         func: shapes.func,
@@ -48,6 +48,7 @@ pub fn widen(
         bindings,
         lanes: shapes.lanes.count(),
         give_up,
+        may_give_up: false,
         values: Map::default(),
         phis: Map::default(),
         loop_results: Map::default(),
@@ -57,6 +58,7 @@ pub fn widen(
     };
     widener.prepare_loop_results();
     widener.node(crate::analysis::structure::Node::Block(Function::ENTRY));
+    widener.may_give_up
 }
 
 struct Widener<'a> {
@@ -67,6 +69,7 @@ struct Widener<'a> {
     bindings: &'a mut Bindings,
     lanes: u8,
     give_up: Block,
+    may_give_up: bool,
     values: Map<Value, Widened>,
     phis: Map<Value, Cell>,
     /// For a value used after loops that contain it: a cell for each outermost such loop.

@@ -135,6 +135,10 @@ fn arithmetic(
         Mul => linear(inherited, stride.wrapping_mul(constant?), flags),
         Shl => linear(inherited, stride << shift?, flags),
         PtrToInt | IntToPtr => linear(inherited, stride, Flags::default()),
+        Trunc if bits == 32 && func.is_long_id(inst.args[0]) => {
+            Rule { result: inherited, test: None }
+        }
+        SExt | ZExt if func.is_short_id(inst.args[0]) => Rule { result: inherited, test: None },
         Trunc if flags.nsw && inherited.no_signed_wrap => linear(inherited, stride, flags),
         Trunc if bits == 32 => in_range(stride, Signed, Test::ResultInRange),
         Trunc => linear(inherited, stride, Flags::default()),

@@ -1,0 +1,225 @@
+//! Rewrites each address as a pointer, plus terms, plus constant bytes.
+//!
+//! `a[4 * i + n + 1]` arrives as a sum of `int`s that is then extended. Where the source promises
+//! that the sum does not overflow, extending each term gives the same address. In that form its
+//! neighbours share its base, so they load as one record; its stride needs no test against
+//! wrapping; and a gather gets one uniform base and one index.
+
+use crate::Map;
+use crate::analysis::shape::{Lanes, Shape, Shapes};
+use crate::analysis::structure::Structure;
+use crate::ir::{Arith, Block, Builder, Function, Op, Type, Value};
+
+/// Most operations that are taken apart for one address.
+const MOST_STEPS: u32 = 24;
+const MOST_TERMS: usize = 6;
+
+/// An integer as wide as a pointer.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Term {
+    Whole(Value),
+    Extended(Arith, Value),
+    /// The low 32 bits of the global id, extended.
+    ShortId(Arith, Value),
+}
+
+struct Sum {
+    base: Value,
+    /// Each with the bytes that it counts.
+    terms: Vec<(Term, i64)>,
+    bytes: i64,
+}
+
+pub fn split_addresses(func: Function) -> Function {
+    let Ok(structure) = Structure::new(&func) else { return func };
+    let shapes = Shapes::new(&func, &structure, Lanes::Masked(2));
+    let mut sums: Map<Value, Sum> = Map::default();
+    // A step can test these early, where giving up is still possible.
+    let mut early: Map<Value, Vec<Arith>> = Map::default();
+    for access in
+        func.placed().filter(|&value| matches!(func[value].op, Op::Load(_) | Op::Store(_)))
+    {
+        let address = func[access].args[0];
+        let Some(sum) = Splitter::split(&shapes, address) else { continue };
+        for &(term, _) in &sum.terms {
+            if let Term::Extended(extend, value) = term
+                && matches!(shapes.of(value), Shape::Strided(_))
+                && structure
+                    .home(address)
+                    .is_some_and(|user| !shapes.leaves_divergent_loop(value, user))
+                && func[value].op != Op::Phi
+            {
+                early.entry(value).or_default().push(extend);
+            }
+        }
+        sums.insert(address, sum);
+    }
+    rebuild(func, &structure.cfg.order, &sums, &early)
+}
+
+fn rebuild(
+    func: Function,
+    order: &[Block],
+    sums: &Map<Value, Sum>,
+    early: &Map<Value, Vec<Arith>>,
+) -> Function {
+    let size = func.size_type();
+    let mut out = Builder::new(func);
+    let (mut replacements, mut extended) = (Map::default(), Map::default());
+    for &block in order {
+        out.switch_to(block);
+        for value in std::mem::take(&mut out.func[block].insts) {
+            let Some(sum) = sums.get(&value) else {
+                out.func[block].insts.push(value);
+                for &extend in early.get(&value).into_iter().flatten() {
+                    extended.insert(Term::Extended(extend, value), out.cast(extend, value, size));
+                }
+                continue;
+            };
+            let indexed = sum.terms.iter().fold(sum.base, |address, &(term, scale)| {
+                let index = extended.get(&term).copied().unwrap_or_else(|| match term {
+                    Term::Whole(value) => value,
+                    Term::Extended(extend, value) => out.cast(extend, value, size),
+                    Term::ShortId(extend, id) => {
+                        let short = out.cast(Arith::Trunc, id, Type::I32);
+                        out.cast(extend, short, size)
+                    }
+                });
+                out.index(address, index, scale)
+            });
+            replacements.insert(value, out.offset(indexed, sum.bytes));
+        }
+    }
+    out.func.replace(&replacements);
+    super::clean(&mut out.func);
+    out.func
+}
+
+impl Term {
+    fn value(self) -> Value {
+        let (Self::Whole(value) | Self::Extended(_, value) | Self::ShortId(_, value)) = self;
+        value
+    }
+}
+
+struct Splitter<'a> {
+    shapes: &'a Shapes<'a>,
+    /// Where the address is computed.
+    block: Block,
+    steps_left: u32,
+    sum: Sum,
+}
+
+impl<'a> Splitter<'a> {
+    fn split(shapes: &'a Shapes<'a>, address: Value) -> Option<Sum> {
+        let (func, structure) = (shapes.func, shapes.structure);
+        let sum = Sum { base: address, terms: vec![], bytes: 0 };
+        let mut this =
+            Self { shapes, block: structure.home(address)?, steps_left: MOST_STEPS, sum };
+        while let Op::Index(scale) = func[this.sum.base].op
+            && this.may_open(this.sum.base)
+        {
+            let parts = &func[this.sum.base].args;
+            this.add(parts[1], None, scale);
+            this.sum.base = parts[0];
+        }
+        // What changes least often comes first, so that it can leave loops.
+        let rank = |&(term, _): &(Term, i64)| {
+            let loops =
+                structure.home(term.value()).map_or(0, |home| structure.loops.around(home).count());
+            (shapes.seen_from(term.value(), this.block) != Shape::Uniform, loops, term.value())
+        };
+        this.sum.terms.sort_by_key(rank);
+        (this.sum.base != address && this.sum.terms.len() <= MOST_TERMS).then_some(this.sum)
+    }
+
+    fn may_open(&mut self, value: Value) -> bool {
+        self.steps_left = self.steps_left.saturating_sub(1);
+        self.steps_left > 0 && self.shapes.structure.loops_left(value, self.block).next().is_none()
+    }
+
+    fn add(&mut self, value: Value, extend: Option<Arith>, scale: i64) {
+        if let Some(constant) = self.constant(value, extend) {
+            self.sum.bytes = self.sum.bytes.wrapping_add(constant.wrapping_mul(scale));
+        } else if !(self.may_open(value) && self.open(value, extend, scale)) {
+            self.push(
+                extend.map_or(Term::Whole(value), |extend| Term::Extended(extend, value)),
+                scale,
+            );
+        }
+    }
+
+    fn constant(&self, value: Value, extend: Option<Arith>) -> Option<i64> {
+        match (self.shapes.func[value].op, extend) {
+            (Op::Const(bits), Some(Arith::ZExt)) => Some(bits as i64),
+            _ => self.shapes.func.as_int(value),
+        }
+    }
+
+    fn push(&mut self, term: Term, scale: i64) {
+        match self.sum.terms.iter_mut().find(|(known, _)| *known == term) {
+            Some((_, total)) => *total = total.wrapping_add(scale),
+            None => self.sum.terms.push((term, scale)),
+        }
+    }
+
+    /// Adds the operands of `value` in its place, if that is exact and of use.
+    fn open(&mut self, value: Value, extend: Option<Arith>, scale: i64) -> bool {
+        use Arith::*;
+        let (shapes, block) = (self.shapes, self.block);
+        let func = shapes.func;
+        let Op::Pure(arith, flags) = func[value].op else { return false };
+        let args = &func[value].args[..];
+        let is_exact =
+            extend.is_none_or(|extend| if extend == SExt { flags.nsw } else { flags.nuw });
+        let is_uniform = |&arg: &Value| shapes.seen_from(arg, block) == Shape::Uniform;
+        let constant = args.get(1).and_then(|&arg| self.constant(arg, extend));
+        // A gather scales its index by at most 8, so a product stays whole for it.
+        let is_regular = shapes.seen_from(value, block) != Shape::Varying;
+        match (arith, constant) {
+            (SExt | ZExt, _)
+                if extend.is_none_or(|outer| outer == arith) && !func[args[0]].ty.is_bool() =>
+            {
+                self.add(args[0], Some(arith), scale)
+            }
+            (Add | Sub, _)
+                if is_exact
+                    && (args.iter().any(is_uniform) || extend.is_none())
+                    && (arith == Add || is_regular) =>
+            {
+                self.add(args[0], extend, scale);
+                self.add(args[1], extend, if arith == Sub { scale.wrapping_neg() } else { scale });
+            }
+            (Mul, Some(factor)) if is_exact && is_regular => {
+                self.add(args[0], extend, scale.wrapping_mul(factor))
+            }
+            (Shl, Some(shift @ 0..31)) if is_exact && is_regular => {
+                self.add(args[0], extend, scale << shift)
+            }
+            (Trunc, _) if extend.is_some() && is_exact && func[args[0]].ty == func.size_type() => {
+                self.add(args[0], None, scale)
+            }
+            (Trunc, _)
+                if let Some(extend) = extend
+                    && func.is_short_id(value) =>
+            {
+                self.push(Term::ShortId(extend, args[0]), scale)
+            }
+            // These two are how LLVM writes a truncation and an extension in one.
+            (And, Some(0xffff_ffff)) if extend.is_none() && func.is_long_id(args[0]) => {
+                self.push(Term::ShortId(ZExt, args[0]), scale)
+            }
+            (AShr, Some(32))
+                if let (Op::Pure(Shl, _), &[id, shift]) =
+                    (func[args[0]].op, &func[args[0]].args[..])
+                    && extend.is_none()
+                    && func.is_long_id(id)
+                    && func.as_int(shift) == Some(32) =>
+            {
+                self.push(Term::ShortId(SExt, id), scale)
+            }
+            _ => return false,
+        }
+        true
+    }
+}
