@@ -260,9 +260,7 @@ fn mistakes_on_the_command_line_are_named() {
         ("clcc -b -mplatform=nvidia,amd -mdevice=none shift.cl", "no OpenCL device matches"),
         ("clcc --coprthr-cc shift.cl", "needs -mtarget="),
         ("clcc -mtarget=arm32 shift.cl", "needs --coprthr-cc"),
-        ("clcc --coprthr-cc -mtarget=e32 shift.cl", "'e32' was not built"),
         ("clcc --coprthr-cc -mtarget=e32_emek shift.cl", "'e32_emek' was not built"),
-        ("clcc --coprthr-cc -mtarget=mic shift.cl", "'mic' was not built"),
         ("clcc --coprthr-cc -mtarget=vax shift.cl", "'vax' is unknown"),
     ] {
         work.run(line).exits(255).complains(message);

@@ -41,8 +41,9 @@ const END_TO_END: &str = "coprthr-*tests";
 
 pub fn run(arguments: &Arguments, build_dir: &Path) -> Result<()> {
     let fortran = options::named("enable-fortran");
-    let request =
-        sdk::request(build_dir, &Vec::from_iter(fortran.is_available().then(|| fortran.flag())));
+    let mut extra = vec![options::named("enable-mic-cross-compile").flag()];
+    extra.extend(fortran.is_available().then(|| fortran.flag()));
+    let request = sdk::request(build_dir, &extra);
     let wanted = [FOR_TESTS, if arguments.all { FOR_ALL_TESTS } else { &[] }].concat();
     let purpose = "run the tests";
     let mut missing = prerequisite::missing(&request.machine, &wanted, purpose);

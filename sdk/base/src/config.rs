@@ -43,6 +43,10 @@ pub const EPIPHANY: &str = text!("EPIPHANY", "off");
 pub const ESDK: &str = text!("ESDK", "");
 /// The C compiler for Epiphany that configure found, in an SDK that is installed where it was built.
 pub const EPIPHANY_CC: &str = text!("EPIPHANY_CC", "");
+/// `--enable-mic-cross-compile`
+pub const MIC: bool = number!("MIC", "0") != 0;
+/// `--with-lib-mic`
+pub const MIC_LIB_DIR: &str = text!("MIC_LIB_DIR", "");
 
 pub const PREFIX: &str = text!("PREFIX", "/usr/local/browndeer");
 /// These three are relative to the prefix, unless they were configured outside it.

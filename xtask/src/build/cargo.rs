@@ -214,6 +214,10 @@ pub fn settings(plan: &Plan, purpose: Purpose, flavour: Flavour) -> Vec<(&'stati
         let compiler = plan.tools.epiphany_cc.as_ref().filter(|_| purpose == Purpose::Install);
         settings.extend(compiler.map(|path| ("EPIPHANY_CC", path.display().to_string())));
     }
+    if options.is_on("enable-mic-cross-compile") {
+        settings.push(("MIC", "1".into()));
+        settings.extend(options.text("with-lib-mic").map(|folder| ("MIC_LIB_DIR", folder)));
+    }
     settings.extend(folder_settings(plan, purpose));
     settings
 }

@@ -24,6 +24,8 @@ pub static COMPONENTS: &[Component] = &[
     Component { name: "epiphany", switch: Some("enable-epiphany"), items: &[
         Files { from: "sdk/devices/epiphany/device/include", pattern: "*.h", to: (Dir::Include, "coprthr"), package: Development },
     ] },
+    // The switch reaches libcoprthr and clcc as a setting, and the agent's source is inside them.
+    Component { name: "mic", switch: Some("enable-mic-cross-compile"), items: &[] },
     Component { name: "libocl", switch: Some("enable-libocl"), items: &[
         Item::Library(Library {
             name: "ocl", krate: "coprthr-ocl", folder: "sdk/ocl",

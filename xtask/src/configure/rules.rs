@@ -169,7 +169,12 @@ fn note_unused(options: &Settings, target: Target, report: &mut Report) {
     let compiler = ["with-llvm", "with-libcoprthr-cc"];
     let device = ["with-threads", "enable-libcoprthr-ncpu", "enable-wfv", "enable-wfv-split"];
     let epiphany = ["with-esdk", "with-epiphany-link"];
-    let groups: [(&[&str], bool, &str); 6] = [
+    let groups: [(&[&str], bool, &str); 7] = [
+        (
+            &["with-lib-mic"],
+            !options.is_on("enable-mic-cross-compile"),
+            "--enable-mic-cross-compile is not given",
+        ),
         (&android, target.system != System::Android, "--host is not Android"),
         (&compiler, !options.is_on("enable-libcoprthrcc"), "the kernel compiler is off"),
         (&device, !options.is_on("enable-libcoprthr"), "the CPU device is off"),

@@ -49,7 +49,20 @@ impl Search<'_> {
             opencl_library: self.loader(&suppliers, report),
             rust_sysroot: self.rust_library(report),
         };
+        self.mic(report);
         (tools, platforms)
+    }
+
+    /// The card's compiler is looked for again at each build of a kernel, so it may come later.
+    fn mic(&self, report: &mut Report) {
+        if self.options.is_on("enable-mic-cross-compile")
+            && !self.is_cross()
+            && record(report, devices::mpss(self.machine)).is_none()
+        {
+            let note = "MPSS was not found: kernels for Knights Corner will need it, icc, or \
+                a compiler named in COPRTHR_MIC_CC";
+            report.notes.push(note.into());
+        }
     }
 
     fn is_cross(&self) -> bool {

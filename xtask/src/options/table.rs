@@ -22,7 +22,7 @@ pub static TABLE: &[Opt] = &[
     option("build", Kind::Text("TRIPLE"), "the machine that builds; it must be this one"),
 
     component("enable-libcoprthr", "yes", "libcoprthr, the CPU device, and the coprthr OpenCL platform with its ICD file"),
-    component("enable-libcoprthrcc", "yes", "the kernel compiler clcc1; without it only precompiled kernels run"),
+    component("enable-libcoprthrcc", "yes", "the kernel compiler clcc1, which libcoprthrcc runs; without it only precompiled kernels run"),
     component("enable-libocl", "yes", "libocl, the OpenCL loader that everything then links"),
     component("enable-clcc", "yes", "clcc, clld and clnm").needs(&["enable-libcoprthrcc"]),
     component("enable-clgl", "yes", "clglmalloc and clglmsync in libstdcl"),
@@ -35,7 +35,7 @@ pub static TABLE: &[Opt] = &[
         .retired("use --profile parallella for a board with eSDK 5 or later, or --profile epiphany-sim on a PC"),
     switch("enable-old-esdk", "no", "an eSDK before version 5, which COPRTHR 1.6.2 itself no longer builds for")
         .retired("install an eSDK from 5 to 2016.11 on the board, and give only --enable-epiphany"),
-    component("enable-mic-cross-compile", "no", "kernels for Knights Corner cards").needs(&["enable-libcoprthrcc"]),
+    component("enable-mic-cross-compile", "no", "Knights Corner cards as devices, and as a target of clcc").needs(&["enable-libcoprthrcc"]),
     switch("enable-user-install", "no", "write nothing outside the prefix"),
     switch("enable-static", "no", "static libraries as well as shared ones"),
     switch("enable-debug-libs", "no", "also lib<name>_d.so, with assertions and debug information"),
@@ -64,7 +64,7 @@ pub static TABLE: &[Opt] = &[
     option("with-android-arch", Kind::Choice(&["arch-arm", "arch-arm64", "arch-x86", "arch-x86_64"]), "arch-arm, arch-arm64, arch-x86 or arch-x86_64, in place of an Android --host's CPU"),
     folder("with-esdk", "root of the Epiphany SDK on the board, unless EPIPHANY_HOME names one").part_of("enable-epiphany"),
     option("with-epiphany-link", Kind::Choice(&["board", "simulator"]), "what runs Epiphany kernels: board or simulator").default("board").part_of("enable-epiphany"),
-    folder("with-lib-mic", "Intel's run-time libraries for Knights Corner").part_of("enable-mic-cross-compile"),
+    folder("with-lib-mic", "Intel's libraries for Knights Corner, which its kernels are linked with").part_of("enable-mic-cross-compile"),
     folder("with-lib", "libelf, libevent and libconfig are not used").obsolete(),
     folder("with-libelf", "libelf is not used").obsolete(),
     folder("with-libevent", "libevent is not used").obsolete(),

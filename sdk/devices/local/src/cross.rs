@@ -61,6 +61,9 @@ pub fn target_list() -> String {
 /// The kernels of an executable for any target.
 pub fn kernel_names(binary: &[u8]) -> Result<Vec<String>> {
     let invalid = |error: FormatError| ErrorKind::InvalidBinary.because(error.to_string());
+    if let Some(names) = coprthr_mic::kernel_names(binary) {
+        return names;
+    }
     if binary.starts_with(&epiphany::FORMAT.magic) {
         let program = epiphany::Program::from_bytes(binary).map_err(invalid)?;
         return Ok(program.kernels.into_iter().map(|kernel| kernel.info.name).collect());

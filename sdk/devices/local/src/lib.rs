@@ -5,9 +5,11 @@ pub mod cross;
 
 use coprthr_abi::portable::Coprocessor;
 use coprthr_abi::request::{Action, Source};
+use coprthr_base::config;
 use coprthr_cc::options::Options;
 use coprthr_cpu::CpuDevice;
 use coprthr_epiphany::{EpiphanyDevice, compile};
+use coprthr_mic::MicDevice;
 use coprthr_runtime::{Built, Device, Error, ErrorKind, Result};
 use std::sync::{Arc, LazyLock};
 
@@ -26,8 +28,10 @@ pub fn cpu() -> Arc<dyn Device> {
 pub fn coprocessors(kind: Coprocessor) -> Result<Vec<Arc<dyn Device>>> {
     static EPIPHANY: LazyLock<Result<Arc<EpiphanyDevice>>> =
         LazyLock::new(EpiphanyDevice::discover);
+    static CARDS: LazyLock<Result<Vec<Arc<dyn Device>>>> = LazyLock::new(MicDevice::discover);
     match kind {
         Coprocessor::Epiphany => Ok(vec![EPIPHANY.clone()?]),
+        Coprocessor::KnightsCorner if config::MIC => CARDS.clone(),
         Coprocessor::KnightsCorner => Err(left_out("--enable-mic-cross-compile")),
     }
 }
@@ -36,7 +40,7 @@ pub fn coprocessors(kind: Coprocessor) -> Result<Vec<Arc<dyn Device>>> {
 pub fn compiles_for(kind: Coprocessor) -> bool {
     match kind {
         Coprocessor::Epiphany => true,
-        Coprocessor::KnightsCorner => false,
+        Coprocessor::KnightsCorner => config::MIC,
     }
 }
 
@@ -44,7 +48,7 @@ pub fn compiles_for(kind: Coprocessor) -> bool {
 pub fn cross_compile(kind: Coprocessor, source: Source, options: &Options) -> Result<Built> {
     match kind {
         Coprocessor::Epiphany => Ok(compile::build(Action::Build(source), options)),
-        Coprocessor::KnightsCorner => Err(left_out("--enable-mic-cross-compile")),
+        Coprocessor::KnightsCorner => Ok(coprthr_mic::build(Action::Build(source), options)),
     }
 }
 

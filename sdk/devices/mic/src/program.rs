@@ -1,0 +1,118 @@
+//! Programs: portable C, built into a shared library for the card.
+
+use crate::protocol::Request;
+use crate::session::Session;
+use crate::toolchain;
+use coprthr_abi::binary::ProgramBinary;
+use coprthr_abi::call::MAX_GROUP_ITEMS;
+use coprthr_abi::envelope::{Format, FormatError};
+use coprthr_abi::kernel::{ArgInfo, ArgKind, KernelInfo};
+use coprthr_abi::portable::Coprocessor;
+use coprthr_abi::request::Action;
+use coprthr_cc::options::Options;
+use coprthr_runtime::{Binary, BinaryKind, Built, ErrorKind, Executable, Result, lock, require};
+use serde::{Deserialize, Serialize};
+use std::sync::{Arc, Mutex};
+
+const FORMAT: Format = Format { name: "Knights Corner program", magic: *b"CPRTHMIC", version: 1 };
+/// The most private memory of one work-group. A card runs over 200 of them at once.
+const MAX_PRIVATE_BYTES: u64 = 16 << 20;
+
+#[derive(Serialize, Deserialize)]
+struct Stored {
+    kernels: Vec<KernelInfo>,
+    global_bytes: u64,
+    #[serde(with = "serde_bytes")]
+    library: Vec<u8>,
+}
+
+/// It goes to the card at its first launch, so that building needs no connection.
+pub struct MicExecutable {
+    stored: Stored,
+    loaded: Mutex<Option<(Arc<Session>, u64)>>,
+}
+
+/// Needs no card.
+pub fn build(action: Action, options: &Options) -> Built {
+    let response = coprthr_cc::translate(Coprocessor::KnightsCorner, action, vec![], options);
+    let Some(ProgramBinary::PortableC(program)) = response.binary else { return response.into() };
+    let compiled = toolchain::kernels(&program.source).unwrap_or_else(|error| {
+        toolchain::Compiled { file: None, log: format!("error: {error}\n") }
+    });
+    let binary = compiled.file.map(|library| {
+        let stored =
+            Stored { kernels: program.kernels, global_bytes: program.global_bytes, library };
+        Binary { kind: BinaryKind::Executable, bytes: FORMAT.encode(&stored).into() }
+    });
+    Built { binary, log: response.log + &compiled.log }
+}
+
+/// `None` if the binary is not for a card at all.
+pub fn kernel_names(binary: &[u8]) -> Option<Result<Vec<String>>> {
+    let names = |stored: Stored| stored.kernels.into_iter().map(|kernel| kernel.name).collect();
+    binary.starts_with(&FORMAT.magic).then(|| decode(binary).map(names))
+}
+
+pub fn inspect(binary: &[u8]) -> Result<BinaryKind> {
+    let arch = Coprocessor::KnightsCorner.layout_twin().arch;
+    match ProgramBinary::from_bytes(binary) {
+        Ok(ProgramBinary::Object(part)) if part.arch == arch => Ok(BinaryKind::Object),
+        Ok(ProgramBinary::Library(part)) if part.arch == arch => Ok(BinaryKind::Library),
+        _ => decode(binary).map(|_| BinaryKind::Executable),
+    }
+}
+
+fn decode(binary: &[u8]) -> Result<Stored> {
+    let invalid = |error: FormatError| ErrorKind::InvalidBinary.because(error.to_string());
+    let stored: Stored = FORMAT.decode(binary).map_err(invalid)?;
+    let is_sound = stored.kernels.iter().all(|kernel| {
+        let fits = |arg: &ArgInfo| {
+            u64::from(arg.offset) + u64::from(arg.bytes) <= kernel.args_bytes.into()
+        };
+        kernel.args.iter().all(|arg| fits(arg) && (arg.kind == ArgKind::Value || arg.bytes == 8))
+    });
+    require!(is_sound, InvalidBinary, "the binary is damaged; build it again");
+    Ok(stored)
+}
+
+impl MicExecutable {
+    pub fn new(binary: &[u8]) -> Result<Self> {
+        Ok(Self { stored: decode(binary)?, loaded: Mutex::default() })
+    }
+
+    /// The library's handle on the card.
+    pub fn handle(&self, session: &Arc<Session>) -> Result<u64> {
+        let mut loaded = lock(&self.loaded);
+        if let Some((_, handle)) = *loaded {
+            return Ok(handle);
+        }
+        let handle = session.ask(Request::Load, &[], &self.stored.library)?.value;
+        *loaded = Some((session.clone(), handle));
+        Ok(handle)
+    }
+}
+
+impl Executable for MicExecutable {
+    fn kernels(&self) -> &[KernelInfo] {
+        &self.stored.kernels
+    }
+
+    fn max_group_items(&self, kernel: usize) -> usize {
+        let kernel = &self.stored.kernels[kernel];
+        let room = MAX_PRIVATE_BYTES.saturating_sub(kernel.private_bytes_fixed);
+        let items = (room / kernel.private_bytes_per_item.max(1)).min(MAX_GROUP_ITEMS as u64);
+        items.checked_ilog2().map_or(0, |power| 1 << power)
+    }
+
+    fn global_bytes(&self) -> usize {
+        self.stored.global_bytes as usize
+    }
+}
+
+impl Drop for MicExecutable {
+    fn drop(&mut self) {
+        if let Some((session, handle)) = &*lock(&self.loaded) {
+            session.tell(Request::Unload, *handle);
+        }
+    }
+}

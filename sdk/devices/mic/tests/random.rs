@@ -1,0 +1,34 @@
+//! The random kernels, through the C back end, this machine's compiler and the agent as a local
+//! process. That proves the generated C and the protocol, and nothing about a card.
+#![cfg(all(target_os = "linux", target_pointer_width = "64"))]
+
+use coprthr_mic::MicDevice;
+use coprthr_random_kernels::{LOCAL_SIZES, check_on, seeds};
+use std::path::Path;
+use std::process::Command;
+
+/// Undefined behaviour in the generated C ends the agent.
+const COMPILER: &str = "cc -funsigned-char -fsanitize=undefined -fsanitize-undefined-trap-on-error";
+
+#[test]
+fn random_kernels_agree_with_the_host() {
+    let folder = tempfile::tempdir().unwrap();
+    let script =
+        Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../tests/programs/mic/stand-in.sh");
+    assert!(Command::new("sh").arg(script).current_dir(&folder).status().unwrap().success());
+    // `cargo xtask test` names the compiler; otherwise it is the one that Cargo built.
+    let built = std::env::current_exe().unwrap().ancestors().nth(2).unwrap().join("clcc1");
+    let variables = [
+        ("COPRTHR_CLCC1", std::env::var_os("COPRTHR_CLCC1").map_or(built, Into::into)),
+        ("COPRTHR_SYSFS", folder.path().join("sys")),
+        ("COPRTHR_MIC_SSH", folder.path().join("ssh")),
+        ("COPRTHR_MIC_CC", COMPILER.into()),
+        ("COPRTHR_CACHE_MB", "0".into()),
+        ("COPRTHR_CLMESG_LEVEL", "3".into()),
+    ];
+    // SAFETY: this is the only test of its program, and it has started no thread.
+    variables.into_iter().for_each(|(name, value)| unsafe { std::env::set_var(name, value) });
+    let card = MicDevice::discover().unwrap().remove(0);
+    assert_eq!((card.info().compute_units, card.info().memory_bytes), (244, 0x7c_0000 << 10));
+    seeds(16, 300).for_each(|seed| check_on(&card, seed, &LOCAL_SIZES));
+}
