@@ -107,6 +107,7 @@ fn libraries_export_only_their_interfaces() {
         ("stdcl", "cl[a-z]|ocl[ep]|std|init_stdcl|__stdcl_"),
         ("ocl", "cl[A-Z]|OPENCL_"),
         ("clelf", "clelf_"),
+        ("coprthr", "coprthr_|clIcdGetPlatformIDsKHR|clGetExtensionFunctionAddress$"),
     ] {
         let file = format!(".sdk/lib/lib{library}.so");
         work.run(&format!("nm -D --defined-only -j {file} | grep -Ev '^({pattern})' || true"))

@@ -1,8 +1,8 @@
 //! Keeps the loads of a loop such as `while (*flag == 0);` inside it.
 //!
 //! Plain-C kernels wait for the host like that, without `volatile`. A loop *polls* if it reads
-//! memory and can end on a test that none of its own counters takes part in. Such a loop gets a
-//! call that LLVM must assume to read and write all memory; other loops are optimised as usual.
+//! memory and can end on a test that none of its own counters takes part in, or on a volatile read.
+//! It gets a call that LLVM must assume to touch all memory; other loops are optimised as usual.
 
 use crate::llvm::{self, BasicBlock, Builder, Module, Opcode, Ty, Val};
 use coprthr_ssa::{Map, Set};
@@ -72,8 +72,14 @@ impl Loop {
         let conditions =
             self.blocks.iter().filter(leaves).map(|block| block.terminator().operand(0));
         let mut instructions = self.blocks.iter().flat_map(|block| block.instructions());
-        conditions.flat_map(|condition| self.tests(condition)).any(stands_still)
-            && instructions.any(|value| is_shared_load(value) && stands_still(value))
+        let rereads = instructions.any(|value| is_shared_load(value) && stands_still(value));
+        conditions.flat_map(|condition| self.tests(condition)).any(|test| {
+            let sources = self.sources(test);
+            // A phi may hold what a branch on a load decided.
+            let can_change = sources.iter().any(|&value| is_phi(value) || is_shared_load(value));
+            (rereads && can_change && sources.is_disjoint(&counters))
+                || sources.iter().any(|&value| is_shared_load(value) && value.is_volatile())
+        })
     }
 
     /// Whether it is a phi that each round computes anew from its last value.

@@ -25,12 +25,15 @@ static void reduce(CLCONTEXT* context, unsigned device, const char* file)
     clfree(values), clfree(sums);
 }
 
-static void boxes_and_fills(cl_context context, cl_command_queue queue)
+static void boxes_and_fills(cl_command_queue queue)
 {
     const size_t zero[3] = {0, 0, 0}, inside[3] = {1, 1, 0}, box[3] = {2, 2, 2};
     char text[33] = "";
-    cl_mem first = clCreateBuffer(context, 0, 32, NULL, NULL), second = clCreateBuffer(context, 0, 32, NULL, NULL);
+    cl_context context;
+    cl_mem first, second;
 
+    CHECK(!clGetCommandQueueInfo(queue, CL_QUEUE_CONTEXT, sizeof context, &context, NULL));
+    first = clCreateBuffer(context, 0, 32, NULL, NULL), second = clCreateBuffer(context, 0, 32, NULL, NULL);
     CHECK(!clEnqueueFillBuffer(queue, first, ".,", 2, 0, 32, 0, NULL, NULL));
     CHECK(!clEnqueueFillBuffer(queue, second, "-", 1, 0, 32, 0, NULL, NULL));
     CHECK(!clEnqueueWriteBufferRect(queue, first, 0, inside, zero, box, 4, 16, 3, 6, "ab_cd_ef_gh_", 0, NULL, NULL));
@@ -48,12 +51,12 @@ int main(int argc, char** argv)
     /* The context's memory is on the first card, so the second has to fetch it. */
     for (unsigned card = 0; card < 2; card++) {
         reduce(stdacc, card, argv[1]);
-        boxes_and_fills(stdacc->ctx, stdacc->cmdq[card]);
+        boxes_and_fills(stdacc->cmdq[card]);
     }
     /* With the CPU in the context, the memory is the host's. */
     if (strstr(argv[1], "bin") == NULL) {
         reduce(stddev, 2, argv[1]);
-        boxes_and_fills(stddev->ctx, stddev->cmdq[2]);
+        boxes_and_fills(stddev->cmdq[2]);
     }
     return PASSED();
 }

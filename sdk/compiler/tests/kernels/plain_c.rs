@@ -19,6 +19,7 @@ fn a_loop_that_polls_sees_the_host_write() {
         "int seen = p[1]; while (seen != 1) seen = p[1];",
         "for (long tries = 0; tries < 1l << 60; tries++) if (p[1]) break;",
         "for (;;) { int sum = 0; for (int k = 1; k < 3; k++) sum += p[k]; if (sum > 7) break; }",
+        "for (int k = 0; ((volatile int *)p)[1 + 2 * (k & 1)] != 1; k ^= 1 + p[3]) k += 2;",
         "again: if (!is_set(p + 1)) goto again;",
     ];
     let kernels = loops.iter().enumerate().map(|(number, wait)| {
@@ -48,11 +49,12 @@ fn a_loop_that_polls_sees_the_host_write() {
 fn loops_that_count_or_search_are_still_widened() {
     let source = "typedef struct { int n; float *x; } Job;
         void sum(Job *job, float *out) { float s = 0; for (int j = 0; j < job->n; j++) s += job->x[j] * get_global_id(0); out[get_global_id(0)] = s; }
+        void modes(int *p, int mode) { for (int j = 0; j < 9 * mode; j++) { if (mode > 3) break; p[j] += p[99]; } }
         void search(int *sorted, int *n) { int low = 0, high = *n, i = get_global_id(0);
             while (low < high) { int middle = (low + high) / 2; if (sorted[middle] < i) low = middle + 1; else high = middle; } n[i + 1] = low; }";
     let program = Program::build_all(&plain_c(source)).remove(0);
     assert!(program.info("sum").vector_width > 1);
-    assert!(!program.info("search").may_block);
+    assert!(!program.info("search").may_block && !program.info("modes").may_block);
 }
 
 #[test]
