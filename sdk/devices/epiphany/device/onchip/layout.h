@@ -1,10 +1,16 @@
-/* What the host and a core agree on. src/layout.rs is the other side. */
+/* What the host and a core agree on. src/layout.rs is the other side.
+   In a struct, this compiler aligns every array to 8 bytes. */
+
+#ifndef LAYOUT_H
+#define LAYOUT_H
 
 #define LOCK_ADDRESS 0x68 /* In the chip's first core, it guards every atomic operation. */
 #define JOB_ADDRESS 0x80
 #define JOB_STACK 0
 #define JOB_MAILBOX 4
 #define MAX_CORES 64
+#define LAUNCH_WORDS 16
+#define LAUNCH_GROUP_COUNTS 10
 #define SWITCH_FRAME_WORDS 24
 #define SWITCH_RETURN_WORD 10
 
@@ -17,11 +23,6 @@
 #ifndef __ASSEMBLER__
 #include <stdint.h>
 
-struct launch {
-    uint32_t work_dim, global_size[3], global_offset[3], local_size[3], group_count[3];
-    uint32_t private_offset, item_slots, printf_sink;
-};
-
 struct group_row {
     uint32_t first[3], count;
 };
@@ -31,7 +32,7 @@ struct group_row {
 struct fibre {
     void *stack, *scheduler; /* Stack pointers of whichever of the two is not running. */
     struct group_row group;
-    uint32_t is_finished, unused[25];
+    uint32_t is_finished, unused[24];
 };
 
 /* In shared memory, where a core's writes arrive in the order that it made them. */
@@ -56,7 +57,7 @@ struct job {
     uint32_t overflow, overflow_bytes;
     /* If not 0, all this core's groups run at once, and `scratch` is a row of struct fibre. */
     uint32_t fibre_bytes, fibre_stack_bytes;
-    struct launch launch;
+    uint32_t launch[LAUNCH_WORDS];
     uint32_t fences;
     struct fibre *fibre;
     uint16_t core_ids[MAX_CORES];
@@ -65,9 +66,12 @@ struct job {
     volatile uint8_t arrived[MAX_CORES], flushed[MAX_CORES];
 };
 
+typedef char fibre_keeps_scratch_aligned[sizeof(struct fibre) == 128 ? 1 : -1];
 typedef char job_ends_where_the_code_starts[JOB_ADDRESS + sizeof(struct job) == 0x240 ? 1 : -1];
 
-#define job ((struct job *)JOB_ADDRESS)
+extern struct job __coprthr_job;
+#define job (&__coprthr_job)
 /* For waiting loops. It also ends the core's turn in the simulator. */
 #define relax() __asm__ volatile("nop" ::: "memory")
+#endif
 #endif

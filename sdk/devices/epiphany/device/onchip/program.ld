@@ -13,5 +13,5 @@ SECTIONS
     .start : { KEEP(*(.start)) . = ALIGN(8); } > local :start
     .text : { *(.text .text.*) *(.rodata .rodata.*) . = ALIGN(8); } > CODE :code
     .data : { *(.data .data.* .sdata .sdata.*) *(.bss .bss.* .sbss .sbss.* COMMON) } > DATA :data
-    /DISCARD/ : { *(.comment .debug_* .eh_frame) }
+    /DISCARD/ : { *(.comment .debug_* .stab .stabstr .eh_frame) }
 }

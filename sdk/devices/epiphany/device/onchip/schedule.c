@@ -12,7 +12,7 @@ static struct fibre *fibre_at(uint32_t number)
 static void run_fibre(void)
 {
     struct fibre *fibre = job->fibre;
-    job->kernel(job->args, &job->launch, &fibre->group, fibre + 1);
+    job->kernel(job->args, job->launch, &fibre->group, fibre + 1);
     fibre->is_finished = 1;
     __coprthr_switch(&fibre->stack, fibre->scheduler);
 }
@@ -49,7 +49,7 @@ void __coprthr_pause(void)
 /* Rows of work-groups are cut into turns, which go to the cores in rotation. */
 void __coprthr_main(void)
 {
-    const uint32_t *counts = job->launch.group_count;
+    const uint32_t *counts = &job->launch[LAUNCH_GROUP_COUNTS];
     uint32_t owner = 0, fibres = 0;
     for (uint32_t z = 0; z < counts[2]; z++)
         for (uint32_t y = 0; y < counts[1]; y++)
@@ -59,7 +59,7 @@ void __coprthr_main(void)
                 if (owner == job->thread && job->fibre_bytes)
                     make_fibre(fibre_at(fibres++), &row);
                 else if (owner == job->thread)
-                    job->kernel(job->args, &job->launch, &row, job->scratch);
+                    job->kernel(job->args, job->launch, &row, job->scratch);
                 owner = owner + 1 == job->threads ? 0 : owner + 1;
                 left -= count;
             }

@@ -7,11 +7,16 @@
 #define EXPAND(prefix, name) JOIN(prefix, name)
 #define C_NAME(name) EXPAND(__USER_LABEL_PREFIX__, name)
 
+    .global C_NAME(__coprthr_job)
+    .set    C_NAME(__coprthr_job), JOB_ADDRESS
+
+/* The targets are global because binutils 2.40 misplaces a branch to a local label in another
+   section. */
     .section .vectors, "ax"
-    .global coprthr_vectors
+    .global coprthr_vectors, coprthr_start, coprthr_exception
 coprthr_vectors:
-    b.l     start
-    b.l     exception
+    b.l     coprthr_start
+    b.l     coprthr_exception
 
     .section .start, "ax"
     .balign 8
@@ -28,13 +33,13 @@ sleep:
     b       sleep
 
 /* The host resets the chip after this, so the interrupt is never left. */
-exception:
+coprthr_exception:
     mov     r0, #EXCEPTION
     movfs   r1, iret
     b       C_NAME(__coprthr_stop)
 
 /* Starting is an interrupt, and exceptions are held back until it is left. */
-start:
+coprthr_start:
     mov     r0, %low(run)
     movts   iret, r0
     rti

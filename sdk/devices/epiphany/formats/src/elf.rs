@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 const MACHINE: u16 = 0x1223;
 const EXECUTABLE: u16 = 2;
 const RELOCATION_WORD: u32 = 3;
-const RELOCATION_HIGH: u32 = 10;
+const RELOCATION_HIGH: u32 = 9;
 
 const HEADER_BYTES: u32 = size_of::<FileHeader32<LittleEndian>>() as u32;
 const SEGMENT_HEADER_BYTES: u32 = 32;

@@ -10,11 +10,12 @@ use coprthr_epiphany_formats::{LOCAL_ADDRESSES, MAX_PROGRAM_BYTES};
 use std::ops::Range;
 use std::path::Path;
 
-const FILES: [(&str, &str); 5] = [
+const FILES: [(&str, &str); 6] = [
     ("layout.h", include_str!("../../onchip/layout.h")),
     ("start.S", include_str!("../../onchip/start.S")),
     ("schedule.c", include_str!("../../onchip/schedule.c")),
     ("fma.c", include_str!("../../onchip/fma.c")),
+    ("sqrt.c", include_str!("../../onchip/sqrt.c")),
     ("library.c", include_str!("../../onchip/library.c")),
 ];
 const SCRIPT: &str = include_str!("../../onchip/program.ld");
@@ -84,11 +85,11 @@ impl Build<'_> {
         for (name, text) in FILES.into_iter().chain([("kernels.c", source)]) {
             self.write(name, text)?;
         }
-        let mut support = String::from("#include \"schedule.c\"\n#include \"library.c\"\n");
-        // It takes longer to compile than most kernels do.
-        if source.contains("fma(") {
-            support += "#include \"fma.c\"\n";
-        }
+        // The maths takes longer to compile than many a kernel, so it is left out unless called.
+        let maths = [("sqrtf(", "sqrt.c"), ("fma(", "fma.c")].into_iter();
+        let maths = maths.filter(|(call, _)| source.contains(call)).map(|(_, file)| file);
+        let parts = ["schedule.c", "library.c"].into_iter().chain(maths);
+        let support: String = parts.map(|file| format!("#include \"{file}\"\n")).collect();
         self.write("support.c", &support)?;
         let files = ["-c", "start.S", "support.c", "kernels.c"];
         self.toolchain.run(self.folder, C_FLAGS.iter().chain(&FLAGS).chain(&files))

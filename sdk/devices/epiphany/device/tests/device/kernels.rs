@@ -39,8 +39,8 @@ fn atomics_hold_among_cores() {
 fn programs_keep_their_own_variables_between_launches() {
     let Some(bench) = Bench::with_compiler() else { return };
     let source = "global uint total = START, steps[2] = {1, 10};
-        global uint *global step = &steps[1];
-        kernel void add(global uint *out) { *out = total += *step; }";
+        global uint *global stride = &steps[1];
+        kernel void add(global uint *out) { *out = total += *stride; }";
     let programs = [5, 700].map(|n| bench.program(source, &format!("-cl-std=CL3.0 -DSTART={n}")));
     let add = |which: usize| bench.on_words(&programs[which], "add", &[0], [1, 1]).unwrap()[0];
     assert_eq!([0, 1, 0, 1].map(add), [15, 710, 25, 720]);
