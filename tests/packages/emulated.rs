@@ -1,7 +1,8 @@
 //! The tar files for other CPUs: Arm under qemu-user, and i686 natively.
 
 use crate::support::{
-    EXAMPLES, Succeed, Tier, assert_says, children, examples_in, kept, user_command, write_script,
+    EXAMPLES, Succeed, Tier, assert_says, children, examples_in, kept, user_command, workspace,
+    write_script,
 };
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -42,6 +43,34 @@ fn parallella_runs_the_examples_precompiled_and_from_source() {
     run.arg(program).current_dir(examples_in(&tree)).env("ARM_ROOT", &root).env("ARM_TREE", &tree);
     run.env("COPRTHR_CLCC1", clcc1).env("COPRTHR_CLANG", clang).env("COPRTHR_CACHE_MB", "0");
     assert_says(&run.text(), &["platform coprthr", "1024 of 1024"]);
+}
+
+#[test]
+fn parallella_runs_epiphany_code_on_the_simulator() {
+    let Some(tier) = Tier::enter("parallella-epiphany") else { return };
+    let tree = tier.unpacked(PARALLELLA.profile);
+    let reduce = workspace().join("tests/programs/epiphany/reduce");
+    let [matvec, nbody] = EXAMPLES.map(|example| examples_in(&tree).join(example));
+    for (stem, result) in [(matvec, "1024 of 1024"), (nbody, "256 of 256"), (reduce, "100 of 100")]
+    {
+        let [source, object] = ["main.c", "kernels.o"].map(|name| tier.scratch.join(name));
+        let kernels = stem.with_extension("cl");
+        let text = std::fs::read_to_string(stem.with_extension("c")).unwrap();
+        // A simulator inside an emulator is slow, so there are fewer bodies.
+        let text = (text.replace("stdgpu ? stdgpu : stddev", "stdacc"))
+            .replace(&format!("{:?}", kernels.file_name().unwrap()), "NULL")
+            .replace("BODIES = 1024", "BODIES = 256");
+        std::fs::write(&source, text).unwrap();
+        let mut clcc = user_command(tier.sdk.join("bin/clcc"));
+        clcc.args(["--coprthr-cc", "-mtarget=e32", "-mhost=arm32", "-b", "-o"]);
+        clcc.arg(&object).arg(kernels).text();
+
+        let mut run = (PARALLELLA.launcher)(&Path::new("/usr").join(PARALLELLA.gnu_triple));
+        run.arg(link(&tier, &PARALLELLA, &tree, &[source, object])).current_dir(&tier.scratch);
+        let without_board = run.env("EPIPHANY_HOME", &tier.scratch).output().unwrap();
+        assert_says(&String::from_utf8_lossy(&without_board.stderr), &["there is no eSDK in"]);
+        assert_says(&run.env("COPRTHR_EPIPHANY", "simulator").text(), &[result]);
+    }
 }
 
 #[test]

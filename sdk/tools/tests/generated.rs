@@ -22,7 +22,7 @@ fn check(file: &str, expected: &str) {
 fn spellings(tool: &Tool) -> impl Iterator<Item = (&'static str, &'static Flag, String)> {
     let choices = |name| match name {
         "-mplatform" | "-mplatform-exclude" => "amd nvidia coprthr intel pocl".into(),
-        "-mtarget" => clcc::target_names().collect::<Vec<_>>().join(" "),
+        "-mtarget" | "-mhost" => clcc::target_names().collect::<Vec<_>>().join(" "),
         _ => String::new(),
     };
     tool.flags()

@@ -41,6 +41,7 @@ pub const TOOL: Tool = Tool {
         &[
             flag(&["--coprthr-cc"], "", "use the SDK's cross-compiler, and no OpenCL platform"),
             flag(&["-mtarget"], "TARGET", "what --coprthr-cc compiles for"),
+            flag(&["-mhost"], "TARGET", "the CPU beside a co-processor, if it is not this one"),
             flag(&["--targets"], "", "list the targets"),
             flag(&["--report"], "", "say how each kernel was vectorised, or why it was not"),
             flag(&["--dump-bin"], "", "also write each binary as <input>bin.<platform>.<device>"),
@@ -66,6 +67,7 @@ pub fn run(line: &Line) -> Result<(), Failure> {
     }
     check(line)?;
     let target = compilers::cross_target(line)?;
+    let machine = machine(line, target)?;
     let sources = line
         .files
         .iter()
@@ -101,11 +103,18 @@ pub fn run(line: &Line) -> Result<(), Failure> {
     if line.has("-MD") {
         depfile::write(line, &output, &sources)?;
     }
-    let machine = match target {
-        Some(CrossTarget::Cpu(target)) => target.into(),
-        _ => Machine::host(),
-    };
     objects::write(&output, machine, &bundle)
+}
+
+/// The system whose linker will take the object.
+fn machine(line: &Line, target: Option<CrossTarget>) -> Result<Machine, Failure> {
+    let host = line.values("-mhost").last().map(|name| CrossTarget::named(&name.to_string_lossy()));
+    match (target, host.transpose()?) {
+        (Some(CrossTarget::Cpu(cpu)), None)
+        | (Some(CrossTarget::Coprocessor(_)), Some(CrossTarget::Cpu(cpu))) => Ok(cpu.into()),
+        (_, None) => Ok(Machine::host()),
+        _ => Err("-mhost names a CPU, and goes with the -mtarget of a co-processor".into()),
+    }
 }
 
 fn check(line: &Line) -> Result<(), Failure> {

@@ -1,0 +1,80 @@
+//! The Epiphany device from C, on the simulator.
+
+use coprthr_tests::{Platform, Work, repository, slow_tier};
+
+fn simulated(programs: &[&str]) -> Option<Work> {
+    Some(Work::with(programs)?.on(Platform::Ours).env("COPRTHR_EPIPHANY", "simulator"))
+}
+
+/// Commands have a home of their own, so they are told where the real one's toolchain is.
+fn with_toolchain(programs: &[&str]) -> Option<Work> {
+    let mut work = slow_tier().then(|| simulated(programs))??;
+    for name in ["HOME", "XDG_CACHE_HOME", "COPRTHR_FETCH_DIR", "COPRTHR_EPIPHANY_CC"] {
+        work = std::env::var_os(name).map_or(work.clone(), |value| work.env(name, value));
+    }
+    Some(work)
+}
+
+#[test]
+fn the_examples_run_on_stdacc() {
+    let Some(work) = with_toolchain(&[]) else { return };
+    let work = work.env("EXAMPLES", repository().join("sdk/examples/c"));
+    let run = |name| {
+        work.env("NAME", name).run(
+            "cp \"$EXAMPLES/$NAME.cl\" .
+            sed 's/stdgpu ? stdgpu : stddev/stdacc/' \"$EXAMPLES/$NAME.c\" >main.c
+            grep -q stdacc main.c
+            cc -O2 main.c $INC $LIB -lstdcl -lm -o main && ./main",
+        )
+    };
+    run("matvec").succeeds().says("on Epiphany E16G301 (simulated)").says("1024 of 1024");
+    run("nbody").succeeds().says("1024 of 1024");
+}
+
+#[test]
+fn a_reduction_runs_from_source_and_from_clcc_s_object() {
+    let Some(work) = with_toolchain(&["epiphany"]) else { return };
+    let expected = "group 0: 2.5 31,7\n100 of 100 sums are right.\n";
+    work.run("cc reduce.c $INC $LIB -lstdcl -o reduce && ./reduce").prints(expected);
+    work.run("clcc --coprthr-cc -mtarget=e32 -b reduce.cl; sed -i 's/\"reduce.cl\"/0/' reduce.c")
+        .succeeds();
+    work.env("COPRTHR_EPIPHANY_CC", "absent")
+        .run("cc reduce.c reduce.o $INC $LIB -lstdcl -o linked && ./linked")
+        .prints(expected);
+}
+
+#[test]
+fn the_low_level_api_runs_streams_and_threads() {
+    let Some(work) = with_toolchain(&["coprthr"]) else { return };
+    work.run("for p in stream threads cc; do cc $p.c $INC $INC/coprthr $LIB -lcoprthr -o $p; done")
+        .succeeds();
+    let work = work.env("COPRTHR_CLMESG_LEVEL", "0").env("COPRTHR_LOCK_DIR", work.path(""));
+    for line in ["./stream e32", "./threads e32 8", "./threads e32 40", "./cc e32 -mtarget=e32"] {
+        work.run(line).passes();
+    }
+}
+
+#[test]
+fn the_simulator_is_an_accelerator_on_our_platform() {
+    let Some(work) = simulated(&[]) else { return };
+    work.run("clinfo --raw | tr -s ' '")
+        .says("CL_DEVICE_NAME Epiphany E16G301 (simulated)")
+        .says("CL_DEVICE_TYPE CL_DEVICE_TYPE_ACCELERATOR")
+        .says("CL_DEVICE_MAX_COMPUTE_UNITS 16");
+    work.env("COPRTHR_EPIPHANY", "off").run("clinfo -l").succeeds().never_mentions("Epiphany");
+}
+
+#[test]
+fn each_tool_says_what_is_missing() {
+    let Some(work) = simulated(&["epiphany"]) else { return };
+    work.run("cc reduce.c $INC $LIB -lstdcl -o reduce").succeeds();
+    let work = work.env("EPIPHANY_HOME", work.path("esdk"));
+    let bare = work.env("COPRTHR_EPIPHANY_CC", "e-gcc-absent");
+    bare.run("clcc --coprthr-cc -mtarget=e32 reduce.cl").exits(1).says("there is no such program");
+    bare.run("./reduce").exits(1).complains("there is no such program");
+
+    let board = work.env("COPRTHR_EPIPHANY", "board");
+    board.run("./reduce").exits(1).says("no accelerator").complains("there is no eSDK in");
+    board.run("mkdir -p esdk/tools; clinfo -l").succeeds().complains("libe-hal.so");
+    work.env("COPRTHR_EPIPHANY", "sim").run("./reduce").complains("board, simulator or off");
+}
