@@ -96,9 +96,13 @@ pub fn cpu_tag(arch: Arch) -> &'static str {
     }
 }
 
-/// The tag of a device that is not a CPU. Every Epiphany, real or simulated, runs the same code.
+/// The tag of a device that is not a CPU. Within a family of ours, all run the same code.
 pub fn accelerator_tag(name: String) -> String {
-    if name.starts_with("Epiphany ") { "e32".into() } else { name }
+    let families = [("Epiphany ", "e32"), ("Knights Corner ", "mic")];
+    families
+        .iter()
+        .find(|(start, _)| name.starts_with(start))
+        .map_or(name, |(_, tag)| (*tag).into())
 }
 
 impl Binary {
@@ -108,12 +112,9 @@ impl Binary {
     }
 
     pub fn is_for(&self, platform: &str, device: &str) -> bool {
-        // Our co-processors end their names with their `-mtarget`, as in `(mic)`.
-        let is_target =
-            self.vendor == Vendor::Coprthr && device.ends_with(&format!("({})", self.device));
         self.vendor == Vendor::of(platform)
             && (self.vendor != Vendor::Unknown || self.platform == platform)
-            && (is_target || self.device.eq_ignore_ascii_case(device))
+            && self.device.eq_ignore_ascii_case(device)
     }
 }
 

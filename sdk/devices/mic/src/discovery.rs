@@ -71,7 +71,7 @@ fn describe(name: &str, folder: &Path) -> DeviceInfo {
     };
     DeviceInfo {
         kind: DeviceKind::Accelerator,
-        name: format!("Xeon Phi {} at {name} (mic)", read(folder, "sku")),
+        name: format!("Knights Corner {} at {name}", read(folder, "sku")),
         vendor: "Intel".into(),
         vendor_id: 0x8086,
         compute_units: hexadecimal("active_cores").unwrap_or(FEWEST_CORES) as usize
