@@ -70,7 +70,9 @@ fn each_tool_says_what_is_missing() {
     work.run("cc reduce.c $INC $LIB -lstdcl -o reduce").succeeds();
     let work = work.env("EPIPHANY_HOME", work.path("esdk"));
     let bare = work.env("COPRTHR_EPIPHANY_CC", "e-gcc-absent");
-    bare.run("clcc --coprthr-cc -mtarget=e32 reduce.cl").exits(1).says("there is no such program");
+    bare.run("clcc --coprthr-cc -mtarget=e32 reduce.cl")
+        .exits(255)
+        .says("there is no such program");
     bare.run("./reduce").exits(1).complains("there is no such program");
 
     let board = work.env("COPRTHR_EPIPHANY", "board");

@@ -140,9 +140,10 @@ impl Core {
         self.raise(EXCEPTION);
     }
 
+    /// Whether an interrupt or the end of a hardware loop could follow any instruction.
     #[inline(always)]
-    pub fn has_latched_interrupt(&self) -> bool {
-        self.special(INTERRUPT_LATCH) != 0
+    pub fn needs_watching(&self) -> bool {
+        self.special(INTERRUPT_LATCH) | self.special(LOOP_COUNT) != 0
     }
 
     /// Enters the most urgent interrupt that may be taken now, if there is one.
@@ -169,10 +170,10 @@ impl Core {
         self.special(INTERRUPT_RETURN)
     }
 
-    /// The start of the hardware loop, if the instruction at `pc` ends a pass that is not the last.
+    /// The start of the hardware loop, if the present instruction ends a pass that is not the last.
     #[inline(always)]
-    pub fn loop_back(&mut self, pc: u32) -> Option<u32> {
-        if pc != self.special(LOOP_END) || self.special(LOOP_COUNT) == 0 {
+    pub fn loop_back(&mut self) -> Option<u32> {
+        if self.pc != self.special(LOOP_END) || self.special(LOOP_COUNT) == 0 {
             return None;
         }
         *self.special_mut(LOOP_COUNT) -= 1;

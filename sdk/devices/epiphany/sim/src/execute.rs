@@ -19,20 +19,35 @@ const UNALIGNED: u32 = 2;
 const FLOATING_POINT: u32 = 3;
 const ILLEGAL: u32 = 4;
 
-/// One core at work, with all that it can reach.
-pub struct Turn<'a> {
+pub type Memory = [u8; map::BACKING_BYTES];
+
+/// One core at work, with all that it can reach. Every method is inlined, so that the fields can
+/// stay in the host's registers.
+struct Turn<'a> {
     core: &'a mut Core,
-    before: &'a mut [Core],
-    after: &'a mut [Core],
-    memory: &'a mut [u8],
+    index: usize,
+    others: &'a mut Others<'a>,
+    memory: &'a mut Memory,
     /// Where the next instruction is.
     next: u32,
 }
 
+/// What the hot loop seldom needs.
+struct Others<'a> {
+    before: &'a mut [Core],
+    after: &'a mut [Core],
+    /// The reason for a [`Stop::Fault`].
+    cause: Cause,
+}
+
 /// Why the next instruction does not simply follow.
+#[derive(Clone, Copy, PartialEq, Eq)]
 enum Stop {
+    /// The core's turn is over.
     Yield,
-    Fault(Cause),
+    /// There may be an interrupt to take, or a hardware loop to watch.
+    Look,
+    Fault,
 }
 
 type Step<T = ()> = Result<T, Stop>;
@@ -79,40 +94,57 @@ impl Instruction {
     fn size(self) -> u32 {
         1 << self.bits(5, 2)
     }
-
-    fn illegal(self) -> Stop {
-        Stop::Fault(Cause::Illegal(self.0))
-    }
 }
 
-impl<'a> Turn<'a> {
-    pub fn new(cores: &'a mut [Core; CORES], index: usize, memory: &'a mut [u8]) -> Self {
-        let (before, rest) = cores.split_at_mut(index);
-        let (core, after) = rest.split_first_mut().expect("the index is a core's");
-        Self { core, before, after, memory, next: 0 }
+/// Runs up to `limit` instructions of one core, and says how many.
+pub fn turn(
+    cores: &mut [Core; CORES],
+    index: usize,
+    memory: &mut Memory,
+    limit: u32,
+) -> (u32, Option<Fault>) {
+    let (before, rest) = cores.split_at_mut(index);
+    let (core, after) = rest.split_first_mut().expect("the index is a core's");
+    let others = &mut Others { before, after, cause: Cause::Illegal(0) };
+    Turn { core, index: index % CORES, others, memory, next: 0 }.run(limit)
+}
+
+impl Turn<'_> {
+    #[inline(always)]
+    fn run(mut self, limit: u32) -> (u32, Option<Fault>) {
+        let mut count = 0;
+        while count < limit {
+            let (done, stop) =
+                self.run_straight(if self.core.needs_watching() { 1 } else { limit - count });
+            count += done;
+            if stop == Err(Stop::Fault) {
+                return (count, Some(self.fail(self.others.cause)));
+            }
+            self.core.pc = self.core.loop_back().unwrap_or(self.next);
+            if stop == Err(Stop::Yield) {
+                break;
+            }
+            self.core.take_interrupt();
+        }
+        (count, None)
     }
 
-    /// Runs up to `limit` instructions, and says how many.
-    pub fn run(mut self, limit: u32) -> (u32, Option<Fault>) {
-        for count in 1..=limit {
-            let pc = self.core.pc;
-            let step = self.step(pc);
-            if let Err(Stop::Fault(cause)) = step {
-                return (count, Some(self.fail(cause)));
-            }
-            self.core.pc = self.core.loop_back(pc).unwrap_or(self.next);
-            if step.is_err() {
-                return (count, None);
-            }
-            if self.core.has_latched_interrupt() {
-                self.core.take_interrupt();
+    /// The hot loop, which looks for no interrupt or hardware loop. It leaves the core at the last
+    /// instruction that it ran.
+    #[inline(always)]
+    fn run_straight(&mut self, limit: u32) -> (u32, Step) {
+        self.next = self.core.pc;
+        for count in 0..limit {
+            self.core.pc = self.next;
+            if let Err(stop) = self.step(self.next) {
+                return (count + 1, Err(stop));
             }
         }
-        (limit, None)
+        (limit, Ok(()))
     }
 
     /// The program's own handler gets the faults that the chip can detect. Others stop the core.
-    #[cold]
+    #[inline(always)]
     fn fail(&mut self, cause: Cause) -> Fault {
         let fault = self.core.fault(cause);
         let exception = match cause {
@@ -134,12 +166,21 @@ impl<'a> Turn<'a> {
     #[inline(always)]
     fn step(&mut self, pc: u32) -> Step {
         let word = self.fetch(pc)?;
-        let is_long = LONG_OPCODES >> (word & 15) & 1 != 0;
-        let instruction = Instruction(if is_long { word } else { word & 0xffff });
-        self.next = pc + if is_long { 4 } else { 2 };
-        match word & 15 {
-            0x0 => self.branch(instruction, pc, i32::from(word as i16) >> 8),
-            0x8 => self.branch(instruction, pc, word as i32 >> 8),
+        if LONG_OPCODES >> (word & 15) & 1 == 0 {
+            self.next = pc + 2;
+            self.execute(Instruction(word & 0xffff), pc, 16)
+        } else {
+            self.next = pc + 4;
+            self.execute(Instruction(word), pc, 32)
+        }
+    }
+
+    /// It is compiled once for each size, and in the short one the upper fields fold away.
+    #[inline(always)]
+    fn execute(&mut self, instruction: Instruction, pc: u32, size: u32) -> Step {
+        let signed = |value: u32, bits: u32| (value << (32 - bits)) as i32 >> (32 - bits);
+        match instruction.bits(0, 4) {
+            0x0 | 0x8 => self.branch(instruction, pc, signed(instruction.0 >> 8, size - 8)),
             0x1 | 0x9 => self.access_indexed(instruction)?,
             0x5 | 0xd => self.access(instruction, self.signed_index(instruction), true)?,
             0x4 | 0xc => {
@@ -147,32 +188,35 @@ impl<'a> Turn<'a> {
                 let offset = if instruction.bit(24) { distance.wrapping_neg() } else { distance };
                 self.access(instruction, offset, instruction.bit(25))?;
             }
-            0x3 => self.immediate(instruction, (word << 22) as i32 >> 29)?,
-            0xb => self.immediate(instruction, (instruction.displacement() << 21) as i32 >> 21)?,
-            0x2 => self.control(instruction)?,
-            0x6 => self.shift_logically(instruction),
-            0xe => self.shift_arithmetically(instruction),
-            0x7 => self.second_unit(instruction)?,
-            0xa => self.arithmetic(instruction),
-            _ => match instruction.bits(16, 7) {
+            0x3 => self.immediate(instruction, signed(instruction.displacement(), 3))?,
+            0xb => self.immediate(instruction, signed(instruction.displacement(), 11))?,
+            // The other long instructions have their short form's opcode in the upper half.
+            low => match if size == 16 { low } else { instruction.bits(16, 7) } {
                 0x02 | 0x12 | 0x22 | 0x32 => self.control(instruction)?,
                 0x06 => self.shift_logically(instruction),
                 0x0e => self.shift_arithmetically(instruction),
                 0x07 => self.second_unit(instruction)?,
                 0x0a => self.arithmetic(instruction),
-                _ => return Err(instruction.illegal()),
+                _ => return Err(self.fault(Cause::Illegal(instruction.0))),
             },
         }
         Ok(())
     }
 
     #[inline(always)]
-    fn fetch(&self, address: u32) -> Step<u32> {
+    fn fault(&mut self, cause: Cause) -> Stop {
+        std::hint::cold_path();
+        self.others.cause = cause;
+        Stop::Fault
+    }
+
+    #[inline(always)]
+    fn fetch(&mut self, address: u32) -> Step<u32> {
         let access = Access::Fetch;
-        match map::locate(address, self.core.index) {
-            _ if address & 1 != 0 => Err(Stop::Fault(Cause::Unaligned { access, address })),
+        match map::locate(address, self.index) {
+            _ if address & 1 != 0 => Err(self.fault(Cause::Unaligned { access, address })),
             Some(Place::Memory(at)) => Ok(u32::from_le_bytes(self.bytes(at))),
-            _ => Err(Stop::Fault(Cause::Unmapped { access, address })),
+            _ => Err(self.fault(Cause::Unmapped { access, address })),
         }
     }
 
@@ -194,7 +238,7 @@ impl<'a> Turn<'a> {
         self.core.r[d] = match instruction.operation() {
             1 => self.add(left, addend as u32, false),
             3 => self.add(left, !addend as u32, true),
-            5 | 7 => return Err(instruction.illegal()),
+            5 | 7 => return Err(self.fault(Cause::Illegal(instruction.0))),
             _ if instruction.bit(28) => self.core.r[d] & 0xffff | half << 16,
             _ => half,
         };
@@ -252,16 +296,17 @@ impl<'a> Turn<'a> {
 
     #[inline(always)]
     fn second_unit(&mut self, instruction: Instruction) -> Step {
-        let core = &mut *self.core;
-        let operands = [instruction.d(), instruction.n(), instruction.m()].map(|at| core.r[at]);
-        let config = float::Config(core.config());
+        let config = float::Config(self.core.config());
         if !config.allows(instruction.operation()) {
-            return Err(instruction.illegal());
+            return Err(self.fault(Cause::Illegal(instruction.0)));
         }
+        let core = &mut *self.core;
+        let operands = [core.r[instruction.d()], core.r[instruction.n()], core.r[instruction.m()]];
         core.r[instruction.d()] =
             float::operate(instruction.operation(), operands, config, &mut core.flags);
         if config.traps(&core.flags) {
             core.raise_exception(FLOATING_POINT);
+            return Err(Stop::Look);
         }
         Ok(())
     }
@@ -276,7 +321,7 @@ impl<'a> Turn<'a> {
                     self.core.r[d] = self.core.r[n];
                 }
             }
-            0x10 => self.set_register(self.core.index, special, self.core.r[d])?,
+            0x10 => self.set_register(self.index, special, self.core.r[d])?,
             0x11 => self.core.r[d] = self.core.get(special),
             0x14 => self.next = self.core.r[n],
             0x15 => {
@@ -288,28 +333,38 @@ impl<'a> Turn<'a> {
         Ok(())
     }
 
+    #[inline(always)]
     fn system(&mut self, instruction: Instruction) -> Step {
         if instruction.bits(0, 4) != 2 {
-            return Err(instruction.illegal());
+            return Err(self.fault(Cause::Illegal(instruction.0)));
         }
         match instruction.bits(4, 6) {
-            0x18 => return Err(Stop::Fault(Cause::NotModelled("a WAND barrier"))),
+            0x18 => return Err(self.fault(Cause::NotModelled("a WAND barrier"))),
             0x19 => self.core.interrupts_disabled = false,
             0x39 => self.core.interrupts_disabled = true,
             // Waiting loops have a `nop`, and the other cores can use the time better.
-            0x1a | 0x3a => {}
+            0x1a | 0x3a => return Err(Stop::Yield),
             0x1b => self.core.state = State::Idle,
             0x1c | 0x3c => self.core.state = State::Halted,
             0x1d => self.next = self.core.return_from_interrupt(),
             0x1e => self.core.raise_exception(SOFTWARE),
             0x3e => self.core.state = State::Trapped(instruction.bits(10, 6) as u8),
             0x1f => {
-                let others = self.before.iter_mut().chain(self.after.iter_mut());
+                let others = self.others.before.iter_mut().chain(self.others.after.iter_mut());
                 others.chain([&mut *self.core]).for_each(|core| core.raise(crate::core::START));
             }
-            _ => return Err(instruction.illegal()),
+            _ => return Err(self.fault(Cause::Illegal(instruction.0))),
         }
-        Err(Stop::Yield)
+        self.after_change()
+    }
+
+    #[inline(always)]
+    fn after_change(&self) -> Step {
+        match self.core.state {
+            State::Running if self.core.needs_watching() => Err(Stop::Look),
+            State::Running => Ok(()),
+            _ => Err(Stop::Yield),
+        }
     }
 
     #[inline(always)]
@@ -324,7 +379,7 @@ impl<'a> Turn<'a> {
         match instruction.bits(21, 2) | instruction.bits(16, 4) << 2 {
             0 => self.access(instruction, offset, false),
             1 => self.test_and_set(instruction, self.core.r[instruction.n()].wrapping_add(offset)),
-            _ => Err(instruction.illegal()),
+            _ => Err(self.fault(Cause::Illegal(instruction.0))),
         }
     }
 
@@ -350,9 +405,10 @@ impl<'a> Turn<'a> {
         Ok(())
     }
 
+    #[inline(always)]
     fn test_and_set(&mut self, instruction: Instruction, address: u32) -> Step {
         if address < map::LOCAL_BYTES || address.wrapping_sub(map::DRAM_START) < map::DRAM_BYTES {
-            return Err(Stop::Fault(Cause::TestSet(address)));
+            return Err(self.fault(Cause::TestSet(address)));
         }
         let (d, size) = (instruction.d(), instruction.size().min(4));
         let old = self.load(address, size)?;
@@ -390,13 +446,13 @@ impl<'a> Turn<'a> {
     }
 
     #[inline(always)]
-    fn place(&self, address: u32, size: u32, access: Access) -> Step<Place> {
-        match map::locate(address, self.core.index) {
+    fn place(&mut self, address: u32, size: u32, access: Access) -> Step<Place> {
+        match map::locate(address, self.index) {
             _ if address & (size - 1) != 0 => Err(Cause::Unaligned { access, address }),
             Some(Place::Register { .. }) if size != 4 => Err(Cause::Unmapped { access, address }),
             place => place.ok_or(Cause::Unmapped { access, address }),
         }
-        .map_err(Stop::Fault)
+        .map_err(|cause| self.fault(cause))
     }
 
     #[inline(always)]
@@ -405,19 +461,21 @@ impl<'a> Turn<'a> {
     }
 
     /// Writing one's own registers can be a jump, a halt or a reset.
+    #[inline(always)]
     fn set_register(&mut self, core: usize, number: usize, value: u32) -> Step {
         let pc = std::mem::replace(&mut self.core.pc, self.next);
         let result = self.core_at(core).set(number, value);
         self.next = std::mem::replace(&mut self.core.pc, pc);
-        result.map_err(Stop::Fault)?;
-        if self.core.state == State::Running { Ok(()) } else { Err(Stop::Yield) }
+        result.map_err(|cause| self.fault(cause))?;
+        self.after_change()
     }
 
+    #[inline(always)]
     fn core_at(&mut self, index: usize) -> &mut Core {
-        match index.checked_sub(self.before.len()) {
-            None => &mut self.before[index],
+        match index.checked_sub(self.others.before.len()) {
+            None => &mut self.others.before[index],
             Some(0) => self.core,
-            Some(distance) => &mut self.after[distance - 1],
+            Some(distance) => &mut self.others.after[distance - 1],
         }
     }
 }

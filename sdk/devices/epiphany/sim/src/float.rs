@@ -52,9 +52,36 @@ pub fn operate(operation: u32, operands: [u32; 3], config: Config, flags: &mut F
             MULTIPLY_ADD => old.wrapping_add(left.wrapping_mul(right)),
             _ => old.wrapping_sub(left.wrapping_mul(right)),
         };
-        return integer_result(result, flags);
+        return with_flags(result, flags);
     }
-    let [old, a, b] = operands.map(widen);
+    quick(operation, operands, config, flags)
+        .unwrap_or_else(|| careful(operation, operands, config, flags))
+}
+
+/// The usual case: rounding to nearest, and a result well inside the range. Rounding twice does no
+/// harm then, unless the first rounding lands halfway between two floats.
+#[inline(always)]
+fn quick(operation: u32, operands: [u32; 3], config: Config, flags: &mut Flags) -> Option<u32> {
+    let [old, a, b] = [widen(operands[0]), widen(operands[1]), widen(operands[2])];
+    let wide = match operation {
+        ADD => a + b,
+        SUBTRACT => a - b,
+        MULTIPLY => a * b,
+        MULTIPLY_ADD => old + a * b,
+        MULTIPLY_SUBTRACT => old - a * b,
+        _ => return None,
+    };
+    let is_halfway = wide.to_bits() & ((1 << 29) - 1) == 1 << 28;
+    let is_usual = (f32::MIN_POSITIVE.into()..f32::MAX.into()).contains(&wide.abs());
+    (is_usual && !is_halfway && !config.truncates()).then(|| {
+        flags.float_overflow = false;
+        with_flags((wide as f32).to_bits(), flags)
+    })
+}
+
+#[inline(never)]
+fn careful(operation: u32, operands: [u32; 3], config: Config, flags: &mut Flags) -> u32 {
+    let ([old, a, b], left) = (operands.map(widen), operands[1]);
     let exact = match operation {
         ADD => sum(a, b),
         SUBTRACT => sum(a, -b),
@@ -62,8 +89,8 @@ pub fn operate(operation: u32, operands: [u32; 3], config: Config, flags: &mut F
         MULTIPLY_ADD => sum(old, a * b),
         MULTIPLY_SUBTRACT => sum(old, -(a * b)),
         FLOAT => f64::from(left as i32),
-        FIX => return integer_result(fix(left, config), flags),
-        _ => return integer_result(flush(left) & !SIGN, flags),
+        FIX => return with_flags(fix(left, config), flags),
+        _ => return with_flags(flush(left) & !SIGN, flags),
     };
     let result = if exact.is_nan() {
         flags.sticky |= sticky::FLOAT_INVALID;
@@ -75,7 +102,7 @@ pub fn operate(operation: u32, operands: [u32; 3], config: Config, flags: &mut F
     result
 }
 
-fn integer_result(result: u32, flags: &mut Flags) -> u32 {
+fn with_flags(result: u32, flags: &mut Flags) -> u32 {
     (flags.float_zero, flags.float_negative) = (result == 0, result & SIGN != 0);
     result
 }

@@ -20,7 +20,6 @@ pub use self::core::State;
 pub use fault::{Access, Cause, Fault};
 
 use self::core::Core;
-use execute::Turn;
 use map::{CORES, Place};
 
 /// Instructions in one core's turn.
@@ -31,7 +30,7 @@ const BRIEF_TURN: u32 = 64;
 pub struct Chip {
     cores: [Core; CORES],
     /// The local memories, then DRAM.
-    memory: Vec<u8>,
+    memory: Box<execute::Memory>,
     fault: Option<Fault>,
     instructions: u64,
 }
@@ -56,7 +55,7 @@ impl Default for Chip {
     fn default() -> Self {
         Self {
             cores: std::array::from_fn(Core::new),
-            memory: vec![0; map::BACKING_BYTES],
+            memory: vec![0; map::BACKING_BYTES].try_into().expect("it has that length"),
             fault: None,
             instructions: 0,
         }
@@ -126,7 +125,7 @@ impl Chip {
         if self.cores[index].state != State::Running {
             return Activity::Stopped;
         }
-        let (count, fault) = Turn::new(&mut self.cores, index, &mut self.memory).run(TURN);
+        let (count, fault) = execute::turn(&mut self.cores, index, &mut self.memory, TURN);
         self.instructions += u64::from(count);
         self.fault = self.fault.or(fault);
         if count <= BRIEF_TURN { Activity::Waiting } else { Activity::Working }

@@ -44,6 +44,7 @@ pub(crate) fn locate(address: u32, from: usize) -> Option<Place> {
     } else if address.wrapping_sub(DRAM_START) < DRAM_BYTES {
         Some(Place::Memory(DRAM_BACKING + (address - DRAM_START) as usize))
     } else {
+        std::hint::cold_path();
         through_mesh(address, from)
     }
 }
@@ -68,6 +69,7 @@ pub(crate) fn range(address: u32, bytes: usize) -> Result<Place, BadRange> {
     find().ok_or(BadRange { address, bytes })
 }
 
+#[inline(always)]
 fn through_mesh(address: u32, from: usize) -> Option<Place> {
     let (id, local) = (address >> CORE_SHIFT, address % (1 << CORE_SHIFT));
     let (row, column) = ((id / 64).wrapping_sub(FIRST_ROW), (id % 64).wrapping_sub(FIRST_COLUMN));

@@ -160,7 +160,8 @@ fn a_waiting_core_is_told_from_a_working_one() {
     let mut chip = Chip::default();
     start(&mut chip, 0, &[NOP, 0xffe0], &[]);
     assert_eq!(chip.run(), Activity::Waiting);
-    start(&mut chip, 1, &[0x00e0], &[]);
+    // gid; gie; b 0: compiled code does this around each change of mode.
+    start(&mut chip, 1, &[0x0392, 0x0192, 0xfee0], &[]);
     assert_eq!(chip.run(), Activity::Working);
 }
 
