@@ -34,6 +34,7 @@ pub fn report(rounds: u32) -> Result<()> {
     Ok(())
 }
 
+/// The median over the rounds in which every core has a turn.
 fn measure() -> Result<f64> {
     let mut chip = Chip::default();
     let register = |core, number: u32| map::global(core, map::REGISTERS_START + 4 * number);
@@ -48,9 +49,15 @@ fn measure() -> Result<f64> {
         }
         chip.start(core);
     }
-    let start = Instant::now();
-    while chip.run() != Activity::Stopped {}
-    let seconds = start.elapsed().as_secs_f64();
+    let mut rates = Vec::new();
+    loop {
+        let (before, start) = (chip.instructions(), Instant::now());
+        if chip.run() == Activity::Stopped {
+            break;
+        }
+        rates.push((chip.instructions() - before) as f64 / start.elapsed().as_secs_f64());
+    }
+    rates.sort_unstable_by(f64::total_cmp);
 
     let (_, expected) = (0..PASSES).fold((0.0, 0.0), |(term, sum): (f32, f32), _| {
         let term = x.mul_add(y, term);
@@ -61,5 +68,5 @@ fn measure() -> Result<f64> {
         chip.read(register(core, 19), &mut sum)?;
         ensure!(f32::from_le_bytes(sum) == expected, "{ROW}: core {core} has the wrong sum");
     }
-    Ok(chip.instructions() as f64 / seconds)
+    Ok(rates[rates.len() / 2])
 }

@@ -16,6 +16,7 @@ complete -c clcc -o mdevice -r -d 'only these devices: DEVICE, PLATFORM:DEVICE o
 complete -c clcc -o mdevice-exclude -r -d 'not these devices'
 complete -c clcc -l coprthr-cc -d 'use the SDK\'s cross-compiler, and no OpenCL platform'
 complete -c clcc -o mtarget -x -a 'x86_64 i386 arm32 aarch64 x86_64_linux x86_64_freebsd x86_64_windows arm32_android aarch64_android mic_knl e32 mic' -d 'what --coprthr-cc compiles for'
+complete -c clcc -o mhost -x -a 'x86_64 i386 arm32 aarch64 x86_64_linux x86_64_freebsd x86_64_windows arm32_android aarch64_android mic_knl e32 mic' -d 'the CPU beside a co-processor, if it is not this one'
 complete -c clcc -l targets -d 'list the targets'
 complete -c clcc -l report -d 'say how each kernel was vectorised, or why it was not'
 complete -c clcc -l dump-bin -d 'also write each binary as <input>bin.<platform>.<device>'
