@@ -6,7 +6,8 @@ use crate::analysis::loops::Irreducible;
 use crate::group_loops::{EntryPoint, Tiling};
 use crate::ir::{Function, Op, Query};
 use crate::passes::{
-    PrivateLayout, Region, clean, place_arrays, specialise, split_addresses, split_at_barriers,
+    PrivateLayout, Region, batch_chains, clean, place_arrays, specialise, split_addresses,
+    split_at_barriers,
 };
 use crate::plan::{Plan, Reason, Setting, plan_region};
 use crate::report::describe;
@@ -43,7 +44,10 @@ pub fn lower_kernel(kernel: Kernel, machine: &Machine) -> Result<Lowered, Irredu
 
     let regions: Vec<Region> = split_at_barriers(body, &mut layout)?
         .into_iter()
-        .map(|region| Region { func: split_addresses(region.func), ..region })
+        .map(|region| Region {
+            func: batch_chains(split_addresses(region.func), machine),
+            ..region
+        })
         .collect();
     regions.iter().for_each(|region| debug_verify(&region.func, "splitting"));
 

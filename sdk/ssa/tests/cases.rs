@@ -34,6 +34,10 @@ fn run(stage: &str, mut func: Function) -> String {
         ["clean"] => passes::clean(&mut func),
         ["canonicalise"] => passes::canonicalise(&mut func),
         ["addresses"] => func = passes::split_addresses(func),
+        ["chains", registers] => {
+            let machine = Machine { vector_registers: registers.parse().unwrap(), ..machine };
+            func = passes::batch_chains(func, &machine)
+        }
         ["promote"] => passes::promote_variables(&mut func),
         ["arrays"] => func = passes::place_arrays(func, &mut PrivateLayout::default()),
         ["regions"] => {

@@ -42,12 +42,8 @@ impl Emitter<'_> {
                 let Op::LoadRecords(record) = self.func[inst.args[0]].op else {
                     unreachable!("fields are those of records")
                 };
-                let lanes = || {
-                    (0..self.part_lanes(ty))
-                        .map(|lane| lane * u32::from(record.fields) + u32::from(field))
-                };
                 self.each_part(ty, &inst.args, |args, _| {
-                    self.out.shuffle(args[0], args[0].ty().poison(), lanes())
+                    self.field(args[0], record, field.into(), ty)
                 })
             }
             Op::Atomic(atomic, ordering) => vec![self.atomic(atomic, ordering, inst)],
@@ -128,7 +124,7 @@ impl Emitter<'_> {
         let (lanes, fields) = (self.part_lanes(ty), u32::from(record.fields));
         let is_used = |field: u32| record.used >> field & 1 != 0;
         let address = self.part_address(args[0], ty, part * usize::from(record.fields));
-        let stored = (args.len() > 2).then(|| self.interleave(&args[2..], record));
+        let stored = (args.len() > 2).then(|| self.interleave(&args[2..], record, ty));
         let all_active = args[1] == args[1].ty().constant(u64::MAX);
         // A load may read the gaps between records, but not what follows the last used field.
         let end = (lanes - 1) * fields + (u16::BITS - record.used.leading_zeros());
@@ -154,29 +150,6 @@ impl Emitter<'_> {
             (0..lanes * fields).map(|at| if touched(at) { at / fields } else { lanes }),
         );
         self.contiguous(whole(lanes * fields), address, stored, Some(mask), record.align.into())
-    }
-
-    fn interleave(&self, used_fields: &[Val], record: Record) -> Val {
-        let (lanes, fields) = (used_fields[0].ty().lanes(), u32::from(record.fields));
-        let mut values = used_fields.iter().copied();
-        let field = |field: u32| {
-            (record.used.checked_shr(field).unwrap_or(0) & 1 != 0).then(|| values.next()).flatten()
-        };
-        let mut joined: Parts = (0..fields.next_power_of_two())
-            .map(field)
-            .map(|value| value.unwrap_or(used_fields[0].ty().poison()))
-            .collect();
-        while joined.len() > 2 {
-            joined = joined
-                .chunks(2)
-                .map(|pair| self.out.shuffle(pair[0], pair[1], 0..2 * pair[0].ty().lanes()))
-                .collect();
-        }
-        self.out.shuffle(
-            joined[0],
-            joined[1],
-            (0..lanes * fields).map(|at| at % fields * lanes + at / fields),
-        )
     }
 
     fn atomic(&self, atomic: Atomic, ordering: Ordering, inst: &Inst) -> Val {

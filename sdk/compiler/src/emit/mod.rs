@@ -5,6 +5,7 @@
 mod arithmetic;
 mod lanes;
 mod memory;
+mod records;
 
 use crate::llvm::{self, BasicBlock, Builder, Module, Ty, Val};
 use crate::program::{Data, Symbol};

@@ -74,3 +74,27 @@ fn a_short_id_wraps_in_the_middle_of_a_row() {
         }
     }
 }
+
+#[test]
+fn wide_records_keep_each_field_in_its_place() {
+    for (ty, fields) in [("uchar", 16), ("ushort", 8), ("int", 4), ("float", 16), ("double", 8)] {
+        let source = format!(
+            "kernel void k(global {ty}{fields} *data, global int *out, int stage) {{
+                int i = get_global_id(0);
+                if (stage == 0) for (int f = 0; f < {fields}; f++) ((global {ty} *)data)[(i * {fields} + f) ^ 5] = ((i * {fields} + f) ^ 5) % 100;
+                if (stage == 1) data[i] = data[i] + data[i].s1;
+                if (stage == 2) for (int f = 0; f < {fields}; f++) out[(i * {fields} + f) ^ 5] = ((global {ty} *)data)[(i * {fields} + f) ^ 5]; }}"
+        );
+        for program in Program::build_all(&Request { targets: host_levels(), ..request(&source) }) {
+            let (mut data, mut out) = (vec![0u64; 74 * fields + 16], vec![0i32; 74 * fields]);
+            let aligned = data.as_ptr().align_offset(128);
+            for stage in 0..3 {
+                let arguments = &mut [buffer(&mut data[aligned..]), buffer(&mut out), value(stage)];
+                program.run("k", line(74, 37), arguments);
+            }
+            let expected =
+                (0..out.len()).map(|at| (at % 100 + (at / fields * fields + 1) % 100) as i32);
+            assert_eq!(out, Vec::from_iter(expected), "{ty}{fields} {}", program.level);
+        }
+    }
+}

@@ -9,6 +9,7 @@ mod local_size;
 mod machine;
 mod memory;
 mod program;
+mod spare;
 mod transfer;
 
 use coprthr_runtime::{

@@ -1,5 +1,6 @@
 //! Aligned blocks of host memory, for buffers and for scratch.
 
+use crate::spare::Spares;
 use coprthr_abi::call::BLOCK_ALIGN;
 use coprthr_runtime::{ErrorKind, HostAddress, Memory, MemoryRequest, Result};
 use memmap2::MmapMut;
@@ -14,6 +15,8 @@ const HUGE_PAGE: usize = 2 << 20;
 const STAGGER: usize = 4096 + 5 * BLOCK_ALIGN;
 const STAGGER_STEPS: usize = 16;
 
+static SPARES: Spares = Spares::new();
+
 /// Uninitialised, and aligned to [`BLOCK_ALIGN`].
 pub struct Block {
     start: HostAddress,
@@ -23,7 +26,7 @@ pub struct Block {
 
 enum Owner {
     Heap(Layout),
-    System { _mapping: MmapMut },
+    System(MmapMut),
     Program,
 }
 
@@ -65,9 +68,11 @@ impl Memory for Block {
 
 impl Drop for Block {
     fn drop(&mut self) {
-        if let Owner::Heap(layout) = self.owner {
+        match std::mem::replace(&mut self.owner, Owner::Program) {
             // SAFETY: `from_heap` allocated it with this layout.
-            unsafe { alloc::dealloc(self.as_ptr(), layout) };
+            Owner::Heap(layout) => unsafe { alloc::dealloc(self.as_ptr(), layout) },
+            Owner::System(mapping) => SPARES.keep(mapping),
+            Owner::Program => {}
         }
     }
 }
@@ -82,9 +87,10 @@ fn from_heap(bytes: usize) -> Option<(*mut u8, Owner)> {
 fn from_system(bytes: usize) -> Option<(*mut u8, Owner)> {
     static COUNT: AtomicUsize = AtomicUsize::new(0);
     let stagger = COUNT.fetch_add(1, Relaxed) % STAGGER_STEPS * STAGGER;
-    let mut mapping = MmapMut::map_anon(bytes.checked_add(HUGE_PAGE + stagger)?).ok()?;
+    let room = bytes.checked_add(HUGE_PAGE + STAGGER_STEPS * STAGGER)?;
+    let mut mapping = SPARES.take(room).or_else(|| MmapMut::map_anon(room).ok())?;
     let aligned = mapping.as_ptr().addr().wrapping_neg() % HUGE_PAGE;
     #[cfg(target_os = "linux")]
     let _ = mapping.advise_range(memmap2::Advice::HugePage, aligned, stagger + bytes);
-    Some((mapping[aligned + stagger..].as_mut_ptr(), Owner::System { _mapping: mapping }))
+    Some((mapping[aligned + stagger..].as_mut_ptr(), Owner::System(mapping)))
 }

@@ -5,5 +5,6 @@ pub mod cfg;
 pub mod idle;
 pub mod liveness;
 pub mod loops;
+pub mod pressure;
 pub mod shape;
 pub mod structure;

@@ -2,6 +2,7 @@
 
 mod addresses;
 mod canonical;
+mod chains;
 mod clean;
 pub(crate) mod copy;
 mod private;
@@ -11,6 +12,7 @@ mod specialise;
 
 pub use addresses::split_addresses;
 pub use canonical::canonicalise;
+pub use chains::batch_chains;
 pub use clean::clean;
 pub use private::{PrivateLayout, place_arrays};
 pub use promote::promote_variables;

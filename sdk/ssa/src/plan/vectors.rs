@@ -2,9 +2,10 @@
 
 use super::costs::Costs;
 use crate::analysis::liveness::Liveness;
+use crate::analysis::pressure::registers_needed;
 use crate::analysis::shape::{Lanes, Shape, Shapes};
 use crate::ir::{Block, Op, Value};
-use crate::{Machine, Map, Set};
+use crate::{Machine, Map};
 
 /// Several vectors a step hide latency and share uniform work, as long as they fit the registers.
 pub fn vectors_per_step(shapes: &Shapes<'_>, machine: &Machine, costs: &Costs, room: u8) -> u8 {
@@ -67,29 +68,4 @@ fn waits_on_itself(shapes: &Shapes<'_>) -> bool {
         cycles * UNITS > 5 * operations
     };
     func.block_ids().filter(|&block| structure.loops.is_header(block)).any(is_chain)
-}
-
-fn registers_needed(shapes: &Shapes<'_>, liveness: &Liveness, block: Block) -> u32 {
-    let func = shapes.func;
-    let registers = |value: Value| match func[value].ty {
-        _ if shapes.seen_from(value, block) != Shape::Varying => 0,
-        ty if ty.is_bool() => 0,
-        ty => func.bits(ty).div_ceil(32),
-    };
-    let mut live: Set<Value> = liveness.at_end(func, block).into_iter().collect();
-    let mut now: u32 = live.iter().map(|&value| registers(value)).sum();
-    let mut most = now;
-    for &value in func[block].insts.iter().rev().filter(|&&value| func[value].op != Op::Phi) {
-        if live.remove(&value) {
-            now -= registers(value);
-        }
-        now += func[value]
-            .args
-            .iter()
-            .filter(|&&arg| live.insert(arg))
-            .map(|&arg| registers(arg))
-            .sum::<u32>();
-        most = most.max(now);
-    }
-    most
 }
