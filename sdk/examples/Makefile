@@ -2,11 +2,14 @@
 #
 #   make          build every example that this machine has the tools for
 #   make check    also run them; each checks its own result
+#   make check-mpi    build the MPI example, and run it on four ranks
 #
 # pkg-config must know the SDK, and clcc must be on the PATH: in a user install, source
 # share/coprthr/env.sh. The Rust example is built by Cargo, in the SDK's source tree.
 
 CLCC ?= clcc
+MPICC ?= mpicc
+MPIRUN ?= mpirun
 PKG_CONFIG ?= pkg-config
 CFLAGS ?= -O2 -Wall
 CXXFLAGS ?= -O2 -Wall
@@ -50,7 +53,7 @@ else
 $(info Skipping fortran/saxpy: it needs $(FC) and an SDK configured with --enable-fortran.)
 endif
 
-.PHONY: all check clean
+.PHONY: all check check-mpi clean
 all: $(PROGRAMS)
 
 c/%: c/%.c
@@ -65,6 +68,9 @@ cxx/%: cxx/%.cpp
 fortran/%: fortran/%.f90
 	$(FC) $(FFLAGS) $(STDCL_FFLAGS) $< $(LDFLAGS) $(STDCL_LIBS) -o $@
 
+mpi/%: mpi/%.c
+	$(MPICC) $(CFLAGS) $(STDCL_CFLAGS) $< $(LDFLAGS) $(STDCL_LIBS) -lm -o $@
+
 %_kernels.o: %.cl
 	$(CLCC) $(CLCCFLAGS) -k -MD $< -o $@
 
@@ -76,5 +82,8 @@ check: all
 	    echo "== $$program"; (cd $${program%/*} && ./$${program#*/}) || exit; \
 	done
 
+check-mpi: mpi/nbody
+	cd mpi && $(MPIRUN) -n 4 ./nbody
+
 clean:
-	rm -f $(PROGRAMS) c/*.o c/*.d c/wave.png
+	rm -f $(PROGRAMS) mpi/nbody c/*.o c/*.d c/wave.png

@@ -9,6 +9,8 @@
 //! work.on(Platform::Pocl).run("./memory").passes();
 //! ```
 
+pub mod remote;
+
 use std::ffi::OsString;
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -132,14 +134,17 @@ impl Work {
         std::fs::read(self.path(name)).unwrap_or_else(|error| panic!("{name}: {error}"))
     }
 
+    fn command(&self, program: &str) -> Command {
+        let mut command = Command::new(program);
+        command.current_dir(self.path("")).stdin(Stdio::null());
+        command.env_clear().envs(self.variables.iter().cloned());
+        command
+    }
+
     /// Runs a line of `sh -e`.
     pub fn run(&self, line: &str) -> Outcome {
-        let mut command = Command::new("timeout");
-        command
-            .args([TIME_LIMIT_SECONDS, "sh", "-ec", line])
-            .current_dir(self.path(""))
-            .stdin(Stdio::null());
-        let output = command.env_clear().envs(self.variables.iter().cloned()).output().unwrap();
+        let output =
+            self.command("timeout").args([TIME_LIMIT_SECONDS, "sh", "-ec", line]).output().unwrap();
         let platform = self.variables.iter().rev().find(|(name, _)| name == "OCL_ICD_VENDORS");
         Outcome {
             line: platform

@@ -98,6 +98,8 @@ pub static FOR_TESTS: &[Prerequisite] = &[
     file("/usr/include/EGL/egl.h", "libegl-dev libgl-dev"),
     file("/usr/lib/*/libEGL_mesa.so.0", "libegl-mesa0 libgl1-mesa-dri"),
     program("cmake", "cmake").dnf("cmake").pkg("cmake"),
+    program("ip", "iproute2").dnf("iproute"),
+    program("ps", "procps").dnf("procps-ng"),
 ];
 
 /// What `cargo xtask test --all` needs as well.

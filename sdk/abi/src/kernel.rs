@@ -33,12 +33,12 @@ pub struct KernelInfo {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct ArgInfo {
     pub name: String,
-    /// As `CL_KERNEL_ARG_TYPE_NAME` reports it.
+    /// As `CL_KERNEL_ARG_TYPE_NAME` reports it; empty if another vendor's driver does not.
     pub type_name: String,
     pub kind: ArgKind,
     /// Where the argument's slot starts in the argument block.
     pub offset: u32,
-    /// Size of the slot.
+    /// Size of the slot; 0 for a value whose size another vendor's driver does not tell.
     pub bytes: u32,
     pub is_const: bool,
     pub is_restrict: bool,

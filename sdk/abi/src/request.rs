@@ -113,3 +113,11 @@ pub struct Response {
     /// The files that the source included, as clang spelled them.
     pub included: Vec<String>,
 }
+
+/// The directive that makes a compiler report the next line as `line` of `file`.
+pub fn line_directive(line: usize, file: &str) -> String {
+    format!(
+        "#line {line} \"{}\"\n",
+        file.replace('\\', "\\\\").replace('"', "\\\"").replace('\n', "\\n")
+    )
+}

@@ -37,7 +37,8 @@ api! {
     clCreateProgramWithSource: clCreateProgramWithSource_t, clBuildProgram: clBuildProgram_t,
     clGetProgramBuildInfo: clGetProgramBuildInfo_t, clCreateKernel: clCreateKernel_t,
     clSetKernelArg: clSetKernelArg_t, clEnqueueNDRangeKernel: clEnqueueNDRangeKernel_t,
-    clEnqueueReadBuffer: clEnqueueReadBuffer_t, clFinish: clFinish_t
+    clEnqueueReadBuffer: clEnqueueReadBuffer_t, clEnqueueWriteBuffer: clEnqueueWriteBuffer_t,
+    clFinish: clFinish_t
 }
 
 macro_rules! raw {
@@ -191,6 +192,26 @@ impl Session {
     pub fn finish(&self) -> Result<()> {
         call!(self.api, clFinish(self.queue));
         Ok(())
+    }
+
+    /// Returns when the device has the data, which a blocking write alone need not.
+    pub fn write<T: Pod>(&self, buffer: Buffer, from: &[T]) -> Result<()> {
+        let (bytes, host) = (size_of_val(from), from.as_ptr().cast());
+        call!(
+            self.api,
+            clEnqueueWriteBuffer(
+                self.queue,
+                buffer.handle,
+                CL_TRUE,
+                0,
+                bytes,
+                host,
+                0,
+                null(),
+                null_mut()
+            )
+        );
+        self.finish()
     }
 
     pub fn read<T: Pod>(&self, buffer: Buffer) -> Result<Vec<T>> {

@@ -2,6 +2,7 @@
 
 use crate::outside::output_of;
 use anyhow::{Context, Result, ensure};
+use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -17,6 +18,7 @@ pub struct Driver {
     pub cxx_library: Option<PathBuf>,
     /// Holds a vendors folder with only this driver, and its caches.
     home: TempDir,
+    variables: Vec<(&'static str, OsString)>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -31,6 +33,20 @@ impl Driver {
         Self::new(&sdk.join(VENDORS).join("coprthr.icd"), Role::Ours)
     }
 
+    /// The client of a server, which `variables` lead it to.
+    pub fn remote(
+        name: &str,
+        description: String,
+        role: Role,
+        library: &Path,
+        variables: Vec<(&'static str, OsString)>,
+    ) -> Result<Self> {
+        let home = tempfile::tempdir()?;
+        fs::create_dir(home.path().join("vendors"))?;
+        fs::write(home.path().join("vendors/only.icd"), format!("{}\n", library.display()))?;
+        Ok(Self { name: name.into(), description, role, cxx_library: None, home, variables })
+    }
+
     pub fn on_one_thread(self) -> Self {
         Self { name: "1 thread".into(), role: Role::OursOnOneThread, ..self }
     }
@@ -41,6 +57,7 @@ impl Driver {
             .env("OCL_ICD_VENDORS", self.home.path().join("vendors"))
             .env_remove("OCL_ICD_FILENAMES");
         set_cache(&mut command, self.home.path());
+        command.envs(self.variables.iter().cloned());
         if self.role == Role::OursOnOneThread {
             command.env("COPRTHR_MAX_NUM_ENGINES", "1");
         }
@@ -58,7 +75,14 @@ impl Driver {
             .nth(4)
             .map(|prefix| prefix.join("lib/libstdc++.so.6"))
             .filter(|file| file.exists());
-        let mut driver = Self { name, description: String::new(), role, cxx_library, home };
+        let mut driver = Self {
+            name,
+            description: String::new(),
+            role,
+            cxx_library,
+            home,
+            variables: Vec::new(),
+        };
         let described =
             output_of(driver.command(&std::env::current_exe()?).args(["--probe", "first_context"]));
         driver.description = described

@@ -12,6 +12,7 @@ mod job;
 mod measure;
 mod outside;
 mod peak;
+mod remote;
 mod report;
 mod rows;
 mod simulator;
@@ -46,6 +47,9 @@ struct Arguments {
     /// Add the slow group: clpeak, CLBlast and long kernels
     #[arg(long)]
     all: bool,
+    /// Measure CLRPC in place of the other rows, beside each peer that has a `pocld`
+    #[arg(long, conflicts_with = "filters")]
+    remote: bool,
     /// How many turns each driver gets on a row; its best counts
     #[arg(long, default_value_t = 5, value_parser = clap::value_parser!(u32).range(1..))]
     rounds: u32,
@@ -75,6 +79,8 @@ fn run(arguments: Arguments) -> Result<()> {
         return measure::probe(rows::named(name)?);
     }
     let is_chosen = |name: &str, group: &str| match &arguments.filters[..] {
+        _ if group == remote::GROUP && !arguments.list => arguments.remote,
+        _ if arguments.remote => false,
         [] => group != rows::SLOW || arguments.all || arguments.list,
         filters => filters.iter().any(|filter| name.contains(filter) || group == filter),
     };
@@ -93,6 +99,9 @@ fn run(arguments: Arguments) -> Result<()> {
 
     let sdk =
         arguments.sdk.as_deref().ok_or_else(|| anyhow::anyhow!("name the SDK with --sdk DIR"))?;
+    if arguments.remote {
+        return remote::compare(&chosen, sdk, &arguments.peer, arguments.rounds);
+    }
     let mut drivers = vec![Driver::ours(sdk)?];
     if !arguments.alone {
         drivers.extend(driver::peers(&arguments.peer)?);

@@ -33,6 +33,7 @@ pub fn prepare(row: &'static Row) -> Result<Sampler> {
             Box::new(|| in_new_process(row, tempfile::tempdir()?.path()))
         }
         Measure::Clpeak(width) => Box::new(move || outside::clpeak(width)),
+        Measure::Own(prepare) => prepare()?,
         Measure::ClblastGemm => outside::clblast_gemm()?,
     })
 }

@@ -137,7 +137,7 @@ impl<'a> Report<'a> {
 }
 
 fn print_line(name: &str, cells: impl Iterator<Item = String>) {
-    println!("{name:<18}{}", cells.map(|cell| format!("{cell:>13}")).collect::<String>());
+    println!("{name:<20}{}", cells.map(|cell| format!("{cell:>13}")).collect::<String>());
 }
 
 fn quantity(measure: Measure, figure: f64) -> String {

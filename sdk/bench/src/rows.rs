@@ -32,6 +32,8 @@ pub enum Measure {
     /// Seconds for each billion single-precision operations at this vector width, as clpeak finds.
     Clpeak(&'static str),
     ClblastGemm,
+    /// A row that brings its own code.
+    Own(fn() -> Result<crate::measure::Sampler>),
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -134,7 +136,7 @@ static OTHER_ROWS: &[Row] = &[
 ];
 
 pub fn all() -> impl Iterator<Item = &'static Row> {
-    KERNEL_ROWS.iter().chain(OTHER_ROWS)
+    KERNEL_ROWS.iter().chain(OTHER_ROWS).chain(crate::remote::ROWS)
 }
 
 pub fn named(name: &str) -> Result<&'static Row> {

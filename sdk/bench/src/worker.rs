@@ -22,12 +22,33 @@ struct Worker {
 }
 
 pub fn serve(row: &'static Row) -> Result<()> {
+    let turns = take_stdin()?;
     let mut sample = measure::prepare(row)?;
     println!();
-    for _ in std::io::stdin().lines() {
+    for _ in BufReader::new(turns).lines() {
         println!("{}", sample()?);
     }
     Ok(())
+}
+
+/// PoCL's remote client reads standard input, so it is left one that stays open and empty.
+#[cfg(unix)]
+fn take_stdin() -> Result<impl Read> {
+    use std::os::fd::{AsFd, AsRawFd};
+    let (turns, (empty, writer)) =
+        (std::io::stdin().as_fd().try_clone_to_owned()?, std::io::pipe()?);
+    std::mem::forget(writer);
+    // SAFETY: both are open, and standard input stays so.
+    anyhow::ensure!(
+        unsafe { libc::dup2(empty.as_raw_fd(), 0) } == 0,
+        "cannot replace standard input"
+    );
+    Ok(File::from(turns))
+}
+
+#[cfg(not(unix))]
+fn take_stdin() -> Result<impl Read> {
+    Ok(std::io::stdin())
 }
 
 /// Each driver's best sample.

@@ -4,9 +4,11 @@
 //! compiler is a failed build with a log.
 
 mod cache;
+pub mod flatten;
 pub mod options;
 mod process;
 mod settings;
+pub mod statement;
 
 pub use settings::{compiler_path, tuning};
 

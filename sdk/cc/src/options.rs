@@ -138,6 +138,7 @@ fn dialect(option: String) -> Result<Dialect, OptionError> {
     }
 }
 
+/// The words of an option string, whichever compiler it is for.
 pub fn split(text: &str) -> Result<Vec<String>, OptionError> {
     let mut words = Vec::new();
     let mut word: Option<String> = None;

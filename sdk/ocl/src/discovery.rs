@@ -1,8 +1,8 @@
 //! Loads the drivers and lists their platforms, once.
 
-use crate::config::Config;
 use crate::sources::{self, Driver};
 use coprthr_base::clmesg;
+use coprthr_ocl_common::config::Config;
 use libloading::Library;
 use opencl_sys::{CL_SUCCESS, cl_int, cl_platform_id, cl_uint};
 use std::cell::Cell;
@@ -45,9 +45,6 @@ fn discover() -> Vec<Platform> {
         if all.iter().all(|known| known.id != platform.id) {
             all.push(platform);
         }
-    }
-    if !config.servers.is_empty() {
-        clmesg!(Warning, "ocl.conf lists CLRPC servers, but this SDK was built without libclrpc");
     }
     all
 }

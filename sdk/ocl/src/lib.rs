@@ -3,10 +3,14 @@
 //! The first call that needs a platform reads the configuration and loads the drivers. Every
 //! other call goes straight to the driver that made the object which it names.
 
-pub mod config;
 mod discovery;
 mod dispatch;
 mod entry_points;
 mod sources;
 mod special;
-mod syntax;
+
+/// OpenCL's calls, for Rust programs that have the loader built in.
+pub mod api {
+    pub use crate::entry_points::*;
+    pub use crate::special::*;
+}

@@ -1,7 +1,7 @@
 //! Which driver libraries to load, and in what order.
 
-use crate::config::{Config, own_prefix, variable};
 use coprthr_base::{clmesg, config};
+use coprthr_ocl_common::config::{Config, own_prefix, variable};
 use std::env::consts::{DLL_PREFIX, DLL_SUFFIX};
 use std::path::{Path, PathBuf};
 
@@ -13,6 +13,18 @@ pub struct Driver {
 }
 
 pub fn drivers(config: &Config) -> Vec<Driver> {
+    let mut drivers = local_drivers(config);
+    if !config.servers.is_empty() {
+        let names = own_library("clrpc");
+        if names.is_empty() {
+            clmesg!(Warning, "ocl.conf lists CLRPC servers, but this SDK has no libclrpc");
+        }
+        drivers.push(Driver { names, is_named: true });
+    }
+    drivers
+}
+
+fn local_drivers(config: &Config) -> Vec<Driver> {
     let listed = variable("OCL_ICD_FILENAMES").unwrap_or_default();
     let listed = std::env::split_paths(&listed).filter(|name| !name.as_os_str().is_empty());
     let named = |name: PathBuf| Driver { names: spellings(name), is_named: true };
@@ -55,10 +67,14 @@ fn spellings(name: PathBuf) -> Vec<PathBuf> {
 }
 
 fn own_driver() -> Vec<PathBuf> {
+    [own_library("coprthr_opencl"), own_library("coprthr")].concat()
+}
+
+fn own_library(name: &str) -> Vec<PathBuf> {
     let major = config::VERSION.split('.').next().unwrap_or_default();
-    let file = format!("{DLL_PREFIX}coprthr_opencl{DLL_SUFFIX}");
+    let file = format!("{DLL_PREFIX}{name}{DLL_SUFFIX}");
     // Without its development files, an installation has only the versioned name.
-    let files = [format!("{file}.{major}"), file, format!("{DLL_PREFIX}coprthr{DLL_SUFFIX}")];
+    let files = [format!("{file}.{major}"), file];
     let prefixes = own_prefix()
         .map(Path::to_owned)
         .into_iter()

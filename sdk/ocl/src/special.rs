@@ -1,5 +1,8 @@
 //! The entry points that name no object, or name it indirectly.
 
+// Each asks of its caller what OpenCL's specification does.
+#![allow(clippy::missing_safety_doc)]
+
 use crate::discovery::platforms;
 use crate::dispatch::{Callback, fail, forward};
 use crate::entry_points;
@@ -31,7 +34,7 @@ unsafe fn named_platform(properties: Properties) -> Option<cl_platform_id> {
 }
 
 #[unsafe(no_mangle)]
-unsafe extern "system" fn clGetPlatformIDs(
+pub unsafe extern "system" fn clGetPlatformIDs(
     room: cl_uint,
     list: *mut cl_platform_id,
     count: *mut cl_uint,
@@ -55,7 +58,7 @@ unsafe extern "system" fn clGetPlatformIDs(
 }
 
 #[unsafe(no_mangle)]
-unsafe extern "system" fn clGetPlatformInfo(
+pub unsafe extern "system" fn clGetPlatformInfo(
     platform: cl_platform_id,
     what: cl_uint,
     room: usize,
@@ -69,7 +72,7 @@ unsafe extern "system" fn clGetPlatformInfo(
 }
 
 #[unsafe(no_mangle)]
-unsafe extern "system" fn clGetDeviceIDs(
+pub unsafe extern "system" fn clGetDeviceIDs(
     platform: cl_platform_id,
     kind: cl_device_type,
     room: cl_uint,
@@ -83,7 +86,7 @@ unsafe extern "system" fn clGetDeviceIDs(
 }
 
 #[unsafe(no_mangle)]
-unsafe extern "system" fn clCreateContext(
+pub unsafe extern "system" fn clCreateContext(
     properties: Properties,
     count: cl_uint,
     devices: *const cl_device_id,
@@ -106,7 +109,7 @@ unsafe extern "system" fn clCreateContext(
 }
 
 #[unsafe(no_mangle)]
-unsafe extern "system" fn clCreateContextFromType(
+pub unsafe extern "system" fn clCreateContextFromType(
     properties: Properties,
     kind: cl_device_type,
     notify: Callback,
@@ -136,7 +139,7 @@ unsafe extern "system" fn clCreateContextFromType(
 }
 
 #[unsafe(no_mangle)]
-unsafe extern "system" fn clGetGLContextInfoKHR(
+pub unsafe extern "system" fn clGetGLContextInfoKHR(
     properties: Properties,
     what: cl_uint,
     room: usize,
@@ -152,7 +155,7 @@ unsafe extern "system" fn clGetGLContextInfoKHR(
 }
 
 #[unsafe(no_mangle)]
-unsafe extern "system" fn clWaitForEvents(count: cl_uint, events: *const cl_event) -> cl_int {
+pub unsafe extern "system" fn clWaitForEvents(count: cl_uint, events: *const cl_event) -> cl_int {
     if count == 0 || events.is_null() {
         return CL_INVALID_VALUE;
     }
@@ -161,7 +164,7 @@ unsafe extern "system" fn clWaitForEvents(count: cl_uint, events: *const cl_even
 }
 
 #[unsafe(no_mangle)]
-unsafe extern "system" fn clSVMAlloc(
+pub unsafe extern "system" fn clSVMAlloc(
     context: cl_context,
     flags: cl_bitfield,
     size: usize,
@@ -173,7 +176,7 @@ unsafe extern "system" fn clSVMAlloc(
 }
 
 #[unsafe(no_mangle)]
-unsafe extern "system" fn clSVMFree(context: cl_context, pointer: *mut c_void) {
+pub unsafe extern "system" fn clSVMFree(context: cl_context, pointer: *mut c_void) {
     // SAFETY: OpenCL's contract. The call has no way to report an error.
     let _ = unsafe {
         forward!(context, CL_INVALID_CONTEXT, clSVMFree(context: cl_context, pointer: *mut c_void) -> ())
@@ -202,7 +205,7 @@ fn own_function(name: &CStr) -> Option<*mut c_void> {
 
 /// A vendor's function goes to the platform whose suffix its name ends in.
 #[unsafe(no_mangle)]
-unsafe extern "system" fn clGetExtensionFunctionAddress(name: *const c_char) -> *mut c_void {
+pub unsafe extern "system" fn clGetExtensionFunctionAddress(name: *const c_char) -> *mut c_void {
     // SAFETY: OpenCL's contract; the suffix's last byte stays NUL.
     unsafe {
         let Some(text) = (!name.is_null())
@@ -233,7 +236,7 @@ unsafe extern "system" fn clGetExtensionFunctionAddress(name: *const c_char) -> 
 }
 
 #[unsafe(no_mangle)]
-unsafe extern "system" fn clGetExtensionFunctionAddressForPlatform(
+pub unsafe extern "system" fn clGetExtensionFunctionAddressForPlatform(
     platform: cl_platform_id,
     name: *const c_char,
 ) -> *mut c_void {

@@ -3,7 +3,7 @@
 use crate::context::ClContext;
 use crate::ffi::*;
 use crate::queue::ClQueue;
-use coprthr_runtime::{ErrorKind, Event, Stage};
+use coprthr_runtime::{ErrorKind, Event, Stage, call_program};
 use std::sync::Arc;
 
 pub struct ClEvent {
@@ -162,7 +162,8 @@ pub extern "C" fn clSetEventCallback(
         };
         event.core.clone().when(stage, move |core| {
             let current = execution_status(core);
-            callback(event.handle(), if current < 0 { current } else { trigger }, user_data);
+            let status = if current < 0 { current } else { trigger };
+            call_program(move || callback(event.handle(), status, user_data));
         });
         Ok(())
     })

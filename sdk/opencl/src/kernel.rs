@@ -78,8 +78,11 @@ pub extern "C" fn clSetKernelArg(
         let kernel = kernel.get()?;
         let info = kernel.core.arg_info(index as usize)?;
         let ArgInfo { name, type_name, .. } = info;
-        let expected =
-            if info.kind == ArgKind::Value { info.bytes as usize } else { size_of::<cl_mem>() };
+        let expected = match info.kind {
+            ArgKind::Value if info.bytes == 0 => size,
+            ArgKind::Value => info.bytes as usize,
+            _ => size_of::<cl_mem>(),
+        };
         ensure!(
             size == expected || info.kind == ArgKind::Local,
             CL_INVALID_ARG_SIZE,
@@ -100,6 +103,7 @@ pub extern "C" fn clSetKernelArg(
                 kernel.buffer_arg(given.cast().get().unwrap_or_default())?
             }
             ArgKind::Image(access) => {
+                let access = (!type_name.is_empty()).then_some(access);
                 kernel.image_arg(given.cast().get().ok_or_else(missing)?, access)?
             }
             ArgKind::Sampler => {
@@ -119,13 +123,14 @@ impl ClKernel {
         Ok(Arg::Buffer(self.own(&handle)?.buffer()?.clone()))
     }
 
-    fn image_arg(&self, handle: Handle<ClMemory>, access: ImageAccess) -> ClResult<Arg> {
+    fn image_arg(&self, handle: Handle<ClMemory>, access: Option<ImageAccess>) -> ClResult<Arg> {
         let memory = self.own(&handle)?;
         let layout = memory.image()?.clone();
         let forbidding = match access {
-            ImageAccess::ReadOnly => CL_MEM_WRITE_ONLY,
-            ImageAccess::WriteOnly => CL_MEM_READ_ONLY,
-            ImageAccess::ReadWrite => CL_MEM_READ_ONLY | CL_MEM_WRITE_ONLY,
+            Some(ImageAccess::ReadOnly) => CL_MEM_WRITE_ONLY,
+            Some(ImageAccess::WriteOnly) => CL_MEM_READ_ONLY,
+            Some(ImageAccess::ReadWrite) => CL_MEM_READ_ONLY | CL_MEM_WRITE_ONLY,
+            None => 0,
         };
         ensure!(
             memory.flags & forbidding == 0,

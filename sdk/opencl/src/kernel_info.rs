@@ -51,6 +51,11 @@ pub extern "C" fn clGetKernelArgInfo(
 ) -> cl_int {
     answer((room, place, size), || {
         let arg = kernel.get()?.core.arg_info(index as usize)?;
+        ensure!(
+            !arg.type_name.is_empty(),
+            CL_KERNEL_ARG_INFO_NOT_AVAILABLE,
+            "the device's driver does not describe this kernel's arguments"
+        );
         Ok(match name {
             CL_KERNEL_ARG_NAME => text(&arg.name),
             CL_KERNEL_ARG_TYPE_NAME => text(&arg.type_name),
@@ -116,7 +121,7 @@ pub extern "C" fn clGetKernelWorkGroupInfo(
     })
 }
 
-/// Each work-item is a sub-group of its own.
+/// On our own devices, each work-item is a sub-group of its own.
 pub extern "C" fn clGetKernelSubGroupInfo(
     kernel: Handle<ClKernel>,
     device: Handle<ClDevice>,
@@ -131,6 +136,11 @@ pub extern "C" fn clGetKernelSubGroupInfo(
         let kernel = kernel.get()?;
         let device = kernel.device(device)?;
         ensure!(device.has_sub_groups(), CL_INVALID_OPERATION, "the device has no sub-groups");
+        let given = input.slice(input_size / size_of::<usize>()).unwrap_or_default();
+        let wanted = if place.is_null() { 3 } else { room / size_of::<usize>() };
+        if let Some(sizes) = kernel.core.foreign_sub_groups(&device.core, name, given, wanted)? {
+            return Ok(list::<usize>(&sizes));
+        }
         let (info, max_items) =
             (kernel.core.info(&device.core)?, kernel.core.max_group_items(&device.core)?);
         let sizes = |most: usize| {

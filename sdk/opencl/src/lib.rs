@@ -26,4 +26,5 @@ mod program_info;
 mod queue;
 mod sampler;
 
-pub use icd::{clGetExtensionFunctionAddress, clIcdGetPlatformIDsKHR};
+pub use icd::{DISPATCH, clGetExtensionFunctionAddress, clIcdGetPlatformIDsKHR};
+pub use platform::offer_instead;

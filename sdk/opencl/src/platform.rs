@@ -16,10 +16,18 @@ impl Kind for ClPlatform {
     const INVALID: cl_int = CL_INVALID_PLATFORM;
 }
 
-const EXTENSIONS: [&str; 1] = ["cl_khr_icd"];
+static OTHER_PLATFORMS: OnceLock<fn() -> Vec<Platform>> = OnceLock::new();
+
+/// Makes this library the driver of other platforms than its own. It must precede every other call.
+pub fn offer_instead(discover: fn() -> Vec<Platform>) {
+    OTHER_PLATFORMS.get_or_init(|| discover);
+}
 
 pub fn platforms() -> &'static [&'static Object<ClPlatform>] {
     static PLATFORMS: LazyLock<Vec<&Object<ClPlatform>>> = LazyLock::new(|| {
+        if let Some(discover) = OTHER_PLATFORMS.get() {
+            return discover().into_iter().map(publish).collect();
+        }
         let own = Platform {
             name: "coprthr".into(),
             vendor: "The coprthr project".into(),
@@ -54,6 +62,11 @@ fn publish(core: Platform) -> &'static Object<ClPlatform> {
 impl ClPlatform {
     pub fn devices(&self) -> &[&'static Object<ClDevice>] {
         self.devices.get().map_or(&[], Vec::as_slice)
+    }
+
+    fn extensions(&self) -> &[&str] {
+        let is_remote = self.core.devices.iter().any(|device| device.is_remote());
+        if is_remote { &["cl_khr_icd", "cl_coprthr_remote"] } else { &["cl_khr_icd"] }
     }
 
     /// As `CL_PLATFORM_VERSION` and `CL_DEVICE_VERSION` give it.
@@ -101,9 +114,10 @@ pub extern "C" fn clGetPlatformInfo(
             CL_PLATFORM_NUMERIC_VERSION => value::<cl_version>(make_version(3, 0, 0)),
             CL_PLATFORM_NAME => text(&platform.core.name),
             CL_PLATFORM_VENDOR => text(&platform.core.vendor),
-            CL_PLATFORM_EXTENSIONS => text(EXTENSIONS.join(" ")),
+            CL_PLATFORM_EXTENSIONS => text(platform.extensions().join(" ")),
             CL_PLATFORM_EXTENSIONS_WITH_VERSION => {
-                list(&EXTENSIONS.map(|name| named_version(name, make_version(1, 0, 0))))
+                let names = platform.extensions().iter();
+                list(&Vec::from_iter(names.map(|name| named_version(name, make_version(1, 0, 0)))))
             }
             CL_PLATFORM_HOST_TIMER_RESOLUTION => value::<cl_ulong>(1),
             CL_PLATFORM_ICD_SUFFIX_KHR => text("COPRTHR"),

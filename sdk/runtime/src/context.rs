@@ -1,6 +1,6 @@
 //! Devices that share memory objects.
 
-use crate::{Device, lock};
+use crate::{Device, call_program, lock};
 use std::sync::{Arc, Mutex};
 
 pub struct Context {
@@ -44,6 +44,6 @@ impl DropCallbacks {
 impl Drop for DropCallbacks {
     fn drop(&mut self) {
         let callbacks = std::mem::take(&mut *lock(&self.0));
-        callbacks.into_iter().rev().for_each(|callback| callback());
+        callbacks.into_iter().rev().for_each(call_program);
     }
 }

@@ -43,6 +43,16 @@ pub trait Device: Any + Send + Sync {
         false
     }
 
+    fn is_remote(&self) -> bool {
+        false
+    }
+
+    /// For a device that stands for another driver's: that driver's answer to an OpenCL query,
+    /// where it should replace what follows from [`Self::info`].
+    fn foreign_answer(&self, _query: u32) -> Option<&[u8]> {
+        None
+    }
+
     /// A device with only some of this one's compute units.
     fn partition(&self, _compute_units: usize) -> Result<Arc<dyn Device>> {
         Err(ErrorKind::InvalidValue.because("this device cannot be partitioned"))
@@ -69,6 +79,18 @@ pub trait Executable: Any + Send + Sync {
 
     /// Bytes of program-scope variables.
     fn global_bytes(&self) -> usize;
+
+    /// Another driver's answer to an OpenCL query about sub-groups, in at most `room` sizes.
+    /// `None` means that each work-item is a sub-group of its own.
+    fn foreign_sub_groups(
+        &self,
+        _kernel: usize,
+        _query: u32,
+        _input: &[usize],
+        _room: usize,
+    ) -> Option<Result<Vec<usize>>> {
+        None
+    }
 }
 
 pub struct MemoryRequest<'a> {

@@ -125,6 +125,14 @@ impl Event {
         self.advance(Stage::Running);
     }
 
+    pub(crate) fn set_span(&self, earliest: u64, duration: u64) -> u64 {
+        let start = earliest.max(self.times[Stage::Submitted as usize].load(Relaxed));
+        let end = start.saturating_add(duration);
+        self.times[Stage::Running as usize].store(start, Relaxed);
+        self.times[Stage::Finished as usize].store(end, Relaxed);
+        end
+    }
+
     pub(crate) fn finish(&self, result: Result<()>) {
         if let Err(error) = result {
             let _ = self.failure.set(Box::new(error));
@@ -162,12 +170,12 @@ impl Event {
         }
     }
 
-    fn is_timed(&self) -> bool {
+    pub(crate) fn is_timed(&self) -> bool {
         self.queue.as_ref().is_some_and(|queue| queue.is_profiling())
     }
 
     fn record_time(&self, stage: Stage) {
-        if self.is_timed() {
+        if self.is_timed() && self.times[stage as usize].load(Relaxed) == 0 {
             self.times[stage as usize].store(now(), Relaxed);
         }
     }

@@ -72,6 +72,18 @@ impl Kernel {
         self.build_for(device).map(|build| build.executable.max_group_items(build.index))
     }
 
+    /// See [`Executable::foreign_sub_groups`].
+    pub fn foreign_sub_groups(
+        &self,
+        device: &Arc<dyn Device>,
+        query: u32,
+        input: &[usize],
+        room: usize,
+    ) -> Result<Option<Vec<usize>>> {
+        let build = self.build_for(device)?;
+        build.executable.foreign_sub_groups(build.index, query, input, room).transpose()
+    }
+
     /// What the kernel declares, and its `__local` arguments as they are now.
     pub fn local_bytes(&self, device: &Arc<dyn Device>) -> Result<u64> {
         let slots = lock(&self.args);
@@ -98,7 +110,7 @@ impl Kernel {
             (ArgKind::Value, Arg::Value(value)) => {
                 let given = value.len();
                 require!(
-                    given == *bytes as usize,
+                    given == *bytes as usize || *bytes == 0,
                     ArgumentSize,
                     "`{type_name} {name}` has {bytes} bytes, not {given}"
                 );

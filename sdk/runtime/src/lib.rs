@@ -5,6 +5,7 @@
 
 mod buffer;
 mod build;
+mod callback;
 mod context;
 mod device;
 mod error;
@@ -18,6 +19,7 @@ mod program;
 mod queue;
 
 pub use buffer::{Buffer, Contents, MapAccess};
+pub use callback::{ProgramCallback, call_program, delegate_callbacks};
 pub use context::Context;
 pub use device::{
     Binary, BinaryKind, BuildJob, Built, Device, DeviceInfo, DeviceKind, Executable, ImageLimits,
@@ -25,10 +27,11 @@ pub use device::{
 };
 pub use error::{Error, ErrorKind, Result};
 pub use event::{Event, Stage, now};
+pub use fork::generation as fork_generation;
 pub use image::{ImageFormat, ImageKind, ImageLayout};
 pub use kernel::Kernel;
 pub use operation::{Arg, Base, HostAddress, KernelLaunch, NdRange, Operation, Place, Task};
-pub use pool::Crew;
+pub use pool::{Crew, without_signals};
 pub use program::{BuildRecord, BuildStatus, Program};
 pub use queue::{Order, Queue, Work};
 

@@ -192,6 +192,17 @@ impl Task {
         self.event.queue().map_or(&UNQUEUED, |queue| queue.crew())
     }
 
+    /// Whether the program may ask when it ran.
+    pub fn is_timed(&self) -> bool {
+        self.event.is_timed()
+    }
+
+    /// For a device that times its own work: it began at `start` on the clock of [`crate::now`],
+    /// or when it was submitted if that is later. Returns when it ended.
+    pub fn set_span(&self, start: u64, duration: u64) -> u64 {
+        self.event.set_span(start, duration)
+    }
+
     pub fn finish(mut self, result: Result<()>) {
         self.conclude(result);
     }

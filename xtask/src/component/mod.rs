@@ -8,6 +8,7 @@ pub use table::COMPONENTS;
 
 use crate::layout::Dir;
 use crate::plan::Plan;
+use crate::target::System;
 use anyhow::Result;
 use std::path::Path;
 
@@ -70,6 +71,9 @@ pub enum Item {
     },
     /// The ICD file, which names this library.
     Driver(&'static str),
+    /// The systemd unit or rc script of this program, from `packaging/service`. It is installed
+    /// and not enabled. On a system with neither, its whole component is left out.
+    Service(&'static str),
 }
 
 /// A C library: a crate whose folder holds `exports.map`, and perhaps `shims/*.c`. Its `include/`
@@ -100,7 +104,9 @@ pub struct Feature {
 
 impl Component {
     pub fn is_on(&self, plan: &Plan) -> bool {
-        self.switch.is_none_or(|switch| plan.is_on(switch))
+        let is_server = self.items.iter().any(|item| matches!(item, Item::Service(_)));
+        let runs_servers = matches!(plan.target.system, System::Linux | System::FreeBsd);
+        self.switch.is_none_or(|switch| plan.is_on(switch)) && (runs_servers || !is_server)
     }
 }
 

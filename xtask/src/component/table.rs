@@ -2,7 +2,7 @@
 //! with its first row here; `cargo xtask codegen` then updates INSTALL.md.
 
 use super::Item::{Driver, Files, Generated, PkgConfig, Programs, Template};
-use super::Package::{Compiler, Development, Runtime, Tools};
+use super::Package::{Compiler, Development, Runtime, Server, Tools};
 use super::{Component, Feature, Item, Library};
 use crate::layout::Dir;
 
@@ -33,6 +33,19 @@ pub static COMPONENTS: &[Component] = &[
         }),
         Template { from: "packaging/common/ocl.conf", to: (Dir::Config, "ocl.conf"), package: Runtime },
         PkgConfig { name: "ocl", description: "The OpenCL loader of the coprthr SDK", libs: "-locl", cflags: "" },
+    ] },
+    Component { name: "libclrpc", switch: Some("enable-libclrpc"), items: &[
+        Item::Library(Library {
+            name: "clrpc", krate: "coprthr-clrpc", folder: "sdk/clrpc/client",
+            aliases: &[], calls_opencl: false, archive: "clrpc",
+        }),
+        PkgConfig { name: "clrpc", description: "OpenCL devices on other machines", libs: "-lclrpc", cflags: "" },
+        Files { from: "sdk/clrpc/protocol/proto", pattern: "*.proto", to: (Dir::Data, "coprthr"), package: Development },
+    ] },
+    Component { name: "clrpcd", switch: Some("enable-libclrpc"), items: &[
+        Programs { krate: "coprthr-clrpcd", names: &["clrpcd"], package: Server },
+        Files { from: "sdk/clrpc/server/man", pattern: "*.1", to: (Dir::Man, ""), package: Server },
+        Item::Service("clrpcd"),
     ] },
     Component { name: "libclelf", switch: None, items: &[
         Item::Library(Library {

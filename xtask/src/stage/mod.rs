@@ -126,6 +126,7 @@ impl Stage<'_> {
                 self.entries.push(Entry::file(path, text, Package::Development, Role::Data));
                 Ok(())
             }
+            Item::Service(program) => self.service(program),
             Item::Driver(library) => {
                 self.driver(library);
                 Ok(())
@@ -206,6 +207,28 @@ impl Stage<'_> {
             Package::Runtime,
             Role::Data,
         ));
+    }
+
+    fn service(&mut self, program: &str) -> Result<()> {
+        // It must name the program by its full path.
+        if self.layout.is_portable {
+            return Ok(());
+        }
+        let unit = format!("{program}.service");
+        let (from, path, role) = match self.build.plan.target.system {
+            System::FreeBsd => (
+                format!("{program}.rc"),
+                self.layout.config.join("rc.d").join(program),
+                Role::Program,
+            ),
+            _ => {
+                (unit.clone(), self.layout.prefix.join("lib/systemd/system").join(unit), Role::Data)
+            }
+        };
+        let text = files::read_text(&workspace::root().join("packaging/service").join(from))?;
+        let text = template::fill(&text, self.build.plan, self.layout, &path);
+        self.entries.push(Entry::file(path, text, Package::Server, role));
+        Ok(())
     }
 
     fn files(&mut self, from: &Path, pattern: &str, to: Place, package: Package) -> Result<()> {

@@ -48,7 +48,7 @@ impl PrintfSink {
         }
     }
 
-    fn write(&self, text: &[u8]) {
+    pub fn write(&self, text: &[u8]) {
         match &self.captured {
             Some(captured) => captured.lock().unwrap_or_else(PoisonError::into_inner).extend(text),
             // SAFETY: as in `flush`. One call takes the stream's lock once, so threads do not mix.

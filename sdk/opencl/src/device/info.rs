@@ -23,7 +23,8 @@ pub extern "C" fn clGetDeviceInfo(
     answer((room, place, size), || {
         let device = device.get()?;
         let info = device.info();
-        identity(device, name)
+        (device.core.foreign_answer(name).map(list))
+            .or_else(|| identity(device, name))
             .or_else(|| partitioning(device, name))
             .or_else(|| execution(device, name))
             .or_else(|| language(info, name))

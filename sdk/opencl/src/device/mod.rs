@@ -34,6 +34,13 @@ impl ClDevice {
         self.info().offers("__opencl_c_subgroups")
     }
 
+    /// What the origin of a sub-buffer must be a multiple of.
+    pub fn base_alignment(&self) -> usize {
+        let bits = self.core.foreign_answer(CL_DEVICE_MEM_BASE_ADDR_ALIGN);
+        let bits = bits.and_then(<[u8]>::first_chunk).copied().map(cl_uint::from_ne_bytes);
+        bits.map_or(coprthr_abi::call::BLOCK_ALIGN, |bits| bits as usize / 8)
+    }
+
     fn device_type(&self) -> cl_device_type {
         match self.info().kind {
             DeviceKind::Cpu => CL_DEVICE_TYPE_CPU,

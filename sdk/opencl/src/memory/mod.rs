@@ -7,7 +7,6 @@ pub mod svm;
 
 use crate::context::ClContext;
 use crate::ffi::*;
-use coprthr_abi::call::BLOCK_ALIGN;
 use coprthr_runtime::{Buffer, ImageLayout};
 use std::sync::Arc;
 
@@ -123,10 +122,12 @@ pub extern "C" fn clCreateSubBuffer(
             region.ok_or_else(|| error!(CL_INVALID_VALUE, "no region was given"))?;
         ensure!(size > 0, CL_INVALID_BUFFER_SIZE, "the region is empty");
         let core = whole.part(origin, size)?;
+        let alignments = parent.context.devices.iter().map(|device| device.base_alignment());
+        let alignment = alignments.min().unwrap_or(1);
         ensure!(
-            origin.is_multiple_of(BLOCK_ALIGN),
+            origin.is_multiple_of(alignment),
             CL_MISALIGNED_SUB_BUFFER_OFFSET,
-            "the origin must be a multiple of {BLOCK_ALIGN}"
+            "the origin must be a multiple of {alignment}"
         );
         let context = parent.context.clone();
         Ok(Object::create(ClMemory {

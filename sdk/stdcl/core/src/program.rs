@@ -1,5 +1,7 @@
 //! Builds one OpenCL program, from source or from binaries.
 
+pub use coprthr_abi::request::line_directive;
+
 use crate::context::Group;
 use crate::error::{Error, Result, check};
 use crate::ffi;
@@ -43,14 +45,6 @@ pub fn include_option(folder: &Path) -> String {
     } else {
         format!("-I {folder}")
     }
-}
-
-/// The directive that makes a compiler report the next line as `line` of `file`.
-pub fn line_directive(line: usize, file: &str) -> String {
-    format!(
-        "#line {line} \"{}\"\n",
-        file.replace('\\', "\\\\").replace('"', "\\\"").replace('\n', "\\n")
-    )
 }
 
 impl Program {

@@ -8,8 +8,9 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 
 const MAX_BYTES: u64 = 1 << 20;
+const HOME: &str = if cfg!(windows) { "USERPROFILE" } else { "HOME" };
 const ROOT: Option<u32> = Some(0);
-const DEFAULT_PORT: u16 = 2112;
+pub const DEFAULT_PORT: u16 = 2112;
 
 #[derive(Debug, Default, PartialEq)]
 pub struct Config {
@@ -22,10 +23,12 @@ pub struct Config {
     pub servers: Vec<Server>,
 }
 
-#[derive(Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Server {
     pub host: String,
     pub port: u16,
+    /// The file that `clrpcd --make-credentials` wrote for clients.
+    pub credentials: Option<PathBuf>,
 }
 
 impl Config {
@@ -40,14 +43,21 @@ impl Config {
         clmesg!(Info, "reading {}", path.display());
         let warn =
             |error: Error| clmesg!(Warning, "{}:{}: {}", path.display(), error.line, error.message);
-        Self::parse(&text, warn).unwrap_or_else(|Error { line, message }| {
+        let mut config = Self::parse(&text, warn).unwrap_or_else(|Error { line, message }| {
             clmesg!(
                 Warning,
                 "{}:{line}: {message}; using the default platforms instead",
                 path.display()
             );
             defaults
-        })
+        });
+        if variable("COPRTHR_CLRPC").is_some_and(|value| value == "0") {
+            config.servers.clear();
+        }
+        for file in config.servers.iter_mut().filter_map(|server| server.credentials.as_mut()) {
+            *file = locate(file, &path);
+        }
+        config
     }
 
     fn parse(text: &str, mut warn: impl FnMut(Error)) -> Result<Self, Error> {
@@ -74,7 +84,11 @@ impl Config {
                     }) =>
                 {
                     let servers = node.member("servers")?.map(Node::items).unwrap_or_default();
-                    config.servers = servers.iter().map(Server::of).collect::<Result<_, _>>()?;
+                    node.warn_of_others(&["enable", "servers", "credentials"], &mut warn)?;
+                    for entry in servers {
+                        entry.warn_of_others(&["url", "credentials"], &mut warn)?;
+                        config.servers.push(Server::of(entry, node)?);
+                    }
                 }
                 "clrpc" => {}
                 _ => warn(node.error(format!(
@@ -87,8 +101,11 @@ impl Config {
 }
 
 impl Server {
-    fn of(entry: &Node) -> Result<Self, Error> {
-        let url = entry.required("url")?;
+    /// `group` holds what an entry may leave out.
+    fn of(entry: &Node, group: &Node) -> Result<Self, Error> {
+        let url = entry.required("url")?.trim();
+        let credentials = entry.member("credentials")?.or(group.member("credentials")?);
+        let credentials = credentials.map(|file| file.text().map(PathBuf::from)).transpose()?;
         // An IPv6 address takes a port only if it is in brackets.
         let (host, port) = match url.rsplit_once(':') {
             Some((host, port)) if !host.contains(':') || host.ends_with(']') => {
@@ -97,9 +114,28 @@ impl Server {
             _ => (url, Some(DEFAULT_PORT)),
         };
         let port = port
-            .filter(|_| !host.is_empty())
+            .filter(|_| !host.is_empty() && !host.contains(['/', ' ']))
             .ok_or_else(|| entry.error(format!("\"{url}\" is not \"host\" or \"host:port\"")))?;
-        Ok(Self { host: host.trim_matches(['[', ']']).into(), port })
+        Ok(Self { host: host.trim_matches(['[', ']']).into(), port, credentials })
+    }
+}
+
+impl std::fmt::Display for Server {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        let Self { host, port, .. } = self;
+        if host.contains(':') {
+            write!(out, "[{host}]:{port}")
+        } else {
+            write!(out, "{host}:{port}")
+        }
+    }
+}
+
+/// A file that `ocl.conf` names is relative to it, or with `~` to the home folder.
+fn locate(file: &Path, ocl_conf: &Path) -> PathBuf {
+    match (file.strip_prefix("~"), variable(HOME)) {
+        (Ok(below), Some(home)) => Path::new(&home).join(below),
+        _ => ocl_conf.with_file_name("").join(file),
     }
 }
 
@@ -113,6 +149,13 @@ impl Node {
 
     fn member(&self, name: &str) -> Result<Option<&Node>, Error> {
         Ok(self.settings()?.iter().find(|(key, _)| key == name).map(|(_, node)| node))
+    }
+
+    fn warn_of_others(&self, keys: &[&str], warn: &mut impl FnMut(Error)) -> Result<(), Error> {
+        for (key, node) in self.settings()?.iter().filter(|(key, _)| !keys.contains(&&**key)) {
+            warn(node.error(format!("{key} is ignored; the keys here are {}", keys.join(", "))));
+        }
+        Ok(())
     }
 
     fn required(&self, name: &str) -> Result<&str, Error> {
@@ -148,7 +191,7 @@ impl Node {
 }
 
 /// A variable that chooses libraries, which a program with raised rights must not obey.
-pub(crate) fn variable(name: &str) -> Option<OsString> {
+pub fn variable(name: &str) -> Option<OsString> {
     std::env::var_os(name).filter(|value| !value.is_empty() && !is_privileged())
 }
 
@@ -162,8 +205,7 @@ fn candidates() -> Vec<PathBuf> {
     let below = |name: &str, file: &str| {
         variable(name).map(|folder| Path::new(&folder).join(file)).filter(|path| path.is_absolute())
     };
-    let home = if cfg!(windows) { "USERPROFILE" } else { "HOME" };
-    paths.extend([below(home, "ocl.conf"), below(home, ".ocl.conf")].into_iter().flatten());
+    paths.extend([below(HOME, "ocl.conf"), below(HOME, ".ocl.conf")].into_iter().flatten());
     paths.extend(cfg!(unix).then(|| "/etc/ocl.conf".into()));
     paths.extend(below("COPRTHR_PATH", "ocl.conf"));
     paths.extend(own_prefix().map(|prefix| prefix.join("etc/ocl.conf")));
@@ -173,7 +215,7 @@ fn candidates() -> Vec<PathBuf> {
 
 /// The tree is found from the running file's path, which a hard link lets any user choose. So a
 /// program with raised rights uses it only if nobody but root can have made it.
-pub(crate) fn own_prefix() -> Option<&'static Path> {
+pub fn own_prefix() -> Option<&'static Path> {
     let is_trusted = |prefix: &Path| {
         prefix
             .ancestors()
@@ -249,8 +291,11 @@ mod tests {
 
     #[test]
     fn every_form_of_the_syntax_is_read() {
-        let servers = [("one", 2112), ("two", 9), ("::1", 8)]
-            .map(|(host, port)| Server { host: host.into(), port });
+        let servers = [("one", 2112), ("two", 9), ("::1", 8)].map(|(host, port)| Server {
+            host: host.into(),
+            port,
+            credentials: None,
+        });
         let icd_dirs = vec!["/é tc".into(), r"C:\Program Files\x".into()];
         assert_eq!(
             parse(FULL),
@@ -261,6 +306,18 @@ mod tests {
                 servers: servers.into()
             })
         );
+    }
+
+    #[test]
+    fn a_server_has_its_own_credentials_or_the_common_ones() {
+        let text = r#"clrpc = { enable = "yes"; credentials = "all.pem";
+            servers = ({ url = "a" }, { url = "b"; credentials = "b.pem"; token = "x" }) }"#;
+        let mut warnings = Vec::new();
+        let servers = Config::parse(text, |error| warnings.push(error.line)).unwrap().servers;
+        let files: Vec<_> = servers.into_iter().flat_map(|server| server.credentials).collect();
+        assert_eq!(files, ["all.pem", "b.pem"].map(PathBuf::from));
+        assert_eq!(warnings, [2]);
+        assert_eq!(locate(&files[1], Path::new("etc/ocl.conf")), Path::new("etc/b.pem"));
     }
 
     #[test]

@@ -1,0 +1,139 @@
+//! A server, its devices and their memory.
+
+use crate::connection::Endpoint;
+use crate::program::{self, RemoteProgram};
+use crate::session::Session;
+use crate::{info, operation};
+use coprthr_clrpc_protocol::v1::{self, DeviceId};
+use coprthr_runtime::{
+    BinaryKind, BuildJob, Built, Device, DeviceInfo, Executable, HostAddress, ImageLayout, Memory,
+    MemoryRequest, Operation, Platform, Result, Task, lock,
+};
+use std::collections::BTreeMap;
+use std::sync::{Arc, Mutex};
+
+pub struct Remote {
+    endpoint: Endpoint,
+    max_memory_bytes: u64,
+    session: Mutex<Option<Arc<Session>>>,
+}
+
+pub struct RemoteDevice {
+    remote: Arc<Remote>,
+    id: DeviceId,
+    info: DeviceInfo,
+    answers: BTreeMap<u32, Vec<u8>>,
+    /// A build leaves its executable on the server, and the runtime then asks to load its binary.
+    just_built: Mutex<Vec<(Arc<[u8]>, RemoteProgram)>>,
+}
+
+pub struct RemoteMemory {
+    pub session: Arc<Session>,
+    pub id: u64,
+    pub image: Option<ImageLayout>,
+    bytes: u64,
+}
+
+impl Remote {
+    pub fn new(endpoint: Endpoint, max_memory_bytes: u64) -> Self {
+        Self { endpoint, max_memory_bytes, session: Mutex::default() }
+    }
+
+    pub fn hang_up(&self) {
+        lock(&self.session).take().iter().for_each(|session| session.close());
+    }
+
+    /// A lost session is replaced only when nothing of it is left, so old and new never mix.
+    fn session(&self) -> Arc<Session> {
+        let mut current = lock(&self.session);
+        current.take_if(|session| session.is_inherited() || session.is_spent());
+        current
+            .get_or_insert_with(|| Session::open(self.endpoint.clone(), self.max_memory_bytes))
+            .clone()
+    }
+}
+
+impl RemoteDevice {
+    pub fn platform(remote: &Arc<Remote>, index: u32, platform: &v1::Platform) -> Platform {
+        let device = |(device, described)| -> Arc<dyn Device> {
+            Arc::new(Self {
+                remote: remote.clone(),
+                id: DeviceId { platform: index, device },
+                info: info::device_info(described, remote.max_memory_bytes),
+                answers: info::answers(described),
+                just_built: Mutex::default(),
+            })
+        };
+        Platform {
+            name: platform.name.clone(),
+            vendor: platform.vendor.clone(),
+            // What follows "OpenCL X.Y ", since the API is this library's.
+            version: platform.version.splitn(3, ' ').nth(2).unwrap_or_default().into(),
+            devices: (0..).zip(&platform.devices).map(device).collect(),
+        }
+    }
+}
+
+impl Device for RemoteDevice {
+    fn info(&self) -> &DeviceInfo {
+        &self.info
+    }
+
+    fn build(&self, job: &BuildJob, options: &str) -> Result<Built> {
+        let (built, executable) = program::build(&self.remote.session(), self.id, job, options)?;
+        let binary = built.binary.as_ref().map(|binary| binary.bytes.clone());
+        lock(&self.just_built).extend(binary.zip(executable));
+        Ok(built)
+    }
+
+    fn inspect(&self, binary: &[u8]) -> Result<BinaryKind> {
+        program::inspect(&self.remote.session(), self.id, binary)
+    }
+
+    fn load(&self, executable: &[u8]) -> Result<Arc<dyn Executable>> {
+        let is_it = |(binary, _): &mut (Arc<[u8]>, _)| std::ptr::eq(&**binary, executable);
+        let built = lock(&self.just_built).extract_if(.., is_it).next();
+        Ok(Arc::new(match built {
+            Some((_, program)) => program,
+            None => program::load(&self.remote.session(), self.id, executable)?,
+        }))
+    }
+
+    fn allocate(&self, request: &MemoryRequest) -> Result<Arc<dyn Memory>> {
+        let (session, bytes) = (self.remote.session(), request.bytes as u64);
+        let id = session.allocate(self.id.platform, bytes, request.image.map(operation::image))?;
+        Ok(Arc::new(RemoteMemory { session, id, image: request.image.copied(), bytes }))
+    }
+
+    fn start(&self, task: Task) {
+        match operation::translate(task.operation()) {
+            Ok((session, command)) => session.submit(self.id, task, command),
+            Err(error) => task.finish(Err(error)),
+        }
+    }
+
+    /// Starting one only queues a message.
+    fn is_brief(&self, _: &Operation) -> bool {
+        true
+    }
+
+    fn is_remote(&self) -> bool {
+        true
+    }
+
+    fn foreign_answer(&self, query: u32) -> Option<&[u8]> {
+        self.answers.get(&query).map(Vec::as_slice)
+    }
+}
+
+impl Memory for RemoteMemory {
+    fn host_address(&self) -> Option<HostAddress> {
+        None
+    }
+}
+
+impl Drop for RemoteMemory {
+    fn drop(&mut self) {
+        self.session.drop_memory(self.id, self.bytes);
+    }
+}

@@ -1,0 +1,121 @@
+//! The session's threads.
+
+use super::{Call, Session};
+use crate::connection::{Endpoint, PATIENCE, explain, is_from_transport};
+use coprthr_clrpc_protocol::limits::let_allocator_keep_chunks;
+use coprthr_clrpc_protocol::v1::{Replies, Requests};
+use coprthr_loader::PrintfSink;
+use coprthr_runtime::{ProgramCallback, delegate_callbacks, without_signals};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::pin::Pin;
+use std::sync::{Weak, mpsc};
+use std::task::{Context, Poll};
+use std::thread::Builder;
+use tokio::sync::mpsc::UnboundedReceiver;
+use tokio::time::timeout;
+use tonic::codegen::tokio_stream::Stream;
+use tonic::{Status, Streaming};
+
+const ENDED: &str = "the connection has ended";
+
+struct Outgoing(Weak<Session>);
+
+pub fn start(
+    session: Weak<Session>,
+    endpoint: Endpoint,
+    mut calls: UnboundedReceiver<Call>,
+) -> std::io::Result<()> {
+    let (deputy, callbacks) = mpsc::channel::<ProgramCallback>();
+    let network = move || {
+        delegate_callbacks(deputy);
+        let_allocator_keep_chunks();
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
+        let run = || match &runtime {
+            Ok(runtime) => runtime.block_on(converse(&session, &endpoint, &mut calls)),
+            Err(error) => Err(error.to_string()),
+        };
+        let result = catch_unwind(AssertUnwindSafe(run))
+            .unwrap_or_else(|_| Err("the client has a fault".into()));
+        let Some(session) = session.upgrade() else { return };
+        session.lose(result.err().as_deref().unwrap_or(ENDED));
+        // Requests on their way still point into the tasks' memory.
+        drop((runtime, calls));
+        session.fail_tasks();
+    };
+    without_signals(|| {
+        Builder::new()
+            .name("clrpc callbacks".into())
+            .spawn(|| callbacks.into_iter().for_each(|call| call()))?;
+        Builder::new().name("clrpc".into()).spawn(network).map(drop)
+    })
+}
+
+async fn converse(
+    session: &Weak<Session>,
+    endpoint: &Endpoint,
+    calls: &mut UnboundedReceiver<Call>,
+) -> Result<(), String> {
+    let (mut stub, endpoint) =
+        timeout(*PATIENCE, endpoint.connect()).await.map_err(|_| silent())??;
+    let replies = stub
+        .session(Outgoing(session.clone()))
+        .await
+        .map_err(|status| describe(&endpoint, status))?
+        .into_inner();
+    // As a task of its own it is polled without a trip through the reactor.
+    let mut listener = tokio::spawn(listen(session.clone(), endpoint, replies));
+    loop {
+        tokio::select! {
+            result = &mut listener => return result.map_err(|error| error.to_string())?,
+            call = calls.recv() => match call {
+                Some(call) => drop(tokio::spawn(call(stub.clone()))),
+                None => return Ok(()),
+            },
+        }
+    }
+}
+
+async fn listen(
+    session: Weak<Session>,
+    endpoint: Endpoint,
+    mut replies: Streaming<Replies>,
+) -> Result<(), String> {
+    while let Some(Replies { output, progress }) =
+        replies.message().await.map_err(|status| describe(&endpoint, status))?
+    {
+        if !output.is_empty() {
+            PrintfSink::stdout().write(&output);
+            PrintfSink::stdout().flush();
+        }
+        session.upgrade().ok_or(ENDED)?.receive(progress)?;
+    }
+    Ok(())
+}
+
+fn describe(endpoint: &Endpoint, status: Status) -> String {
+    if endpoint.has_been_silent() {
+        silent()
+    } else if is_from_transport(&status) {
+        format!(
+            "it hung up ({}); a kernel may have crashed, which its log would show",
+            explain(&status)
+        )
+    } else {
+        explain(&status)
+    }
+}
+
+fn silent() -> String {
+    format!("it was silent for {} s (COPRTHR_CLRPC_TIMEOUT)", PATIENCE.as_secs())
+}
+
+impl Stream for Outgoing {
+    type Item = Requests;
+
+    fn poll_next(self: Pin<&mut Self>, context: &mut Context) -> Poll<Option<Requests>> {
+        match self.0.upgrade().map(|session| session.next_requests(context.waker())) {
+            Some(requests) if requests.is_empty() => Poll::Pending,
+            requests => Poll::Ready(requests.map(|requests| Requests { requests })),
+        }
+    }
+}

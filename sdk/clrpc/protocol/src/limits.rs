@@ -1,0 +1,57 @@
+//! The sizes that keep both sides' memory bounded.
+
+use crate::boxes::volume;
+use crate::sizes;
+use crate::v1::argument::Value;
+use crate::v1::request::Action;
+
+/// The largest message. Only sources and program binaries come near it.
+pub const MAX_MESSAGE_BYTES: usize = 64 << 20;
+
+/// The most that one command may read or write.
+pub const MAX_CHUNK_BYTES: usize = 4 << 20;
+
+/// What a transfer is cut into. It stays in the cache on its way.
+pub const CHUNK_BYTES: usize = 128 << 10;
+
+/// A message is closed once it has this much, so that both sides work at the same time.
+pub const BATCH_BYTES: usize = 256 << 10;
+
+/// The [`weight`] that a client may have unanswered on one lane.
+pub const LANE_WINDOW: usize = 4 << 20;
+
+/// The [`weight`] at which a server stops reading from a client until some commands have ended.
+pub const SESSION_WINDOW: usize = 256 << 20;
+
+pub const MAX_LANES: usize = 256;
+
+/// Buffers, images and programs of one client.
+pub const MAX_OBJECTS: usize = 1 << 20;
+
+/// HTTP/2's own windows and frames, large enough not to be what limits a transfer.
+pub const HTTP_WINDOW: u32 = 16 << 20;
+pub const HTTP_FRAME: u32 = 1 << 20;
+
+/// glibc gives freed chunks back to the system, to be faulted in again, until it has once seen a
+/// larger block freed. This shows it one, which is never touched.
+pub fn let_allocator_keep_chunks() {
+    drop(std::hint::black_box(Vec::<u8>::with_capacity(2 * LANE_WINDOW)));
+}
+
+/// About how much memory the server needs for a request until it has answered.
+pub fn weight(action: &Action) -> usize {
+    const OVERHEAD: usize = 256;
+    let data = match action {
+        Action::Write(write) => write.data.len(),
+        Action::Read(read) => volume(sizes(read.size)).min(MAX_CHUNK_BYTES),
+        Action::Fill(fill) => volume(sizes(fill.size)).min(CHUNK_BYTES),
+        Action::Launch(launch) => (launch.arguments.iter())
+            .map(|argument| match &argument.value {
+                Some(Value::Bytes(bytes)) => 32 + bytes.len(),
+                _ => 32,
+            })
+            .sum(),
+        _ => 0,
+    };
+    OVERHEAD + data
+}

@@ -1,0 +1,86 @@
+//! What the drivers say about their devices. Which of it a program sees is the client's choice.
+
+use super::{Platform, Result};
+use coprthr_clrpc_protocol::v1::{self, Description, ImageFormat, Sizes};
+use coprthr_ocl::api::*;
+use opencl_sys::*;
+use std::ops::RangeInclusive;
+use std::ptr::null_mut;
+
+/// OpenCL's own queries, `cl_nv_device_attribute_query` and `cl_amd_device_attribute_query`.
+const QUERIES: [RangeInclusive<u32>; 3] = [0x1000..=0x1075, 0x4000..=0x400A, 0x4038..=0x404A];
+
+const MADE_OF_SIZES: [u32; 17] = [
+    CL_DEVICE_MAX_WORK_GROUP_SIZE,
+    CL_DEVICE_MAX_WORK_ITEM_SIZES,
+    CL_DEVICE_IMAGE2D_MAX_WIDTH,
+    CL_DEVICE_IMAGE2D_MAX_HEIGHT,
+    CL_DEVICE_IMAGE3D_MAX_WIDTH,
+    CL_DEVICE_IMAGE3D_MAX_HEIGHT,
+    CL_DEVICE_IMAGE3D_MAX_DEPTH,
+    CL_DEVICE_IMAGE_MAX_BUFFER_SIZE,
+    CL_DEVICE_IMAGE_MAX_ARRAY_SIZE,
+    CL_DEVICE_MAX_PARAMETER_SIZE,
+    CL_DEVICE_PROFILING_TIMER_RESOLUTION,
+    CL_DEVICE_PRINTF_BUFFER_SIZE,
+    CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE,
+    CL_DEVICE_GLOBAL_VARIABLE_PREFERRED_TOTAL_SIZE,
+    CL_DEVICE_PREFERRED_WORK_GROUP_SIZE_MULTIPLE,
+    CL_DEVICE_GLOBAL_FREE_MEMORY_AMD,
+    CL_DEVICE_SUB_GROUP_SIZES_INTEL,
+];
+
+const ADDRESSES: [u32; 2] = [CL_DEVICE_PLATFORM, CL_DEVICE_PARENT_DEVICE];
+
+pub fn describe(platforms: &[Platform]) -> Description {
+    let platforms = platforms.iter().map(|platform| v1::Platform {
+        name: platform.text(CL_PLATFORM_NAME),
+        vendor: platform.text(CL_PLATFORM_VENDOR),
+        version: platform.text(CL_PLATFORM_VERSION),
+        devices: platform.devices.iter().map(|&id| device(platform, id)).collect(),
+    });
+    Description { platforms: platforms.collect(), max_memory_bytes: 0 }
+}
+
+fn device(platform: &Platform, id: cl_device_id) -> v1::Device {
+    let mut device = v1::Device::default();
+    let names = QUERIES.into_iter().flatten().chain([CL_DEVICE_SUB_GROUP_SIZES_INTEL]);
+    for name in names.filter(|name| !ADDRESSES.contains(name)) {
+        // SAFETY: the device is the loader's. A query that it does not know is an error.
+        unsafe {
+            if !MADE_OF_SIZES.contains(&name) {
+                device.answers.extend(query!(clGetDeviceInfo(id, name)).map(|bytes| (name, bytes)));
+            } else if let Ok(sizes) = query!(clGetDeviceInfo(id, name)) {
+                let values = sizes.into_iter().map(|size: usize| size as u64).collect();
+                device.sizes.insert(name, Sizes { values });
+            }
+        }
+    }
+    if device.number(CL_DEVICE_IMAGE_SUPPORT).is_some_and(|flag| flag != 0) {
+        device.image_formats = image_formats(platform, id).unwrap_or_default();
+    }
+    device
+}
+
+/// Every image is made for reading and writing.
+fn image_formats(platform: &Platform, id: cl_device_id) -> Result<Vec<ImageFormat>> {
+    let (context, mut count) = (platform.context_of(&[id])?, 0);
+    let (flags, kind) = (CL_MEM_READ_WRITE, CL_MEM_OBJECT_IMAGE2D);
+    // SAFETY: a format is two integers, and the list has the room that is stated.
+    unsafe {
+        call!(clGetSupportedImageFormats(context.raw, flags, kind, 0, null_mut(), &mut count))?;
+        let mut found = vec![[0u32; 2]; count as usize];
+        call!(clGetSupportedImageFormats(
+            context.raw,
+            flags,
+            kind,
+            count,
+            found.as_mut_ptr().cast(),
+            null_mut()
+        ))?;
+        Ok(found
+            .into_iter()
+            .map(|[order, channel_type]| ImageFormat { order, channel_type })
+            .collect())
+    }
+}

@@ -1,0 +1,190 @@
+//! Starting commands on an in-order queue, and waiting for them.
+
+use super::{Device, Handle, Host, Memory, Program, Result, first};
+use bytes::Bytes;
+use coprthr_clrpc_protocol::boxes::volume;
+use coprthr_clrpc_protocol::limits::{CHUNK_BYTES, MAX_CHUNK_BYTES};
+use coprthr_clrpc_protocol::sizes;
+use coprthr_clrpc_protocol::v1::{self, OpenLane, Progress};
+use coprthr_ocl::api::*;
+use opencl_sys::*;
+use std::ptr::null_mut;
+use std::sync::Arc;
+
+pub struct Queue {
+    pub(super) handle: Handle,
+    pub(super) device: Device,
+    is_timed: bool,
+}
+
+/// A request, with the objects that it names.
+pub enum Work {
+    Write(Arc<Memory>, v1::Write),
+    Read(Arc<Memory>, v1::Read),
+    Copy(Arc<Memory>, Arc<Memory>, v1::Copy),
+    Fill(Arc<Memory>, v1::Fill),
+    Launch(Arc<Program>, Vec<Arc<Memory>>, v1::Launch),
+}
+
+/// A command in the driver's hands, with all that the driver may use until it ends.
+pub struct Started {
+    events: Events,
+    is_timed: bool,
+    /// The driver fills or reads its spare capacity.
+    staging: Vec<u8>,
+    read_bytes: usize,
+    work: Work,
+}
+
+/// The first and the last of the driver's commands that one of ours became.
+#[derive(Default)]
+pub(super) struct Events {
+    first: Option<Handle>,
+    last: Option<Handle>,
+}
+
+impl Queue {
+    pub fn new(host: &Host, OpenLane { device, is_timed }: OpenLane) -> Result<Self> {
+        let device = host.device(device)?;
+        let flags = if is_timed { CL_QUEUE_PROFILING_ENABLE } else { 0 };
+        // SAFETY: the device is one of the context's.
+        let handle = unsafe {
+            create!(clReleaseCommandQueue, clCreateCommandQueue(device.context, device.id, flags))
+        }?;
+        Ok(Self { handle, device, is_timed })
+    }
+
+    pub fn start(&self, work: Work) -> Result<Started> {
+        let mut started = Started {
+            events: Events::default(),
+            is_timed: self.is_timed,
+            staging: Vec::new(),
+            read_bytes: 0,
+            work,
+        };
+        let result = self.enqueue(&mut started);
+        if result.is_err() {
+            // Some part of it may be using the staging memory.
+            let _ = started.events.wait();
+        }
+        result.map(|()| started)
+    }
+
+    pub fn flush(&self) {
+        // SAFETY: the queue is alive. A failure shows again when a command is waited for.
+        unsafe { clFlush(self.handle.raw) };
+    }
+
+    fn enqueue(
+        &self,
+        Started { events, staging, read_bytes, work, .. }: &mut Started,
+    ) -> Result<()> {
+        let wrong_size = || {
+            failure!(
+                CL_INVALID_VALUE,
+                "a transfer has a wrong size, or more than {MAX_CHUNK_BYTES} bytes"
+            )
+        };
+        match &*work {
+            Work::Write(to, write) => {
+                if write.data.len() != volume(sizes(write.size))
+                    || write.data.len() > MAX_CHUNK_BYTES
+                {
+                    return Err(wrong_size());
+                }
+                // SAFETY: the data has the box's size, and is kept until the command ends.
+                unsafe {
+                    self.write(
+                        self.side(to, write.to)?,
+                        sizes(write.size),
+                        write.data.as_ptr(),
+                        events,
+                    )
+                }
+            }
+            Work::Read(from, read) => {
+                *read_bytes = Some(volume(sizes(read.size)))
+                    .filter(|&bytes| bytes <= MAX_CHUNK_BYTES)
+                    .ok_or_else(wrong_size)?;
+                staging.reserve_exact(*read_bytes);
+                // SAFETY: as above.
+                unsafe {
+                    self.read(
+                        self.side(from, read.from)?,
+                        sizes(read.size),
+                        staging.as_mut_ptr(),
+                        events,
+                    )
+                }
+            }
+            Work::Copy(from, to, copy) => self.copy(
+                self.side(from, copy.from)?,
+                self.side(to, copy.to)?,
+                sizes(copy.size),
+                events,
+            ),
+            Work::Fill(to, v1::Fill { to: place, size, pattern }) => {
+                if !(1..=CHUNK_BYTES).contains(&pattern.len()) {
+                    return Err(wrong_size());
+                }
+                // SAFETY: the staging memory is kept until the command ends.
+                unsafe { self.fill(self.side(to, *place)?, sizes(*size), pattern, staging, events) }
+            }
+            Work::Launch(program, memories, launch) => {
+                program.launch(self, memories, launch, events)
+            }
+        }
+    }
+}
+
+impl Started {
+    /// Gives what the client must know of it, besides that it has ended.
+    pub fn wait(mut self) -> Result<Progress> {
+        self.events.wait()?;
+        let mut progress = Progress::default();
+        if self.read_bytes > 0 {
+            // SAFETY: the read that has just succeeded filled this many bytes.
+            unsafe { self.staging.set_len(self.read_bytes) };
+            progress.data = Bytes::from(self.staging);
+        }
+        if let (true, Some(last)) = (self.is_timed, &self.events.last) {
+            let time = |event: &Handle, name| {
+                // SAFETY: the event is alive.
+                first(unsafe { query!(clGetEventProfilingInfo(event.raw, name)) })
+            };
+            progress.start =
+                time(self.events.first.as_ref().unwrap_or(last), CL_PROFILING_COMMAND_START);
+            progress.end = time(last, CL_PROFILING_COMMAND_END);
+        }
+        Ok(progress)
+    }
+}
+
+impl Events {
+    /// `enqueue` is given the place for its event.
+    pub(super) fn add(&mut self, enqueue: impl FnOnce(*mut cl_event) -> Result<()>) -> Result<()> {
+        let mut raw = null_mut();
+        enqueue(&mut raw)?;
+        let before = self.last.replace(Handle { raw, release: clReleaseEvent });
+        self.first = self.first.take().or(before);
+        Ok(())
+    }
+
+    fn wait(&self) -> Result<()> {
+        let Some(last) = &self.last else { return Ok(()) };
+        // SAFETY: the event is alive.
+        unsafe {
+            call!(clWaitForEvents(1, &last.raw)).map_err(|failure| {
+                match first::<cl_int>(query!(clGetEventInfo(
+                    last.raw,
+                    CL_EVENT_COMMAND_EXECUTION_STATUS
+                ))) {
+                    status @ ..0 => {
+                        failure!(status, "a command failed with {status} on the server")
+                    }
+                    _ => failure,
+                }
+            })
+        }
+    }
+}

@@ -1,0 +1,47 @@
+//! Making the credentials, and reading the server's.
+
+use anyhow::{Context, Result, ensure};
+use coprthr_clrpc_protocol::credentials::{Credentials, SERVER_NAME};
+use std::fs::{DirBuilder, File};
+use std::io::Write;
+use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt};
+use std::path::Path;
+
+pub fn make(folder: &Path) -> Result<()> {
+    let (server_file, client_file) = (folder.join("server.pem"), folder.join("client.pem"));
+    for file in [&server_file, &client_file] {
+        ensure!(
+            !file.exists(),
+            "{} exists; remove it, or name another folder. New credentials lock out old clients",
+            file.display()
+        );
+    }
+    let made = rcgen::generate_simple_self_signed([SERVER_NAME.into()])?;
+    let credentials = Credentials::new(made.cert.der().to_vec(), made.signing_key.serialize_der())?;
+    (DirBuilder::new().recursive(true).mode(0o755).create(folder))
+        .with_context(|| format!("cannot make {}", folder.display()))?;
+    write_private(&server_file, &credentials)?;
+    write_private(&client_file, &credentials.for_clients())?;
+    println!("For the server: clrpcd -a ADDRESS --credentials {server_file:?}");
+    println!("For clients:    copy {client_file:?}, and name it as `credentials` in ocl.conf");
+    Ok(())
+}
+
+pub fn read(file: &Path) -> Result<Credentials> {
+    let attempt = || {
+        let credentials = Credentials::read(file)?;
+        credentials.acceptor()?;
+        ensure!(
+            file.metadata()?.mode() & 0o007 == 0,
+            "every user can open it; run `chmod o= FILE`"
+        );
+        Ok(credentials)
+    };
+    attempt().with_context(|| format!("cannot use {}", file.display()))
+}
+
+fn write_private(file: &Path, credentials: &Credentials) -> Result<()> {
+    let opened = File::options().write(true).create_new(true).mode(0o600).open(file);
+    (opened.and_then(|mut opened| opened.write_all(credentials.to_pem().as_bytes())))
+        .with_context(|| format!("cannot write {}", file.display()))
+}

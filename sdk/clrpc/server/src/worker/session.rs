@@ -1,0 +1,127 @@
+//! Reads a client's requests in order, and gives each command the objects that it names.
+
+use super::lane::{Command, Lane};
+use super::outbox::Outbox;
+use crate::cl::{self, Host, Memory, Work};
+use coprthr_clrpc_protocol::limits::{MAX_LANES, MAX_OBJECTS, weight};
+use coprthr_clrpc_protocol::v1::argument::Value;
+use coprthr_clrpc_protocol::v1::request::Action;
+use coprthr_clrpc_protocol::v1::{Allocate, Place, Request, Requests};
+use opencl_sys::*;
+use std::collections::HashMap;
+use std::sync::Arc;
+use tonic::{Status, Streaming};
+
+pub struct Session {
+    host: Arc<Host>,
+    outbox: Arc<Outbox>,
+    lanes: Vec<Lane>,
+    memories: HashMap<u64, cl::Result<Arc<Memory>>>,
+    max_bytes: u64,
+    used_bytes: u64,
+}
+
+impl Session {
+    pub fn new(host: Arc<Host>, outbox: Arc<Outbox>, max_bytes: u64) -> Self {
+        Self { host, outbox, lanes: Vec::new(), memories: HashMap::new(), max_bytes, used_bytes: 0 }
+    }
+
+    /// An error is a breach of the protocol, which ends the session.
+    pub async fn run(mut self, mut incoming: Streaming<Requests>) -> Result<(), Status> {
+        let result = async {
+            while let Some(Requests { requests }) = incoming.message().await? {
+                for request in requests {
+                    self.take(request).await?;
+                }
+            }
+            Ok(())
+        };
+        let result = result.await;
+        drop_elsewhere(self);
+        result
+    }
+
+    async fn take(&mut self, Request { lane, action }: Request) -> Result<(), Status> {
+        let action =
+            action.ok_or_else(|| Status::unimplemented("this server does not know a request"))?;
+        let weight = weight(&action);
+        let work = match action {
+            Action::OpenLane(open) if self.lanes.len() < MAX_LANES => {
+                let number = self.lanes.len() as u32;
+                self.lanes.push(Lane::open(number, open, self.host.clone(), self.outbox.clone())?);
+                return Ok(());
+            }
+            Action::OpenLane(_) => {
+                return Err(Status::resource_exhausted(format!(
+                    "a client may have {MAX_LANES} lanes"
+                )));
+            }
+            Action::Allocate(request) => return self.allocate(request),
+            Action::DropMemory(id) => {
+                if let Some(Ok(memory)) = self.memories.remove(&id) {
+                    self.used_bytes -= memory.bytes();
+                    drop_elsewhere(memory);
+                }
+                return Ok(());
+            }
+            Action::DropProgram(id) => {
+                drop_elsewhere(self.host.remove_program(id));
+                return Ok(());
+            }
+            Action::Write(write) => self.at(write.to).map(|to| Work::Write(to, write)),
+            Action::Read(read) => self.at(read.from).map(|from| Work::Read(from, read)),
+            Action::Fill(fill) => self.at(fill.to).map(|to| Work::Fill(to, fill)),
+            Action::Copy(copy) => {
+                self.at(copy.from).and_then(|from| Ok(Work::Copy(from, self.at(copy.to)?, copy)))
+            }
+            Action::Launch(launch) => {
+                let used = launch.arguments.iter().filter_map(|argument| match &argument.value {
+                    Some(Value::View(view)) => Some(self.memory(view.memory)),
+                    _ => None,
+                });
+                (used.collect::<cl::Result<_>>()).and_then(|used| {
+                    Ok(Work::Launch(self.host.program(launch.program)?, used, launch))
+                })
+            }
+        };
+        let lane = self.lanes.get(lane as usize);
+        let lane = lane.ok_or_else(|| Status::invalid_argument("a command names no open lane"))?;
+        self.outbox.reserve(weight).await;
+        lane.push(Command { work, weight })
+    }
+
+    fn allocate(&mut self, request: Allocate) -> Result<(), Status> {
+        if self.memories.len() >= MAX_OBJECTS || self.memories.contains_key(&request.id) {
+            let reason =
+                format!("a client may have {MAX_OBJECTS} memory objects, each with its own id");
+            return Err(Status::resource_exhausted(reason));
+        }
+        let memory = Memory::new(request);
+        let memory = if memory.bytes() <= self.max_bytes - self.used_bytes {
+            self.used_bytes += memory.bytes();
+            Ok(Arc::new(memory))
+        } else {
+            Err(failure!(
+                CL_MEM_OBJECT_ALLOCATION_FAILURE,
+                "the server allows a client {} bytes (--max-memory)",
+                self.max_bytes
+            ))
+        };
+        self.memories.insert(request.id, memory);
+        Ok(())
+    }
+
+    fn at(&self, place: Option<Place>) -> cl::Result<Arc<Memory>> {
+        self.memory(place.unwrap_or_default().memory)
+    }
+
+    fn memory(&self, id: u64) -> cl::Result<Arc<Memory>> {
+        let memory = self.memories.get(&id).cloned();
+        memory.unwrap_or_else(|| Err(failure!(CL_INVALID_MEM_OBJECT, "there is no memory {id}")))
+    }
+}
+
+/// Releasing an object may wait for the device.
+fn drop_elsewhere(objects: impl Send + 'static) {
+    tokio::task::spawn_blocking(|| drop(objects));
+}
