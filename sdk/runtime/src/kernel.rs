@@ -44,9 +44,9 @@ impl Kernel {
         };
         let builds: Vec<Build> = executables.iter().filter_map(find).collect();
         require!(!builds.is_empty(), UnknownKernel, "the program has no kernel `{name}`");
-        let kinds = |build: &Build| {
-            build.info().args.iter().map(|arg| (arg.kind, arg.bytes)).collect::<Vec<_>>()
-        };
+        // Only values must have one size; a device's pointers are its own affair.
+        let kind = |arg: &ArgInfo| (arg.kind, (arg.kind == ArgKind::Value).then_some(arg.bytes));
+        let kinds = |build: &Build| build.info().args.iter().map(kind).collect::<Vec<_>>();
         let agree = builds.len() == executables.len()
             && builds.iter().all(|build| kinds(build) == kinds(&builds[0]));
         require!(

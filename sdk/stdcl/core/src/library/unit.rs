@@ -146,10 +146,12 @@ fn build_compiled(
     let vendor = Vendor::of(&platform);
     let Some(source) = &program.source else {
         let held: Vec<_> = program.binaries.iter().map(coprthr_clelf::Binary::tag).collect();
+        let mut tags = group.devices.iter().map(|device| device.tag());
+        let lacking = tags.find(|tag| !program.binaries.iter().any(|b| b.is_for(&platform, tag)));
         return Err(Error::invalid(format!(
             "'{name}' has no source and no binary for [{}:{}], only [{}]; run clcc without -b, or where that device is",
             vendor.tag(),
-            group.devices[0].tag(),
+            lacking.unwrap_or_default(),
             held.join("], [")
         )));
     };

@@ -92,7 +92,9 @@ fn a_context_with_the_cpu_lends_its_buffers() {
     let whole = bench.buffer(&[3u32; 40]);
     assert!(whole.host_address().is_some());
     let args = [whole.clone(), whole.part(128, 32).unwrap()].map(Arg::Buffer);
-    bench.run(bench.launch(&bench.program(source, ""), "twice", &args, [1, 1])).unwrap();
+    let for_both = Program::from_source(bench.context.devices().into(), source.into());
+    for_both.build(&[0, 1], "").unwrap();
+    bench.run(bench.launch(&for_both, "twice", &args, [1, 1])).unwrap();
     let words = bench.read::<u32>(&whole);
     assert_eq!([words[0], words[1], words[32]], [8, 3, 8]);
 }
