@@ -17,14 +17,15 @@ fn with_cards(programs: &[&str]) -> Option<Work> {
 }
 
 #[test]
-fn cards_are_accelerators_with_source_and_with_a_dumped_binary() {
+fn cards_are_accelerators_with_source_a_dumped_binary_or_an_object() {
     let Some(work) = with_cards(&["accelerator"]) else { return };
     work.run("./accelerator reduce.cl").passes();
-    work.run("clcc --coprthr-cc -mtarget=mic --dump-bin reduce.cl")
+    work.run("clcc --coprthr-cc -mtarget=mic -b --dump-bin reduce.cl")
         .succeeds()
         .says("[coprthr:mic]")
         .says("made code for another machine than Knights Corner");
     work.run("./accelerator reduce.clbin.3.mic").passes();
+    work.run("cc accelerator.c reduce.o $INC $LIB -locl -lstdcl && ./a.out").passes();
     work.run("find mic0 mic1 -mindepth 1").prints("");
 }
 

@@ -38,8 +38,8 @@ impl Target {
         let (cpu, rest) = triple.split_once('-').unwrap_or((triple, ""));
         if cpu == "k1om" || rest.contains("k1om") {
             return Err(refuse("Rust has no target for Knights Corner").fix(
-                "build for the machine that holds the card, by leaving --host out. Knights \
-                 Landing runs the ordinary x86-64 build",
+                "build for the machine that holds the card, with --profile mic and no --host. \
+                 Knights Landing has --profile mic-knl",
             ));
         }
         let arch = match cpu {

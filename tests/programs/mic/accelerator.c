@@ -1,4 +1,5 @@
-/* STDCL and OpenCL on two cards. The argument is the file of the kernels: source or binary. */
+/* STDCL and OpenCL on two cards. The argument is the file of the kernels: source or binary.
+ * Without one, they are linked in. */
 #include <stdcl.h>
 #include <string.h>
 
@@ -47,14 +48,14 @@ static void boxes_and_fills(cl_command_queue queue)
 
 int main(int argc, char** argv)
 {
-    CHECK(argc == 2 && stdacc && clgetndev(stdacc) == 2 && clgetndev(stddev) == 3);
+    CHECK(stdacc && clgetndev(stdacc) == 2 && clgetndev(stddev) == 3);
     /* The context's memory is on the first card, so the second has to fetch it. */
     for (unsigned card = 0; card < 2; card++) {
         reduce(stdacc, card, argv[1]);
         boxes_and_fills(stdacc->cmdq[card]);
     }
     /* With the CPU in the context, the memory is the host's. */
-    if (strstr(argv[1], "bin") == NULL) {
+    if (argc == 2 && strstr(argv[1], "bin") == NULL) {
         reduce(stddev, 2, argv[1]);
         boxes_and_fills(stddev->cmdq[2]);
     }
