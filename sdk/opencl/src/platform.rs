@@ -32,7 +32,10 @@ pub fn platforms() -> &'static [&'static Object<ClPlatform>] {
             name: "coprthr".into(),
             vendor: "The coprthr project".into(),
             version: format!("coprthr-{VERSION}"),
+            #[cfg(feature = "local")]
             devices: coprthr_devices::all(),
+            #[cfg(not(feature = "local"))]
+            devices: Vec::new(),
         };
         vec![publish(own)]
     });
