@@ -22,7 +22,8 @@ pub(super) fn describe(kernel: &Handle, index: cl_uint) -> Parameter {
             static ZEROS: [u64; MAX_TRIED_BYTES / 4] = [0; _];
             clSetKernelArg(kernel.raw, index, bytes, ZEROS.as_ptr().cast())
         };
-        let takes_null = |bytes| clSetKernelArg(kernel.raw, index, bytes, null()) == CL_SUCCESS;
+        // With more than a pointer's size, NVIDIA's driver is not safe to ask.
+        let takes_null = || clSetKernelArg(kernel.raw, index, POINTER, null()) == CL_SUCCESS;
         let type_name = text(ask(CL_KERNEL_ARG_TYPE_NAME));
         let space = number(CL_KERNEL_ARG_ADDRESS_QUALIFIER) as cl_uint;
         let kind = match (space, number(CL_KERNEL_ARG_ACCESS_QUALIFIER) as cl_uint) {
@@ -35,11 +36,11 @@ pub(super) fn describe(kernel: &Handle, index: cl_uint) -> Parameter {
             (CL_KERNEL_ARG_ADDRESS_CONSTANT, _) => Kind::Constant,
             (CL_KERNEL_ARG_ADDRESS_LOCAL, _) => Kind::Local,
             _ if type_name == "sampler_t" => Kind::Sampler,
-            (0, _) if takes_null(4 * POINTER) => Kind::Local,
             _ => match try_zeros(POINTER) {
                 CL_INVALID_SAMPLER => Kind::Sampler,
                 CL_INVALID_MEM_OBJECT => Kind::ReadImage,
-                CL_SUCCESS if space == 0 && takes_null(POINTER) => Kind::Global,
+                CL_INVALID_ARG_VALUE if space == 0 && takes_null() => Kind::Local,
+                CL_SUCCESS if space == 0 && takes_null() => Kind::Global,
                 _ => Kind::Value,
             },
         };

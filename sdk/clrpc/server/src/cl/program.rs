@@ -10,6 +10,8 @@ use opencl_sys::*;
 use std::ffi::CString;
 use std::ptr::{null, null_mut};
 
+const NVIDIA: cl_uint = 0x10DE;
+
 /// An executable for one device.
 pub struct Program {
     pub(super) kernels: Vec<Kernel>,
@@ -144,7 +146,11 @@ fn arg_info_option(device: Device, step: Step) -> &'static str {
     // SAFETY: the device is the loader's.
     let version = text(unsafe { query!(clGetDeviceInfo(device.id, CL_DEVICE_VERSION)) });
     let is_old = version.starts_with("OpenCL 1.0") || version.starts_with("OpenCL 1.1");
-    if is_old || !has_source(step) { "" } else { "-cl-kernel-arg-info" }
+    // SAFETY: as above.
+    let vendor: cl_uint = first(unsafe { query!(clGetDeviceInfo(device.id, CL_DEVICE_VENDOR_ID)) });
+    // The fault that `try_build` works around would show only in the link, too late to try again.
+    let may_fail_later = step == Step::Compile && vendor == NVIDIA;
+    if is_old || may_fail_later || !has_source(step) { "" } else { "-cl-kernel-arg-info" }
 }
 
 /// The client sends the headers that it can find, but not the SDK's.
