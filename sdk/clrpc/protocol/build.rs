@@ -5,6 +5,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let files = protox::compile(["clrpc_v1.proto"], ["proto"])?;
     tonic_prost_build::configure()
         .build_transport(false)
+        .generate_default_stubs(true)
         .bytes(".coprthr.clrpc.v1.Write.data")
         .bytes(".coprthr.clrpc.v1.Progress.data")
         .boxed(".coprthr.clrpc.v1.View.image")

@@ -3,6 +3,7 @@
 use coprthr_base::clmesg;
 use coprthr_clrpc_protocol::Transport;
 use coprthr_clrpc_protocol::credentials::Credentials;
+use coprthr_clrpc_protocol::framing::{CONTENT_TYPE, Receiver, SESSION_PATH, check_status};
 use coprthr_clrpc_protocol::limits::{HTTP_FRAME, HTTP_WINDOW, MAX_MESSAGE_BYTES};
 use coprthr_clrpc_protocol::v1::devices_client::DevicesClient;
 use coprthr_ocl_common::config::{Server, variable};
@@ -79,7 +80,7 @@ impl Endpoint {
 
     /// Also returns the address that answered, which later connections must use: a name may stand
     /// for several machines.
-    pub async fn connect(&self) -> Result<(Stub, Self), String> {
+    pub async fn connect(&self) -> Result<(Channel, Self), String> {
         let socket = self.first_to_answer().await.map_err(|error| error.to_string())?;
         let address = socket.peer_addr().map_err(|error| error.to_string())?;
         // Small writes then go through `send`, which raises no SIGPIPE on the program's thread.
@@ -103,15 +104,8 @@ impl Endpoint {
         let (sender, connection) =
             http.handshake(TokioIo::new(transport)).await.map_err(|error| causes(&error))?;
         tokio::spawn(connection);
-        let scheme = if self.credentials.is_some() { "https" } else { "http" };
-        let origin = format!("{scheme}://clrpcd").parse().expect("the address is fixed");
-        let stub = DevicesClient::with_origin(
-            Channel { sender, credentials: self.credentials.clone() },
-            origin,
-        )
-        .max_decoding_message_size(MAX_MESSAGE_BYTES)
-        .max_encoding_message_size(MAX_MESSAGE_BYTES);
-        Ok((stub, Self { addresses: vec![address], last_heard, ..self.clone() }))
+        let channel = Channel { sender, credentials: self.credentials.clone() };
+        Ok((channel, Self { addresses: vec![address], last_heard, ..self.clone() }))
     }
 
     /// To a call, a connection that was given up looks like one that was closed.
@@ -141,6 +135,28 @@ impl Endpoint {
             outcome = attempt?;
         }
         outcome.and_then(|socket: TcpStream| socket.set_nodelay(true).map(|()| socket))
+    }
+}
+
+impl Channel {
+    pub fn stub(&self) -> Stub {
+        DevicesClient::with_origin(self.clone(), self.uri(""))
+            .max_decoding_message_size(MAX_MESSAGE_BYTES)
+            .max_encoding_message_size(MAX_MESSAGE_BYTES)
+    }
+
+    pub async fn open_session(&mut self, requests: Body) -> Result<Receiver, Status> {
+        let request = hyper::Request::post(self.uri(SESSION_PATH));
+        let request = request.header("content-type", CONTENT_TYPE).header("te", "trailers");
+        let response = self.call(request.body(requests).expect("the headers are fixed")).await;
+        let response = response.map_err(|error| Status::from_error(error.into()))?;
+        check_status(response.headers())?;
+        Ok(Receiver::new(response.into_body()))
+    }
+
+    fn uri(&self, path: &str) -> hyper::Uri {
+        let scheme = if self.credentials.is_some() { "https" } else { "http" };
+        format!("{scheme}://clrpcd{path}").parse().expect("the address is fixed")
     }
 }
 

@@ -87,8 +87,8 @@ fn ask_all(servers: &[Server]) -> Vec<(Arc<Remote>, Description)> {
 }
 
 async fn ask(endpoint: Endpoint) -> Result<(Arc<Remote>, Description), String> {
-    let (mut stub, endpoint) = endpoint.connect().await?;
-    let description = stub.describe(DescribeRequest {}).await;
+    let (channel, endpoint) = endpoint.connect().await?;
+    let description = channel.stub().describe(DescribeRequest {}).await;
     let description = description.map_err(|status| endpoint.explain_refusal(&status))?.into_inner();
     Ok((Arc::new(Remote::new(endpoint, description.max_memory_bytes)), description))
 }

@@ -2,6 +2,7 @@
 
 pub mod boxes;
 pub mod credentials;
+pub mod framing;
 pub mod limits;
 
 /// Generated from `proto/clrpc_v1.proto`.

@@ -9,6 +9,7 @@ use coprthr_clrpc_protocol::v1::{OpenLane, Progress, Request};
 use coprthr_runtime::{Error, ErrorKind, Result, Task, now};
 use std::collections::VecDeque;
 use std::ops::Range;
+use std::sync::{Arc, Weak};
 
 pub type Finished = (Task, Result<()>);
 
@@ -50,6 +51,8 @@ struct Sent {
     /// Where its data goes, if it is a read.
     read: Option<Piece>,
     is_last: bool,
+    /// Alive while the connection can still read the host memory.
+    loan: Weak<()>,
 }
 
 /// Moves the device's times to this machine's clock.
@@ -112,12 +115,12 @@ impl Lane {
     pub fn send(&mut self, lane: u32, requests: &mut Vec<Request>, room: &mut usize) {
         while *room > 0
             && self.unanswered_weight < LANE_WINDOW
-            && let Some((action, read, is_last)) = self.next_action()
+            && let Some((action, sent)) = self.next_action()
         {
-            let weight = weight(&action);
+            let Sent { weight, read, is_last, .. } = sent;
             *room = room.saturating_sub(if read.is_some() { 1 } else { weight });
             self.unanswered_weight += weight;
-            self.unanswered.push_back(Sent { weight, read, is_last });
+            self.unanswered.push_back(sent);
             self.wholly_sent += usize::from(is_last);
             requests.push(Request { lane, action: Some(action) });
         }
@@ -135,11 +138,13 @@ impl Lane {
         self.jobs.into_iter().map(|job| job.task)
     }
 
-    fn next_action(&mut self) -> Option<(Action, Option<Piece>, bool)> {
+    fn next_action(&mut self) -> Option<(Action, Sent)> {
         let job = self.jobs.get_mut(self.wholly_sent)?;
         let Some(Command::Transfer(transfer)) = &job.command else {
             let Some(Command::Whole(action)) = job.command.take() else { return None };
-            return Some((action, None, true));
+            let sent =
+                Sent { weight: weight(&action), read: None, is_last: true, loan: Weak::new() };
+            return Some((action, sent));
         };
         let (piece, span) =
             (Piece::after(job.sent_bytes, transfer.size, CHUNK_BYTES), transfer.host_span());
@@ -156,14 +161,20 @@ impl Lane {
             return None;
         }
         job.sent_bytes += volume(piece.size);
-        // SAFETY: the task keeps the host memory valid. It is not finished before this request is
-        // answered, or before the connection and the request with it have been dropped.
-        let action = unsafe { transfer.request(piece) };
-        Some((action, is_read.then_some(piece), job.sent_bytes == volume(transfer.size)))
+        let loan = Arc::new(());
+        // SAFETY: the task keeps the host memory valid. `conclude` does not finish it while the
+        // loan lives, and a lost session drops its connection before its tasks.
+        let action = unsafe { transfer.request(piece, loan.clone()) };
+        let (read, is_last) = (is_read.then_some(piece), job.sent_bytes == volume(transfer.size));
+        let sent = Sent { weight: weight(&action), read, is_last, loan: Arc::downgrade(&loan) };
+        Some((action, sent))
     }
 
     fn conclude(&mut self, progress: Progress, finished: &mut Vec<Finished>) -> Option<()> {
         let (sent, job) = (self.unanswered.pop_front()?, self.jobs.front_mut()?);
+        if sent.loan.strong_count() > 0 {
+            return None;
+        }
         self.unanswered_weight -= sent.weight;
         self.awaited_reads -= usize::from(sent.read.is_some());
         match (progress.failure, sent.read, &job.command) {

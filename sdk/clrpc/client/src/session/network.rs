@@ -2,6 +2,7 @@
 
 use super::{Call, Session};
 use crate::connection::{Endpoint, PATIENCE, explain, is_from_transport};
+use coprthr_clrpc_protocol::framing::{Receiver, Sender};
 use coprthr_clrpc_protocol::limits::let_allocator_keep_chunks;
 use coprthr_clrpc_protocol::v1::{Replies, Requests};
 use coprthr_loader::PrintfSink;
@@ -13,8 +14,9 @@ use std::task::{Context, Poll};
 use std::thread::Builder;
 use tokio::sync::mpsc::UnboundedReceiver;
 use tokio::time::timeout;
+use tonic::Status;
+use tonic::body::Body;
 use tonic::codegen::tokio_stream::Stream;
-use tonic::{Status, Streaming};
 
 const ENDED: &str = "the connection has ended";
 
@@ -55,20 +57,17 @@ async fn converse(
     endpoint: &Endpoint,
     calls: &mut UnboundedReceiver<Call>,
 ) -> Result<(), String> {
-    let (mut stub, endpoint) =
+    let (mut channel, endpoint) =
         timeout(*PATIENCE, endpoint.connect()).await.map_err(|_| silent())??;
-    let replies = stub
-        .session(Outgoing(session.clone()))
-        .await
-        .map_err(|status| describe(&endpoint, status))?
-        .into_inner();
+    let replies = channel.open_session(Body::new(Sender::new(Outgoing(session.clone())))).await;
+    let replies = replies.map_err(|status| describe(&endpoint, status))?;
     // As a task of its own it is polled without a trip through the reactor.
     let mut listener = tokio::spawn(listen(session.clone(), endpoint, replies));
     loop {
         tokio::select! {
             result = &mut listener => return result.map_err(|error| error.to_string())?,
             call = calls.recv() => match call {
-                Some(call) => drop(tokio::spawn(call(stub.clone()))),
+                Some(call) => drop(tokio::spawn(call(channel.stub()))),
                 None => return Ok(()),
             },
         }
@@ -78,10 +77,10 @@ async fn converse(
 async fn listen(
     session: Weak<Session>,
     endpoint: Endpoint,
-    mut replies: Streaming<Replies>,
+    mut replies: Receiver,
 ) -> Result<(), String> {
     while let Some(Replies { output, progress }) =
-        replies.message().await.map_err(|status| describe(&endpoint, status))?
+        replies.next().await.map_err(|status| describe(&endpoint, status))?
     {
         if !output.is_empty() {
             PrintfSink::stdout().write(&output);
@@ -110,12 +109,12 @@ fn silent() -> String {
 }
 
 impl Stream for Outgoing {
-    type Item = Requests;
+    type Item = Result<Requests, Status>;
 
-    fn poll_next(self: Pin<&mut Self>, context: &mut Context) -> Poll<Option<Requests>> {
+    fn poll_next(self: Pin<&mut Self>, context: &mut Context) -> Poll<Option<Self::Item>> {
         match self.0.upgrade().map(|session| session.next_requests(context.waker())) {
             Some(requests) if requests.is_empty() => Poll::Pending,
-            requests => Poll::Ready(requests.map(|requests| Requests { requests })),
+            requests => Poll::Ready(requests.map(|requests| Ok(Requests { requests }))),
         }
     }
 }

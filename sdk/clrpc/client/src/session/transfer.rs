@@ -6,6 +6,7 @@ use coprthr_clrpc_protocol::v1::request::Action;
 use coprthr_clrpc_protocol::v1::{Place, Read, Write};
 use coprthr_runtime::HostAddress;
 use std::ops::Range;
+use std::sync::Arc;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Direction {
@@ -21,6 +22,18 @@ pub struct Transfer {
     pub size: [usize; 3],
 }
 
+/// The program's own memory, on its way to the socket.
+struct Lent {
+    bytes: &'static [u8],
+    _loan: Arc<()>,
+}
+
+impl AsRef<[u8]> for Lent {
+    fn as_ref(&self) -> &[u8] {
+        self.bytes
+    }
+}
+
 impl Transfer {
     /// From the first host address to the last.
     pub fn host_span(&self) -> Range<usize> {
@@ -31,8 +44,8 @@ impl Transfer {
     }
 
     /// # Safety
-    /// The host's side of the box is valid for as long as the request lives.
-    pub unsafe fn request(&self, piece: Piece) -> Action {
+    /// The host's side of the box is valid for as long as `loan` lives, which the request may keep.
+    pub unsafe fn request(&self, piece: Piece, loan: Arc<()>) -> Action {
         let place = Some(self.place.plus(piece.offset(self.place.pitches())));
         let size = Some(piece.size.into());
         if self.direction == Direction::ToHost {
@@ -42,7 +55,7 @@ impl Transfer {
         let bytes =
             |start, count| unsafe { std::slice::from_raw_parts(self.at(piece, start), count) };
         let data = if is_solid(piece.size, self.host_pitches) {
-            Bytes::from_static(bytes(0, volume(piece.size)))
+            Bytes::from_owner(Lent { bytes: bytes(0, volume(piece.size)), _loan: loan })
         } else {
             let rows = rows(piece.size, self.host_pitches).map(|start| bytes(start, piece.size[0]));
             rows.collect::<Vec<_>>().concat().into()

@@ -12,6 +12,7 @@ use crate::setup::{Setup, swap};
 use anyhow::Result;
 use coprthr_clrpc_protocol::Transport;
 use coprthr_clrpc_protocol::credentials::Credentials;
+use coprthr_clrpc_protocol::framing::SESSION_PATH;
 use coprthr_clrpc_protocol::limits::{
     HTTP_FRAME, HTTP_WINDOW, MAX_MESSAGE_BYTES, let_allocator_keep_chunks,
 };
@@ -34,7 +35,6 @@ use tokio::sync::watch;
 use tokio::time::sleep;
 use tonic::Status;
 use tonic::codegen::Service;
-use tonic::service::interceptor::InterceptedService;
 use tonic_health::ServingStatus;
 use tracing::{info, info_span, warn};
 
@@ -115,29 +115,29 @@ async fn serve(
         Some(credentials) => Box::new(credentials.acceptor()?.accept(socket).await?),
         None => Box::new(socket),
     };
-    let devices = DevicesServer::from_arc(client)
+    let devices = DevicesServer::from_arc(client.clone())
         .max_decoding_message_size(MAX_MESSAGE_BYTES)
         .max_encoding_message_size(MAX_MESSAGE_BYTES);
-    // This runs before any of a call's body is decoded.
-    let devices = InterceptedService::new(devices, move |request: tonic::Request<()>| {
-        if credentials
-            .as_ref()
-            .is_none_or(|credentials| credentials.has_signed(request.metadata().as_ref()))
-        {
-            return Ok(request);
-        }
-        warn!(reason = "wrong or missing token", "refused");
-        Err(Status::unauthenticated("the token is wrong or missing; use this server's client.pem"))
-    });
     let (reporter, health) = tonic_health::server::health_reporter();
     reporter.set_service_status(SERVICE_NAME, ServingStatus::Serving).await;
     let route = hyper::service::service_fn(move |request: hyper::Request<Incoming>| {
-        let (mut devices, mut health) = (devices.clone(), health.clone());
+        let (mut devices, mut health, client) = (devices.clone(), health.clone(), client.clone());
+        let is_allowed = credentials
+            .as_ref()
+            .is_none_or(|credentials| credentials.has_signed(request.headers()));
         async move {
-            if request.uri().path().starts_with("/grpc.health.v1.") {
-                health.call(request).await
-            } else {
-                Ok(devices.call(request).await?.map(tonic::body::Body::new))
+            match request.uri().path() {
+                path if path.starts_with("/grpc.health.v1.") => health.call(request).await,
+                _ if !is_allowed => {
+                    warn!(reason = "wrong or missing token", "refused");
+                    let reason = "the token is wrong or missing; use this server's client.pem";
+                    Ok(Status::unauthenticated(reason).into_http())
+                }
+                SESSION_PATH => Ok(client
+                    .open_session(request.into_body())
+                    .await
+                    .unwrap_or_else(Status::into_http)),
+                _ => devices.call(request).await,
             }
         }
     });

@@ -122,7 +122,7 @@ impl Stream for Outgoing {
             return Poll::Ready(Some(Ok(Replies { output: outbox.read_printed(), progress })));
         }
         if let Some(status) = state.end.take() {
-            return Poll::Ready((status.code() != tonic::Code::Ok).then_some(Err(status)));
+            return Poll::Ready(Some(Err(status)));
         }
         state.waker = Some(context.waker().clone());
         drop(state);

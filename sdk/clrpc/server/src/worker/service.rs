@@ -4,16 +4,20 @@ use super::outbox::{Outbox, Outgoing};
 use super::session::Session;
 use crate::cl::{self, Host};
 use crate::setup::ADMITTED;
+use coprthr_clrpc_protocol::framing::{CONTENT_TYPE, Receiver, Sender};
 use coprthr_clrpc_protocol::v1::devices_server::Devices;
 use coprthr_clrpc_protocol::v1::{
-    BuildReply, BuildRequest, DescribeRequest, Description, Requests, SubGroupAnswer, SubGroupQuery,
+    BuildReply, BuildRequest, DescribeRequest, Description, SubGroupAnswer, SubGroupQuery,
 };
+use hyper::body::Incoming;
+use hyper::header::HeaderValue;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use tokio::io::AsyncWriteExt;
 use tokio::net::unix::OwnedWriteHalf;
 use tokio::sync::{Mutex, OnceCell, watch};
-use tonic::{Request, Response, Status, Streaming};
+use tonic::body::Body;
+use tonic::{Request, Response, Status};
 use tracing::{info, warn};
 
 type Reply<T> = Result<Response<T>, Status>;
@@ -53,6 +57,27 @@ impl Client {
         *self.answers.borrow() == Some(ADMITTED)
     }
 
+    /// The Session call, which has framing of its own.
+    pub async fn open_session(&self, requests: Incoming) -> Result<hyper::Response<Body>, Status> {
+        let host = self.host().await?;
+        if self.has_session.swap(true, Relaxed) {
+            return Err(Status::already_exists("a connection has one session"));
+        }
+        let outbox = self.outbox.clone();
+        let session = Session::new(host, outbox.clone(), self.description.max_memory_bytes);
+        tokio::spawn(async move {
+            let status = session.run(Receiver::new(requests)).await.err();
+            status
+                .iter()
+                .for_each(|status| tracing::debug!(reason = status.message(), "session ended"));
+            outbox.close(status.unwrap_or_else(|| Status::ok("")));
+        });
+        let mut response =
+            hyper::Response::new(Body::new(Sender::new(Outgoing::from(self.outbox.clone()))));
+        response.headers_mut().insert("content-type", HeaderValue::from_static(CONTENT_TYPE));
+        Ok(response)
+    }
+
     /// The first call takes one of the server's places, and loads the drivers.
     async fn host(&self) -> Result<Arc<Host>, Status> {
         let open = || async {
@@ -78,27 +103,8 @@ impl Client {
 
 #[tonic::async_trait]
 impl Devices for Client {
-    type SessionStream = Outgoing;
-
     async fn describe(&self, _: Request<DescribeRequest>) -> Reply<Description> {
         Ok(Response::new(self.description.clone()))
-    }
-
-    async fn session(&self, requests: Request<Streaming<Requests>>) -> Reply<Outgoing> {
-        let host = self.host().await?;
-        if self.has_session.swap(true, Relaxed) {
-            return Err(Status::already_exists("a connection has one session"));
-        }
-        let outbox = self.outbox.clone();
-        let session = Session::new(host, outbox.clone(), self.description.max_memory_bytes);
-        tokio::spawn(async move {
-            let status = session.run(requests.into_inner()).await.err();
-            status
-                .iter()
-                .for_each(|status| tracing::debug!(reason = status.message(), "session ended"));
-            outbox.close(status.unwrap_or_else(|| Status::ok("")));
-        });
-        Ok(Response::new(self.outbox.clone().into()))
     }
 
     async fn build(&self, request: Request<BuildRequest>) -> Reply<BuildReply> {

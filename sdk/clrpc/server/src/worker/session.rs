@@ -3,6 +3,7 @@
 use super::lane::{Command, Lane};
 use super::outbox::Outbox;
 use crate::cl::{self, Host, Memory, Work};
+use coprthr_clrpc_protocol::framing::Receiver;
 use coprthr_clrpc_protocol::limits::{MAX_LANES, MAX_OBJECTS, weight};
 use coprthr_clrpc_protocol::v1::argument::Value;
 use coprthr_clrpc_protocol::v1::request::Action;
@@ -10,7 +11,7 @@ use coprthr_clrpc_protocol::v1::{Allocate, Place, Request, Requests};
 use opencl_sys::*;
 use std::collections::HashMap;
 use std::sync::Arc;
-use tonic::{Status, Streaming};
+use tonic::Status;
 
 pub struct Session {
     host: Arc<Host>,
@@ -27,9 +28,9 @@ impl Session {
     }
 
     /// An error is a breach of the protocol, which ends the session.
-    pub async fn run(mut self, mut incoming: Streaming<Requests>) -> Result<(), Status> {
+    pub async fn run(mut self, mut incoming: Receiver) -> Result<(), Status> {
         let result = async {
-            while let Some(Requests { requests }) = incoming.message().await? {
+            while let Some(Requests { requests }) = incoming.next().await? {
                 for request in requests {
                     self.take(request).await?;
                 }
