@@ -1,5 +1,6 @@
 //! The tar files for other CPUs: Arm under qemu-user, and i686 natively.
 
+use crate::server::Server;
 use crate::support::{
     EXAMPLES, Succeed, Tier, assert_says, children, examples_in, kept, user_command, workspace,
     write_script,
@@ -26,6 +27,13 @@ const PARALLELLA: Board = Board {
 fn parallella_runs_the_examples_precompiled_and_from_source() {
     let Some(tier) = Tier::enter("parallella") else { return };
     let tree = run_precompiled(&tier, &PARALLELLA);
+
+    // With no compiler of its own, it has a server build the source.
+    let server = Server::start(&tier);
+    let mut client = (PARALLELLA.launcher)(&Path::new("/usr").join(PARALLELLA.gnu_triple));
+    client.arg(link(&tier, &PARALLELLA, &tree, &[examples_in(&tree).join("matvec.c")]));
+    client.current_dir(examples_in(&tree)).env("HOME", &server.folder);
+    assert_says(&client.text(), &["1024 of 1024"]);
 
     // The kernel does not start Arm programs by itself, so scripts put qemu in front of them.
     let root = armhf_root_with_llvm();

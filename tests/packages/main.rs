@@ -11,6 +11,7 @@ mod images;
 mod moved;
 mod prefix;
 mod rpm;
+mod server;
 mod support;
 mod windows;
 mod wine;

@@ -1,3 +1,4 @@
+use crate::server::Server;
 use crate::support::{EXAMPLES, Succeed, Tier, VERSION, assert_says, examples_in};
 use crate::wine::Wine;
 use std::path::Path;
@@ -60,6 +61,7 @@ fn the_msi_installs_runs_upgrades_and_removes() {
     run_precompiled_examples(&tier, &wine, &tree);
     link_as_microsoft_does(&tier, &wine, &tree);
     explain_the_lack_of_llvm(&tier, &wine, &tree);
+    compile_and_run_on_a_linux_server(&tier, &wine, &tree);
 
     assert!(msiexec("/x", new).success());
     assert!(!tree.exists());
@@ -115,4 +117,14 @@ fn explain_the_lack_of_llvm(tier: &Tier, wine: &Wine, tree: &Path) {
     let output = wine.command(&program).current_dir(examples_in(tree)).output().unwrap();
     assert!(!output.status.success());
     assert_says(&String::from_utf8_lossy(&output.stderr), &["LLVM 19", "PATH"]);
+}
+
+fn compile_and_run_on_a_linux_server(tier: &Tier, wine: &Wine, tree: &Path) {
+    let (server, program) = (Server::start(tier), tier.scratch.join("remote.exe"));
+    mingw(tree, &[examples_in(tree).join("matvec.c")], &program);
+    let mut client = wine.command(&program);
+    client
+        .current_dir(examples_in(tree))
+        .env("COPRTHR_PATH", format!("Z:{}", server.folder.display()));
+    assert_says(&client.text(), &["1024 of 1024"]);
 }
