@@ -33,12 +33,11 @@ pub fn operations_per_second() -> Option<f64> {
         is_x86_feature_detected!("fma").then_some((8, spin_8 as unsafe fn()))?
     };
     let threads = std::thread::available_parallelism().ok()?.get();
+    // SAFETY: the processor was found to have the function's features.
+    let spin = || unsafe { spin() };
     let once = |_| {
         let start = Instant::now();
-        // SAFETY: the processor was found to have the function's features.
-        std::thread::scope(|scope| {
-            (0..threads).for_each(|_| _ = scope.spawn(|| unsafe { spin() }))
-        });
+        std::thread::scope(|scope| (0..threads).for_each(|_| _ = scope.spawn(spin)));
         start.elapsed()
     };
     let best = (0..TRIES).map(once).min()?;
