@@ -39,10 +39,8 @@ fn take_stdin() -> Result<impl Read> {
         (std::io::stdin().as_fd().try_clone_to_owned()?, std::io::pipe()?);
     std::mem::forget(writer);
     // SAFETY: both are open, and standard input stays so.
-    anyhow::ensure!(
-        unsafe { libc::dup2(empty.as_raw_fd(), 0) } == 0,
-        "cannot replace standard input"
-    );
+    let replaced = unsafe { libc::dup2(empty.as_raw_fd(), 0) };
+    anyhow::ensure!(replaced == 0, "cannot replace standard input");
     Ok(File::from(turns))
 }
 
