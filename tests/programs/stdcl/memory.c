@@ -73,6 +73,8 @@ int main(void)
     /* With this flag a CPU device works in the host block itself. */
     CHECK(clmctl(b, CL_MCTL_SET_USRFLAGS, CL_MEM_USE_HOST_PTR) == 0 && clmattach(cp, b) == 0);
     clforka(cp, 0, add, &range, CL_EVENT_WAIT, 1, b);
+    if (strstr(cp->platform_extensions, "cl_coprthr_remote")) /* not on another machine */
+        clmsync(cp, 0, b, CL_MEM_HOST | CL_EVENT_WAIT);
     CHECK(b[0] == 201 && clmdetach(b) == 0);
     CHECK(clmctl(b, CL_MCTL_CLR_USRFLAGS, (cl_mem_flags)CL_MEM_USE_HOST_PTR) == 0 && clmattach(cp, b) == 0);
     clforka(cp, 0, add, &range, CL_EVENT_WAIT, 1, b);
