@@ -13,7 +13,7 @@ mod values;
 
 use crate::analysis::shape::Shapes;
 use crate::ir::{Block, Builder, Function, Op, Type, Value, Variable};
-use crate::{Machine, Map};
+use crate::{Machine, Map, Set};
 use control::Gate;
 use values::{Cell, Widened};
 
@@ -49,6 +49,7 @@ pub fn widen(
         lanes: shapes.lanes.count(),
         give_up,
         may_give_up: false,
+        used: shapes.func.operands().collect(),
         values: Map::default(),
         phis: Map::default(),
         loop_results: Map::default(),
@@ -70,6 +71,7 @@ struct Widener<'a> {
     lanes: u8,
     give_up: Block,
     may_give_up: bool,
+    used: Set<Value>,
     values: Map<Value, Widened>,
     phis: Map<Value, Cell>,
     /// For a value used after loops that contain it: a cell for each outermost such loop.

@@ -36,8 +36,10 @@ impl Widener<'_> {
         {
             return self.folded_atomic(atomic, ordering, arith, address, operands[1], block);
         }
+        // Collecting results costs as much as a local atomic itself.
+        let result = if self.used.contains(&value) { inst.ty } else { Type::VOID };
         Widened::varying(
-            self.each_active_lane(block, &operands, inst.ty, |this, args| {
+            self.each_active_lane(block, &operands, result, |this, args| {
                 this.one_lane(value, args)
             }),
         )
