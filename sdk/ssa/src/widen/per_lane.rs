@@ -9,6 +9,8 @@ use crate::ir::{Across, Arith, Array, Atomic, Block, Op, Ordering, Type, Value};
 const LANE_BUFFER: Array = Array { bytes: 128 * 8, align: 64 };
 /// Up to this many lanes, all active, get a copy of the operation each and no loop.
 const MOST_UNROLLED: u8 = 16;
+/// Lanes whose operands are read together. A load after a store may have to wait for its address.
+const READ_AHEAD: usize = 8;
 
 /// How one lane of an operand is obtained.
 enum Source {
@@ -104,22 +106,28 @@ impl Widener<'_> {
             .map(|(number, &operand)| self.lane_source(number, operand))
             .collect();
         let results = self.lane_buffer(operands.len());
-        let mut one = |this: &mut Self, lane: Value| {
-            let args: Vec<Value> =
-                sources.iter().map(|source| this.read_lane(source, lane)).collect();
-            let value = body(this, &args);
+        let read = |this: &mut Self, lane: Value| -> Vec<Value> {
+            sources.iter().map(|source| this.read_lane(source, lane)).collect()
+        };
+        let mut one = |this: &mut Self, lane: Value, args: &[Value]| {
+            let value = body(this, args);
             if result != Type::VOID {
                 let address = this.out.index(results, lane, this.func.bytes(result).into());
                 this.spill(address, value);
             }
         };
         if self.shapes.is_full(block) && self.lanes <= MOST_UNROLLED {
-            for lane in 0..self.lanes {
-                let lane = self.out.size(lane.into());
-                one(self, lane);
+            let lanes: Vec<Value> =
+                (0..self.lanes).map(|lane| self.out.size(lane.into())).collect();
+            for batch in lanes.chunks(READ_AHEAD) {
+                let args: Vec<_> = batch.iter().map(|&lane| read(self, lane)).collect();
+                batch.iter().zip(&args).for_each(|(&lane, args)| one(self, lane, args));
             }
         } else {
-            self.loop_over_lanes(self.mask(block), one);
+            self.loop_over_lanes(self.mask(block), |this, lane| {
+                let args = read(this, lane);
+                one(this, lane, &args)
+            });
         }
         if result == Type::VOID {
             self.out.constant(result, 0)
