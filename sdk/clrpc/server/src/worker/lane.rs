@@ -9,12 +9,15 @@ use std::collections::VecDeque;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::sync::mpsc::{Receiver, Sender, channel};
+use std::time::{Duration, Instant};
 use tonic::Status;
 
 /// How many commands the driver has at a time.
 const DEPTH: usize = 256;
 /// A CPU driver may run kernels on the thread that waits for them.
 const STACK_BYTES: usize = 8 << 20;
+/// How long a lane stays awake for the next command. Waking a thread takes as long as a fast network.
+const VIGIL: Duration = Duration::from_micros(300);
 
 pub struct Lane(Sender<Command>);
 
@@ -55,7 +58,7 @@ fn run(lane: u32, queue: &cl::Result<Queue>, commands: &Receiver<Command>, outbo
     loop {
         let before = started.len();
         if before == 0 {
-            let Ok(command) = commands.recv() else { return };
+            let Some(command) = next(commands) else { return };
             started.push_back(start(command));
         }
         started.extend(commands.try_iter().take(DEPTH - started.len()).map(start));
@@ -68,4 +71,15 @@ fn run(lane: u32, queue: &cl::Result<Queue>, commands: &Receiver<Command>, outbo
             .unwrap_or_else(|failure| Progress { failure: Some(failure), ..Progress::default() });
         outbox.report(Progress { lane, count: 1, ..progress }, weight);
     }
+}
+
+fn next(commands: &Receiver<Command>) -> Option<Command> {
+    let start = Instant::now();
+    while start.elapsed() < VIGIL {
+        if let Ok(command) = commands.try_recv() {
+            return Some(command);
+        }
+        std::thread::yield_now();
+    }
+    commands.recv().ok()
 }
