@@ -57,6 +57,10 @@ impl Cache {
         (max_bytes > 0).then_some(Self { folder, max_bytes })
     }
 
+    pub fn folder(&self) -> &Path {
+        &self.folder
+    }
+
     /// `None` if this build must not be cached.
     pub fn slot(&self, compiler: &Path, request: &Request) -> Option<Slot> {
         let flags = request.options.clang_flags.iter().map(String::as_bytes);

@@ -20,6 +20,7 @@ use coprthr_abi::target::Target;
 use coprthr_base::layout;
 use options::Options;
 use std::fmt::Write;
+use std::path::PathBuf;
 use std::time::SystemTime;
 
 /// Builds for this machine, as an option string asks.
@@ -74,6 +75,11 @@ pub fn run(request: &Request) -> Response {
         slot.store(&request, &response, started);
     }
     response
+}
+
+/// Where builds are kept; `None` if the cache is off. It need not exist.
+pub fn cache_folder() -> Option<PathBuf> {
+    Cache::from_settings().map(|cache| cache.folder().to_owned())
 }
 
 /// Adds what the vectoriser decided for each kernel to the log.

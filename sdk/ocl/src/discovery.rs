@@ -7,6 +7,7 @@ use libloading::Library;
 use opencl_sys::{CL_SUCCESS, cl_int, cl_platform_id, cl_uint};
 use std::cell::Cell;
 use std::ffi::{c_char, c_void};
+use std::fmt;
 use std::path::Path;
 use std::ptr;
 use std::sync::OnceLock;
@@ -25,6 +26,22 @@ pub struct Platform {
 unsafe impl Send for Platform {}
 // SAFETY: as above.
 unsafe impl Sync for Platform {}
+
+/// Why a library gives no platforms.
+#[derive(Debug)]
+pub enum Refusal {
+    Unloadable(libloading::Error),
+    NotAnIcd,
+}
+
+impl fmt::Display for Refusal {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Unloadable(error) => error.fmt(out),
+            Self::NotAnIcd => out.write_str("it is not an ICD: it has no clIcdGetPlatformIDsKHR"),
+        }
+    }
+}
 
 pub fn platforms() -> &'static [Platform] {
     static ALL: OnceLock<Vec<Platform>> = OnceLock::new();
@@ -57,26 +74,25 @@ fn load_driver(driver: &Driver) -> Vec<Platform> {
                 clmesg!(Info, "{} has {} platform(s)", name.display(), platforms.len());
                 return platforms;
             }
-            Err(reason) => reasons.push(reason),
+            Err(refusal) => reasons.push(format!("{}: {refusal}", name.display())),
         }
     }
     // ICD files of removed drivers are common, and no fault of the program's.
     match reasons.join("; ") {
         reason if reason.is_empty() => {}
-        reason if driver.is_named => clmesg!(Warning, "an OpenCL driver is skipped: {reason}"),
+        reason if driver.is_named() => clmesg!(Warning, "an OpenCL driver is skipped: {reason}"),
         reason => clmesg!(Notice, "an OpenCL driver is skipped: {reason}"),
     }
     Vec::new()
 }
 
-fn load(name: &Path) -> Result<Vec<Platform>, String> {
+/// The platforms of one driver.
+pub fn load(name: &Path) -> Result<Vec<Platform>, Refusal> {
     // SAFETY: loading the drivers that the configuration names is this library's purpose, and
     // cl_khr_icd fixes the types of the two functions.
     unsafe {
         // Drivers start threads and register exit handlers, so none is ever unloaded.
-        let library = Box::leak(Box::new(
-            open(name).map_err(|error| format!("{}: {error}", name.display()))?,
-        ));
+        let library = Box::leak(Box::new(open(name).map_err(Refusal::Unloadable)?));
         let look_up =
             library.get::<LookUp>(b"clGetExtensionFunctionAddress\0").ok().map(|symbol| *symbol);
         let offered =
@@ -85,9 +101,7 @@ fn load(name: &Path) -> Result<Vec<Platform>, String> {
             .or_else(|| {
                 library.get::<ListPlatforms>(b"clIcdGetPlatformIDsKHR\0").ok().map(|symbol| *symbol)
             })
-            .ok_or_else(|| {
-                format!("{} is not an ICD: it has no clIcdGetPlatformIDsKHR", name.display())
-            })?;
+            .ok_or(Refusal::NotAnIcd)?;
         let mut count = 0;
         if list(0, ptr::null_mut(), &mut count) != CL_SUCCESS || count == 0 {
             return Ok(Vec::new());

@@ -3,10 +3,10 @@
 //! The first call that needs a platform reads the configuration and loads the drivers. Every
 //! other call goes straight to the driver that made the object which it names.
 
-mod discovery;
+pub mod discovery;
 mod dispatch;
 mod entry_points;
-mod sources;
+pub mod sources;
 mod special;
 
 /// OpenCL's calls, for Rust programs that have the loader built in.

@@ -3,13 +3,52 @@
 use coprthr_base::{clmesg, config};
 use coprthr_ocl_common::config::{Config, own_prefix, variable};
 use std::env::consts::{DLL_PREFIX, DLL_SUFFIX};
+use std::io;
 use std::path::{Path, PathBuf};
 
+/// Where the stock loaders look for `.icd` files. Windows has its registry instead.
+pub const STANDARD_FOLDER: &str = if cfg!(target_os = "freebsd") {
+    "/usr/local/etc/OpenCL/vendors"
+} else if cfg!(target_os = "android") {
+    "/system/vendor/Khronos/OpenCL/vendors"
+} else {
+    "/etc/OpenCL/vendors"
+};
+
 /// One driver, as the names to try until one loads.
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Driver {
+    /// Empty if its ICD file names nothing, or if the SDK lacks it.
     pub names: Vec<PathBuf>,
+    pub origin: Origin,
+}
+
+/// What asks for a driver.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Origin {
+    /// `OCL_ICD_FILENAMES`
+    FileNames,
+    /// `OCL_ICD_VENDORS`, where it names a library.
+    Vendors,
+    /// The `platforms` of `ocl.conf`.
+    Platforms,
+    /// The `servers` of `ocl.conf`, which need libclrpc.
+    Servers,
+    IcdFile(PathBuf),
+    Registry,
+    /// The SDK's own driver needs no registering.
+    Sdk,
+}
+
+impl Driver {
+    fn new(name: PathBuf, origin: Origin) -> Self {
+        Self { names: spellings(name), origin }
+    }
+
     /// Whether the user asked for it by name, and so should hear if it fails.
-    pub is_named: bool,
+    pub fn is_named(&self) -> bool {
+        matches!(self.origin, Origin::FileNames | Origin::Platforms | Origin::Servers)
+    }
 }
 
 pub fn drivers(config: &Config) -> Vec<Driver> {
@@ -19,33 +58,31 @@ pub fn drivers(config: &Config) -> Vec<Driver> {
         if names.is_empty() {
             clmesg!(Warning, "ocl.conf lists CLRPC servers, but this SDK has no libclrpc");
         }
-        drivers.push(Driver { names, is_named: true });
+        drivers.push(Driver { names, origin: Origin::Servers });
     }
+    drivers
+}
+
+/// The SDK's own driver and the system's, whatever `ocl.conf` and `OCL_ICD_VENDORS` say.
+pub fn defaults() -> Vec<Driver> {
+    let mut drivers = vec![Driver { names: own_driver(), origin: Origin::Sdk }];
+    drivers.extend(system_folders().iter().flat_map(|folder| from_folder(folder)));
+    drivers.extend(from_registry().into_iter().map(|name| Driver::new(name, Origin::Registry)));
     drivers
 }
 
 fn local_drivers(config: &Config) -> Vec<Driver> {
     let listed = variable("OCL_ICD_FILENAMES").unwrap_or_default();
     let listed = std::env::split_paths(&listed).filter(|name| !name.as_os_str().is_empty());
-    let named = |name: PathBuf| Driver { names: spellings(name), is_named: true };
-    let found = |name: PathBuf| Driver { names: spellings(name), is_named: false };
-
-    let mut drivers: Vec<_> =
-        listed.chain(config.libraries.iter().map(PathBuf::from)).map(named).collect();
+    let mut drivers: Vec<_> = listed.map(|name| Driver::new(name, Origin::FileNames)).collect();
+    drivers.extend(config.libraries.iter().map(|name| Driver::new(name.into(), Origin::Platforms)));
     if let Some(vendors) = variable("OCL_ICD_VENDORS") {
-        drivers.extend(from_vendors_variable(vendors.into()).into_iter().map(found));
+        drivers.extend(from_vendors_variable(vendors.into()));
         return drivers;
     }
-    drivers.extend(config.icd_dirs.iter().flat_map(|folder| from_folder(folder)).map(found));
+    drivers.extend(config.icd_dirs.iter().flat_map(|folder| from_folder(folder)));
     if config.defaults {
-        drivers.push(Driver { names: own_driver(), is_named: false });
-        drivers.extend(
-            system_folders()
-                .iter()
-                .flat_map(|folder| from_folder(folder))
-                .chain(from_registry())
-                .map(found),
-        );
+        drivers.extend(defaults());
     }
     drivers
 }
@@ -70,7 +107,8 @@ fn own_driver() -> Vec<PathBuf> {
     [own_library("coprthr_opencl"), own_library("coprthr")].concat()
 }
 
-fn own_library(name: &str) -> Vec<PathBuf> {
+/// The files that this SDK has of one of its libraries, such as `ocl`.
+pub fn own_library(name: &str) -> Vec<PathBuf> {
     let major = config::VERSION.split('.').next().unwrap_or_default();
     let file = format!("{DLL_PREFIX}{name}{DLL_SUFFIX}");
     // Without its development files, an installation has only the versioned name.
@@ -86,60 +124,62 @@ fn own_library(name: &str) -> Vec<PathBuf> {
         .collect()
 }
 
-fn system_folders() -> Vec<PathBuf> {
+pub fn system_folders() -> Vec<PathBuf> {
     if let Some(folder) = variable("OPENCL_VENDOR_PATH") {
         return vec![folder.into()];
     }
-    let standard = match std::env::consts::OS {
-        "windows" => return Vec::new(),
-        "freebsd" => "/usr/local/etc/OpenCL/vendors",
-        "android" => "/system/vendor/Khronos/OpenCL/vendors",
-        _ => "/etc/OpenCL/vendors",
-    };
-    let mut folders = vec![config::ICD_DIR.into(), standard.into()];
+    if cfg!(windows) {
+        return Vec::new();
+    }
+    let mut folders = vec![config::ICD_DIR.into(), STANDARD_FOLDER.into()];
     folders.dedup();
     folders
 }
 
 /// A folder, one `.icd` file, or a driver library.
-fn from_vendors_variable(value: PathBuf) -> Vec<PathBuf> {
+fn from_vendors_variable(value: PathBuf) -> Vec<Driver> {
     if value.is_dir() {
         return from_folder(&value);
     }
     if !is_icd_file(&value) {
-        return vec![value];
+        return vec![Driver::new(value, Origin::Vendors)];
     }
     let is_bare = value.components().count() == 1;
     let installed = system_folders()
         .into_iter()
         .map(|folder| folder.join(&value))
         .find(|path| is_bare && path.is_file());
-    from_icd_file(&installed.unwrap_or(value)).into_iter().collect()
+    vec![from_icd_file(installed.unwrap_or(value))]
 }
 
-fn is_icd_file(path: &Path) -> bool {
+pub fn is_icd_file(path: &Path) -> bool {
     path.extension().is_some_and(|extension| extension == "icd")
 }
 
-fn from_folder(folder: &Path) -> Vec<PathBuf> {
+fn from_folder(folder: &Path) -> Vec<Driver> {
     let entries = folder.read_dir().into_iter().flatten().flatten();
-    let mut files: Vec<_> = entries
-        .map(|entry| entry.path())
-        .filter(|path| is_icd_file(path) && path.is_file())
-        .collect();
+    let mut files: Vec<_> =
+        entries.map(|entry| entry.path()).filter(|path| is_icd_file(path)).collect();
     files.sort();
-    files.iter().filter_map(|file| from_icd_file(file)).collect()
+    files.into_iter().map(from_icd_file).collect()
 }
 
-fn from_icd_file(file: &Path) -> Option<PathBuf> {
-    let text = std::fs::read_to_string(file)
-        .inspect_err(|error| clmesg!(Notice, "{} is skipped: {error}", file.display()))
-        .ok()?;
-    text.trim_start_matches('\u{feff}')
-        .lines()
-        .map(str::trim)
-        .find(|line| !line.is_empty())
-        .map(PathBuf::from)
+fn from_icd_file(file: PathBuf) -> Driver {
+    let name = library_in(&file)
+        .inspect_err(|error| clmesg!(Notice, "{} is skipped: {error}", file.display()));
+    Driver { names: name.map(spellings).unwrap_or_default(), origin: Origin::IcdFile(file) }
+}
+
+/// The name that an ICD file holds.
+pub fn library_in(file: &Path) -> io::Result<PathBuf> {
+    // Opening a pipe would wait for a writer.
+    if !file.metadata()?.is_file() {
+        return Err(io::Error::other("it is not a regular file"));
+    }
+    let text = std::fs::read_to_string(file)?;
+    let mut lines = text.trim_start_matches('\u{feff}').lines().map(str::trim);
+    let name = lines.find(|line| !line.is_empty());
+    name.map(PathBuf::from).ok_or_else(|| io::Error::other("it is empty"))
 }
 
 /// Khronos's key lists drivers by path, enabled by a 0. Display and compute drivers since

@@ -1,10 +1,12 @@
 //! `ocl.conf`: where it is looked for, whether it is trusted, and what its keys mean.
 
-use crate::syntax::{self, Error, Node, Value};
+pub use crate::syntax::Error;
+
+use crate::syntax::{self, Node, Value};
 use coprthr_base::{clmesg, layout};
 use std::ffi::OsString;
 use std::fs::{File, Metadata};
-use std::io::Read;
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 const MAX_BYTES: u64 = 1 << 20;
@@ -31,24 +33,53 @@ pub struct Server {
     pub credentials: Option<PathBuf>,
 }
 
+/// Something wrong with an `ocl.conf`.
+#[derive(Debug, PartialEq)]
+pub enum Complaint {
+    /// The file was passed over, for this reason.
+    Ignored(String),
+    /// The defaults are used in its place.
+    Faulty(Error),
+    /// One setting has no effect.
+    Idle(Error),
+}
+
 impl Config {
     /// The first file that exists and is trusted. Without one, or if it is faulty, the defaults.
     pub fn load() -> Self {
+        let (config, file) = Self::find(|file, complaint| {
+            let file = file.display();
+            match complaint {
+                Complaint::Ignored(reason) => clmesg!(Warning, "{file} is ignored: {reason}"),
+                Complaint::Faulty(Error { line, message }) => {
+                    clmesg!(
+                        Warning,
+                        "{file}:{line}: {message}; using the default platforms instead"
+                    )
+                }
+                Complaint::Idle(Error { line, message }) => {
+                    clmesg!(Warning, "{file}:{line}: {message}")
+                }
+            }
+        });
+        if let Some(file) = file {
+            clmesg!(Info, "read {}", file.display());
+        }
+        config
+    }
+
+    /// As [`Self::load`], with the file that was read, and with complaints going to the caller.
+    pub fn find(mut complain: impl FnMut(&Path, Complaint)) -> (Self, Option<PathBuf>) {
         let defaults = Self { defaults: true, ..Self::default() };
-        let Some((path, text)) =
-            candidates().into_iter().find_map(|path| Some((path.clone(), read(&path)?)))
-        else {
-            return defaults;
-        };
-        clmesg!(Info, "reading {}", path.display());
-        let warn =
-            |error: Error| clmesg!(Warning, "{}:{}: {}", path.display(), error.line, error.message);
-        let mut config = Self::parse(&text, warn).unwrap_or_else(|Error { line, message }| {
-            clmesg!(
-                Warning,
-                "{}:{line}: {message}; using the default platforms instead",
-                path.display()
-            );
+        let found = candidates().into_iter().filter(|path| path.is_file()).find_map(|path| {
+            let text =
+                read(&path).map_err(|why| complain(&path, Complaint::Ignored(why.to_string())));
+            Some((path, text.ok()?))
+        });
+        let Some((path, text)) = found else { return (defaults, None) };
+        let parsed = Self::parse(&text, |error| complain(&path, Complaint::Idle(error)));
+        let mut config = parsed.unwrap_or_else(|error| {
+            complain(&path, Complaint::Faulty(error));
             defaults
         });
         if variable("COPRTHR_CLRPC").is_some_and(|value| value == "0") {
@@ -57,10 +88,10 @@ impl Config {
         for file in config.servers.iter_mut().filter_map(|server| server.credentials.as_mut()) {
             *file = locate(file, &path);
         }
-        config
+        (config, Some(path))
     }
 
-    fn parse(text: &str, mut warn: impl FnMut(Error)) -> Result<Self, Error> {
+    pub fn parse(text: &str, mut warn: impl FnMut(Error)) -> Result<Self, Error> {
         let mut config = Self::default();
         for (key, node) in syntax::parse(text)?.settings()? {
             match key.as_str() {
@@ -90,7 +121,11 @@ impl Config {
                         config.servers.push(Server::of(entry, node)?);
                     }
                 }
-                "clrpc" => {}
+                "clrpc" => {
+                    if node.member("enable")?.is_none_or(Node::is_yes) {
+                        warn(node.error("clrpc is off until it has enable = \"yes\"".into()));
+                    }
+                }
                 _ => warn(node.error(format!(
                     "{key} is ignored; the keys are platforms, icd_dirs, defaults and clrpc"
                 ))),
@@ -225,26 +260,20 @@ pub fn own_prefix() -> Option<&'static Path> {
         .filter(|prefix| prefix.is_absolute() && (!is_privileged() || is_trusted(prefix)))
 }
 
-fn read(path: &Path) -> Option<String> {
-    let attempt = || -> std::io::Result<String> {
-        let file = File::open(path)?;
-        let facts = file.metadata()?;
-        if path.is_relative() && !is_writable_only_by(None, &facts) {
-            return Err(std::io::Error::other(
-                "in the working directory it must be yours, and writable by nobody else (chmod go-w)",
-            ));
-        }
-        if facts.len() > MAX_BYTES {
-            return Err(std::io::Error::other("it is larger than 1 MiB"));
-        }
-        let mut bytes = Vec::new();
-        file.take(MAX_BYTES).read_to_end(&mut bytes)?;
-        Ok(String::from_utf8_lossy(&bytes).into())
-    };
-    path.is_file()
-        .then(attempt)?
-        .inspect_err(|error| clmesg!(Warning, "{} is ignored: {error}", path.display()))
-        .ok()
+fn read(path: &Path) -> io::Result<String> {
+    let file = File::open(path)?;
+    let facts = file.metadata()?;
+    if path.is_relative() && !is_writable_only_by(None, &facts) {
+        return Err(io::Error::other(
+            "in the working directory it must be yours, and writable by nobody else (chmod go-w)",
+        ));
+    }
+    if facts.len() > MAX_BYTES {
+        return Err(io::Error::other("it is larger than 1 MiB"));
+    }
+    let mut bytes = Vec::new();
+    file.take(MAX_BYTES).read_to_end(&mut bytes)?;
+    Ok(String::from_utf8_lossy(&bytes).into())
 }
 
 /// `None` means the user who runs the program.
@@ -323,7 +352,9 @@ mod tests {
     #[test]
     fn servers_count_only_when_enabled() {
         for enable in ["\"no\"", "true", "1"] {
-            assert_eq!(parse(&FULL.replace("\"YES\"", enable)).unwrap().servers, []);
+            let mut is_warned = false;
+            let config = Config::parse(&FULL.replace("\"YES\"", enable), |_| is_warned = true);
+            assert_eq!((config.unwrap().servers, is_warned), (vec![], enable == "true"));
         }
     }
 
