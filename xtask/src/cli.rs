@@ -125,9 +125,9 @@ pub enum Verb {
     Bench(crate::bench::Arguments),
     /// Run piglit and the tests of CLBlast on the CPU driver
     Conformance(crate::conformance::Arguments),
-    /// Build the crates' documentation, and xtask's manual pages and completions
+    /// Build the manual as HTML, the Rust reference, and xtask's manual pages and completions
     Doc,
-    /// Rewrite the option tables of INSTALL.md
+    /// Rewrite the option tables of INSTALL.md and docs/migration.md
     Codegen,
 }
 
@@ -179,11 +179,9 @@ impl CargoFlags {
 pub fn set_options_aside(words: Vec<String>) -> Vec<String> {
     let mut cli = Cli::command();
     cli.build();
-    let verb = words
-        .iter()
-        .enumerate()
-        .skip(1)
-        .find_map(|(index, word)| Some((index, cli.find_subcommand(word)?)));
+    // The one option that may come before the verb has a value, which may be `build` or `test`.
+    let mut candidates = (1..words.len()).filter(|&index| words[index - 1] != "--build-dir");
+    let verb = candidates.find_map(|index| Some((index, cli.find_subcommand(&words[index])?)));
     let Some((index, verb)) =
         verb.filter(|(_, verb)| verb.get_positionals().any(|arg| arg.get_id() == "words"))
     else {
@@ -207,4 +205,17 @@ pub fn set_options_aside(words: Vec<String>) -> Vec<String> {
         }
     }
     [own, aside].concat()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_build_folder_may_be_named_like_a_verb() {
+        let words = ["xtask", "--build-dir", "build", "configure", "--prefix=/x"];
+        let cli = Cli::try_parse_from(set_options_aside(words.map(String::from).into())).unwrap();
+        assert_eq!(cli.build_dir, Some("build".into()));
+        assert!(matches!(cli.verb, Verb::Configure { choice, .. } if choice.words == words[4..]));
+    }
 }
