@@ -214,6 +214,9 @@ fn dependency_files_make_make_rebuild() {
     work.write("Makefile", "k.o:\n\t@echo rebuilt\ninclude k.d\n");
     work.run("make -s; touch -d tomorrow my*/nested.h; make -s 2>/dev/null").prints("rebuilt\n");
     work.run("clcc -s -MD -MF deps -MT 'a b' shift.cl; cat deps").prints("a b: shift.cl\n");
+    // A source may have any extension, even the rule's.
+    work.run("cp shift.cl shift.d; clcc -s -MD shift.d").exits(255).complains("another with -MF");
+    work.run("cmp shift.cl shift.d").succeeds();
 }
 
 #[test]

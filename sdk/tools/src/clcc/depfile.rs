@@ -1,11 +1,10 @@
 //! `-MD`: a make rule that says which files an object came from.
 
 use super::flatten::Flat;
-use crate::command::{Failure, Line};
-use crate::objects;
+use crate::command::Line;
 use std::path::Path;
 
-pub fn write(line: &Line, output: &Path, sources: &[Flat]) -> Result<(), Failure> {
+pub fn rule(line: &Line, output: &Path, sources: &[Flat]) -> String {
     let target =
         line.path("-MT").map_or_else(|| escape(output), |target| target.display().to_string());
     let files = sources.iter().flat_map(|source| &source.files);
@@ -15,10 +14,7 @@ pub fn write(line: &Line, output: &Path, sources: &[Flat]) -> Result<(), Failure
             sources.iter().flat_map(|source| &source.files[1..]).map(|file| escape(file) + ":\n"),
         );
     }
-    objects::write_file(
-        &line.path("-MF").unwrap_or_else(|| output.with_extension("d")),
-        rule.as_bytes(),
-    )
+    rule
 }
 
 fn escape(path: &Path) -> String {

@@ -74,17 +74,9 @@ pub fn run(line: &Line) -> Result<(), Failure> {
         .map(|file| flatten::flatten(file, line))
         .collect::<Result<Vec<_>, _>>()?;
     let output = line.path("-o").unwrap_or_else(|| default_output(&line.files));
-    let is_output = |file: &&PathBuf| {
-        file.canonicalize()
-            .is_ok_and(|file| output.canonicalize().is_ok_and(|output| output == file))
-    };
-    if let Some(file) = sources.iter().flat_map(|source| &source.files).find(is_output) {
-        return Err(format!(
-            "'{}' is both an input and the output; name another with -o",
-            file.display()
-        )
-        .into());
-    }
+    let rule = line.has("-MD").then(|| line.path("-MF").unwrap_or(output.with_extension("d")));
+    check_apart(&output, "-o", &sources)?;
+    rule.iter().try_for_each(|rule| check_apart(rule, "-MF", &sources))?;
 
     let compilers =
         target.map_or_else(|| compilers::installed(line), |target| vec![Compiler::cross(target)]);
@@ -100,8 +92,8 @@ pub fn run(line: &Line) -> Result<(), Failure> {
     for source in &sources {
         bundle.merge(compile(source, &compilers, line)?);
     }
-    if line.has("-MD") {
-        depfile::write(line, &output, &sources)?;
+    if let Some(rule) = rule {
+        objects::write_file(&rule, depfile::rule(line, &output, &sources).as_bytes())?;
     }
     objects::write(&output, machine, &bundle)
 }
@@ -128,6 +120,18 @@ fn check(line: &Line) -> Result<(), Failure> {
         return Err(format!("-x takes opencl, stdcl or cuda, not '{}'", language.display()).into());
     }
     if line.files.is_empty() { Err("no input files".into()) } else { Ok(()) }
+}
+
+/// An output, which `option` names, must not replace a source or a header.
+fn check_apart(output: &Path, option: &str, sources: &[Flat]) -> Result<(), Failure> {
+    let Ok(output) = output.canonicalize() else { return Ok(()) };
+    let mut inputs = sources.iter().flat_map(|source| &source.files);
+    let Some(file) = inputs.find(|file| file.canonicalize().is_ok_and(|file| file == output))
+    else {
+        return Ok(());
+    };
+    let file = file.display();
+    Err(format!("'{file}' is both an input and the output; name another with {option}").into())
 }
 
 fn default_output(files: &[PathBuf]) -> PathBuf {
