@@ -65,6 +65,13 @@ macro_rules! create {
     }};
 }
 
+/// A command that waits for no event and gives none.
+macro_rules! enqueue {
+    ($session:expr, $name:ident($($arg:expr),*)) => {
+        call!($session.api, $name($session.queue, $($arg,)* 0, null(), null_mut()))
+    };
+}
+
 /// A context and a queue on the first CPU device.
 pub struct Session {
     api: &'static Api,
@@ -172,18 +179,14 @@ impl Session {
 
     pub fn enqueue(&self, Launch { kernel, global, local }: &Launch) -> Result<()> {
         let local = if local.is_empty() { null() } else { local.as_ptr() };
-        call!(
-            self.api,
+        enqueue!(
+            self,
             clEnqueueNDRangeKernel(
-                self.queue,
                 *kernel,
                 global.len() as cl_uint,
                 null(),
                 global.as_ptr(),
-                local,
-                0,
-                null(),
-                null_mut()
+                local
             )
         );
         Ok(())
@@ -197,20 +200,7 @@ impl Session {
     /// Returns when the device has the data, which a blocking write alone need not.
     pub fn write<T: Pod>(&self, buffer: Buffer, from: &[T]) -> Result<()> {
         let (bytes, host) = (size_of_val(from), from.as_ptr().cast());
-        call!(
-            self.api,
-            clEnqueueWriteBuffer(
-                self.queue,
-                buffer.handle,
-                CL_TRUE,
-                0,
-                bytes,
-                host,
-                0,
-                null(),
-                null_mut()
-            )
-        );
+        enqueue!(self, clEnqueueWriteBuffer(buffer.handle, CL_TRUE, 0, bytes, host));
         self.finish()
     }
 
@@ -222,20 +212,7 @@ impl Session {
 
     pub fn read_into<T: Pod>(&self, buffer: Buffer, into: &mut [T]) -> Result<()> {
         let (bytes, host) = (size_of_val(into), into.as_mut_ptr().cast());
-        call!(
-            self.api,
-            clEnqueueReadBuffer(
-                self.queue,
-                buffer.handle,
-                CL_TRUE,
-                0,
-                bytes,
-                host,
-                0,
-                null(),
-                null_mut()
-            )
-        );
+        enqueue!(self, clEnqueueReadBuffer(buffer.handle, CL_TRUE, 0, bytes, host));
         Ok(())
     }
 }

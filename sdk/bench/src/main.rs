@@ -87,6 +87,7 @@ fn run(arguments: Arguments) -> Result<()> {
     let chosen: Vec<_> = rows::all().filter(|row| is_chosen(row.name, row.group)).collect();
     if arguments.list {
         chosen.iter().for_each(|row| println!("{:<24}{}", row.name, row.group));
+        println!("{:<24}{}", outside::STDCL_ROW, rows::LATENCY);
         println!("{:<24}{}", simulator::ROW, simulator::GROUP);
         return Ok(());
     }

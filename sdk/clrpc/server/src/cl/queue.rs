@@ -1,5 +1,6 @@
 //! Starting commands on an in-order queue, and waiting for them.
 
+use super::transfer::Data;
 use super::{Device, Handle, Host, Memory, Program, Result, first};
 use bytes::Bytes;
 use coprthr_clrpc_protocol::boxes::volume;
@@ -92,30 +93,19 @@ impl Queue {
                 {
                     return Err(wrong_size());
                 }
+                let (to, data) = (self.side(to, write.to)?, Data::WriteFrom(write.data.as_ptr()));
                 // SAFETY: the data has the box's size, and is kept until the command ends.
-                unsafe {
-                    self.write(
-                        self.side(to, write.to)?,
-                        sizes(write.size),
-                        write.data.as_ptr(),
-                        events,
-                    )
-                }
+                unsafe { self.transfer(to, sizes(write.size), data, events) }
             }
             Work::Read(from, read) => {
                 *read_bytes = Some(volume(sizes(read.size)))
                     .filter(|&bytes| bytes <= MAX_CHUNK_BYTES)
                     .ok_or_else(wrong_size)?;
                 staging.reserve_exact(*read_bytes);
+                let (from, data) =
+                    (self.side(from, read.from)?, Data::ReadInto(staging.as_mut_ptr()));
                 // SAFETY: as above.
-                unsafe {
-                    self.read(
-                        self.side(from, read.from)?,
-                        sizes(read.size),
-                        staging.as_mut_ptr(),
-                        events,
-                    )
-                }
+                unsafe { self.transfer(from, sizes(read.size), data, events) }
             }
             Work::Copy(from, to, copy) => self.copy(
                 self.side(from, copy.from)?,

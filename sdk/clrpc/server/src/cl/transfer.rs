@@ -18,6 +18,13 @@ pub(super) struct Side<'a> {
     place: Place,
 }
 
+/// This process's end of a transfer.
+#[derive(Clone, Copy)]
+pub(super) enum Data {
+    ReadInto(*mut u8),
+    WriteFrom(*const u8),
+}
+
 /// A box, as one of OpenCL's three families of calls takes it.
 enum Shape {
     Range { offset: usize },
@@ -43,98 +50,40 @@ impl Queue {
 
     /// # Safety
     /// `data` has the box's volume, and lasts until the events have ended.
-    pub(super) unsafe fn write(
+    pub(super) unsafe fn transfer(
         &self,
-        to: Side,
+        side: Side,
         size: [usize; 3],
-        data: *const u8,
+        data: Data,
         events: &mut Events,
     ) -> Result<()> {
-        let (raw, data, corner) = (to.raw, data.cast(), [0usize; 3]);
+        macro_rules! either {
+            ($read:ident or $write:ident($($argument:expr),*)) => {
+                match data {
+                    Data::ReadInto(to) => enqueue!(self, events, $read(side.raw, CL_FALSE, $($argument,)* to.cast())),
+                    Data::WriteFrom(from) => enqueue!(self, events, $write(side.raw, CL_FALSE, $($argument,)* from as *mut _)),
+                }
+            };
+        }
         // SAFETY: the caller's promise; the driver checks the box against the object.
         unsafe {
-            match to.shape(size) {
+            match (side.shape(size), data) {
                 _ if volume(size) == 0 => Ok(()),
-                Shape::Range { offset } => {
-                    enqueue!(
-                        self,
-                        events,
-                        clEnqueueWriteBuffer(raw, CL_FALSE, offset, volume(size), data)
-                    )
+                (Shape::Range { offset }, _) => {
+                    either!(clEnqueueReadBuffer or clEnqueueWriteBuffer(offset, volume(size)))
                 }
-                Shape::Rect { origin, pitches: [row, slice] } => {
-                    let [origin, corner, size] =
-                        [&origin, &corner, &size].map(|triple| triple.as_ptr());
-                    enqueue!(
-                        self,
-                        events,
-                        clEnqueueWriteBufferRect(
-                            raw, CL_FALSE, origin, corner, size, row, slice, 0, 0, data
-                        )
-                    )
-                }
-                Shape::Pixels { origin, region } => {
-                    let (origin, region, data) = (origin.as_ptr(), region.as_ptr(), data as *mut _);
-                    enqueue!(
-                        self,
-                        events,
-                        clEnqueueWriteImage(raw, CL_FALSE, origin, region, 0, 0, data)
-                    )
-                }
-            }
-        }
-    }
-
-    /// # Safety
-    /// As for [`Self::write`].
-    pub(super) unsafe fn read(
-        &self,
-        from: Side,
-        size: [usize; 3],
-        data: *mut u8,
-        events: &mut Events,
-    ) -> Result<()> {
-        let (raw, data, corner) = (from.raw, data.cast(), [0usize; 3]);
-        // SAFETY: as in `write`.
-        unsafe {
-            match from.shape(size) {
-                _ if volume(size) == 0 => Ok(()),
-                Shape::Range { offset } => {
-                    enqueue!(
-                        self,
-                        events,
-                        clEnqueueReadBuffer(raw, CL_FALSE, offset, volume(size), data)
-                    )
-                }
-                Shape::Rect { origin, pitches: [row, slice] } => {
-                    let [origin, corner, size] =
-                        [&origin, &corner, &size].map(|triple| triple.as_ptr());
-                    enqueue!(
-                        self,
-                        events,
-                        clEnqueueReadBufferRect(
-                            raw, CL_FALSE, origin, corner, size, row, slice, 0, 0, data
-                        )
-                    )
+                (Shape::Rect { origin, pitches: [row, slice] }, _) => {
+                    let [origin, corner, size] = [&origin, &[0; 3], &size].map(|at| at.as_ptr());
+                    either!(clEnqueueReadBufferRect or clEnqueueWriteBufferRect(origin, corner, size, row, slice, 0, 0))
                 }
                 // Less than the box would leave some of the data as it was in this process.
-                Shape::Pixels { region, .. } if region[0] * from.pixel_bytes() != size[0] => {
+                (Shape::Pixels { region, .. }, Data::ReadInto(_))
+                    if region[0] * side.pixel_bytes() != size[0] =>
+                {
                     Err(failure!(CL_INVALID_VALUE, "a row is not whole pixels"))
                 }
-                Shape::Pixels { origin, region } => {
-                    enqueue!(
-                        self,
-                        events,
-                        clEnqueueReadImage(
-                            raw,
-                            CL_FALSE,
-                            origin.as_ptr(),
-                            region.as_ptr(),
-                            0,
-                            0,
-                            data
-                        )
-                    )
+                (Shape::Pixels { origin, region }, _) => {
+                    either!(clEnqueueReadImage or clEnqueueWriteImage(origin.as_ptr(), region.as_ptr(), 0, 0))
                 }
             }
         }
@@ -252,15 +201,9 @@ impl Queue {
         let mut done = 0;
         while done < volume(size) {
             let piece = Piece::after(done, size, staging.len());
+            let to = to.plus(piece.offset(to.place.pitches()));
             // SAFETY: the caller's promise, and no piece is larger than the staging memory.
-            unsafe {
-                self.write(
-                    to.plus(piece.offset(to.place.pitches())),
-                    piece.size,
-                    staging.as_ptr(),
-                    events,
-                )
-            }?;
+            unsafe { self.transfer(to, piece.size, Data::WriteFrom(staging.as_ptr()), events) }?;
             done += volume(piece.size);
         }
         Ok(())
