@@ -101,11 +101,7 @@ fn check(
     notify: Notify,
     user_data: Address,
 ) -> ClResult<Option<&'static Object<ClPlatform>>> {
-    ensure!(
-        notify.is_some() || user_data.is_null(),
-        CL_INVALID_VALUE,
-        "there is user data but no callback"
-    );
+    check_callback(notify, user_data)?;
     let (mut platform, mut has_sync) = (None, false);
     for &[name, setting] in properties.as_chunks().0 {
         match name {

@@ -98,8 +98,8 @@ pub static DISPATCH: cl_icd_dispatch = table! {
             clGetKernelSubGroupInfo;
         memory => clCreateBuffer clGetMemObjectInfo clCreateSubBuffer
             clSetMemObjectDestructorCallback clCreateBufferWithProperties;
-        memory::image => clCreateImage2D clCreateImage3D clGetSupportedImageFormats clGetImageInfo
-            clCreateImage clCreateImageWithProperties;
+        memory::image => clCreateImage2D clCreateImage3D clCreateImage clCreateImageWithProperties;
+        memory::image_info => clGetSupportedImageFormats clGetImageInfo;
         memory::svm => clSVMAlloc clSVMFree;
         platform => clGetPlatformIDs clGetPlatformInfo clUnloadCompiler clUnloadPlatformCompiler;
         program => clCreateProgramWithSource clCreateProgramWithBinary clBuildProgram

@@ -231,15 +231,6 @@ fn has_begun(result: &ClResult<()>, codes: &Codes) -> bool {
     result.as_ref().err().is_none_or(|error| error.code == codes.failure)
 }
 
-fn check_callback(notify: Notify, user_data: Address) -> ClResult<()> {
-    ensure!(
-        notify.is_some() || user_data.is_null(),
-        CL_INVALID_VALUE,
-        "there is user data but no callback"
-    );
-    Ok(())
-}
-
 fn call_back(
     notify: Notify,
     program: Handle<ClProgram>,

@@ -1,7 +1,8 @@
 //! The calls that name a device by its handle. They block, and pass the stream by.
 
-use super::stream::between_blocks;
-use super::{attempt, copy, execution, find_device, in_block, in_host, list, or_zero, status};
+use super::{
+    attempt, between_blocks, copy, execution, find_device, in_block, in_host, list, or_zero, status,
+};
 use crate::error::{Result, ensure, failure};
 use crate::exclusive::Patience;
 use crate::handles::Handle;

@@ -4,6 +4,7 @@
 
 #![allow(clippy::missing_safety_doc)]
 
+mod attributes;
 mod compiler;
 mod device;
 mod stream;
@@ -25,6 +26,9 @@ use std::sync::Arc;
 
 /// A "path" below this is a `COPRTHR_DEVICE_` constant.
 const FIRST_REAL_PATH: usize = 256;
+
+/// Where a call puts the handle that it makes, or finds the one that it ends.
+type Out<'a> = Option<&'a mut Handle>;
 
 /// Runs an entry point. A failure is logged and put in `errno`, and is the `Err`.
 fn attempt<T>(call: &str, body: impl FnOnce() -> Result<T>) -> std::result::Result<T, c_int> {
@@ -104,6 +108,17 @@ unsafe fn in_host(address: *const c_void) -> Result<Place> {
 
 fn copy(from: Result<Place>, to: Result<Place>, bytes: usize) -> Result<Operation> {
     Ok(Operation::copy(from?, to?, [bytes, 1, 1])?)
+}
+
+fn between_blocks(
+    station: &Arc<Station>,
+    from: (Handle, usize),
+    to: (Handle, usize),
+    bytes: usize,
+) -> Result<Operation> {
+    let overlaps = from.0 == to.0 && from.1.abs_diff(to.1) < bytes;
+    ensure!(!overlaps, EINVAL, "the two ranges overlap; copy through another block");
+    copy(in_block(station, from.0, from.1), in_block(station, to.0, to.1), bytes)
 }
 
 /// Captures the arguments. Each is given by its address, and the kernel's signature has the sizes.

@@ -1,6 +1,8 @@
 //! The stream calls, which name a device by a descriptor.
 
-use super::{attempt, copy, execution, find_device, in_block, in_host, list, or_zero, status};
+use super::{
+    attempt, between_blocks, copy, execution, find_device, in_block, in_host, list, or_zero, status,
+};
 use crate::error::{Result, ensure};
 use crate::events;
 use crate::exclusive::Patience;
@@ -139,17 +141,6 @@ pub extern "C" fn coprthr_dcopy(
     command("dcopy", dd, flags, |on| {
         between_blocks(on, (from, from_offset), (to, to_offset), bytes)
     })
-}
-
-pub fn between_blocks(
-    station: &Arc<Station>,
-    from: (Handle, usize),
-    to: (Handle, usize),
-    bytes: usize,
-) -> Result<Operation> {
-    let overlaps = from.0 == to.0 && from.1.abs_diff(to.1) < bytes;
-    ensure!(!overlaps, EINVAL, "the two ranges overlap; copy through another block");
-    copy(in_block(station, from.0, from.1), in_block(station, to.0, to.1), bytes)
 }
 
 #[unsafe(no_mangle)]

@@ -1,7 +1,7 @@
 //! Mutexes and conditions.
 
-use super::thread::{Place, destroy_attributes, device_of, init_attributes, set_device};
-use super::{given, status};
+use super::attributes::device_of;
+use super::{Out, given, status};
 use crate::error::{Result, ensure};
 use crate::handles::Handle;
 use crate::memory::{Block, Kind};
@@ -15,13 +15,13 @@ fn block(handle: Option<&Handle>, kind: Kind) -> Result<Arc<Block>> {
     Ok(block)
 }
 
-fn init(place: Place, attributes: Option<&Handle>, kind: Kind) -> Result<()> {
+fn init(place: Out, attributes: Option<&Handle>, kind: Kind) -> Result<()> {
     let place = given(place)?;
     *place = Block::allocate(&device_of(attributes)?, kind, 1)?;
     Ok(())
 }
 
-fn destroy(place: Place, kind: Kind) -> Result<()> {
+fn destroy(place: Out, kind: Kind) -> Result<()> {
     let block = block(place.as_deref(), kind)?;
     ensure!(kind != Kind::Mutex || !sync::is_locked(&block)?, EBUSY, "the mutex is locked");
     Block::free(std::mem::take(given(place)?))
@@ -57,51 +57,21 @@ pub extern "C" fn coprthr_signal(condition: Option<&Handle>) -> c_int {
 }
 
 #[unsafe(no_mangle)]
-pub extern "C" fn coprthr_mutex_attr_init(attributes: Place) -> c_int {
-    status("mutex_attr_init", || init_attributes(attributes))
-}
-
-#[unsafe(no_mangle)]
-pub extern "C" fn coprthr_mutex_attr_destroy(attributes: Place) -> c_int {
-    status("mutex_attr_destroy", || destroy_attributes(attributes))
-}
-
-#[unsafe(no_mangle)]
-pub extern "C" fn coprthr_mutex_attr_setdevice(attributes: Option<&Handle>, dd: c_int) -> c_int {
-    status("mutex_attr_setdevice", || set_device(attributes, dd))
-}
-
-#[unsafe(no_mangle)]
-pub extern "C" fn coprthr_mutex_init(place: Place, attributes: Option<&Handle>) -> c_int {
+pub extern "C" fn coprthr_mutex_init(place: Out, attributes: Option<&Handle>) -> c_int {
     status("mutex_init", || init(place, attributes, Kind::Mutex))
 }
 
 #[unsafe(no_mangle)]
-pub extern "C" fn coprthr_mutex_destroy(place: Place) -> c_int {
+pub extern "C" fn coprthr_mutex_destroy(place: Out) -> c_int {
     status("mutex_destroy", || destroy(place, Kind::Mutex))
 }
 
 #[unsafe(no_mangle)]
-pub extern "C" fn coprthr_cond_attr_init(attributes: Place) -> c_int {
-    status("cond_attr_init", || init_attributes(attributes))
-}
-
-#[unsafe(no_mangle)]
-pub extern "C" fn coprthr_cond_attr_destroy(attributes: Place) -> c_int {
-    status("cond_attr_destroy", || destroy_attributes(attributes))
-}
-
-#[unsafe(no_mangle)]
-pub extern "C" fn coprthr_cond_attr_setdevice(attributes: Option<&Handle>, dd: c_int) -> c_int {
-    status("cond_attr_setdevice", || set_device(attributes, dd))
-}
-
-#[unsafe(no_mangle)]
-pub extern "C" fn coprthr_cond_init(place: Place, attributes: Option<&Handle>) -> c_int {
+pub extern "C" fn coprthr_cond_init(place: Out, attributes: Option<&Handle>) -> c_int {
     status("cond_init", || init(place, attributes, Kind::Condition))
 }
 
 #[unsafe(no_mangle)]
-pub extern "C" fn coprthr_cond_destroy(place: Place) -> c_int {
+pub extern "C" fn coprthr_cond_destroy(place: Out) -> c_int {
     status("cond_destroy", || destroy(place, Kind::Condition))
 }

@@ -10,5 +10,5 @@ pub use error::{ClError, ClResult, code_of, created, guarded, status};
 pub use handle::{Handle, Kind, Object, Shared, release, retain};
 pub use info::{Info, answer, list, named_version, text, unknown_query, value};
 pub use opencl_sys::*;
-pub use pointer::{Address, In, Out, UserData};
+pub use pointer::{Address, In, Out, UserData, check_callback};
 pub use std::ffi::{c_char, c_void};

@@ -142,6 +142,15 @@ impl Address {
     }
 }
 
+pub fn check_callback<F>(notify: Option<F>, user_data: Address) -> ClResult<()> {
+    ensure!(
+        notify.is_some() || user_data.is_null(),
+        CL_INVALID_VALUE,
+        "there is user data but no callback"
+    );
+    Ok(())
+}
+
 impl From<HostAddress> for Address {
     fn from(address: HostAddress) -> Self {
         Self(address.as_ptr())

@@ -3,6 +3,7 @@
 pub mod flags;
 pub mod format;
 pub mod image;
+pub mod image_info;
 pub mod svm;
 
 use crate::context::ClContext;

@@ -1,17 +1,15 @@
 //! A context: numbered devices, each with one in-order queue, and the programs loaded for them.
 
+use crate::claim::{Claim, claim};
 use crate::error::{Error, Result};
-use crate::handle::{Handle, query};
+use crate::group::Group;
 use crate::library::Library;
-use crate::lock::{self, Claim};
-use crate::platform::{Device, Platform};
+use crate::lock;
 use crate::queue::Queue;
 use crate::select::{Choice, Selection, Standard};
-use crate::{ffi, lock as locked};
 use coprthr_base::clmesg;
-use opencl_sys::*;
-use std::ptr;
-use std::sync::{Arc, Mutex, OnceLock, Weak};
+use opencl_sys::cl_device_type;
+use std::sync::{Arc, Mutex, OnceLock};
 
 /// Cloning gives another reference to the same context.
 #[derive(Clone, Debug)]
@@ -24,16 +22,6 @@ pub(crate) struct Shared {
     pub groups: Vec<Arc<Group>>,
     pub kind: cl_device_type,
     claim: Mutex<Option<Claim>>,
-}
-
-/// The devices of one platform, in one OpenCL context.
-#[derive(Debug)]
-pub struct Group {
-    pub(crate) handle: Handle,
-    pub platform: Platform,
-    pub devices: Vec<Device>,
-    /// Whether the OpenCL context was made from a GL context.
-    pub shares_gl: bool,
 }
 
 impl Context {
@@ -101,7 +89,7 @@ impl Context {
         let present: usize = choice.iter().map(|(_, devices)| devices.len()).sum();
         let claim = (selection.lock_key.filter(|_| present > 0))
             .map(|key| {
-                lock::claim(selection.kind as i32, key, present, selection.max_devices.unwrap_or(1))
+                claim(selection.kind as i32, key, present, selection.max_devices.unwrap_or(1))
             })
             .transpose()?;
         let is_ours = |number: usize| match &claim {
@@ -162,100 +150,6 @@ impl Context {
 
     /// Lets other processes have the devices, though memory may still refer to the context.
     pub fn release_devices(&self) {
-        locked(&self.0.claim).take();
-    }
-}
-
-impl Group {
-    /// Contexts over the same devices, such as `stddev` and `stdgpu`, use one OpenCL context:
-    /// on a GPU each costs start-up time and memory.
-    fn shared(platform: Platform, devices: Vec<Device>, extra: &[[isize; 2]]) -> Result<Arc<Self>> {
-        static PLAIN: Mutex<Vec<Weak<Group>>> = Mutex::new(Vec::new());
-        if !extra.is_empty() {
-            return Self::new(platform, devices, extra).map(Arc::new);
-        }
-        let mut plain = locked(&PLAIN);
-        plain.retain(|group| group.strong_count() > 0);
-        if let Some(group) =
-            plain.iter().filter_map(Weak::upgrade).find(|group| group.devices == devices)
-        {
-            return Ok(group);
-        }
-        let group = Arc::new(Self::new(platform, devices, &[])?);
-        plain.push(Arc::downgrade(&group));
-        Ok(group)
-    }
-
-    /// A context for one device, as `clcc` compiles in.
-    pub fn of(platform: Platform, device: Device) -> Result<Self> {
-        Self::new(platform, vec![device], &[])
-    }
-
-    /// One for each device that an AMD platform can compile for, present or not.
-    pub fn offline(platform: Platform) -> Result<Vec<Self>> {
-        const CONTEXT_OFFLINE_DEVICES_AMD: isize = 0x403F;
-        let properties =
-            [CL_CONTEXT_PLATFORM, platform.raw() as isize, CONTEXT_OFFLINE_DEVICES_AMD, 1, 0];
-        // SAFETY: the properties end in 0, `query` gives the room that it states, and each
-        // handle gets a reference of its own.
-        unsafe {
-            let whole =
-                Handle::create("clCreateContextFromType", ffi::clReleaseContext, |status| {
-                    ffi::clCreateContextFromType(
-                        properties.as_ptr(),
-                        CL_DEVICE_TYPE_ALL,
-                        ptr::null(),
-                        ptr::null(),
-                        status,
-                    )
-                })?;
-            let ids = query::<usize>("clGetContextInfo", |room, value, size| {
-                ffi::clGetContextInfo(whole.raw(), CL_CONTEXT_DEVICES, room, value, size)
-            })?;
-            let group = |id: usize| {
-                let handle = Handle::create("clRetainContext", ffi::clReleaseContext, |status| {
-                    *status = ffi::clRetainContext(whole.raw());
-                    whole.raw()
-                })?;
-                Ok(Self {
-                    handle,
-                    platform,
-                    devices: vec![Device(id as cl_device_id)],
-                    shares_gl: false,
-                })
-            };
-            ids.into_iter().map(group).collect()
-        }
-    }
-
-    fn new(platform: Platform, devices: Vec<Device>, extra: &[[isize; 2]]) -> Result<Self> {
-        let is_gl = |key: isize| (CL_GL_CONTEXT_KHR..=CL_CGL_SHAREGROUP_KHR).contains(&key);
-        let shares_gl = extra.iter().any(|&[key, _]| is_gl(key))
-            && devices.iter().all(|device| device.has_extension("cl_khr_gl_sharing"));
-        let mut properties = vec![CL_CONTEXT_PLATFORM, platform.raw() as isize];
-        // A platform without sharing would refuse the GL properties; its objects are copied instead.
-        let kept = extra
-            .iter()
-            .filter(|&&[key, _]| key != CL_CONTEXT_PLATFORM && (shares_gl || !is_gl(key)));
-        properties.extend(kept.flatten().chain(&[0]));
-        let (count, ids) = (devices.len() as cl_uint, devices.as_ptr().cast());
-        // SAFETY: the properties end in 0, and a `Device` is its id.
-        let handle = unsafe {
-            Handle::create("clCreateContext", ffi::clReleaseContext, |status| {
-                ffi::clCreateContext(
-                    properties.as_ptr(),
-                    count,
-                    ids,
-                    ptr::null(),
-                    ptr::null(),
-                    status,
-                )
-            })
-        }?;
-        Ok(Self { handle, platform, devices, shares_gl })
-    }
-
-    pub fn raw(&self) -> cl_context {
-        self.handle.raw()
+        lock(&self.0.claim).take();
     }
 }

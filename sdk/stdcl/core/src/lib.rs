@@ -9,15 +9,16 @@
 extern crate coprthr_ocl as _;
 
 mod buffer;
+mod claim;
 mod context;
 mod error;
 mod ffi;
 #[cfg(feature = "clgl")]
 pub mod gl;
+mod group;
 mod handle;
 mod kernel;
 mod library;
-mod lock;
 pub mod memory;
 #[cfg(feature = "offload")]
 #[doc(hidden)]
@@ -29,8 +30,9 @@ mod select;
 
 pub use buffer::Buffer;
 pub use bytemuck::Pod;
-pub use context::{Context, Group};
+pub use context::Context;
 pub use error::{Error, Result, status_name};
+pub use group::Group;
 pub use kernel::{Argument, Arguments, Kernel, Local, Range};
 pub use library::{Build, ProgramId};
 pub use queue::{Completion, Kinds, Ownership, Queue};

@@ -2,9 +2,9 @@
 
 pub use coprthr_abi::request::line_directive;
 
-use crate::context::Group;
 use crate::error::{Error, Result, check};
 use crate::ffi;
+use crate::group::Group;
 use crate::handle::{Handle, list, query, query_text};
 use coprthr_base::layout;
 use coprthr_clelf::Vendor;

@@ -1,7 +1,7 @@
 //! A device's queue, and the events of the commands that nobody has waited for yet.
 
-use crate::context::Group;
 use crate::error::{Result, check};
+use crate::group::Group;
 use crate::handle::Handle;
 use crate::platform::Device;
 use crate::{ffi, lock};

@@ -1,8 +1,9 @@
 //! One loaded program: where it came from, and its kernels once it is built.
 
 use super::ProgramId;
-use crate::context::{Context, Group};
+use crate::context::Context;
 use crate::error::{Error, Result};
+use crate::group::Group;
 use crate::handle::Handle;
 use crate::program::{Program, implicit_options, include_option};
 use coprthr_base::clmesg;

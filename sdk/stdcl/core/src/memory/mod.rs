@@ -5,8 +5,9 @@ mod shape;
 pub(crate) use shape::Extent;
 pub use shape::{Image, Shape};
 
-use crate::context::{Context, Group};
+use crate::context::Context;
 use crate::error::{Error, Result};
+use crate::group::Group;
 use crate::handle::Handle;
 use crate::lock;
 use crate::queue::{Completion, Kinds};

@@ -1,9 +1,9 @@
 //! Buffers and images, and the OpenCL calls that differ between them.
 
 use super::Direction;
-use crate::context::Group;
 use crate::error::{Error, Result, check};
 use crate::ffi;
+use crate::group::Group;
 use crate::handle::Handle;
 use crate::queue::Queue;
 use opencl_sys::*;
