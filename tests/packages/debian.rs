@@ -1,6 +1,7 @@
 //! The debs, in a Debian root that has never seen the sources.
 
 use crate::support::{Succeed, Tier, VERSION, assert_says, kept, skip};
+use coprthr_tests::manual::{self, Kind, Step};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -18,15 +19,14 @@ fn lintian_finds_no_error() {
 #[test]
 fn the_debs_install_run_upgrade_and_purge() {
     let Some(tier) = Tier::enter("debian") else { return };
-    if Command::new("id").arg("-u").text().trim() != "0" {
-        return skip("debian", "entering a Debian root takes root");
-    }
-    let root = Root::copy_of_bare(&tier.scratch.join("root"));
+    let Some(root) = Root::copy_of_bare(&tier.scratch.join("root")) else { return };
+    // clpeak asks for any driver, and apt would bring another vendor's.
+    root.run("cd /tmp; apt-get update; apt-get download clpeak; dpkg-deb -x clpeak*.deb /usr/local/clpeak");
     root.add("old", &tier.dist("default", "deb", &["--candidate", "1"]));
     root.add("new", &tier.dist("default", "deb", &[]));
     let listing = "find / -xdev \\( -path /var -o -path /tmp \\) -prune -o -print | sort";
     // Installing and removing the system's packages leaves traces that are not ours.
-    root.run("apt-get update; apt-get install -y /tmp/old/*.deb; apt-get purge -y '*coprthr*'");
+    root.run("apt-get install -y /tmp/old/*.deb; apt-get purge -y '*coprthr*'");
     root.run(
         "echo libother.so >/tmp/other.icd; install -Dm644 -t /etc/OpenCL/vendors /tmp/other.icd",
     );
@@ -57,11 +57,44 @@ fn the_debs_install_run_upgrade_and_purge() {
     std::fs::remove_dir_all(&root.0).unwrap();
 }
 
+#[test]
+fn the_primer_works_word_for_word() {
+    let Some(tier) = Tier::enter("primer") else { return };
+    let Some(root) = Root::copy_of_bare(&tier.scratch.join("root")) else { return };
+    root.run("apt-get purge -y --autoremove gcc libc6-dev pkgconf clinfo ocl-icd-libopencl1");
+    root.run("useradd --create-home reader");
+    root.add("release", &tier.dist("default", "deb", &[]));
+    for step in manual::primer() {
+        match step {
+            Step::Save { name, text } => {
+                std::fs::write(root.0.join("home/reader").join(name), text).unwrap();
+            }
+            Step::Type(commands) => {
+                let (user, folder) = match commands.kind {
+                    Kind::AsRoot => ("root", "/tmp/release"),
+                    Kind::Ordinary | Kind::Fails => ("reader", "/home/reader"),
+                };
+                let mut shell = root.enter();
+                shell.args(["setpriv", "--init-groups", "--reuid", user, "--regid", user]);
+                shell.args(["env", "-C", folder, "sh", "-ec", &commands.script]);
+                let output = shell.env("HOME", folder).output().unwrap();
+                let said = [output.stdout, output.stderr].concat();
+                commands.check(output.status.success(), &String::from_utf8_lossy(&said));
+            }
+        }
+    }
+    std::fs::remove_dir_all(&root.0).unwrap();
+}
+
 struct Root(PathBuf);
 
 impl Root {
-    /// Has a C compiler and two OpenCL programs, but nothing that the SDK depends on.
-    fn copy_of_bare(folder: &Path) -> Self {
+    /// Has a C compiler and `clinfo`, but nothing that the SDK depends on.
+    fn copy_of_bare(folder: &Path) -> Option<Self> {
+        if Command::new("id").arg("-u").text().trim() != "0" {
+            skip("debian", "entering a Debian root takes root");
+            return None;
+        }
         let archive = kept("bookworm.tar");
         if !archive.exists() {
             let new = kept("bookworm-new.tar");
@@ -82,10 +115,7 @@ impl Root {
         for file in ["etc/hosts", "etc/resolv.conf"] {
             std::fs::copy(Path::new("/").join(file), folder.join(file)).unwrap();
         }
-        let root = Self(folder.into());
-        // clpeak asks for any driver, and apt would bring another vendor's.
-        root.run("cd /tmp; apt-get update; apt-get download clpeak; dpkg-deb -x clpeak*.deb /usr/local/clpeak");
-        root
+        Some(Self(folder.into()))
     }
 
     fn add(&self, name: &str, packages: &[PathBuf]) {
@@ -94,9 +124,13 @@ impl Root {
         Command::new("cp").args(packages).arg(folder).text();
     }
 
-    /// The mount of /proc is private to the command, and ends with it.
     #[track_caller]
     fn run(&self, script: &str) -> String {
+        self.enter().args(["sh", "-ec", script]).text()
+    }
+
+    /// The mount of /proc is private to the command, and ends with it.
+    fn enter(&self) -> Command {
         let mut enter = Command::new("unshare");
         enter
             .env_clear()
@@ -106,6 +140,6 @@ impl Root {
             .env("DEBIAN_FRONTEND", "noninteractive")
             .args(["--mount-proc", "--root"])
             .arg(&self.0);
-        enter.args(["sh", "-ec", script]).text()
+        enter
     }
 }

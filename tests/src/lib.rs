@@ -9,6 +9,7 @@
 //! work.on(Platform::Pocl).run("./memory").passes();
 //! ```
 
+pub mod manual;
 pub mod remote;
 
 use std::ffi::OsString;

@@ -8,25 +8,38 @@ const BEGIN: &str = "<!-- begin: written by `cargo xtask codegen` -->\n";
 const END: &str = "<!-- end -->";
 
 pub fn run() -> Result<()> {
-    files::update(&workspace::root().join("INSTALL.md"), install_guide()?.1.as_bytes(), 0o644)
+    for (page, text) in pages()? {
+        files::update(&workspace::root().join(page), text.as_bytes(), 0o644)?;
+    }
+    Ok(())
 }
 
-/// INSTALL.md as it is, and as it should be.
-fn install_guide() -> Result<(String, String)> {
-    let old = files::read_text(&workspace::root().join("INSTALL.md"))?;
-    let parts =
-        old.split_once(BEGIN).and_then(|(before, rest)| Some((before, rest.split_once(END)?.1)));
-    let (before, after) =
-        parts.context("INSTALL.md has lost the marks around its option tables")?;
-    let new = format!("{before}{BEGIN}\n{}{END}{after}", reference::markdown());
-    Ok((old, new))
+/// Each page that has option tables, as it should be.
+fn pages() -> Result<[(&'static str, String); 2]> {
+    let with = |page, tables: String| -> Result<_> {
+        let old = files::read_text(&workspace::root().join(page))?;
+        let parts = old
+            .split_once(BEGIN)
+            .and_then(|(before, rest)| Some((before, rest.split_once(END)?.1)));
+        let (before, after) =
+            parts.with_context(|| format!("{page} has lost the marks around its option tables"))?;
+        Ok((page, format!("{before}{BEGIN}\n{tables}{END}{after}")))
+    };
+    Ok([
+        with("INSTALL.md", reference::markdown(|option| option.is_effective()))?,
+        with("docs/migration.md", reference::markdown(|option| !option.is_effective()))?,
+    ])
 }
 
 #[cfg(test)]
 mod tests {
+    use super::*;
+
     #[test]
-    fn the_install_guide_lists_the_options_as_they_are() {
-        let (old, new) = super::install_guide().unwrap();
-        assert!(old == new, "INSTALL.md is out of date; run `cargo xtask codegen`");
+    fn the_manual_lists_the_options_as_they_are() {
+        for (page, text) in pages().unwrap() {
+            let is_current = files::read_text(&workspace::root().join(page)).unwrap() == text;
+            assert!(is_current, "{page} is out of date; run `cargo xtask codegen`");
+        }
     }
 }

@@ -80,7 +80,7 @@ pub fn run(cli: Cli) -> Result<()> {
             if run { "check" } else { "all" },
         ),
         Verb::Release(arguments) => crate::release::run(&arguments),
-        Verb::Doc => crate::doc::run(&configure::saved_plan(build_dir)?),
+        Verb::Doc => crate::doc::run(),
         Verb::Codegen => codegen::run(),
     }
 }

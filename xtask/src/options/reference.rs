@@ -16,9 +16,9 @@ pub fn help() -> String {
     text + "--disable-X and --enable-X=no turn a switch off. --without-X goes back to the default."
 }
 
-pub fn markdown() -> String {
+pub fn markdown(is_wanted: fn(&Opt) -> bool) -> String {
     let mut text = String::new();
-    for (heading, options) in groups() {
+    for (heading, options) in groups().filter(|(_, options)| is_wanted(options[0])) {
         text += &format!("### {heading}\n\n| Option | Default | Meaning |\n|---|---|---|\n");
         for option in options {
             let default = option.default_value().map(|value| value.to_string()).unwrap_or_default();
@@ -46,7 +46,7 @@ fn groups() -> impl Iterator<Item = (&'static str, Vec<&'static Opt>)> {
         "Settings",
         "Variables, also read from the environment",
         "No longer needed, and accepted with a note",
-        "Not in this release, and refused",
+        "Refused",
     ];
     let group = |option: &Opt| match option {
         _ if !option.is_available() => 5,
