@@ -14,7 +14,7 @@ const HOME: &str = if cfg!(windows) { "USERPROFILE" } else { "HOME" };
 const ROOT: Option<u32> = Some(0);
 pub const DEFAULT_PORT: u16 = 2112;
 
-#[derive(Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Config {
     /// The `lib` of each entry of `platforms`.
     pub libraries: Vec<String>,
