@@ -99,6 +99,7 @@ pub static FOR_TESTS: &[Prerequisite] = &[
     file("/usr/lib/*/libEGL_mesa.so.0", "libegl-mesa0 libgl1-mesa-dri"),
     program("cmake", "cmake").dnf("cmake").pkg("cmake"),
     program("ip", "iproute2").dnf("iproute"),
+    program("gdb", "gdb").dnf("gdb").pkg("gdb"),
     program("ps", "procps").dnf("procps-ng"),
 ];
 

@@ -26,6 +26,8 @@ pub struct KernelInfo {
     pub observes_groups: bool,
     /// Whether it may wait for the host or for another thread (plain C only).
     pub may_block: bool,
+    /// Whether it needs a [`crate::check::CheckedLaunch`].
+    pub is_checked: bool,
     /// What the vectoriser decided and why, one sentence each.
     pub remarks: Vec<String>,
 }

@@ -5,6 +5,7 @@
 
 pub mod binary;
 pub mod call;
+pub mod check;
 pub mod envelope;
 pub mod kernel;
 pub mod portable;

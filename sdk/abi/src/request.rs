@@ -81,6 +81,8 @@ pub struct BuildOptions {
     /// Checked clang options, one word each: `-Dx=1`, `-Idir`, `-w`, `-cl-mad-enable` and the like.
     /// `-cl-std` is not among them; it sets `dialect`.
     pub clang_flags: Vec<String>,
+    /// Adds the checks of [`crate::check`]. It has no effect for a co-processor.
+    pub check: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

@@ -1,6 +1,7 @@
 //! What every library and tool of the SDK shares: the settings chosen by `configure`, the
 //! `clmesg` log, and where the rest of the installed tree is.
 
+pub mod check;
 pub mod config;
 pub mod layout;
 pub mod message;

@@ -33,8 +33,8 @@ impl Driver {
         Self::new(&sdk.join(VENDORS).join("coprthr.icd"), Role::Ours)
     }
 
-    /// The client of a server, which `variables` lead it to.
-    pub fn remote(
+    /// One that has no ICD file, such as the client of a server, which `variables` lead it to.
+    pub fn of_library(
         name: &str,
         description: String,
         role: Role,

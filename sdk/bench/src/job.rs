@@ -3,7 +3,9 @@
 use crate::cl::{Arg, Buffer, Launch, Program, Session};
 use anyhow::{Result, ensure};
 use bytemuck::Pod;
+use std::cell::Cell;
 use std::ops::Range;
+use std::time::Instant;
 
 /// The reference is computed for about this many results, spread over the whole output.
 const CHECKED: usize = 4099;
@@ -13,6 +15,8 @@ pub type Case = fn(&mut Job) -> Result<()>;
 pub struct Job {
     pub session: Session,
     pub random: fastrand::Rng,
+    /// Whether the next run prints an empty line as it starts, and then its seconds.
+    pub announces_run: Cell<bool>,
     program: Program,
     launches: Vec<Launch>,
 }
@@ -40,7 +44,13 @@ macro_rules! args {
 impl Job {
     pub fn new(session: Session, source: &str) -> Result<Self> {
         let program = session.build(source)?;
-        Ok(Self { session, random: fastrand::Rng::with_seed(1), program, launches: Vec::new() })
+        Ok(Self {
+            session,
+            random: fastrand::Rng::with_seed(1),
+            announces_run: Cell::new(false),
+            program,
+            launches: Vec::new(),
+        })
     }
 
     pub fn floats(&mut self, count: usize, range: Range<f32>) -> Vec<f32> {
@@ -83,6 +93,11 @@ impl Job {
     }
 
     pub fn run(&self) -> Result<()> {
+        if self.announces_run.take() {
+            println!();
+            let start = Instant::now();
+            return self.run().map(|()| println!("{}", start.elapsed().as_secs_f64()));
+        }
         self.enqueue()?;
         self.session.finish()
     }

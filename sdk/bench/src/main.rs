@@ -6,6 +6,7 @@
 
 mod cases;
 mod chart;
+mod check;
 mod cl;
 mod driver;
 mod job;
@@ -50,6 +51,9 @@ struct Arguments {
     /// Measure CLRPC in place of the other rows, beside each peer that has a `pocld`
     #[arg(long, conflicts_with = "filters")]
     remote: bool,
+    /// Run the kernels under `cldebug --check`, beside Oclgrind
+    #[arg(long, conflicts_with = "remote")]
+    check: bool,
     /// How many turns each driver gets on a row; its best counts
     #[arg(long, default_value_t = 5, value_parser = clap::value_parser!(u32).range(1..))]
     rounds: u32,
@@ -80,7 +84,7 @@ fn run(arguments: Arguments) -> Result<()> {
     }
     let is_chosen = |name: &str, group: &str| match &arguments.filters[..] {
         _ if group == remote::GROUP && !arguments.list => arguments.remote,
-        _ if arguments.remote => false,
+        _ if arguments.remote || (arguments.check && group != rows::KERNELS) => false,
         [] => group != rows::SLOW || arguments.all || arguments.list,
         filters => filters.iter().any(|filter| name.contains(filter) || group == filter),
     };
@@ -102,6 +106,9 @@ fn run(arguments: Arguments) -> Result<()> {
         arguments.sdk.as_deref().ok_or_else(|| anyhow::anyhow!("name the SDK with --sdk DIR"))?;
     if arguments.remote {
         return remote::compare(&chosen, sdk, &arguments.peer, arguments.rounds);
+    }
+    if arguments.check {
+        return check::compare(&chosen, sdk);
     }
     let mut drivers = vec![Driver::ours(sdk)?];
     if !arguments.alone {

@@ -87,7 +87,7 @@ fn in_new_process(row: &Row, cache: &std::path::Path) -> Result<f64> {
     Ok(if matches!(row.measure, Measure::FirstContext) { elapsed } else { line.trim().parse()? })
 }
 
-/// The new process of [`in_new_process`]. It prints one line, as soon as it has its figure.
+/// A process that measures once. It prints its figure as soon as it has it.
 pub fn probe(row: &Row) -> Result<()> {
     let session = Session::open()?;
     let start = Instant::now();
@@ -95,6 +95,11 @@ pub fn probe(row: &Row) -> Result<()> {
         Measure::FirstResult(source, case, _) => {
             case(&mut Job::new(session, &source())?)?;
             println!("{}", start.elapsed().as_secs_f64());
+        }
+        Measure::Kernel(source, case) => {
+            let mut job = Job::new(session, &source())?;
+            job.announces_run.set(true);
+            case(&mut job)?;
         }
         Measure::FirstContext => {
             let version = session.describe(opencl_sys::CL_DRIVER_VERSION)?;

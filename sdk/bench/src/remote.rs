@@ -106,7 +106,7 @@ impl Servers {
         self.start(server, port, vendors)?;
         let description = format!("clrpcd, serving the driver in {}", vendors.display());
         let library = self.sdk.join("lib/libclrpc.so");
-        Driver::remote(name, description, Role::Ours, &library, vec![("HOME", home.into())])
+        Driver::of_library(name, description, Role::Ours, &library, vec![("HOME", home.into())])
     }
 
     fn pocld(&mut self, prefix: &Path, vendors: &Path) -> Result<Driver> {
@@ -120,7 +120,7 @@ impl Servers {
         ];
         let library = std::fs::read_to_string(vendors.join("pocl.icd"))?;
         let description = format!("pocld, serving the driver in {}", vendors.display());
-        Driver::remote("pocld", description, Role::Peer, Path::new(library.trim()), variables)
+        Driver::of_library("pocld", description, Role::Peer, Path::new(library.trim()), variables)
     }
 
     /// The namespace is empty, and PoCL takes a few ports after the one that it is given.

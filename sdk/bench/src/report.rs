@@ -148,7 +148,7 @@ fn quantity(measure: Measure, figure: f64) -> String {
     }
 }
 
-fn duration(seconds: f64) -> String {
+pub fn duration(seconds: f64) -> String {
     if seconds < 1e-3 {
         format!("{:.2} us", seconds * 1e6)
     } else {

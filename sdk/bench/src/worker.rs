@@ -7,7 +7,7 @@ use crate::rows::{self, Measure, Row};
 use anyhow::{Result, anyhow};
 use std::fs::File;
 use std::io::{BufRead, BufReader, Read, Seek, Write};
-use std::process::{Child, Stdio};
+use std::process::{Child, Command, Stdio};
 use std::sync::mpsc::{Receiver, RecvTimeoutError, channel};
 use std::time::Duration;
 
@@ -15,7 +15,7 @@ use std::time::Duration;
 const SETTLE: Duration = Duration::from_millis(10);
 const PATIENCE: Duration = Duration::from_secs(600);
 
-struct Worker {
+pub struct Worker {
     child: Child,
     lines: Receiver<String>,
     errors: File,
@@ -73,8 +73,13 @@ impl Worker {
         {
             command.env("LD_PRELOAD", library);
         }
+        command.args(["--serve", row.name]);
+        Self::spawn(command)
+    }
+
+    pub fn spawn(mut command: Command) -> Result<Self> {
         let errors = tempfile::tempfile()?;
-        command.args(["--serve", row.name]).stdin(Stdio::piped()).stdout(Stdio::piped());
+        command.stdin(Stdio::piped()).stdout(Stdio::piped());
         let mut child = command.stderr(errors.try_clone()?).spawn()?;
         let (output, (sender, lines)) = (child.stdout.take().expect("piped above"), channel());
         std::thread::spawn(move || {
@@ -93,17 +98,33 @@ impl Worker {
         Ok(self.line()?.parse()?)
     }
 
-    fn line(&mut self) -> Result<String> {
-        match self.lines.recv_timeout(PATIENCE) {
-            Ok(line) => Ok(line),
-            Err(RecvTimeoutError::Timeout) => Err(anyhow!("no answer in {} s", PATIENCE.as_secs())),
+    pub fn line(&mut self) -> Result<String> {
+        self.line_within(PATIENCE)?.ok_or_else(|| anyhow!("no answer in {} s", PATIENCE.as_secs()))
+    }
+
+    pub fn line_within(&mut self, patience: Duration) -> Result<Option<String>> {
+        match self.lines.recv_timeout(patience) {
+            Ok(line) => Ok(Some(line)),
+            Err(RecvTimeoutError::Timeout) => Ok(None),
             Err(RecvTimeoutError::Disconnected) => {
-                let (status, mut said) = (self.child.wait()?, Vec::new());
-                self.errors.rewind()?;
-                self.errors.read_to_end(&mut said)?;
-                Err(anyhow!("{} ({status})", String::from_utf8_lossy(&said).trim()))
+                self.succeeds()?;
+                Err(anyhow!("it ended without an answer"))
             }
         }
+    }
+
+    /// Waits for its end.
+    pub fn succeeds(&mut self) -> Result<()> {
+        let (status, mut said) = (self.child.wait()?, Vec::new());
+        self.errors.rewind()?;
+        self.errors.read_to_end(&mut said)?;
+        anyhow::ensure!(status.success(), "{} ({status})", String::from_utf8_lossy(&said).trim());
+        Ok(())
+    }
+
+    pub fn kill(&mut self) {
+        let _ = self.child.kill();
+        let _ = self.child.wait();
     }
 }
 
@@ -112,7 +133,6 @@ impl Drop for Worker {
         // The end of its input lets it tidy up; one that has hung is ended.
         drop(self.child.stdin.take());
         let _ = self.lines.recv_timeout(Duration::from_secs(2));
-        let _ = self.child.kill();
-        let _ = self.child.wait();
+        self.kill();
     }
 }

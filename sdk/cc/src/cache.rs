@@ -173,7 +173,7 @@ fn dependencies(
     included.iter().all(is_settled).then_some(files)
 }
 
-fn sources(request: &Request) -> impl Iterator<Item = &Source> {
+pub fn sources(request: &Request) -> impl Iterator<Item = &Source> {
     fn of(action: &Action) -> Vec<&Source> {
         match action {
             Action::Build(source) => vec![source],

@@ -5,6 +5,7 @@
 
 mod cache;
 pub mod flatten;
+pub mod kept;
 pub mod options;
 mod process;
 mod settings;
@@ -15,7 +16,7 @@ pub use settings::{compiler_path, tuning};
 use cache::Cache;
 use coprthr_abi::binary::ProgramBinary;
 use coprthr_abi::portable::Coprocessor;
-use coprthr_abi::request::{Action, Request, Response, Source};
+use coprthr_abi::request::{Action, BuildOptions, Request, Response, Source};
 use coprthr_abi::target::Target;
 use coprthr_base::layout;
 use options::Options;
@@ -27,8 +28,10 @@ use std::time::SystemTime;
 pub fn build(action: Action, options: &Options) -> Response {
     let host = Target::host();
     let targets = if options.portable { host.all_levels().collect() } else { vec![host] };
+    let check = options.build.check || coprthr_base::check::is_on();
+    let build = BuildOptions { check, ..options.build.clone() };
     let mut response = match tuning() {
-        Ok(tuning) => run(&Request { action, options: options.build.clone(), tuning, targets }),
+        Ok(tuning) => run(&Request { action, options: build, tuning, targets }),
         Err(reason) => failure(reason),
     };
     if options.report {
@@ -63,14 +66,19 @@ pub fn run(request: &Request) -> Response {
     request.options.clang_flags.extend(flags);
 
     let compiler = compiler_path();
-    let slot = Cache::from_settings().and_then(|cache| cache.slot(&compiler, &request));
+    let kept = kept::folder();
+    let cache = Cache::from_settings().filter(|_| kept.is_none());
+    let slot = cache.and_then(|cache| cache.slot(&compiler, &request));
     if let Some(response) = slot.as_ref().and_then(cache::Slot::load) {
         return response;
     }
     let started = SystemTime::now();
     let response = settings::time_limit()
-        .and_then(|limit| process::run(&compiler, &request, limit))
+        .and_then(|limit| process::run(&compiler, &request, limit, kept.as_deref()))
         .unwrap_or_else(failure);
+    if let Some(folder) = kept {
+        kept::store(&folder, &request, &response);
+    }
     if let Some(slot) = slot {
         slot.store(&request, &response, started);
     }

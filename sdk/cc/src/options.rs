@@ -23,7 +23,7 @@ pub struct Options {
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
 pub enum OptionError {
     #[error(
-        "unknown build option `{0}`; the options are -D, -U, -I, -w, -W..., -x, OpenCL's -cl-... options, -coprthr-portable and -coprthr-report"
+        "unknown build option `{0}`; the options are -D, -U, -I, -w, -W..., -x, OpenCL's -cl-... options, -coprthr-check, -coprthr-portable and -coprthr-report"
     )]
     Unknown(String),
     #[error("build option `{0}` needs a value after it")]
@@ -77,6 +77,7 @@ pub fn parse_words(words: Vec<String>) -> Result<Options, OptionError> {
         match word.as_str() {
             "-create-library" => options.create_library = true,
             "-enable-link-options" => options.enable_link_options = true,
+            "-coprthr-check" => options.build.check = true,
             "-coprthr-portable" => options.portable = true,
             "-coprthr-report" => options.report = true,
             // OpenCL 1.2 spells it this way among the linker's options.
@@ -193,7 +194,7 @@ mod tests {
     #[test]
     fn our_own_options_and_the_dialect_are_taken_out() {
         let options = parse("-cl-std=CL3.0 -coprthr-portable -coprthr-report").unwrap();
-        let build = BuildOptions { dialect: Dialect::OpenCl(300), clang_flags: vec![] };
+        let build = BuildOptions { dialect: Dialect::OpenCl(300), ..Default::default() };
         assert_eq!(options, Options { build, portable: true, report: true, ..Default::default() });
         assert_eq!(parse("-x c").unwrap().build.dialect, Dialect::PlainC);
     }

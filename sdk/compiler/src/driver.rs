@@ -2,6 +2,7 @@
 
 use crate::frontend::Device;
 use crate::llvm::{self, Module};
+use crate::prepare::Checks;
 use crate::program::{Program, Symbol};
 use crate::signature::EntryPoints;
 use crate::{
@@ -59,7 +60,12 @@ fn act(request: &Request, response: &mut Response) -> Result<ProgramBinary> {
         }
         Action::Translate { .. } => return Err("a translation cannot hold another".into()),
     };
-    let mut program = read_program(&module, entry_points, device)?;
+    let checks = match action {
+        _ if !request.options.check || device.core.is_some() => Checks::Off,
+        Action::Build(source) => Checks::On(Some(source)),
+        _ => Checks::On(None),
+    };
+    let mut program = read_program(&module, entry_points, device, checks)?;
     if request.options.dialect == Dialect::Threads {
         crate::threads::spread_blocking_groups(&mut program);
     }
@@ -83,13 +89,18 @@ fn link(parts: &[Unlinked], arch: Arch) -> Result<Module> {
     Ok(module)
 }
 
-fn read_program(module: &Module, entry_points: EntryPoints, device: Device) -> Result<Program> {
+fn read_program(
+    module: &Module,
+    entry_points: EntryPoints,
+    device: Device,
+    checks: Checks,
+) -> Result<Program> {
     let pointer_bytes = device.target.arch.pointer_bytes();
     let kernels = signature::find_kernels(module, entry_points)?;
     // The built-ins are OpenCL C, so this must be asked before they join the module.
     let is_plain_c = plain_c::is_dialect_of(module);
     builtins::link_into(module, pointer_bytes)?;
-    let entries = prepare::flatten(module, kernels, is_plain_c)?;
+    let entries = prepare::flatten(module, kernels, is_plain_c, checks)?;
     dump("llvm", || module.to_string());
     read::read_program(module, entries, pointer_bytes, is_plain_c || device.core.is_some())
 }

@@ -14,6 +14,9 @@ use std::{env, fs, io};
 const SDK_PRELUDE: &str = include_str!("../dialect/sdk.h");
 /// They would only keep the vectoriser from seeing the program's structure.
 const IGNORED_FLAGS: [&str; 2] = ["-cl-opt-disable", "-g"];
+/// What a checked kernel's reports need: lines, files as they were named, and variables' names.
+const REPORT_FLAGS: [&str; 3] =
+    ["-gline-tables-only", "-fdebug-compilation-dir=.", "-fno-discard-value-names"];
 
 /// What a source is compiled for.
 #[derive(Clone, Copy)]
@@ -127,6 +130,9 @@ fn attempt(
     let output = ["-O2", "-Xclang", "-disable-llvm-passes", "-emit-llvm", "-c", "-H", "-o", "-"];
     arguments.extend(common.into_iter().chain(output).map(OsString::from));
     arguments.extend(device.core.into_iter().flat_map(macros).map(OsString::from));
+    if options.check {
+        arguments.extend(REPORT_FLAGS.map(OsString::from));
+    }
     let header_folder = (!headers.is_empty()).then(|| write_headers(headers)).transpose()?;
     if let Some(folder) = &header_folder {
         arguments.extend(["-I".into(), folder.path().into()]);

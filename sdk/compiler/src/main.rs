@@ -2,6 +2,7 @@
 //! `coprthr_abi::request` has the details. Libraries and `clcc` run it, and users need not.
 
 mod builtins;
+mod check;
 mod codegen;
 mod driver;
 mod emit;

@@ -9,7 +9,8 @@ use coprthr_abi::request::{BuildOptions, Source};
 use coprthr_abi::target::{Arch, System};
 use std::fmt::Write;
 
-pub const LOCAL_SECTION: &str = "coprthr.local";
+const LOCAL_SECTION: &str = "coprthr.local";
+pub const LOCAL_ADDRESS_SPACE: u32 = 3;
 
 /// Every built-in's declaration, one a line.
 const PROTOTYPES: &str = include_str!(concat!(env!("OUT_DIR"), "/prototypes.txt"));
@@ -186,4 +187,9 @@ pub fn resolve_local_marks(module: &Module) -> Vec<Val> {
 /// clang records the OpenCL C version in all that it compiles as such.
 pub fn is_dialect_of(module: &Module) -> bool {
     module.get_global_metadata_size("opencl.ocl.version") == 0
+}
+
+/// Whether a variable of either dialect is `__local`.
+pub fn is_local(variable: Val) -> bool {
+    variable.ty().address_space() == LOCAL_ADDRESS_SPACE || variable.section() == LOCAL_SECTION
 }

@@ -4,11 +4,15 @@ use crate::Result;
 use crate::llvm::{self, Builder, IntPredicate, Module, Opcode, Ty, Val};
 use coprthr_abi::call::MAX_GROUP_ITEMS;
 use coprthr_abi::kernel::KernelInfo;
+use coprthr_abi::request::Source;
 use coprthr_ssa::ir::Query;
 
 pub const BARRIER: &str = "__coprthr_barrier";
 
 const INLINE: &str = "globaldce, function(sroa, simplifycfg), always-inline, globaldce";
+/// For a kernel that is to be checked: every access of the source remains.
+const INLINE_ONLY: &str =
+    "globaldce, function(mem2reg), always-inline, globaldce, function(mem2reg)";
 /// No pass here may duplicate a block along a divergent path, since the block could hold a barrier.
 const SIMPLIFY: &str = "function(
     sroa, early-cse, simplifycfg, instcombine<no-verify-fixpoint>, simplifycfg,
@@ -23,10 +27,18 @@ pub struct Entry {
     pub queries: Vec<(Query, u8)>,
 }
 
+#[derive(Clone, Copy)]
+pub enum Checks<'a> {
+    Off,
+    /// With the source, unless the program is being linked.
+    On(Option<&'a Source>),
+}
+
 pub fn flatten(
     module: &Module,
     kernels: Vec<(KernelInfo, Val)>,
     may_poll: bool,
+    checks: Checks,
 ) -> Result<Vec<Entry>> {
     let has_barriers = llvm::functions(module).any(|function| function.name() == BARRIER);
     llvm::functions(module)
@@ -36,8 +48,14 @@ pub fn flatten(
         .filter_map(|function| Some((function, query_of(&function.name())?)))
         .collect();
     let names: Vec<String> = asked.iter().map(|(function, _)| function.name()).collect();
-    let entries: Vec<Entry> =
-        kernels.into_iter().map(|(info, kernel)| entry(module, info, kernel, &asked)).collect();
+    let is_checked = matches!(checks, Checks::On(_));
+    let entries: Vec<Entry> = (kernels.into_iter())
+        .map(|(info, kernel)| entry(module, KernelInfo { is_checked, ..info }, kernel, &asked))
+        .collect();
+    if let Checks::On(source) = checks {
+        llvm::run_passes(module, INLINE_ONLY, None);
+        crate::check::instrument(module, &entries, source);
+    }
     llvm::run_passes(module, INLINE, None);
     for function in llvm::functions(module) {
         if let Some(number) = names.iter().position(|name| *name == function.name()) {

@@ -122,7 +122,11 @@ fn c_argument(function: Val, index: usize, local_parameters: &[Val]) -> ArgInfo 
     let ty = function.by_value_type(index).unwrap_or(parameter.ty());
     let kind = match ty.is_pointer() {
         false => ArgKind::Value,
-        true if local_parameters.contains(&parameter) || ty.address_space() == 3 => ArgKind::Local,
+        true if local_parameters.contains(&parameter)
+            || ty.address_space() == plain_c::LOCAL_ADDRESS_SPACE =>
+        {
+            ArgKind::Local
+        }
         true => ArgKind::Global,
     };
     let (name, type_name) = (parameter.name(), type_name(ty, false));

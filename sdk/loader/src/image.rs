@@ -9,6 +9,8 @@ use std::ops::Range;
 
 /// An image in memory, ready to run. Dropping it unmaps the code.
 pub struct LoadedImage {
+    #[cfg(unix)]
+    _names: crate::symbols::Announcement,
     _mapping: region::Allocation,
     entries: Vec<Entry>,
 }
@@ -79,7 +81,12 @@ impl LoadedImage {
             // SAFETY: the address is inside the code segment; calling it is `unsafe` in turn.
             Entry(unsafe { std::mem::transmute::<*mut u8, EntryFn>(address) })
         });
-        Ok(Self { entries: entries.collect(), _mapping: mapping })
+        Ok(Self {
+            entries: entries.collect(),
+            #[cfg(unix)]
+            _names: crate::symbols::announce(image, base.addr()),
+            _mapping: mapping,
+        })
     }
 
     /// The entry point of `kernels[kernel_index]` of the image.
@@ -98,7 +105,7 @@ impl Entry {
     pub unsafe fn call(
         self,
         args: *const u8,
-        launch: &Launch,
+        launch: *const Launch,
         groups: &GroupRow,
         scratch: *mut u8,
     ) {

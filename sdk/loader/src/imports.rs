@@ -1,16 +1,19 @@
 //! From an import's name to its address.
 
-use crate::{helpers, maths, printf};
+use crate::{check, helpers, maths, printf};
 use coprthr_abi::call::PRINTF_IMPORT;
+use coprthr_abi::check::{FAULT_IMPORT, STOPS_IMPORT};
 use libloading::Library;
 use std::sync::LazyLock;
 
 /// The address of a [`Runtime`](coprthr_abi::binary::Provider::Runtime) import.
 pub fn runtime_import(name: &str) -> Option<usize> {
-    if name == PRINTF_IMPORT {
-        return Some(printf::printf as *const () as usize);
+    match name {
+        PRINTF_IMPORT => Some(printf::printf as *const () as usize),
+        FAULT_IMPORT => Some(check::fault as *const () as usize),
+        STOPS_IMPORT => Some(check::stops as *const () as usize),
+        _ => maths::find(name).or_else(|| helpers::find(name)),
     }
-    maths::find(name).or_else(|| helpers::find(name))
 }
 
 /// The address of a symbol of the process, or of a system library that C code takes for granted.

@@ -11,12 +11,16 @@ macro_rules! kernel_callable {
     )*};
 }
 
+mod check;
 mod helpers;
 mod image;
 mod imports;
 mod maths;
 mod printf;
+#[cfg(unix)]
+mod symbols;
 
+pub use check::{Checker, Findings};
 pub use image::{Entry, LoadError, LoadedImage};
 pub use imports::runtime_import;
 pub use printf::PrintfSink;

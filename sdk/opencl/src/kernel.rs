@@ -159,7 +159,11 @@ pub extern "C" fn clSetKernelArgSVMPointer(
     status(|| {
         let kernel = kernel.get()?;
         svm::ensure_offered(kernel.program.context.infos())?;
-        Ok(kernel.core.set_arg(index as usize, address.get().map_or(Arg::Null, Arg::Address))?)
+        // Only checks need it, and holding it delays its release.
+        let is_checked = kernel.core.signature().is_checked;
+        let allocation = is_checked.then(|| kernel.program.context.svm.around(address)).flatten();
+        let arg = address.get().map_or(Arg::Null, |address| Arg::Address(address, allocation));
+        Ok(kernel.core.set_arg(index as usize, arg)?)
     })
 }
 

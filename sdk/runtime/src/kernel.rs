@@ -126,7 +126,7 @@ impl Kernel {
             (ArgKind::Image(_), Arg::Image(buffer, layout)) => {
                 Slot::Image(Arc::downgrade(&buffer), layout)
             }
-            (ArgKind::Global | ArgKind::Constant, arg @ (Arg::Null | Arg::Address(_)))
+            (ArgKind::Global | ArgKind::Constant, arg @ (Arg::Null | Arg::Address(..)))
             | (ArgKind::Sampler, arg @ Arg::Sampler(_)) => Slot::Plain(arg),
             _ => {
                 return Err(ErrorKind::ArgumentValue

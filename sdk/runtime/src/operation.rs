@@ -73,8 +73,8 @@ pub enum Arg {
     Value(SmallVec<[u8; 16]>),
     Null,
     Buffer(Arc<Buffer>),
-    /// For devices that share the host's memory.
-    Address(HostAddress),
+    /// For devices that share the host's memory, with the allocation that it is in, if that is known.
+    Address(HostAddress, Option<Arc<Buffer>>),
     /// This many bytes of local memory.
     Local(usize),
     Image(Arc<Buffer>, Arc<ImageLayout>),

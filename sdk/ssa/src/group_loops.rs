@@ -4,7 +4,7 @@ use crate::analysis::cfg::Cfg;
 use crate::analysis::shape::{Lanes, Shapes};
 use crate::analysis::structure::Structure;
 use crate::ir::{
-    Access, Across, Arith, Block, Builder, Exit, Function, Op, Query, Type, Value, Variable,
+    Access, Across, Arith, Block, Builder, Call, Exit, Function, Op, Query, Type, Value, Variable,
 };
 use crate::passes::copy::Copier;
 use crate::passes::{NEXT_REGION, Region};
@@ -34,6 +34,8 @@ pub struct EntryPoint<'a> {
     /// Whether private storage has a slot for each work-item, rather than for each lane.
     pub slots_per_item: bool,
     pub bytes_per_slot: u64,
+    /// In a checked kernel, the runtime's function that looks at where the work-items stopped.
+    pub stops_callee: Option<Op>,
     pub machine: &'a Machine,
 }
 
@@ -150,8 +152,12 @@ impl Emitter<'_> {
         }
         let private_offset = self.word(launch, offset_of!(Launch, private_offset), 0, size_type);
         let private = self.out.index(scratch, private_offset, 1);
-        self.answers
-            .extend([((Query::LocalMemory, 0), scratch), ((Query::PrivateMemory, 0), private)]);
+        let places = [
+            (Query::Launch, launch),
+            (Query::LocalMemory, scratch),
+            (Query::PrivateMemory, private),
+        ];
+        self.answers.extend(places.map(|(query, place)| ((query, 0), place)));
     }
 
     fn read_arguments(&mut self, args: Value) {
@@ -196,6 +202,9 @@ impl Emitter<'_> {
             }
             next.into_iter().for_each(|next| self.out.clear(next));
             self.rows(&region.func, plan);
+            if let Some(callee) = entry.stops_callee.filter(|_| !region.successors.is_empty()) {
+                self.check_stops(callee, finished);
+            }
             for (&successor, next) in region.successors.iter().zip(next.into_iter().cycle()) {
                 let chosen = self.out.get(next);
                 let elsewhere = self.out.with_constant(Arith::Ne, chosen, successor as i64);
@@ -204,6 +213,16 @@ impl Emitter<'_> {
             self.out.finish_block(Exit::Jump(finished));
         }
         self.out.switch_to(finished);
+    }
+
+    fn check_stops(&mut self, callee: Op, finished: Block) {
+        let mut args = vec![self.out.func.leaf(callee, Type::PTR)];
+        args.extend([Query::Launch, Query::PrivateMemory].map(|query| self.answer(query, 0)));
+        args.extend([0, 1, 2].map(|dim| self.answer(Query::GroupId, dim)));
+        let call = Op::Call(Call { variadic_after: None, pure: false });
+        let verdict = self.out.emit(call, self.out.func.size_type(), &args);
+        let may_go_on = self.out.with_constant(Arith::Ne, verdict, 0);
+        self.out.continue_if(may_go_on, finished);
     }
 
     fn rows(&mut self, region: &Function, plan: &Plan) {

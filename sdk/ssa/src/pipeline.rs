@@ -6,8 +6,8 @@ use crate::analysis::loops::Irreducible;
 use crate::group_loops::{EntryPoint, Tiling};
 use crate::ir::{Function, Op, Query};
 use crate::passes::{
-    PrivateLayout, Region, batch_chains, clean, place_arrays, specialise, split_addresses,
-    split_at_barriers,
+    PrivateLayout, Region, batch_chains, clean, place_arrays, record_stops, specialise,
+    split_addresses, split_at_barriers,
 };
 use crate::plan::{Plan, Reason, Setting, plan_region};
 use crate::report::describe;
@@ -39,6 +39,7 @@ pub fn lower_kernel(kernel: Kernel, machine: &Machine) -> Result<Lowered, Irredu
     debug_verify(&body, "reading");
 
     let mut layout = PrivateLayout::default();
+    let (body, stops_callee) = record_stops(body, &mut layout);
     let body = place_arrays(body, &mut layout);
     debug_verify(&body, "placing arrays");
 
@@ -74,6 +75,7 @@ pub fn lower_kernel(kernel: Kernel, machine: &Machine) -> Result<Lowered, Irredu
         row,
         slots_per_item: has_barriers,
         bytes_per_slot: layout.bytes_per_slot,
+        stops_callee: stops_callee.filter(|_| has_barriers),
         machine,
     }
     .emit();

@@ -89,6 +89,11 @@ impl Tool {
         let _ = writeln!(std::io::stderr(), "{}: {message}", self.name);
     }
 
+    /// Whether the first word that is no option starts a command, which has options of its own.
+    pub fn runs_a_command(&self) -> bool {
+        self.usage.contains("command")
+    }
+
     pub fn flags(&self) -> impl Iterator<Item = &'static Flag> {
         self.options.iter().copied().flatten()
     }
@@ -101,6 +106,9 @@ impl Tool {
                 line.files.extend(words.by_ref().map(PathBuf::from));
             } else if !text.starts_with('-') {
                 line.files.push(word.into());
+                if self.runs_a_command() {
+                    line.files.extend(words.by_ref().map(PathBuf::from));
+                }
             } else if let Some(flag) = self.flags().find(|flag| flag.names.contains(&&*text)) {
                 let value =
                     if flag.value.is_empty() { Some(OsString::new()) } else { words.next() };

@@ -5,6 +5,7 @@
 extern crate coprthr_ocl as _;
 
 pub mod clcc;
+pub mod cldebug;
 pub mod clld;
 pub mod clnm;
 pub mod command;

@@ -2,10 +2,10 @@
 //! checks the committed files; with `UPDATE=1` it rewrites them.
 
 use coprthr_tools::command::{Flag, Tool};
-use coprthr_tools::{clcc, clld, clnm};
+use coprthr_tools::{clcc, cldebug, clld, clnm};
 use std::path::Path;
 
-const TOOLS: [Tool; 3] = [clcc::TOOL, clld::TOOL, clnm::TOOL];
+const TOOLS: [Tool; 4] = [clcc::TOOL, cldebug::TOOL, clld::TOOL, clnm::TOOL];
 
 fn read(file: &str) -> String {
     std::fs::read_to_string(Path::new(env!("CARGO_MANIFEST_DIR")).join(file)).unwrap_or_default()
@@ -89,9 +89,10 @@ fn zsh_completes_every_option() {
         };
         let lines: String =
             spellings(&tool).filter(|(name, ..)| !name.ends_with('-')).map(line).collect();
+        let rest = if tool.runs_a_command() { "*::command:_normal" } else { "*:file:_files" };
         check(
             &format!("completions/zsh/site-functions/_{}", tool.name),
-            &format!("#compdef {}\n_arguments \\\n{lines}    '*:file:_files'\n", tool.name),
+            &format!("#compdef {}\n_arguments \\\n{lines}    '{rest}'\n", tool.name),
         );
     }
 }

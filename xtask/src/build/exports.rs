@@ -34,6 +34,11 @@ pub fn matching(script: &str, inputs: &[Vec<u8>]) -> Result<BTreeMap<String, Exp
     Ok(exports)
 }
 
+/// What only a debugger reads does not count.
+pub fn is_data_for_programs((name, kind): (&String, &Export)) -> bool {
+    *kind == Export::Data && !name.starts_with("__jit_debug_")
+}
+
 /// A Windows module definition. With `forward_to`, each name is that other DLL's.
 pub fn module_definition(
     dll: &str,

@@ -121,7 +121,7 @@ impl<'a> Job<'a> {
             // can only bind data along with them, which would part it from a program's copy.
             if !plan.tools.cc_is_zig {
                 cc.arg("-Wl,-Bsymbolic-functions");
-            } else if exports()?.values().all(|kind| *kind == Export::Function) {
+            } else if !exports()?.iter().any(exports::is_data_for_programs) {
                 cc.arg("-Wl,-Bsymbolic");
             }
         }

@@ -82,8 +82,13 @@ pub static COMPONENTS: &[Component] = &[
     ] },
     Component { name: "clcc", switch: Some("enable-clcc"), items: &[
         Programs { krate: "coprthr-tools", names: &["clcc", "clld", "clnm"], package: Tools },
-        Files { from: "sdk/tools/man", pattern: "*.1", to: (Dir::Man, ""), package: Tools },
-        Files { from: "sdk/tools/completions", pattern: "**/*", to: (Dir::Data, ""), package: Tools },
+        Files { from: "sdk/tools/man", pattern: "cl[cln]*.1", to: (Dir::Man, ""), package: Tools },
+        Files { from: "sdk/tools/completions", pattern: "**/*cl[cln]*", to: (Dir::Data, ""), package: Tools },
+    ] },
+    Component { name: "cldebug", switch: None, items: &[
+        Programs { krate: "coprthr-tools", names: &["cldebug"], package: Tools },
+        Files { from: "sdk/tools/man", pattern: "cldebug.1", to: (Dir::Man, ""), package: Tools },
+        Files { from: "sdk/tools/completions", pattern: "**/*cldebug*", to: (Dir::Data, ""), package: Tools },
     ] },
     Component { name: "cldoctor", switch: None, items: &[
         Programs { krate: "coprthr-doctor", names: &["cldoctor"], package: Runtime },

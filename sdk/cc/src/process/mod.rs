@@ -29,11 +29,18 @@ impl Output {
     }
 }
 
-pub fn run(compiler: &Path, request: &Request, limit: Duration) -> Result<Response, String> {
+/// The compiler writes the text of each stage into the folder `stages`.
+pub fn run(
+    compiler: &Path,
+    request: &Request,
+    limit: Duration,
+    stages: Option<&Path>,
+) -> Result<Response, String> {
     let deadline = Instant::now() + limit;
     let mut command = Command::new(compiler);
     // A sanitiser or tracer preloaded into the host is not meant for the compiler.
     command.env_remove("LD_PRELOAD");
+    command.envs(stages.map(|folder| ("COPRTHR_DUMP", folder.join("kernel"))));
     let (mut child, output) = system::exchange(command, &REQUEST.encode(request), deadline)
         .map_err(|error| match error.kind() {
             ErrorKind::NotFound => format!(
@@ -105,7 +112,7 @@ mod tests {
         shell.args(["-c", "printf %s \"$0\" >clcc1; chmod +x clcc1", &script]);
         assert!(shell.current_dir(&folder).status().unwrap().success());
         let limit = Duration::from_secs(if script.contains("sleep") { 1 } else { 60 });
-        run(&folder.path().join("clcc1"), &request(&" ".repeat(1 << 20)), limit)
+        run(&folder.path().join("clcc1"), &request(&" ".repeat(1 << 20)), limit, None)
     }
 
     #[test]
@@ -127,7 +134,7 @@ mod tests {
             let error = run_script(script).unwrap_err();
             assert!(error.contains(expected), "{script}: {error}");
         }
-        let missing = run(Path::new("/absent/clcc1"), &request(""), Duration::from_secs(1));
+        let missing = run(Path::new("/absent/clcc1"), &request(""), Duration::from_secs(1), None);
         assert!(missing.unwrap_err().contains("/absent/clcc1 is missing"));
     }
 }

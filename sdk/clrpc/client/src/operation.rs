@@ -105,7 +105,7 @@ fn translate_launch(program: &RemoteProgram, launch: &KernelLaunch) -> Result<v1
             Arg::Image(buffer, layout) => view(buffer, Some(layout))?,
             Arg::Local(bytes) => Some(Value::LocalBytes(*bytes as u64)),
             Arg::Sampler(bits) => Some(Value::Sampler(translate_sampler(*bits))),
-            Arg::Address(_) => return Err(foreign()),
+            Arg::Address(..) => return Err(foreign()),
         };
         Ok(Argument { value })
     };

@@ -58,6 +58,18 @@ impl Builder {
         )))
     }
 
+    /// Truncates an integer, or widens it with `extend`.
+    pub fn resize(&self, value: Val, ty: Ty, extend: Opcode) -> Val {
+        let is_narrower = ty.int_bits() < value.ty().int_bits();
+        self.cast(if is_narrower { Opcode::LLVMTrunc } else { extend }, value, ty)
+    }
+
+    pub fn copy(&self, instruction: Val) -> Val {
+        let copy = ffi!(LLVMInstructionClone(instruction.0));
+        ffi!(LLVMInsertIntoBuilder(self.0, copy));
+        Val(copy)
+    }
+
     pub fn reinterpret(&self, value: Val, ty: Ty) -> Val {
         Val(ffi!(LLVMBuildBitCast(self.0, value.0, ty.0, UNNAMED)))
     }

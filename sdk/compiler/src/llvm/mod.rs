@@ -6,10 +6,12 @@
 //! `clcc1` is a process of its own so that breaking one costs no more than a build.
 
 mod build;
+mod location;
 mod types;
 mod value;
 
 pub use build::Builder;
+pub use location::{Location, strip_line_tables};
 pub use sys::{
     LLVMAtomicOrdering as Ordering, LLVMAtomicRMWBinOp as AtomicOp,
     LLVMIntPredicate as IntPredicate,

@@ -138,8 +138,17 @@ impl Val {
     }
 
     pub fn packed_struct(members: &[Self]) -> Self {
+        Self::any_struct(members, true)
+    }
+
+    pub fn plain_struct(members: &[Self]) -> Self {
+        Self::any_struct(members, false)
+    }
+
+    fn any_struct(members: &[Self], is_packed: bool) -> Self {
         let mut raw: Vec<LLVMValueRef> = members.iter().map(|member| member.0).collect();
-        Self(ffi!(LLVMConstStructInContext(context().raw(), raw.as_mut_ptr(), raw.len() as u32, 1)))
+        let (first, count) = (raw.as_mut_ptr(), raw.len() as u32);
+        Self(ffi!(LLVMConstStructInContext(context().raw(), first, count, is_packed.into())))
     }
 
     pub fn bytes(bytes: &[u8]) -> Self {
@@ -173,6 +182,16 @@ impl Layout {
     /// `sizeof`
     pub fn size(self, ty: Ty) -> u64 {
         ffi!(LLVMABISizeOfType(self.0, ty.0))
+    }
+
+    /// Without the padding behind it.
+    pub fn stored_size(self, ty: Ty) -> u64 {
+        ffi!(LLVMStoreSizeOfType(self.0, ty.0))
+    }
+
+    /// `size_t`
+    pub fn size_type(self) -> Ty {
+        Ty::int(8 * self.size(Ty::pointer()) as u32)
     }
 
     pub fn align(self, ty: Ty) -> u32 {

@@ -36,7 +36,7 @@ fn present(value: LLVMValueRef) -> Option<Val> {
     (!value.is_null()).then_some(Val(value))
 }
 
-fn text(start: *const c_char, length: usize) -> String {
+pub(super) fn text(start: *const c_char, length: usize) -> String {
     if length == 0 {
         String::new()
     } else {
@@ -70,6 +70,7 @@ impl Val {
         success_ordering -> Ordering = LLVMGetCmpXchgSuccessOrdering;
         atomic_op -> AtomicOp = LLVMGetAtomicRMWBinOp;
         block -> BasicBlock = LLVMGetInstructionParent, BasicBlock;
+        next_instruction -> Val = LLVMGetNextInstruction, Val;
         is_declaration -> bool = LLVMIsDeclaration, is_set;
         is_constant -> bool = LLVMIsConstant, is_set;
         is_read_only -> bool = LLVMIsGlobalConstant, is_set;
@@ -119,6 +120,10 @@ impl Val {
 
     pub fn operand(self, index: u32) -> Self {
         Self(ffi!(LLVMGetOperand(self.0, index)))
+    }
+
+    pub fn set_operand(self, index: u32, value: Self) {
+        ffi!(LLVMSetOperand(self.0, index, value.0));
     }
 
     pub fn operands(self) -> Vec<Self> {

@@ -39,6 +39,9 @@ impl Reader<'_> {
         if name == "printf" && self.is_kernel {
             return self.printf(call);
         }
+        if let Some(result) = self.check_hook(&name, call)? {
+            return Ok(vec![result]);
+        }
         let args: Parts = call
             .arguments()
             .into_iter()

@@ -1,20 +1,18 @@
 //! Addresses, loads, stores, atomics and block copies.
 
 use super::{Parts, Reader, unsupported};
+use crate::Result;
 use crate::llvm::{self, Opcode, Ty, TypeKind, Val};
 use crate::opcodes::ATOMIC_UPDATES;
-use crate::{Result, plain_c};
+use crate::plain_c::{self, LOCAL_ADDRESS_SPACE};
 use coprthr_ssa::ir::{Access, Arith, Array, Atomic, Op, Ordering, Query, Type, Value};
 
-const LOCAL_ADDRESS_SPACE: u32 = 3;
 /// A copy or fill of more pieces than this calls the C library.
 const MAX_PIECES: u64 = 256;
 
 impl Reader<'_> {
     pub(super) fn address_of(&mut self, global: Val) -> Result<Value> {
-        if global.ty().address_space() != LOCAL_ADDRESS_SPACE
-            && global.section() != plain_c::LOCAL_SECTION
-        {
+        if !plain_c::is_local(global) {
             let number = self.symbols.number(global)?;
             return Ok(self.out.func.leaf(Op::Symbol(number), Type::PTR));
         }

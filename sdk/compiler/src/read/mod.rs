@@ -2,6 +2,7 @@
 
 mod arithmetic;
 mod calls;
+mod checks;
 mod memory;
 mod symbols;
 

@@ -70,6 +70,16 @@ impl Symbols {
         Ok(number)
     }
 
+    /// The number of a symbol that has this variable's contents, at an address of its own.
+    pub fn new_copy(&mut self, variable: Val) -> Result<u32> {
+        if !variable.is_variable() {
+            return Err(unsupported(variable));
+        }
+        let data = self.data(variable)?;
+        self.table.push(Symbol::Data(data));
+        Ok(self.table.len() as u32 - 1)
+    }
+
     fn data(&mut self, global: Val) -> Result<Data> {
         let bytes = self.layout.size(global.global_type());
         if bytes > MAX_VARIABLE_BYTES {

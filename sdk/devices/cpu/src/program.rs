@@ -5,7 +5,7 @@ use coprthr_abi::binary::{KernelImage, ProgramBinary, Unlinked};
 use coprthr_abi::call::{MAX_GROUP_ITEMS, PRINTF_IMPORT};
 use coprthr_abi::kernel::{ArgKind, KernelInfo};
 use coprthr_abi::target::Target;
-use coprthr_loader::{LoadError, LoadedImage};
+use coprthr_loader::{Findings, LoadError, LoadedImage};
 use coprthr_runtime::{BinaryKind, BuildJob, Built, ErrorKind, Executable, Result, require};
 
 /// The most private memory that one work-group may have.
@@ -14,6 +14,8 @@ const MAX_PRIVATE_BYTES: u64 = if usize::BITS == 64 { 1 << 30 } else { 128 << 20
 pub struct CpuExecutable {
     pub image: LoadedImage,
     pub histories: Vec<History>,
+    /// For each kernel, if checks are on or the binary has them.
+    pub findings: Vec<Findings>,
     pub prints: bool,
     kernels: Vec<KernelInfo>,
     max_group_items: Vec<usize>,
@@ -55,7 +57,11 @@ impl CpuExecutable {
             if is_damaged { ErrorKind::InvalidBinary } else { ErrorKind::BuildFailed }
                 .because(error.to_string())
         })?;
+        let is_watched =
+            coprthr_base::check::is_on() || kernels.iter().any(|kernel| kernel.is_checked);
+        let watched = kernels.iter().filter(|_| is_watched);
         Ok(Self {
+            findings: watched.map(|kernel| Findings::new(&kernel.name)).collect(),
             image: loaded,
             histories: kernels.iter().map(|_| History::default()).collect(),
             prints: image.imports.iter().any(|import| import.name == PRINTF_IMPORT),

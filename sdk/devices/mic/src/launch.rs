@@ -140,7 +140,7 @@ fn argument_block(
                     .map_or_else(|| Site::of(&home), |visitor| Ok(visitor.site_of(buffer)))?;
                 site.address_on(session).expect("what was elsewhere has been brought over")
             }
-            Arg::Address(_) | Arg::Image(..) | Arg::Sampler(_) => {
+            Arg::Address(..) | Arg::Image(..) | Arg::Sampler(_) => {
                 return Err(ErrorKind::ArgumentValue
                     .because("a card has no images, samplers or host addresses"));
             }

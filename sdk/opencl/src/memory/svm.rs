@@ -13,14 +13,20 @@ use std::sync::{Arc, Mutex};
 pub struct Allocations(Mutex<BTreeMap<Address, Arc<Buffer>>>);
 
 impl Allocations {
-    /// How much of an allocation is left from `address`, if it is inside one.
-    pub fn bytes_from(&self, address: Address) -> Option<usize> {
+    /// The allocation that `address` is inside, and how much of it is left from there.
+    fn find(&self, address: Address) -> Option<(Arc<Buffer>, usize)> {
         let allocations = lock(&self.0);
         let (start, buffer) = allocations.range(..=address).next_back()?;
-        buffer
-            .bytes()
-            .checked_sub(address.as_ptr().addr() - start.as_ptr().addr())
-            .filter(|&bytes| bytes > 0)
+        let left = buffer.bytes().checked_sub(address.as_ptr().addr() - start.as_ptr().addr())?;
+        (left > 0).then(|| (buffer.clone(), left))
+    }
+
+    pub fn around(&self, address: Address) -> Option<Arc<Buffer>> {
+        self.find(address).map(|(buffer, _)| buffer)
+    }
+
+    pub fn bytes_from(&self, address: Address) -> Option<usize> {
+        self.find(address).map(|(_, left)| left)
     }
 
     pub fn free(&self, address: Address) {

@@ -55,6 +55,7 @@ pub enum Op {
     Fence(Ordering),
     /// `[callee, arguments...]`
     Call(Call),
+    /// In a checked kernel `[callee, site]`, until its stops have been recorded.
     Barrier,
     /// `[value]`: becomes [`Op::Shared`] once every work-item has reached the barrier.
     Publish(u32),
@@ -115,6 +116,7 @@ named! {
         GroupCount = "group_count",
         GroupId = "group_id",
         Arguments = "arguments",
+        Launch = "launch",
         LocalMemory = "local_memory",
         PrivateMemory = "private_memory",
         PrivateEnd = "private_end",

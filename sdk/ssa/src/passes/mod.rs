@@ -9,6 +9,7 @@ mod private;
 mod promote;
 mod regions;
 mod specialise;
+mod stops;
 
 pub use addresses::split_addresses;
 pub use canonical::canonicalise;
@@ -18,3 +19,4 @@ pub use private::{PrivateLayout, place_arrays};
 pub use promote::promote_variables;
 pub use regions::{NEXT_REGION, Region, split_at_barriers};
 pub use specialise::specialise;
+pub use stops::record_stops;

@@ -1,6 +1,7 @@
 //! Lays a launch's arguments out as the kernel expects them.
 
 use coprthr_abi::call::{BLOCK_ALIGN, ImageDescriptor, ScratchLayout};
+use coprthr_abi::check::Extent;
 use coprthr_abi::kernel::KernelInfo;
 use coprthr_runtime::{Arg, Buffer, ErrorKind, ImageLayout, Result};
 use smallvec::{SmallVec, smallvec};
@@ -39,7 +40,7 @@ impl ArgumentBlock {
                 }
                 Arg::Null => 0,
                 Arg::Buffer(buffer) => address(buffer)? as usize,
-                Arg::Address(address) => address.as_ptr() as usize,
+                Arg::Address(address, _) => address.as_ptr() as usize,
                 Arg::Local(_) => *local_offsets.next().expect("the layout was made from these"),
                 Arg::Sampler(bits) => *bits,
                 Arg::Image(buffer, layout) => {
@@ -54,6 +55,22 @@ impl ArgumentBlock {
 
     pub fn as_ptr(&self) -> *const u8 {
         self.lines.as_ptr().cast()
+    }
+}
+
+/// What a checked kernel may reach through this argument.
+pub fn extent(arg: &Arg) -> Extent {
+    match arg {
+        Arg::Buffer(buffer) => Extent { offset: 0, bytes: buffer.bytes() },
+        Arg::Local(bytes) => Extent { offset: 0, bytes: *bytes },
+        Arg::Address(address, allocation) => {
+            let known =
+                allocation.as_ref().and_then(|own| Some((own.host_address()?, own.bytes())));
+            let (start, bytes) =
+                known.map_or((0, usize::MAX), |(start, bytes)| (start.as_ptr().addr(), bytes));
+            Extent { offset: address.as_ptr().addr() - start, bytes }
+        }
+        Arg::Null | Arg::Value(_) | Arg::Image(..) | Arg::Sampler(_) => Extent::default(),
     }
 }
 

@@ -9,7 +9,8 @@ use crate::program::CpuExecutable;
 use crate::{local_size, transfer};
 use arguments::ArgumentBlock;
 use coprthr_abi::call::{GroupRow, Launch, ScratchLayout};
-use coprthr_loader::{Entry, PrintfSink};
+use coprthr_abi::check::Event;
+use coprthr_loader::{Checker, Entry, PrintfSink};
 use coprthr_runtime::{Arg, Error, ErrorKind, KernelLaunch, Result, require};
 use scratch::Scratch;
 use smallvec::SmallVec;
@@ -40,15 +41,18 @@ pub struct History {
 type Choice = (([usize; 3], usize), [usize; 3]);
 
 /// All that a thread needs in order to run groups.
-struct Ready {
+struct Ready<'a> {
     entry: Entry,
     arguments: ArgumentBlock,
     launch: Launch,
+    /// Takes the place of `launch` for a checked kernel.
+    checker: Option<Box<Checker<'a>>>,
     scratch_bytes: usize,
 }
 
-// SAFETY: kernels only read the argument block and the launch, and the sink is `Sync`.
-unsafe impl Sync for Ready {}
+// SAFETY: kernels only read the argument block and the launch, and the sink and the findings
+// are `Sync`.
+unsafe impl Sync for Ready<'_> {}
 
 pub fn is_brief(launch: &KernelLaunch) -> bool {
     let expected =
@@ -113,8 +117,8 @@ impl History {
     }
 }
 
-impl Ready {
-    fn new(launch: &KernelLaunch, executable: &CpuExecutable, threads: usize) -> Result<Self> {
+impl<'a> Ready<'a> {
+    fn new(launch: &KernelLaunch, executable: &'a CpuExecutable, threads: usize) -> Result<Self> {
         let (info, range) = (launch.info(), &launch.range);
         let local_size = range
             .local
@@ -130,19 +134,26 @@ impl Ready {
             1 => range.global[axis],
             size => range.global[axis].div_ceil(size),
         };
+        let shape = Launch {
+            work_dim: range.dimensions,
+            global_size: range.global,
+            global_offset: range.offset,
+            local_size,
+            group_count: [0, 1, 2].map(groups),
+            private_offset: layout.private_offset,
+            item_slots: layout.item_slots,
+            printf_sink: STDOUT.as_ptr(),
+        };
+        let checker = executable.findings.get(launch.kernel).and_then(|findings| {
+            findings.note_launch(if info.is_checked { Event::Checked } else { Event::Unchecked });
+            let extents = || launch.args.iter().map(arguments::extent).collect();
+            info.is_checked.then(|| Box::new(Checker::new(shape, extents(), findings)))
+        });
         Ok(Self {
             entry: executable.image.entry(launch.kernel),
             arguments: ArgumentBlock::new(info, &launch.args, &layout)?,
-            launch: Launch {
-                work_dim: range.dimensions,
-                global_size: range.global,
-                global_offset: range.offset,
-                local_size,
-                group_count: [0, 1, 2].map(groups),
-                private_offset: layout.private_offset,
-                item_slots: layout.item_slots,
-                printf_sink: STDOUT.as_ptr(),
-            },
+            launch: shape,
+            checker,
             scratch_bytes: layout.bytes,
         })
     }
@@ -227,13 +238,14 @@ impl Ready {
     }
 
     fn run_groups(&self, groups: Range<usize>, scratch: &Scratch) {
+        let launch = self.checker.as_ref().map_or(&raw const self.launch, |own| own.as_ptr());
         for (first, count) in transfer::runs(self.launch.group_count, groups) {
             // SAFETY: the launch holds the image and the buffers, and the blocks have the sizes that
             // the kernel asked for. The kernel itself is the program's responsibility.
             unsafe {
                 self.entry.call(
                     self.arguments.as_ptr(),
-                    &self.launch,
+                    launch,
                     &GroupRow { first, count },
                     scratch.as_ptr(),
                 )

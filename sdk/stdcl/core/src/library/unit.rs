@@ -135,8 +135,9 @@ fn build_compiled(
                 .map(|binary| &binary.code[..])
         })
         .collect();
-    // Options given now can only act on source.
-    if let Some(binaries) = binaries.filter(|_| options.is_empty() || program.source.is_none()) {
+    // Options given now can only act on source, and so can checks.
+    let prefers_source = !options.is_empty() || coprthr_base::check::is_on();
+    if let Some(binaries) = binaries.filter(|_| !prefers_source || program.source.is_none()) {
         match Program::from_binaries(group, name, &binaries) {
             Err(error) if program.source.is_some() => {
                 clmesg!(Info, "compiling the source, as {error}")

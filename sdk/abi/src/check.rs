@@ -1,0 +1,58 @@
+//! What a kernel that was built with checks expects of the runtime, and what `cldebug` reads.
+
+use crate::call::Launch;
+
+/// Names a file that gets a line for each [`Event`]: its word, a space, and the kernel's name.
+pub const LOG_VARIABLE: &str = "COPRTHR_CHECK_LOG";
+
+/// The import that takes the place of an access outside its object:
+/// `fn(launch: *const CheckedLaunch, site: *const c_char, object: *const c_char, access: usize,
+/// offset: isize, bytes: usize, object_bytes: usize, x: usize, y: usize, z: usize)`.
+///
+/// `site` and `object` are ready to print, `access` indexes [`ACCESSES`], and the global id is last.
+pub const FAULT_IMPORT: &str = "__coprthr_fault";
+
+/// The import that is called whenever all work-items of a group have stopped:
+/// `fn(launch: *const CheckedLaunch, stops: *const *const c_char, x: usize, y: usize, z: usize) -> usize`.
+///
+/// `stops` has the site of the barrier that each waits at, or null if it has returned. The group's
+/// id is last. A result of 0 ends the group.
+pub const STOPS_IMPORT: &str = "__coprthr_stops";
+
+pub const ACCESSES: [&str; 3] = ["reads", "writes", "updates"];
+
+/// What the `launch` parameter of a checked kernel points to.
+#[repr(C)]
+pub struct CheckedLaunch {
+    pub launch: Launch,
+    /// One for each argument.
+    pub extents: *const Extent,
+}
+
+/// The memory that a pointer argument may reach.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Extent {
+    /// How far into it the argument points.
+    pub offset: usize,
+    pub bytes: usize,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Event {
+    /// A kernel's first launch.
+    Checked,
+    /// The first launch of a kernel that came from a binary without checks.
+    Unchecked,
+    Fault,
+}
+
+impl Event {
+    pub fn word(self) -> &'static str {
+        match self {
+            Self::Checked => "checked",
+            Self::Unchecked => "unchecked",
+            Self::Fault => "fault",
+        }
+    }
+}

@@ -1,0 +1,3 @@
+fn main() -> std::process::ExitCode {
+    coprthr_tools::cldebug::TOOL.main(coprthr_tools::cldebug::run)
+}
