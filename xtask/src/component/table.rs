@@ -91,9 +91,9 @@ pub static COMPONENTS: &[Component] = &[
         Files { from: "sdk/tools/completions", pattern: "**/*cldebug*", to: (Dir::Data, ""), package: Tools },
     ] },
     Component { name: "cldoctor", switch: None, items: &[
-        Programs { krate: "coprthr-doctor", names: &["cldoctor"], package: Runtime },
-        Files { from: "sdk/tools/doctor/man", pattern: "*.1", to: (Dir::Man, ""), package: Runtime },
-        Files { from: "sdk/tools/doctor/completions", pattern: "**/*", to: (Dir::Data, ""), package: Runtime },
+        Programs { krate: "coprthr-doctor", names: &["cldoctor"], package: Tools },
+        Files { from: "sdk/tools/doctor/man", pattern: "*.1", to: (Dir::Man, ""), package: Tools },
+        Files { from: "sdk/tools/doctor/completions", pattern: "**/*", to: (Dir::Data, ""), package: Tools },
     ] },
     Component { name: "examples", switch: None, items: &[
         Files { from: "sdk/examples", pattern: "**/*", to: (Dir::Data, "coprthr/examples"), package: Development },

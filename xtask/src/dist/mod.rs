@@ -260,7 +260,7 @@ impl Package {
             Self::Runtime => (&[], &[Self::Compiler]),
             Self::Development => (&[Self::Runtime], &[Self::Tools]),
             Self::Compiler | Self::Server => (&[Self::Runtime], &[]),
-            Self::Tools => (&[Self::Runtime, Self::Compiler], &[]),
+            Self::Tools => (&[Self::Runtime], &[Self::Compiler]),
         }
     }
 }
