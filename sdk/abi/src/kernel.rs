@@ -70,3 +70,17 @@ pub enum ImageAccess {
     WriteOnly,
     ReadWrite,
 }
+
+impl KernelInfo {
+    /// Each launch allocates the argument block, so a stored binary may not ask for more.
+    pub const MAX_ARGS_BYTES: u32 = 16 << 20;
+
+    /// Whether a launch can write every argument into its slot, on a device with such pointers.
+    pub fn has_sound_arguments(&self, pointer_bytes: u32) -> bool {
+        let is_sound = |arg: &ArgInfo| {
+            (arg.kind == ArgKind::Value || arg.bytes == pointer_bytes)
+                && arg.offset.checked_add(arg.bytes).is_some_and(|end| end <= self.args_bytes)
+        };
+        self.args_bytes <= Self::MAX_ARGS_BYTES && self.args.iter().all(is_sound)
+    }
+}

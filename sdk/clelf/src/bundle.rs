@@ -142,6 +142,11 @@ impl Bundle {
                     FormatError::Foreign(name) => FormatError::Damaged(name),
                     other => other,
                 })?;
+            // Kernels' names become symbols and C strings.
+            let mut names = bundle.programs.iter().flat_map(|program| &program.kernels);
+            if names.any(|name| name.contains('\0')) {
+                return Err(FormatError::Damaged(FORMAT.name));
+            }
             whole.programs.extend(bundle.programs);
             match rest.iter().position(|&byte| byte != 0) {
                 Some(next) => bytes = &rest[next..],
@@ -240,6 +245,13 @@ mod tests {
         let frame = |id| FORMAT.encode(&Bundle { programs: vec![program(id, "coprthr")] });
         let section = [frame(1), vec![0; 5], frame(2), vec![0; 3]].concat();
         assert_eq!(Bundle::from_section(&section).unwrap().programs.len(), 2);
+    }
+
+    #[test]
+    fn a_name_that_no_symbol_can_have_is_damage() {
+        let program = Program { kernels: vec!["a\0b".into()], ..program(1, "coprthr") };
+        let section = FORMAT.encode(&Bundle { programs: vec![program] });
+        assert_eq!(Bundle::from_section(&section), Err(FormatError::Damaged(FORMAT.name)));
     }
 
     #[test]

@@ -135,10 +135,8 @@ fn checked_data_segment(image: &KernelImage) -> Result<Range<usize>, LoadError> 
         // The low bit of an ARM address selects the instruction set and is no part of the range.
         let start = if cfg!(target_arch = "arm") { kernel.entry & !1 } else { kernel.entry };
         require(within(&code, start, kernel.code_bytes as usize), "a kernel lies outside it")?;
-        let block = u64::from(kernel.info.args_bytes);
-        let slots = &kernel.info.args;
-        let fit = slots.iter().all(|arg| u64::from(arg.offset) + u64::from(arg.bytes) <= block);
-        require(fit, "an argument lies outside its block")?;
+        let fit = kernel.info.has_sound_arguments(image.target.arch.pointer_bytes());
+        require(fit, "a kernel's arguments do not fit their block")?;
     }
     Ok(data)
 }

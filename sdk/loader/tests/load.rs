@@ -44,7 +44,7 @@ fn a_kernel_sees_its_fixed_up_words() {
 
 #[test]
 fn offsets_outside_the_image_are_refused() {
-    let changes: [fn(&mut KernelImage); 7] = [
+    let changes: [fn(&mut KernelImage); 8] = [
         |image| image.fixups[0].offset = 30,
         |image| image.fixups[0].offset = 4096,
         |image| image.fixups[0].offset = u32::MAX,
@@ -52,6 +52,7 @@ fn offsets_outside_the_image_are_refused() {
         |image| image.kernels[0].entry = 32,
         |image| image.kernels[0].code_bytes = 33,
         |image| image.data = vec![0; 17],
+        |image| image.kernels[0].info.args_bytes = u32::MAX,
     ];
     for change in changes {
         assert!(matches!(refusal(change), LoadError::Damaged(_)));

@@ -3,7 +3,7 @@
 use crate::launch::History;
 use coprthr_abi::binary::{KernelImage, ProgramBinary, Unlinked};
 use coprthr_abi::call::{MAX_GROUP_ITEMS, PRINTF_IMPORT};
-use coprthr_abi::kernel::{ArgKind, KernelInfo};
+use coprthr_abi::kernel::KernelInfo;
 use coprthr_abi::target::Target;
 use coprthr_loader::{Findings, LoadError, LoadedImage};
 use coprthr_runtime::{BinaryKind, BuildJob, Built, ErrorKind, Executable, Result, require};
@@ -48,10 +48,6 @@ impl CpuExecutable {
         let binary = decode(bytes)?;
         let image = best_image(&binary)?;
         let kernels: Vec<_> = image.kernels.iter().map(|kernel| kernel.info.clone()).collect();
-        let mut args = kernels.iter().flat_map(|kernel| &kernel.args);
-        let slots_fit =
-            args.all(|arg| arg.kind == ArgKind::Value || arg.bytes as usize == size_of::<usize>());
-        require!(slots_fit, InvalidBinary, "the binary is damaged; build it again");
         let loaded = LoadedImage::load(image).map_err(|error| {
             let is_damaged = matches!(error, LoadError::Damaged(_));
             if is_damaged { ErrorKind::InvalidBinary } else { ErrorKind::BuildFailed }

@@ -6,7 +6,7 @@ use crate::toolchain;
 use coprthr_abi::binary::ProgramBinary;
 use coprthr_abi::call::MAX_GROUP_ITEMS;
 use coprthr_abi::envelope::{Format, FormatError};
-use coprthr_abi::kernel::{ArgInfo, ArgKind, KernelInfo};
+use coprthr_abi::kernel::KernelInfo;
 use coprthr_abi::portable::Coprocessor;
 use coprthr_abi::request::Action;
 use coprthr_cc::options::Options;
@@ -65,12 +65,7 @@ pub fn inspect(binary: &[u8]) -> Result<BinaryKind> {
 fn decode(binary: &[u8]) -> Result<Stored> {
     let invalid = |error: FormatError| ErrorKind::InvalidBinary.because(error.to_string());
     let stored: Stored = FORMAT.decode(binary).map_err(invalid)?;
-    let is_sound = stored.kernels.iter().all(|kernel| {
-        let fits = |arg: &ArgInfo| {
-            u64::from(arg.offset) + u64::from(arg.bytes) <= kernel.args_bytes.into()
-        };
-        kernel.args.iter().all(|arg| fits(arg) && (arg.kind == ArgKind::Value || arg.bytes == 8))
-    });
+    let is_sound = stored.kernels.iter().all(|kernel| kernel.has_sound_arguments(8));
     require!(is_sound, InvalidBinary, "the binary is damaged; build it again");
     Ok(stored)
 }

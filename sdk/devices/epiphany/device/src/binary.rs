@@ -2,7 +2,7 @@
 
 use crate::layout::{CODE_ADDRESS, LINKED_SHARED_ADDRESS, LOCAL_BYTES, LOCK_ADDRESS};
 use coprthr_abi::envelope::{Format, FormatError};
-use coprthr_abi::kernel::{ArgKind, KernelInfo};
+use coprthr_abi::kernel::KernelInfo;
 use coprthr_epiphany_formats::elf::Reference;
 use coprthr_epiphany_formats::{LOCAL_ADDRESSES, Segment};
 use serde::{Deserialize, Serialize};
@@ -75,13 +75,6 @@ impl Kernel {
     }
 
     fn is_sound(&self, images: usize) -> bool {
-        (self.image as usize) < images
-            && self.info.args.iter().all(|arg| {
-                (arg.kind == ArgKind::Value || arg.bytes == 4)
-                    && arg
-                        .offset
-                        .checked_add(arg.bytes)
-                        .is_some_and(|end| end <= self.info.args_bytes)
-            })
+        (self.image as usize) < images && self.info.has_sound_arguments(4)
     }
 }

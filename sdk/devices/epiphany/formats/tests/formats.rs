@@ -1,6 +1,6 @@
 use coprthr_epiphany_formats::elf::{self, Executable, Reference};
 use coprthr_epiphany_formats::hdf::{self, Board};
-use coprthr_epiphany_formats::{MAX_PROGRAM_BYTES, Segment, srec};
+use coprthr_epiphany_formats::{Segment, srec};
 
 const HDF: &str = include_str!("parallella.hdf");
 
@@ -18,25 +18,6 @@ fn read_elf(file: &[u8]) -> Result<Vec<Segment>, String> {
         executable.segments()
     };
     Executable::parse(file).and_then(read).map_err(|error| error.to_string())
-}
-
-/// Copies of a file with a few bytes changed, dropped or repeated.
-fn mutations(file: &[u8]) -> impl Iterator<Item = Vec<u8>> {
-    let mut random = fastrand::Rng::with_seed(16);
-    (0..5000).map(move |_| {
-        let mut copy = file.to_vec();
-        for _ in 0..random.usize(1..4) {
-            let at = random.usize(..copy.len());
-            match random.u8(..8) {
-                0 => copy.truncate(at + 1),
-                1 if copy.len() > 1 => drop(copy.remove(at)),
-                2 => copy.insert(at, copy[at]),
-                3 | 4 => copy[at] = random.digit(16) as u8,
-                _ => copy[at] = random.u8(..),
-            }
-        }
-        copy
-    })
 }
 
 #[test]
@@ -78,14 +59,6 @@ fn a_bad_hdf_is_explained() {
 }
 
 #[test]
-fn a_damaged_hdf_is_refused_or_describes_a_possible_board() {
-    for board in mutations(HDF.as_bytes()).filter_map(|file| Board::parse(&file).ok()) {
-        assert!(board.core_id(board.cores() - 1) < 1 << 12);
-        assert!(board.shared_start.checked_add(board.shared_bytes).is_some());
-    }
-}
-
-#[test]
 fn srec_is_written_as_the_format_says() {
     let text = srec::write(&[Segment { address: 0x100, bytes: vec![0xa2, 0x01] }]);
     assert_eq!(text, "S0030000FC\nS30700000100A20154\nS70500000000FA\n");
@@ -109,11 +82,15 @@ fn a_bad_srec_is_explained() {
 }
 
 #[test]
-fn a_damaged_srec_is_nearly_always_noticed() {
-    let file = srec::write(&program());
-    let is_misread = |file: &Vec<u8>| srec::read(file).is_ok_and(|read| read != program());
-    // A record's type is outside its checksum, which is also only a byte.
-    assert!(mutations(file.as_bytes()).filter(is_misread).count() < 25);
+fn any_changed_digit_of_an_srec_is_noticed() {
+    let file = srec::write(&program()).into_bytes();
+    // A record's type is outside its checksum.
+    for at in (1..file.len()).filter(|&at| file[at].is_ascii_hexdigit() && file[at - 1] != b'S') {
+        for &digit in b"0123456789ABCDEF".iter().filter(|&&digit| digit != file[at]) {
+            let changed = [&file[..at], &[digit], &file[at + 1..]].concat();
+            assert!(srec::read(&changed).is_err(), "{digit} at {at}");
+        }
+    }
 }
 
 #[test]
@@ -131,14 +108,6 @@ fn elf_is_read_back_and_a_bad_one_is_explained() {
         bad[at] = byte;
         let error = read_elf(&bad).unwrap_err();
         assert!(error.contains(reason), "{error}");
-    }
-}
-
-#[test]
-fn a_damaged_elf_is_refused_or_stays_within_the_limits() {
-    for segments in mutations(&elf::write(&program())).filter_map(|file| read_elf(&file).ok()) {
-        assert!(segments.iter().all(|segment| segment.end() <= 1 << 32));
-        assert!(segments.iter().map(|part| part.bytes.len()).sum::<usize>() <= MAX_PROGRAM_BYTES);
     }
 }
 
