@@ -148,10 +148,12 @@ impl Server {
             }
             _ => (url, Some(DEFAULT_PORT)),
         };
+        let host = host.strip_prefix('[').and_then(|host| host.strip_suffix(']')).unwrap_or(host);
+        let is_in_names = |c: char| c.is_alphanumeric() || ".-_:%".contains(c);
         let port = port
-            .filter(|_| !host.is_empty() && !host.contains(['/', ' ']))
-            .ok_or_else(|| entry.error(format!("\"{url}\" is not \"host\" or \"host:port\"")))?;
-        Ok(Self { host: host.trim_matches(['[', ']']).into(), port, credentials })
+            .filter(|_| !host.is_empty() && host.chars().all(is_in_names))
+            .ok_or_else(|| entry.error(format!("{url:?} is not \"host\" or \"host:port\"")))?;
+        Ok(Self { host: host.into(), port, credentials })
     }
 }
 
@@ -338,6 +340,11 @@ mod tests {
     }
 
     #[test]
+    fn any_line_end_ends_a_comment() {
+        assert_eq!(parse(&FULL.replace("\r\n", "\r")), parse(FULL));
+    }
+
+    #[test]
     fn a_server_has_its_own_credentials_or_the_common_ones() {
         let text = r#"clrpc = { enable = "yes"; credentials = "all.pem";
             servers = ({ url = "a" }, { url = "b"; credentials = "b.pem"; token = "x" }) }"#;
@@ -347,6 +354,14 @@ mod tests {
         assert_eq!(files, ["all.pem", "b.pem"].map(PathBuf::from));
         assert_eq!(warnings, [2]);
         assert_eq!(locate(&files[1], Path::new("etc/ocl.conf")), Path::new("etc/b.pem"));
+    }
+
+    #[test]
+    fn a_url_that_names_no_host_is_a_mistake() {
+        for url in ["[]", "[]:9", "[::1]9", "[a", r"a\x00b", r"a\nb", "tcp://a", "me@a"] {
+            let error = parse(&FULL.replace("two:9", url)).unwrap_err();
+            assert!(error.message.contains("host:port"), "{url}: {error:?}");
+        }
     }
 
     #[test]
@@ -365,6 +380,8 @@ mod tests {
             ("a = 1;\nb = \"open\n", 2, "no closing"),
             ("icd_dirs = [\"a\"\n\n 4]", 3, "expected ',' or ']'"),
             ("/* x\n*/ defaults = yes", 2, "double quotes"),
+            ("# old\r\r4", 3, "expected '='"),
+            ("\u{fffd}\u{fffd}#\0", 1, "save it as UTF-8"),
             ("\n/* open", 2, "no closing */"),
             ("clrpc = {\nenable=\"yes\"; servers=({url=\"h:99999\"})}", 2, "host:port"),
             (&format!("a = {}", "(".repeat(100_000)), 1, "32 deep"),

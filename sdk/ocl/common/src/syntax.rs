@@ -25,6 +25,8 @@ pub struct Error {
 
 /// The file's settings, as one group.
 pub fn parse(text: &str) -> Result<Node, Error> {
+    // A lone carriage return ends a line too, or one comment would swallow the file.
+    let text = text.replace("\r\n", "\n").replace('\r', "\n");
     let mut parser = Parser { rest: text.trim_start_matches('\u{feff}'), line: 1 };
     Ok(Node { line: 1, value: Value::Group(parser.settings(None, 0)?) })
 }
@@ -150,11 +152,13 @@ impl<'a> Parser<'a> {
     }
 
     fn expected<T>(&self, what: &str) -> Result<T, Error> {
-        let found = self
-            .rest
-            .chars()
-            .next()
-            .map_or("the end of the file".into(), |next| format!("{next:?}"));
+        let found = match self.rest.chars().next() {
+            None => "the end of the file".into(),
+            Some(char::REPLACEMENT_CHARACTER | '\0') => {
+                "a byte that is not text; save it as UTF-8".into()
+            }
+            Some(next) => format!("{next:?}"),
+        };
         self.fail(format!("expected {what}, found {found}"))
     }
 

@@ -65,7 +65,7 @@ impl Context {
         let bytes =
             std::fs::read(path).map_err(|cause| Error::File { path: path.into(), cause })?;
         if !is_binary(path, &bytes) {
-            let text = [line_directive(1, &name).as_bytes(), source_text(&name, &bytes)?].concat();
+            let text = [line_directive(1, &name).as_bytes(), file_text(&name, &bytes)?].concat();
             let folder =
                 path.parent().filter(|folder| !folder.as_os_str().is_empty()).map(Path::to_owned);
             return self.add(vec![Unit::new(name, Origin::Source { text, folder })], build);
@@ -304,6 +304,16 @@ fn source_text<'a>(name: &str, bytes: &'a [u8]) -> Result<&'a [u8]> {
     }
 }
 
+/// A NUL ends a string, but in a file it would hide the kernels after it.
+fn file_text<'a>(name: &str, bytes: &'a [u8]) -> Result<&'a [u8]> {
+    let text = source_text(name, bytes)?;
+    if bytes.iter().skip_while(|&&byte| byte != 0).any(|&byte| byte != 0) {
+        let line = text.split(|&byte| byte == b'\n').count();
+        return Err(Error::invalid(format!("'{name}' has a NUL byte on line {line}; remove it")));
+    }
+    Ok(text)
+}
+
 /// Most binaries hold a NUL early on. NVIDIA's are text, and known by the name `clcc` gave them.
 fn is_binary(path: &Path, bytes: &[u8]) -> bool {
     let name = path.file_name().unwrap_or_default().to_string_lossy();
@@ -312,4 +322,16 @@ fn is_binary(path: &Path, bytes: &[u8]) -> bool {
     !bytes.is_empty()
         && path.extension().is_none_or(|extension| extension != "cl")
         && (dumped || has_nul || bytes.starts_with(b"\x7fELF"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_nul_may_only_end_a_file() {
+        assert_eq!(file_text("k.cl", b"one\ntwo\0\0").unwrap(), b"one\ntwo");
+        let error = file_text("k.cl", b"one\ntwo\0three").unwrap_err().to_string();
+        assert!(error.contains("'k.cl' has a NUL byte on line 2"), "{error}");
+    }
 }
