@@ -13,5 +13,6 @@ mod prefix;
 mod rpm;
 mod server;
 mod support;
+mod switches;
 mod windows;
 mod wine;

@@ -1,8 +1,7 @@
-//! Installs from source, with options that change what is built.
+//! Installs from source, in the places and ways that users choose.
 
 use crate::support::{Succeed, Tier, assert_says, examples_in, listing, user_command};
 use std::path::Path;
-use std::process::Command;
 
 /// Builds the example with these flags of pkg-config, and runs it on the tree's own driver.
 fn run_example(tier: &Tier, prefix: &Path, link: &str) -> String {
@@ -59,30 +58,6 @@ fn a_packager_builds_offline_into_a_destdir() {
     assert!(!files.contains("include/CL/") && !files.contains("libOpenCL"), "{files}");
     tier.xtask("destdir").args(["uninstall", "--destdir"]).arg(&root).text();
     assert_eq!(listing(&root), ".\n");
-}
-
-#[test]
-fn static_and_debug_libraries_work_and_clgl_can_be_left_out() {
-    let Some(tier) = Tier::enter("static") else { return };
-    let prefix = tier.scratch.join("sdk");
-    let options =
-        ["--enable-user-install", "--enable-static", "--enable-debug-libs", "--disable-clgl"];
-    tier.xtask("static").arg("configure").args(options).arg("--prefix").arg(&prefix).text();
-    tier.xtask("static").arg("install").text();
-    let needed =
-        || Command::new("readelf").arg("--dynamic").arg(tier.scratch.join("matvec")).text();
-
-    let archive =
-        "$(pkg-config --cflags --libs --static stdcl | sed 's/-lstdcl -locl/-l:libstdcl.a/')";
-    assert_says(&run_example(&tier, &prefix, archive), &["platform coprthr", "1024 of 1024"]);
-    assert!(!needed().contains("libstdcl") && !needed().contains("libocl"));
-    let debug = "$(pkg-config --cflags --libs stdcl | sed s/-lstdcl/-lstdcl_d/)";
-    assert_says(&run_example(&tier, &prefix, debug), &["1024 of 1024"]);
-    assert_says(&needed(), &["libstdcl_d.so.2"]);
-
-    let exports = Command::new("nm").arg("-D").arg(prefix.join("lib/libstdcl.so")).text();
-    let header = Command::new("cc").arg("-E").arg(prefix.join("include/stdcl.h")).text();
-    assert!(header.contains("clmalloc") && !(exports + &header).contains("clglmalloc"));
 }
 
 #[test]

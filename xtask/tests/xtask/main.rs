@@ -9,3 +9,4 @@ mod mock;
 mod options;
 mod probes;
 mod profiles;
+mod switches;
