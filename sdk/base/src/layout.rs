@@ -36,7 +36,7 @@ pub fn include_dir() -> PathBuf {
 
 /// The library or program that holds this code.
 #[cfg(unix)]
-fn module_path() -> Option<PathBuf> {
+pub fn module_path() -> Option<PathBuf> {
     use std::ffi::{CStr, OsStr};
     use std::os::unix::ffi::OsStrExt;
     // SAFETY: `Dl_info` is plain pointers, which `dladdr` fills with names that live as long as
@@ -50,7 +50,7 @@ fn module_path() -> Option<PathBuf> {
 }
 
 #[cfg(windows)]
-use process_path::get_dylib_path as module_path;
+pub use process_path::get_dylib_path as module_path;
 
 fn lib_dirs() -> impl Iterator<Item = &'static str> {
     std::iter::once(config::LIB_DIR).chain(config::OTHER_LIB_DIRS.split_terminator(':'))

@@ -6,7 +6,7 @@ use coprthr_ocl_common::config::Config;
 use libloading::Library;
 use opencl_sys::{CL_SUCCESS, cl_int, cl_platform_id, cl_uint};
 use std::cell::Cell;
-use std::ffi::{c_char, c_void};
+use std::ffi::{CStr, c_char, c_void};
 use std::fmt;
 use std::path::Path;
 use std::ptr;
@@ -56,6 +56,11 @@ pub fn platforms() -> &'static [Platform] {
 }
 
 fn discover() -> Vec<Platform> {
+    if let Some(loader) = sources::replaced_loader() {
+        return list_with(&loader, c"clGetPlatformIDs")
+            .inspect_err(|reason| clmesg!(Warning, "the replaced loader is skipped: {reason}"))
+            .unwrap_or_default();
+    }
     let config = Config::load();
     let mut all: Vec<Platform> = Vec::new();
     for platform in sources::drivers(&config).iter().flat_map(load_driver) {
@@ -88,6 +93,11 @@ fn load_driver(driver: &Driver) -> Vec<Platform> {
 
 /// The platforms of one driver.
 pub fn load(name: &Path) -> Result<Vec<Platform>, Refusal> {
+    list_with(name, c"clIcdGetPlatformIDsKHR")
+}
+
+/// The platforms that the library's function `lister` gives.
+fn list_with(name: &Path, lister: &CStr) -> Result<Vec<Platform>, Refusal> {
     // SAFETY: loading the drivers that the configuration names is this library's purpose, and
     // cl_khr_icd fixes the types of the two functions.
     unsafe {
@@ -95,11 +105,10 @@ pub fn load(name: &Path) -> Result<Vec<Platform>, Refusal> {
         let library = Box::leak(Box::new(open(name).map_err(Refusal::Unloadable)?));
         let look_up =
             library.get::<LookUp>(b"clGetExtensionFunctionAddress\0").ok().map(|symbol| *symbol);
-        let offered =
-            look_up.map_or(ptr::null_mut(), |look_up| look_up(c"clIcdGetPlatformIDsKHR".as_ptr()));
+        let offered = look_up.map_or(ptr::null_mut(), |look_up| look_up(lister.as_ptr()));
         let list = std::mem::transmute::<*mut c_void, Option<ListPlatforms>>(offered)
             .or_else(|| {
-                library.get::<ListPlatforms>(b"clIcdGetPlatformIDsKHR\0").ok().map(|symbol| *symbol)
+                library.get::<ListPlatforms>(lister.to_bytes_with_nul()).ok().map(|symbol| *symbol)
             })
             .ok_or(Refusal::NotAnIcd)?;
         let mut count = 0;

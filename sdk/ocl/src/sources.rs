@@ -1,7 +1,8 @@
 //! Which driver libraries to load, and in what order.
 
-use coprthr_base::{clmesg, config};
+use coprthr_base::{clmesg, config, layout};
 use coprthr_ocl_common::config::{Config, own_prefix, variable};
+use coprthr_ocl_common::hook::REPLACED_LOADER_VARIABLE;
 use std::env::consts::{DLL_PREFIX, DLL_SUFFIX};
 use std::io;
 use std::path::{Path, PathBuf};
@@ -49,6 +50,12 @@ impl Driver {
     pub fn is_named(&self) -> bool {
         matches!(self.origin, Origin::FileNames | Origin::Platforms | Origin::Servers)
     }
+}
+
+/// The loader that the program asked for, where it was given libocl under that name instead.
+pub fn replaced_loader() -> Option<PathBuf> {
+    let (loader, own) = (variable(REPLACED_LOADER_VARIABLE)?, layout::module_path()?);
+    own.file_name()?.as_encoded_bytes().starts_with(b"libOpenCL.").then(|| loader.into())
 }
 
 pub fn drivers(config: &Config) -> Vec<Driver> {

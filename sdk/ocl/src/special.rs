@@ -1,17 +1,28 @@
-//! The entry points that name no object, or name it indirectly.
+//! The calls that name no object, or name it indirectly. Each asks of its caller what OpenCL's
+//! specification does.
 
-// Each asks of its caller what OpenCL's specification does.
-#![allow(clippy::missing_safety_doc)]
+#![allow(non_snake_case)]
 
 use crate::discovery::platforms;
-use crate::dispatch::{Callback, fail, forward};
 use crate::entry_points;
 use coprthr_base::config;
+use coprthr_ocl_common::driver::Callback;
+use coprthr_ocl_common::forward;
 use opencl_sys::*;
 use std::ffi::{CStr, c_char, c_void};
 use std::ptr::null_mut;
 
 type Properties = *const cl_context_properties;
+
+/// # Safety
+/// `errcode_ret` is null or writable.
+pub unsafe fn fail(status: cl_int, errcode_ret: *mut cl_int) -> *mut c_void {
+    // SAFETY: the caller's promise.
+    if let Some(errcode) = unsafe { errcode_ret.as_mut() } {
+        *errcode = status;
+    }
+    null_mut()
+}
 
 /// A null platform means the first.
 fn or_default(platform: cl_platform_id) -> cl_platform_id {
@@ -33,8 +44,7 @@ unsafe fn named_platform(properties: Properties) -> Option<cl_platform_id> {
     Some(if platforms().iter().any(|platform| platform.id == named) { named } else { null_mut() })
 }
 
-#[unsafe(no_mangle)]
-pub unsafe extern "system" fn clGetPlatformIDs(
+pub unsafe fn clGetPlatformIDs(
     room: cl_uint,
     list: *mut cl_platform_id,
     count: *mut cl_uint,
@@ -57,8 +67,7 @@ pub unsafe extern "system" fn clGetPlatformIDs(
     CL_SUCCESS
 }
 
-#[unsafe(no_mangle)]
-pub unsafe extern "system" fn clGetPlatformInfo(
+pub unsafe fn clGetPlatformInfo(
     platform: cl_platform_id,
     what: cl_uint,
     room: usize,
@@ -71,8 +80,7 @@ pub unsafe extern "system" fn clGetPlatformInfo(
         .unwrap_or_else(|status| status)
 }
 
-#[unsafe(no_mangle)]
-pub unsafe extern "system" fn clGetDeviceIDs(
+pub unsafe fn clGetDeviceIDs(
     platform: cl_platform_id,
     kind: cl_device_type,
     room: cl_uint,
@@ -85,8 +93,7 @@ pub unsafe extern "system" fn clGetDeviceIDs(
         .unwrap_or_else(|status| status)
 }
 
-#[unsafe(no_mangle)]
-pub unsafe extern "system" fn clCreateContext(
+pub unsafe fn clCreateContext(
     properties: Properties,
     count: cl_uint,
     devices: *const cl_device_id,
@@ -108,8 +115,7 @@ pub unsafe extern "system" fn clCreateContext(
     }
 }
 
-#[unsafe(no_mangle)]
-pub unsafe extern "system" fn clCreateContextFromType(
+pub unsafe fn clCreateContextFromType(
     properties: Properties,
     kind: cl_device_type,
     notify: Callback,
@@ -138,8 +144,7 @@ pub unsafe extern "system" fn clCreateContextFromType(
     }
 }
 
-#[unsafe(no_mangle)]
-pub unsafe extern "system" fn clGetGLContextInfoKHR(
+pub unsafe fn clGetGLContextInfoKHR(
     properties: Properties,
     what: cl_uint,
     room: usize,
@@ -154,8 +159,7 @@ pub unsafe extern "system" fn clGetGLContextInfoKHR(
     .unwrap_or_else(|status| status)
 }
 
-#[unsafe(no_mangle)]
-pub unsafe extern "system" fn clWaitForEvents(count: cl_uint, events: *const cl_event) -> cl_int {
+pub unsafe fn clWaitForEvents(count: cl_uint, events: *const cl_event) -> cl_int {
     if count == 0 || events.is_null() {
         return CL_INVALID_VALUE;
     }
@@ -163,8 +167,7 @@ pub unsafe extern "system" fn clWaitForEvents(count: cl_uint, events: *const cl_
     unsafe { forward!(*events, CL_INVALID_EVENT, clWaitForEvents(count: cl_uint, events: *const cl_event) -> cl_int) }.unwrap_or_else(|status| status)
 }
 
-#[unsafe(no_mangle)]
-pub unsafe extern "system" fn clSVMAlloc(
+pub unsafe fn clSVMAlloc(
     context: cl_context,
     flags: cl_bitfield,
     size: usize,
@@ -175,8 +178,7 @@ pub unsafe extern "system" fn clSVMAlloc(
         .unwrap_or(null_mut())
 }
 
-#[unsafe(no_mangle)]
-pub unsafe extern "system" fn clSVMFree(context: cl_context, pointer: *mut c_void) {
+pub unsafe fn clSVMFree(context: cl_context, pointer: *mut c_void) {
     // SAFETY: OpenCL's contract. The call has no way to report an error.
     let _ = unsafe {
         forward!(context, CL_INVALID_CONTEXT, clSVMFree(context: cl_context, pointer: *mut c_void) -> ())
@@ -184,8 +186,7 @@ pub unsafe extern "system" fn clSVMFree(context: cl_context, pointer: *mut c_voi
 }
 
 /// Only a hint, and it names no platform.
-#[unsafe(no_mangle)]
-extern "system" fn clUnloadCompiler() -> cl_int {
+pub fn clUnloadCompiler() -> cl_int {
     CL_SUCCESS
 }
 
@@ -193,19 +194,20 @@ extern "system" fn clUnloadCompiler() -> cl_int {
 fn own_function(name: &CStr) -> Option<*mut c_void> {
     macro_rules! among {
         ($($function:ident)*) => {{
-            use entry_points::*;
-            $(if name.to_bytes() == stringify!($function).as_bytes() { return Some($function as *mut c_void); })*
+            $(if name.to_bytes() == stringify!($function).as_bytes() { return Some(entry_points::$function as *mut c_void); })*
             None
         }};
     }
-    among!(clGetICDLoaderInfoOCLICD clGetGLContextInfoKHR clCreateEventFromGLsyncKHR clCreateSubDevicesEXT
+    if name == c"clGetICDLoaderInfoOCLICD" {
+        return Some(clGetICDLoaderInfoOCLICD as *mut c_void);
+    }
+    among!(clGetGLContextInfoKHR clCreateEventFromGLsyncKHR clCreateSubDevicesEXT
         clRetainDeviceEXT clReleaseDeviceEXT clCreateFromEGLImageKHR clEnqueueAcquireEGLObjectsKHR
         clEnqueueReleaseEGLObjectsKHR clCreateEventFromEGLSyncKHR clGetKernelSubGroupInfoKHR)
 }
 
 /// A vendor's function goes to the platform whose suffix its name ends in.
-#[unsafe(no_mangle)]
-pub unsafe extern "system" fn clGetExtensionFunctionAddress(name: *const c_char) -> *mut c_void {
+pub unsafe fn clGetExtensionFunctionAddress(name: *const c_char) -> *mut c_void {
     // SAFETY: OpenCL's contract; the suffix's last byte stays NUL.
     unsafe {
         let Some(text) = (!name.is_null())
@@ -235,8 +237,7 @@ pub unsafe extern "system" fn clGetExtensionFunctionAddress(name: *const c_char)
     }
 }
 
-#[unsafe(no_mangle)]
-pub unsafe extern "system" fn clGetExtensionFunctionAddressForPlatform(
+pub unsafe fn clGetExtensionFunctionAddressForPlatform(
     platform: cl_platform_id,
     name: *const c_char,
 ) -> *mut c_void {
@@ -253,7 +254,6 @@ pub unsafe extern "system" fn clGetExtensionFunctionAddressForPlatform(
 }
 
 /// The `cl_loader_info` extension, by which `clinfo` names the loader.
-#[allow(non_snake_case)]
 unsafe extern "system" fn clGetICDLoaderInfoOCLICD(
     what: cl_uint,
     room: usize,

@@ -134,3 +134,48 @@ macro_rules! forwarded_calls {
         }
     };
 }
+
+/// Hands all that a loader exports to the caller's own `calls`, in three named groups. A row is a
+/// whole signature, followed by `by` if the call only forwards. The caller imports this crate's
+/// [`status_calls`](crate::status_calls) and [`pointer_calls`](crate::pointer_calls).
+#[macro_export]
+#[rustfmt::skip]
+macro_rules! every_call {
+    () => {
+        $crate::forwarded_calls!();
+        calls! {
+            SPECIAL_CALLS:
+            clCreateContext(properties: *const cl_context_properties, num_devices: cl_uint, device_list: *const cl_device_id, pfn_notify: Callback, user_data: *mut c_void, errcode_ret: *mut cl_int) -> cl_context;
+            clCreateContextFromType(properties: *const cl_context_properties, kind: cl_device_type, pfn_notify: Callback, user_data: *mut c_void, errcode_ret: *mut cl_int) -> cl_context;
+            clGetDeviceIDs(platform: cl_platform_id, kind: cl_device_type, num_entries: cl_uint, devices: *mut cl_device_id, num_devices: *mut cl_uint) -> cl_int;
+            clGetExtensionFunctionAddress(name: *const c_char) -> *mut c_void;
+            clGetExtensionFunctionAddressForPlatform(platform: cl_platform_id, name: *const c_char) -> *mut c_void;
+            clGetGLContextInfoKHR(properties: *const cl_context_properties, what: cl_uint, room: usize, value: *mut c_void, size_ret: *mut usize) -> cl_int;
+            clGetPlatformIDs(num_entries: cl_uint, platforms: *mut cl_platform_id, num_platforms: *mut cl_uint) -> cl_int;
+            clGetPlatformInfo(platform: cl_platform_id, what: cl_platform_info, room: usize, value: *mut c_void, size_ret: *mut usize) -> cl_int;
+            clSVMAlloc(context: cl_context, flags: cl_svm_mem_flags, size: usize, alignment: cl_uint) -> *mut c_void;
+            clSVMFree(context: cl_context, svm_ptr: *mut c_void) -> ();
+            clUnloadCompiler() -> cl_int;
+            clWaitForEvents(num_events: cl_uint, event_list: *const cl_event) -> cl_int;
+        }
+    };
+}
+
+/// Completes the rows of calls that return a status, for [`every_call`].
+#[macro_export]
+macro_rules! status_calls {
+    ($($name:ident($($argument:ident: $type:ty),*) by $object:expr, $invalid:ident;)*) => {
+        calls! { STATUS_CALLS: $($name($($argument: $type),*) -> cl_int, by $object, $invalid;)* }
+    };
+}
+
+/// Completes the rows of calls that return a pointer, for [`every_call`].
+#[macro_export]
+macro_rules! pointer_calls {
+    ($($name:ident($($argument:ident: $type:ty),*) by $object:expr, $invalid:ident;)*) => {
+        calls! {
+            POINTER_CALLS:
+            $($name($($argument: $type,)* errcode_ret: *mut cl_int) -> *mut c_void, by $object, $invalid;)*
+        }
+    };
+}
