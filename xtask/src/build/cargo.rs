@@ -59,7 +59,9 @@ pub fn libraries(build: &Build, flavour: Flavour, flags: &[&str]) -> Result<Arti
     let mut selection = vec!["--no-default-features".to_owned()];
     for item in component::items(build.plan) {
         match item {
-            Item::Library(library) => selection.push(format!("--package={}", library.krate)),
+            Item::Library(library) | Item::Module(library) => {
+                selection.push(format!("--package={}", library.krate))
+            }
             Item::Feature(feature) => selection.push(format!("--features={}", feature.name)),
             _ => {}
         }
@@ -177,7 +179,7 @@ fn target_dir(plan: &Plan) -> PathBuf {
 /// The crates that the plan names.
 pub fn crates(plan: &Plan) -> Vec<&'static str> {
     let krate = |item: &Item| match item {
-        Item::Library(library) => Some(library.krate),
+        Item::Library(library) | Item::Module(library) => Some(library.krate),
         Item::Programs { krate, .. } => Some(*krate),
         _ => None,
     };

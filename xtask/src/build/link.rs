@@ -15,7 +15,8 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 pub fn shared_libraries(build: &Build, artifacts: &Artifacts) -> Result<()> {
-    for library in component::libraries(build.plan) {
+    let modules = component::modules(build.plan).filter(|_| artifacts.flavour == Flavour::Release);
+    for library in component::libraries(build.plan).chain(modules) {
         let suffix = if artifacts.flavour == Flavour::Debug { "_d" } else { "" };
         let name = format!("{}{suffix}", library.name);
         let output = build.lib_dir().join(build.plan.target.soname(&name));

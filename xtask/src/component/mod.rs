@@ -35,6 +35,11 @@ pub type Place = (Dir, &'static str);
 /// Paths are relative to the workspace.
 pub enum Item {
     Library(Library),
+    /// A library that only the SDK's tools load. It goes to `coprthr/` among the libraries, with
+    /// no version in its name, no archive and no headers.
+    Module(Library),
+    /// On other systems the whole component is left out.
+    OnlyOn(&'static [System]),
     /// Binaries of a crate.
     Programs {
         krate: &'static str,
@@ -99,14 +104,17 @@ pub struct Feature {
     /// The names in `exports.map` that are gone without it.
     pub exports: &'static [&'static str],
     /// An installed header, and the macro that is defined at its top without it.
-    pub header: (&'static str, &'static str),
+    pub header: Option<(&'static str, &'static str)>,
 }
 
 impl Component {
     pub fn is_on(&self, plan: &Plan) -> bool {
-        let is_server = self.items.iter().any(|item| matches!(item, Item::Service(_)));
-        let runs_servers = matches!(plan.target.system, System::Linux | System::FreeBsd);
-        self.switch.is_none_or(|switch| plan.is_on(switch)) && (runs_servers || !is_server)
+        let suits_system = |item: &Item| match item {
+            Item::Service(_) => matches!(plan.target.system, System::Linux | System::FreeBsd),
+            Item::OnlyOn(systems) => systems.contains(&plan.target.system),
+            _ => true,
+        };
+        self.switch.is_none_or(|switch| plan.is_on(switch)) && self.items.iter().all(suits_system)
     }
 }
 
@@ -122,6 +130,13 @@ pub fn items(plan: &Plan) -> impl Iterator<Item = &'static Item> {
 pub fn libraries(plan: &Plan) -> impl Iterator<Item = &'static Library> {
     items(plan).filter_map(|item| match item {
         Item::Library(library) => Some(library),
+        _ => None,
+    })
+}
+
+pub fn modules(plan: &Plan) -> impl Iterator<Item = &'static Library> {
+    items(plan).filter_map(|item| match item {
+        Item::Module(module) => Some(module),
         _ => None,
     })
 }

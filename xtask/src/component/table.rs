@@ -1,10 +1,11 @@
 //! Every component. An option that is `component(...)` in the option table becomes available
 //! with its first row here; `cargo xtask codegen` then updates INSTALL.md.
 
-use super::Item::{Driver, Files, Generated, PkgConfig, Programs, Template};
+use super::Item::{Driver, Files, Generated, OnlyOn, PkgConfig, Programs, Template};
 use super::Package::{Compiler, Development, Runtime, Server, Tools};
 use super::{Component, Feature, Item, Library};
 use crate::layout::Dir;
+use crate::target::System::{Android, FreeBsd, Linux};
 
 #[rustfmt::skip]
 pub static COMPONENTS: &[Component] = &[
@@ -33,6 +34,11 @@ pub static COMPONENTS: &[Component] = &[
         }),
         Template { from: "packaging/common/ocl.conf", to: (Dir::Config, "ocl.conf"), package: Runtime },
         PkgConfig { name: "ocl", description: "The OpenCL loader of the coprthr SDK", libs: "-locl", cflags: "" },
+    ] },
+    Component { name: "hooks", switch: Some("enable-libocl-hook"), items: &[
+        Item::Feature(Feature { name: "coprthr-ocl/hooks", exports: &["ocl_hook_add", "ocl_hook_remove"], header: None }),
+        Files { from: "sdk/ocl/hook", pattern: "*.h", to: (Dir::Include, ""), package: Development },
+        Files { from: "sdk/ocl/hook", pattern: "*.3", to: (Dir::Man, ""), package: Development },
     ] },
     Component { name: "libclrpc", switch: Some("enable-libclrpc"), items: &[
         Item::Library(Library {
@@ -63,7 +69,7 @@ pub static COMPONENTS: &[Component] = &[
     ] },
     Component { name: "clgl", switch: Some("enable-clgl"), items: &[
         Item::Feature(Feature {
-            name: "stdcl-capi/clgl", exports: &["clglmalloc", "clglmsync"], header: ("stdcl.h", "DISABLE_CLGL"),
+            name: "stdcl-capi/clgl", exports: &["clglmalloc", "clglmsync"], header: Some(("stdcl.h", "DISABLE_CLGL")),
         }),
     ] },
     Component { name: "containers", switch: None, items: &[
@@ -94,6 +100,22 @@ pub static COMPONENTS: &[Component] = &[
         Programs { krate: "coprthr-doctor", names: &["cldoctor"], package: Tools },
         Files { from: "sdk/tools/doctor/man", pattern: "*.1", to: (Dir::Man, ""), package: Tools },
         Files { from: "sdk/tools/doctor/completions", pattern: "**/*", to: (Dir::Data, ""), package: Tools },
+    ] },
+    Component { name: "cltrace", switch: Some("enable-libocl-hook"), items: &[
+        OnlyOn(&[Linux, FreeBsd, Android]),
+        Programs { krate: "coprthr-cltrace", names: &["cltrace"], package: Tools },
+        Item::Module(Library {
+            name: "cltrace", krate: "coprthr-tracer", folder: "sdk/tools/trace/tracer",
+            aliases: &[], calls_opencl: false, archive: "",
+        }),
+        Files { from: "sdk/tools/trace/man", pattern: "*.1", to: (Dir::Man, ""), package: Tools },
+        Files { from: "sdk/tools/trace/completions", pattern: "**/*", to: (Dir::Data, ""), package: Tools },
+    ] },
+    Component { name: "cltop", switch: Some("enable-libocl"), items: &[
+        OnlyOn(&[Linux]),
+        Programs { krate: "coprthr-cltop", names: &["cltop"], package: Tools },
+        Files { from: "sdk/tools/top/man", pattern: "*.1", to: (Dir::Man, ""), package: Tools },
+        Files { from: "sdk/tools/top/completions", pattern: "**/*", to: (Dir::Data, ""), package: Tools },
     ] },
     Component { name: "examples", switch: None, items: &[
         Files { from: "sdk/examples", pattern: "**/*", to: (Dir::Data, "coprthr/examples"), package: Development },

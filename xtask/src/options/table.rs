@@ -29,7 +29,7 @@ pub static TABLE: &[Opt] = &[
     component("enable-clete", "yes", "the CLETE expression templates"),
     component("enable-fortran", "no", "the stdcl Fortran module"),
     component("enable-libclrpc", "yes", "libclrpc and the clrpcd server").needs(&["enable-libocl"]),
-    component("enable-libocl-hook", "no", "hooks around each call through libocl").needs(&["enable-libocl"]),
+    component("enable-libocl-hook", "yes", "hooks around each call through libocl, and cltrace").needs(&["enable-libocl"]),
     component("enable-epiphany", "no", "the Epiphany device, unless COPRTHR_EPIPHANY says otherwise").needs(&["enable-libcoprthr"]),
     switch("enable-emek-build", "no", "the EMEK kit, which COPRTHR 1.6.2 itself no longer builds for")
         .retired("use --profile parallella for a board with eSDK 5 or later, or --profile epiphany-sim on a PC"),

@@ -76,7 +76,9 @@ pub fn tree(build: &Build, layout: &Layout) -> Result<Vec<Entry>> {
         )?;
     }
     let mut entries = stage.entries;
-    for &(header, name) in component::features_left_out(build.plan).map(|feature| &feature.header) {
+    for &(header, name) in
+        component::features_left_out(build.plan).flat_map(|feature| &feature.header)
+    {
         for entry in entries.iter_mut().filter(|entry| entry.path == layout.include.join(header)) {
             let definition = format!("#ifndef {name}\n#define {name}\n#endif\n");
             entry.content = Content::File([definition.as_bytes(), entry.bytes()].concat());
@@ -108,7 +110,13 @@ impl Stage<'_> {
                     Role::Program,
                 )
             }),
-            Item::Feature(_) => Ok(()),
+            Item::Module(Library { name, .. }) => self.copy(
+                &self.build.lib_dir().join(self.build.plan.target.soname(name)),
+                self.layout.lib.join(format!("coprthr/lib{name}.so")),
+                Package::Tools,
+                Role::SharedLibrary,
+            ),
+            Item::Feature(_) | Item::OnlyOn(_) => Ok(()),
             Item::Files { from, pattern, to, package } => {
                 self.files(&workspace::root().join(from), pattern, to, package)
             }

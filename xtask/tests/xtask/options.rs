@@ -9,7 +9,7 @@ use xtask::options::{self, Kind, TABLE};
 const OPTIONS_OF_1_6: &str = "--disable-clgl --disable-clete --enable-debug-libs --disable-clcc \
     --disable-libcoprthr --disable-libcoprthrcc --disable-libocl --enable-libclrpc \
     --disable-libcoprthr-ncpu --enable-fortran --enable-silent --enable-debug --enable-epiphany \
-    --enable-emek-build --enable-old-esdk --enable-libocl-hook --enable-user-install \
+    --enable-emek-build --enable-old-esdk --disable-libocl-hook --enable-user-install \
     --enable-android-cross-compile --enable-mic-cross-compile --with-opencl-platform=intel \
     --with-opencl-include=/x --with-opencl-lib=/x --with-opencl-icd-path=/x --with-fortran=/x \
     --with-lib=/x --with-libelf=/x --with-libevent=/x --with-libconfig=/x \

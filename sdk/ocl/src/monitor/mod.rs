@@ -77,6 +77,10 @@ impl Role {
         if blocks {
             page.waits.end(clproc::now());
         }
+        // Asking for a kind of device that is not there is what healthy programs do.
+        if status == CL_DEVICE_NOT_FOUND {
+            return (result, status);
+        }
         if status != CL_SUCCESS {
             page.errors.fetch_add(1, Relaxed);
             page.last_error.store(status.to_word(), Relaxed);

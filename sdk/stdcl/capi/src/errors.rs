@@ -2,9 +2,9 @@
 
 use crate::c_text;
 use coprthr_base::message::{self, Level};
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
-use std::ffi::{CString, c_char, c_int};
+use std::ffi::{CString, c_char, c_int, c_uint};
 use std::io::Write;
 use std::panic::{AssertUnwindSafe, Location, catch_unwind};
 use std::ptr;
@@ -23,6 +23,13 @@ static clerrno: AtomicI32 = AtomicI32::new(0);
 thread_local! {
     /// The text of the thread's last failure, and whether `clerror` has yet to return it.
     static LAST: RefCell<(CString, bool)> = RefCell::default();
+    static FAILURES: Cell<c_uint> = const { Cell::new(0) };
+}
+
+/// How many of this thread's calls have failed. cltrace cannot tell that from their results.
+#[unsafe(no_mangle)]
+extern "C" fn __stdcl_failures() -> c_uint {
+    FAILURES.get()
 }
 
 /// Runs the body of the entry point `name`. A failure is reported, and gives its errno value or -1.
@@ -65,6 +72,7 @@ fn report(name: &str, error: &Error) -> c_int {
         let caller = Location::caller();
         message::write(level, caller.file(), caller.line(), format_args!("{text}"));
     }
+    FAILURES.set(FAILURES.get().wrapping_add(1));
     let _ = LAST.try_with(|last| last.replace((CString::new(text).unwrap_or_default(), true)));
     if let Some(status) = error.status() {
         oclerrno.store(status, Relaxed);
