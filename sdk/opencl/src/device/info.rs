@@ -48,7 +48,7 @@ fn identity(device: &ClDevice, name: cl_device_info) -> Option<Info> {
         CL_DEVICE_VERSION => text(device.platform.version()),
         CL_DEVICE_NUMERIC_VERSION => value::<cl_version>(make_version(3, 0, 0)),
         // Programs that store binaries key them on this, and must keep the checked ones apart.
-        CL_DRIVER_VERSION if coprthr_base::check::is_on() => text(&format!("{VERSION}+check")),
+        CL_DRIVER_VERSION if coprthr_base::check::is_on() => text(format!("{VERSION}+check")),
         CL_DRIVER_VERSION => text(VERSION),
         // The form that the query requires, and a date that claims nothing.
         CL_DEVICE_LATEST_CONFORMANCE_VERSION_PASSED => text("v0000-01-01-00"),
