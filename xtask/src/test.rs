@@ -5,7 +5,7 @@ use crate::fetch::Consent;
 use crate::prerequisite::{self, EPIPHANY_TOOLCHAIN, FOR_ALL_TESTS, FOR_TESTS, Missing};
 use crate::probe::devices;
 use crate::process::{self, Run};
-use crate::{files, options, sdk, ui, workspace};
+use crate::{files, sdk, ui, workspace};
 use anyhow::{Result, bail};
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -40,9 +40,7 @@ enum Step {
 const END_TO_END: &str = "coprthr-*tests";
 
 pub fn run(arguments: &Arguments, build_dir: &Path) -> Result<()> {
-    let fortran = options::named("enable-fortran");
-    let mut extra = vec![options::named("enable-mic-cross-compile").flag()];
-    extra.extend(fortran.is_available().then(|| fortran.flag()));
+    let extra = ["--enable-mic-cross-compile", "--enable-fortran"].map(String::from);
     let request = sdk::request(build_dir, &extra);
     let wanted = [FOR_TESTS, if arguments.all { FOR_ALL_TESTS } else { &[] }].concat();
     let purpose = "run the tests";

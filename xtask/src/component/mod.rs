@@ -118,7 +118,7 @@ impl Component {
     }
 }
 
-pub fn exists(switch: &str) -> bool {
+pub fn is_switched_by(switch: &str) -> bool {
     COMPONENTS.iter().any(|row| row.switch == Some(switch))
 }
 

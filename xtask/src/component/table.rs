@@ -1,5 +1,4 @@
-//! Every component. An option that is `component(...)` in the option table becomes available
-//! with its first row here; `cargo xtask codegen` then updates INSTALL.md.
+//! Every component, with the switch that leaves it out.
 
 use super::Item::{Driver, Files, Generated, OnlyOn, PkgConfig, Programs, Template};
 use super::Package::{Compiler, Development, Runtime, Server, Tools};

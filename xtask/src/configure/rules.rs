@@ -2,13 +2,13 @@
 
 use super::Report;
 use crate::layout::Layout;
-use crate::options::{self, Kind, State, TABLE, Value};
+use crate::options::{Kind, State, TABLE, Value};
 use crate::settings::Settings;
 use crate::target::{Arch, System, Target};
 
 pub fn apply(options: &mut Settings, report: &mut Report) {
     fortran(options);
-    absent_and_obsolete(options, report);
+    obsolete_and_retired(options, report);
     needs(options, report);
     message_levels(options, report);
     threads(options, report);
@@ -24,20 +24,22 @@ fn fortran(options: &mut Settings) {
     }
 }
 
-fn absent_and_obsolete(options: &mut Settings, report: &mut Report) {
+fn obsolete_and_retired(options: &mut Settings, report: &mut Report) {
     for option in TABLE {
         let Some(value) = options.get(option.name) else { continue };
         let is_given = options.origin(option.name).is_some();
         let is_off = value == Value::Switch(false) || value == Value::Text(String::new());
         if is_given && option.state == State::Obsolete {
             report.notes.push(format!("{} is no longer needed: {}", option.flag(), option.help));
-        } else if is_given && !option.is_available() && !is_off {
+        } else if let State::Retired(fix) = option.state
+            && is_given
+            && !is_off
+        {
             let what =
                 format!("{} is not available in this release ({})", option.flag(), option.help);
-            let fix = if let State::Retired(fix) = option.state { fix } else { "leave it out" };
             report.problems.push(options.problem(option.name, what).fix(fix));
         }
-        if !option.is_available() && option.kind == Kind::Switch {
+        if option.is_retired() && option.kind == Kind::Switch {
             options.set(option.name, Value::Switch(false));
         }
     }
@@ -184,9 +186,7 @@ fn note_unused(options: &Settings, target: Target, report: &mut Report) {
     ];
     for (names, _, why) in groups.into_iter().filter(|&(_, is_unused, _)| is_unused) {
         for name in names.iter().filter(|name| options.origin(name).is_some()) {
-            if options::named(name).is_available()
-                && options.text(name).is_some_and(|text| !text.is_empty())
-            {
+            if options.text(name).is_some_and(|text| !text.is_empty()) {
                 report.notes.push(format!("--{name} has no effect, because {why}"));
             }
         }

@@ -2,7 +2,7 @@
 
 use super::Report;
 use crate::component::{self, COMPONENTS};
-use crate::options::{State, TABLE};
+use crate::options::TABLE;
 use crate::plan::Plan;
 use crate::probe;
 use crate::workspace::VERSION;
@@ -42,7 +42,7 @@ fn components(plan: &Plan) -> Vec<String> {
 fn settings(plan: &Plan) -> Vec<String> {
     let changed: Vec<String> = TABLE
         .iter()
-        .filter(|option| option.state == State::Active)
+        .filter(|option| option.is_effective() && !component::is_switched_by(option.name))
         .filter(|option| option.name.contains('-') || option.is_variable())
         .filter_map(|option| {
             let value = plan

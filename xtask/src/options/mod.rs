@@ -7,7 +7,6 @@ pub mod words;
 
 pub use table::TABLE;
 
-use crate::component;
 use serde::{Deserialize, Serialize};
 use std::fmt;
 use std::path::{Path, PathBuf};
@@ -40,8 +39,6 @@ pub enum Kind {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum State {
     Active,
-    /// Active once this switch has a row in the component table; off and refused before.
-    PartOf(&'static str),
     /// Accepted with a note. The help says why it is no longer needed.
     Obsolete,
     /// Refused for good. The help says why, and this is the way forward.
@@ -70,21 +67,17 @@ impl Opt {
         self.name.starts_with(|c: char| c.is_ascii_uppercase())
     }
 
-    pub fn is_available(&self) -> bool {
-        match self.state {
-            State::PartOf(switch) => component::exists(switch),
-            State::Active | State::Obsolete => true,
-            State::Retired(_) => false,
-        }
+    pub fn is_retired(&self) -> bool {
+        matches!(self.state, State::Retired(_))
     }
 
     /// Whether it changes anything in this release.
     pub fn is_effective(&self) -> bool {
-        self.is_available() && self.state != State::Obsolete
+        self.state == State::Active
     }
 
     pub fn default_value(&self) -> Option<Value> {
-        if !self.is_available() {
+        if self.is_retired() {
             return (self.kind == Kind::Switch).then_some(Value::Switch(false));
         }
         let parse = || self.parse(self.default, Path::new("/")).expect("defaults are valid");

@@ -49,7 +49,7 @@ fn groups() -> impl Iterator<Item = (&'static str, Vec<&'static Opt>)> {
         "Refused",
     ];
     let group = |option: &Opt| match option {
-        _ if !option.is_available() => 5,
+        _ if option.is_retired() => 5,
         _ if option.state == State::Obsolete => 4,
         _ if option.is_variable() => 3,
         _ if option.name.starts_with("with-") => 2,

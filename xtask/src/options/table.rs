@@ -21,21 +21,21 @@ pub static TABLE: &[Opt] = &[
     option("host", Kind::Text("TRIPLE"), "the machine that the SDK will run on; this one unless given"),
     option("build", Kind::Text("TRIPLE"), "the machine that builds; it must be this one"),
 
-    component("enable-libcoprthr", "yes", "libcoprthr, the CPU device, and the coprthr OpenCL platform with its ICD file"),
-    component("enable-libcoprthrcc", "yes", "the kernel compiler clcc1, which libcoprthrcc runs; without it only precompiled kernels run"),
-    component("enable-libocl", "yes", "libocl, the OpenCL loader that everything then links"),
-    component("enable-clcc", "yes", "clcc, clld and clnm").needs(&["enable-libcoprthrcc"]),
-    component("enable-clgl", "yes", "clglmalloc and clglmsync in libstdcl"),
-    component("enable-clete", "yes", "the CLETE expression templates"),
-    component("enable-fortran", "no", "the stdcl Fortran module"),
-    component("enable-libclrpc", "yes", "libclrpc and the clrpcd server").needs(&["enable-libocl"]),
-    component("enable-libocl-hook", "yes", "hooks around each call through libocl, and cltrace").needs(&["enable-libocl"]),
-    component("enable-epiphany", "no", "the Epiphany device, unless COPRTHR_EPIPHANY says otherwise").needs(&["enable-libcoprthr"]),
+    switch("enable-libcoprthr", "yes", "libcoprthr, the CPU device, and the coprthr OpenCL platform with its ICD file"),
+    switch("enable-libcoprthrcc", "yes", "the kernel compiler clcc1, which libcoprthrcc runs; without it only precompiled kernels run"),
+    switch("enable-libocl", "yes", "libocl, the OpenCL loader that everything then links"),
+    switch("enable-clcc", "yes", "clcc, clld and clnm").needs(&["enable-libcoprthrcc"]),
+    switch("enable-clgl", "yes", "clglmalloc and clglmsync in libstdcl"),
+    switch("enable-clete", "yes", "the CLETE expression templates"),
+    switch("enable-fortran", "no", "the stdcl Fortran module"),
+    switch("enable-libclrpc", "yes", "libclrpc and the clrpcd server").needs(&["enable-libocl"]),
+    switch("enable-libocl-hook", "yes", "hooks around each call through libocl, and cltrace").needs(&["enable-libocl"]),
+    switch("enable-epiphany", "no", "the Epiphany device, unless COPRTHR_EPIPHANY says otherwise").needs(&["enable-libcoprthr"]),
     switch("enable-emek-build", "no", "the EMEK kit, which COPRTHR 1.6.2 itself no longer builds for")
         .retired("use --profile parallella for a board with eSDK 5 or later, or --profile epiphany-sim on a PC"),
     switch("enable-old-esdk", "no", "an eSDK before version 5, which COPRTHR 1.6.2 itself no longer builds for")
         .retired("install an eSDK from 5 to 2016.11 on the board, and give only --enable-epiphany"),
-    component("enable-mic-cross-compile", "no", "Knights Corner cards as devices, and as a target of clcc").needs(&["enable-libcoprthrcc"]),
+    switch("enable-mic-cross-compile", "no", "Knights Corner cards as devices, and as a target of clcc").needs(&["enable-libcoprthrcc"]),
     switch("enable-user-install", "no", "write nothing outside the prefix"),
     switch("enable-static", "no", "static libraries as well as shared ones"),
     switch("enable-debug-libs", "no", "also lib<name>_d.so, with assertions and debug information"),
@@ -57,14 +57,14 @@ pub static TABLE: &[Opt] = &[
     folder("with-opencl-include", "the folder that holds CL/cl.h"),
     folder("with-opencl-lib", "the folder that holds libOpenCL.so, which STDCL links when libocl is off"),
     folder("with-opencl-icd-path", "where coprthr.icd goes; SYSCONFDIR/OpenCL/vendors unless given"),
-    option("with-fortran", PROGRAM, "the Fortran compiler; turns the module on, or off if empty").part_of("enable-fortran"),
+    option("with-fortran", PROGRAM, "the Fortran compiler; turns the module on, or off if empty"),
     option("with-glibc", Kind::Text("VERSION"), "link through zig, against this version of glibc"),
     folder("with-android-ndk", "root of the Android NDK, r25 or later"),
     option("with-android-platform", Kind::Text("NAME"), "the oldest Android to run on").default("android-24"),
     option("with-android-arch", Kind::Choice(&["arch-arm", "arch-arm64", "arch-x86", "arch-x86_64"]), "arch-arm, arch-arm64, arch-x86 or arch-x86_64, in place of an Android --host's CPU"),
-    folder("with-esdk", "root of the Epiphany SDK on the board, unless EPIPHANY_HOME names one").part_of("enable-epiphany"),
-    option("with-epiphany-link", Kind::Choice(&["board", "simulator"]), "what runs Epiphany kernels: board or simulator").default("board").part_of("enable-epiphany"),
-    folder("with-lib-mic", "Intel's libraries for Knights Corner, which its kernels are linked with").part_of("enable-mic-cross-compile"),
+    folder("with-esdk", "root of the Epiphany SDK on the board, unless EPIPHANY_HOME names one"),
+    option("with-epiphany-link", Kind::Choice(&["board", "simulator"]), "what runs Epiphany kernels: board or simulator").default("board"),
+    folder("with-lib-mic", "Intel's libraries for Knights Corner, which its kernels are linked with"),
     folder("with-lib", "libelf, libevent and libconfig are not used").obsolete(),
     folder("with-libelf", "libelf is not used").obsolete(),
     folder("with-libevent", "libevent is not used").obsolete(),
@@ -93,11 +93,6 @@ const fn switch(name: &'static str, default: &'static str, help: &'static str) -
     option(name, Kind::Switch, help).default(default)
 }
 
-/// A switch for rows of the component table.
-const fn component(name: &'static str, default: &'static str, help: &'static str) -> Opt {
-    switch(name, default, help).part_of(name)
-}
-
 impl Opt {
     const fn default(self, default: &'static str) -> Self {
         Self { default, ..self }
@@ -105,10 +100,6 @@ impl Opt {
 
     const fn needs(self, needs: &'static [&'static str]) -> Self {
         Self { needs, ..self }
-    }
-
-    const fn part_of(self, switch: &'static str) -> Self {
-        Self { state: State::PartOf(switch), ..self }
     }
 
     const fn retired(self, way_forward: &'static str) -> Self {

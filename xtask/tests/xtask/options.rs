@@ -172,17 +172,6 @@ fn unknown_options_pass_with_a_note_when_checking_is_off() {
 }
 
 #[test]
-fn an_option_of_an_absent_component_is_refused_unless_it_is_turned_off() {
-    let mock = Mock::complete();
-    for option in
-        TABLE.iter().filter(|option| option.kind == Kind::Switch && !option.is_available())
-    {
-        assert_says(&mock.refusal(&[&option.flag()]), &["not available in this release"]);
-        mock.plan(&[&format!("{}=no", option.flag())]);
-    }
-}
-
-#[test]
 fn knights_corner_is_refused_with_the_way_forward() {
     let said = Mock::complete().refusal(&["--host=k1om-unknown-linux-gnu", "CC=icc"]);
     assert_says(&said, &["Rust has no target", "the machine that holds the card"]);

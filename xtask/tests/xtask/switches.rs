@@ -39,7 +39,8 @@ const EFFECTS: &[(&str, Effect)] = &[
     ("--enable-fortran", Changes(&["+file include/generated", "+file include/stdcl.f90"])),
     ("--disable-libclrpc", Changes(&["-crate coprthr-clrpc", "-file lib/libclrpc.so.*", "-file include/clrpc.h", "-file bin/clrpcd",
         "-file lib/systemd/system/clrpcd.service"])),
-    ("--enable-libocl-hook", Refused("not available")),
+    ("--disable-libocl-hook", Changes(&["-feature coprthr-ocl/hooks", "-file include/ocl_hook.h", "-crate coprthr-cltrace",
+        "-file bin/cltrace", "-file lib/coprthr/libcltrace.so"])),
     ("--enable-epiphany", Changes(&["+setting EPIPHANY=board", "+file include/coprthr/e32_opencl_ext.h"])),
     ("--enable-emek-build", Refused("--profile parallella")),
     ("--enable-old-esdk", Refused("only --enable-epiphany")),
@@ -88,7 +89,7 @@ fn stand_in(build: &Build) {
                 products.extend(names.iter().map(|name| build.program(name)))
             }
             Item::Generated { .. } => products.push(build.generated(index).join("generated")),
-            Item::Library(library) => {
+            Item::Library(library) | Item::Module(library) => {
                 let debug = format!("{}_d", library.name);
                 for name in [library.name, &debug].iter().chain(library.aliases) {
                     let imports = [format!("lib{name}.dll.a"), format!("{name}.lib")];
