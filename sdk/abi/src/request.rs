@@ -12,6 +12,11 @@ use serde::{Deserialize, Serialize};
 pub const REQUEST: Format = Format { name: "clcc1 request", magic: *b"CPRTHREQ", version: 1 };
 pub const RESPONSE: Format = Format { name: "clcc1 response", magic: *b"CPRTHRSP", version: 1 };
 
+/// Names the clang that `clcc1` runs.
+pub const CLANG_VARIABLE: &str = "COPRTHR_CLANG";
+/// Makes `clcc1` append the text of each stage to `<value>.<stage>`.
+pub const DUMP_VARIABLE: &str = "COPRTHR_DUMP";
+
 /// The extensions of the language that `clcc1` implements, which the CPU device reports.
 pub const EXTENSIONS: &[&str] = &[
     "cl_khr_byte_addressable_store",
@@ -114,6 +119,20 @@ pub struct Response {
     pub log: String,
     /// The files that the source included, as clang spelled them.
     pub included: Vec<String>,
+}
+
+impl Action {
+    /// The source, unless this only links, and then the headers that come with it.
+    pub fn sources(&self) -> Vec<&Source> {
+        match self {
+            Self::Build(source) => vec![source],
+            Self::Compile { source, headers } => [source].into_iter().chain(headers).collect(),
+            Self::Link(_) | Self::Archive(_) => vec![],
+            Self::Translate { headers, action, .. } => {
+                action.sources().into_iter().chain(headers).collect()
+            }
+        }
+    }
 }
 
 /// The directive that makes a compiler report the next line as `line` of `file`.

@@ -5,7 +5,7 @@
 
 use crate::settings;
 use coprthr_abi::envelope::Format;
-use coprthr_abi::request::{Action, REQUEST, Request, Response, Source};
+use coprthr_abi::request::{CLANG_VARIABLE, DUMP_VARIABLE, REQUEST, Request, Response};
 use coprthr_base::{clmesg, config};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
@@ -21,9 +21,8 @@ const DEFAULT_MEBIBYTES: u32 = 256;
 const FOLDERS: u64 = 16;
 /// Text whose meaning depends on more than the files that were included.
 const UNREPEATABLE: [&str; 4] = ["__DATE__", "__TIME__", "__TIMESTAMP__", "__has_include"];
-/// The SDK's variables that cannot change what the compiler makes.
-const RUN_TIME_VARIABLES: [&str; 4] =
-    ["COPRTHR_CACHE", "COPRTHR_MAX_NUM_ENGINES", "COPRTHR_CLMESG_LEVEL", "COPRTHR_BUILD_TIMEOUT"];
+/// What steers `clcc1` and clang besides the request.
+const COMPILER_VARIABLES: [&str; 3] = [CLANG_VARIABLE, "CPATH", "C_INCLUDE_PATH"];
 
 type Hash = [u8; 32];
 
@@ -61,16 +60,24 @@ impl Cache {
         &self.folder
     }
 
-    /// `None` if this build must not be cached.
-    pub fn slot(&self, compiler: &Path, request: &Request) -> Option<Slot> {
+    /// `None` if this build must not be cached. `variable` reads the environment.
+    pub fn slot(
+        &self,
+        compiler: &Path,
+        request: &Request,
+        variable: impl Fn(&str) -> Option<PathBuf>,
+    ) -> Option<Slot> {
+        // A hit would dump nothing, and checks quote files that no entry lists.
+        if variable(DUMP_VARIABLE).is_some() || request.options.check {
+            return None;
+        }
         let flags = request.options.clang_flags.iter().map(String::as_bytes);
-        if sources(request).map(|source| &source.text[..]).chain(flags).any(is_unrepeatable) {
+        let texts = request.action.sources().into_iter().map(|source| &source.text[..]);
+        if texts.chain(flags).any(is_unrepeatable) {
             return None;
         }
         let file = fs::metadata(compiler).ok()?;
-        let variables: BTreeSet<_> = std::env::vars_os()
-            .filter(|(name, _)| name.to_str().is_some_and(affects_builds))
-            .collect();
+        let variables = COMPILER_VARIABLES.map(variable);
         let circumstances =
             (config::VERSION, compiler, file.len(), file.modified().ok()?, variables);
         let hash = Sha256::new().chain_update(REQUEST.encode(request));
@@ -145,8 +152,9 @@ fn dependencies(
     response: &Response,
     started: SystemTime,
 ) -> Option<Vec<(PathBuf, Option<Hash>)>> {
+    let given = request.action.sources();
     let included =
-        response.included.iter().filter(|name| sources(request).all(|given| given.name != **name));
+        response.included.iter().filter(|name| given.iter().all(|given| given.name != **name));
     let included: Vec<&Path> = included.map(Path::new).collect();
     let flags = request.options.clang_flags.iter();
     let searched: Vec<&Path> =
@@ -173,29 +181,9 @@ fn dependencies(
     included.iter().all(is_settled).then_some(files)
 }
 
-pub fn sources(request: &Request) -> impl Iterator<Item = &Source> {
-    fn of(action: &Action) -> Vec<&Source> {
-        match action {
-            Action::Build(source) => vec![source],
-            Action::Compile { source, headers } => [source].into_iter().chain(headers).collect(),
-            Action::Link(_) | Action::Archive(_) => vec![],
-            Action::Translate { headers, action, .. } => {
-                of(action).into_iter().chain(headers).collect()
-            }
-        }
-    }
-    of(&request.action).into_iter()
-}
-
 fn is_unrepeatable(text: &[u8]) -> bool {
     let text = String::from_utf8_lossy(text);
     UNREPEATABLE.iter().any(|word| text.contains(word))
-}
-
-fn affects_builds(variable: &str) -> bool {
-    let is_for_run_time = RUN_TIME_VARIABLES.iter().any(|name| variable.starts_with(name));
-    matches!(variable, "CPATH" | "C_INCLUDE_PATH")
-        || (variable.starts_with("COPRTHR_") && !is_for_run_time)
 }
 
 fn hash_of(path: &Path) -> Option<Hash> {
@@ -219,6 +207,7 @@ fn is_ours(_file: &File) -> bool {
 pub mod tests {
     use super::*;
     use coprthr_abi::binary::ProgramBinary;
+    use coprthr_abi::request::{Action, Source};
     use coprthr_abi::target::Target;
     use std::time::Duration;
     use tempfile::{TempDir, tempdir};
@@ -239,7 +228,7 @@ pub mod tests {
 
     fn slot(folder: &TempDir, request: &Request) -> Option<Slot> {
         let cache = Cache { folder: folder.path().join("cache"), max_bytes: FOLDERS * 3 * 4096 };
-        cache.slot(&std::env::current_exe().unwrap(), request)
+        cache.slot(&std::env::current_exe().unwrap(), request, |_| None)
     }
 
     fn later() -> SystemTime {
@@ -260,6 +249,27 @@ pub mod tests {
         fs::write(stored.folder.join(&stored.key), b"CPRTHCCH").unwrap();
         assert_eq!(stored.load(), None);
         assert!(slot(&folder, &request("__TIME__")).is_none());
+    }
+
+    #[test]
+    fn only_the_compilers_variables_count_and_dumps_and_checks_are_not_cached() {
+        let cache = Cache { folder: "unused".into(), max_bytes: 1 };
+        let compiler = std::env::current_exe().unwrap();
+        let key = |request: &Request, set: &str| {
+            let variable = |name: &str| (name == set).then(|| "value".into());
+            cache.slot(&compiler, request, variable).map(|slot| slot.key)
+        };
+        let mut request = request("a");
+        let usual = key(&request, "").unwrap();
+        for name in ["COPRTHR_CHECK_LOG", "COPRTHR_PERF_MAP", "COPRTHR_OCL_HOOKS"] {
+            assert_eq!(key(&request, name).unwrap(), usual, "{name}");
+        }
+        for name in ["COPRTHR_CLANG", "CPATH", "C_INCLUDE_PATH"] {
+            assert_ne!(key(&request, name).unwrap(), usual, "{name}");
+        }
+        assert_eq!(key(&request, "COPRTHR_DUMP"), None);
+        request.options.check = true;
+        assert_eq!(key(&request, ""), None);
     }
 
     #[test]

@@ -27,7 +27,7 @@ pub fn folder() -> Option<PathBuf> {
 pub(crate) fn store(folder: &Path, request: &Request, response: &Response) {
     let options = format!("{:#?}\n{:#?}\n", request.options, request.targets);
     let source =
-        crate::cache::sources(request).next().map(|source| ("kernel.cl", &source.text[..]));
+        request.action.sources().into_iter().next().map(|source| ("kernel.cl", &source.text[..]));
     let texts = [("options", options.as_bytes()), ("log", response.log.as_bytes())];
     for (name, bytes) in texts.into_iter().chain(source) {
         if let Err(error) = std::fs::write(folder.join(name), bytes) {

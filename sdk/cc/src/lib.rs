@@ -68,7 +68,7 @@ pub fn run(request: &Request) -> Response {
     let compiler = compiler_path();
     let kept = kept::folder();
     let cache = Cache::from_settings().filter(|_| kept.is_none());
-    let slot = cache.and_then(|cache| cache.slot(&compiler, &request));
+    let slot = cache.and_then(|cache| cache.slot(&compiler, &request, settings::path));
     if let Some(response) = slot.as_ref().and_then(cache::Slot::load) {
         return response;
     }

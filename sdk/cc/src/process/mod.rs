@@ -7,7 +7,7 @@
 #[cfg_attr(windows, path = "windows.rs")]
 mod system;
 
-use coprthr_abi::request::{REQUEST, RESPONSE, Request, Response};
+use coprthr_abi::request::{DUMP_VARIABLE, REQUEST, RESPONSE, Request, Response};
 use std::io::ErrorKind;
 use std::path::Path;
 use std::process::{Child, Command, ExitStatus};
@@ -40,7 +40,7 @@ pub fn run(
     let mut command = Command::new(compiler);
     // A sanitiser or tracer preloaded into the host is not meant for the compiler.
     command.env_remove("LD_PRELOAD");
-    command.envs(stages.map(|folder| ("COPRTHR_DUMP", folder.join("kernel"))));
+    command.envs(stages.map(|folder| (DUMP_VARIABLE, folder.join("kernel"))));
     let (mut child, output) = system::exchange(command, &REQUEST.encode(request), deadline)
         .map_err(|error| match error.kind() {
             ErrorKind::NotFound => format!(
