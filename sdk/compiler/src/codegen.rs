@@ -1,7 +1,7 @@
 //! LLVM's part after widening: a light clean-up, then machine code.
 
 use crate::Result;
-use crate::driver::dump;
+use crate::dump::dump;
 use crate::llvm::{self, Module};
 use coprthr_abi::target::{Arch, Simd, System, Target};
 use inkwell::OptimizationLevel;

@@ -1,9 +1,9 @@
 //! The steps of each action.
 
-use crate::frontend::Device;
+use crate::clang::Device;
+use crate::dump::dump;
 use crate::llvm::{self, Module};
 use crate::prepare::Checks;
-use crate::program::{Program, Symbol};
 use crate::signature::EntryPoints;
 use crate::{
     Result, builtins, codegen, emit, frontend, plain_c, prelink, prepare, read, signature,
@@ -14,6 +14,7 @@ use coprthr_abi::portable::{Coprocessor, PortableC};
 use coprthr_abi::request::{Action, Dialect, Request, Response, Tuning};
 use coprthr_abi::target::{Arch, Target};
 use coprthr_ssa::ir::Function;
+use coprthr_ssa::program::{Program, Symbol};
 use coprthr_ssa::{Kernel, Machine, lower_kernel, portable};
 
 pub fn run(request: &Request) -> Response {
@@ -98,7 +99,7 @@ fn read_program(
     let pointer_bytes = device.target.arch.pointer_bytes();
     let kernels = signature::find_kernels(module, entry_points)?;
     // The built-ins are OpenCL C, so this must be asked before they join the module.
-    let is_plain_c = plain_c::is_dialect_of(module);
+    let is_plain_c = signature::is_plain_c(module);
     builtins::link_into(module, pointer_bytes)?;
     let entries = prepare::flatten(module, kernels, is_plain_c, checks)?;
     dump("llvm", || module.to_string());
@@ -163,19 +164,4 @@ fn lower(program: &Program, machine: &Machine) -> Result<(Vec<KernelInfo>, Vec<F
         });
     }
     Ok((infos, entries))
-}
-
-/// Appends a stage's text to `$COPRTHR_DUMP.<stage>`, if that variable is set.
-pub fn dump(stage: &str, text: impl FnOnce() -> String) {
-    use std::io::Write;
-    let Some(mut path) = std::env::var_os("COPRTHR_DUMP") else { return };
-    path.push(format!(".{stage}"));
-    let written = std::fs::File::options()
-        .create(true)
-        .append(true)
-        .open(&path)
-        .and_then(|mut file| writeln!(file, "{}", text()));
-    if let Err(error) = written {
-        eprintln!("clcc1: cannot write {}: {error}", path.display());
-    }
 }

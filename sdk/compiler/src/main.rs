@@ -3,11 +3,14 @@
 
 mod builtins;
 mod check;
+mod clang;
 mod codegen;
 mod driver;
+mod dump;
 mod emit;
 mod frontend;
 mod llvm;
+mod local;
 mod mangling;
 mod opcodes;
 mod plain_c;
@@ -19,7 +22,6 @@ mod signature;
 mod threads;
 
 use coprthr_abi::request::{REQUEST, RESPONSE};
-use coprthr_ssa::program;
 use std::error::Error;
 use std::io::{self, IsTerminal, Read, Write};
 use std::process::ExitCode;

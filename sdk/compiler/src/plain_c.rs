@@ -1,16 +1,13 @@
 //! COPRTHR's second dialect: C with OpenCL's vector types and built-ins, where `__kernel` and
 //! `__global` are optional and the system's headers and functions can be used.
 
-use crate::frontend::Device;
-use crate::llvm::{self, Module, Val};
+use crate::clang::Device;
+use crate::llvm::{self, Val};
 use crate::{Result, signature};
 use coprthr_abi::portable::Coprocessor;
 use coprthr_abi::request::{BuildOptions, Source};
 use coprthr_abi::target::{Arch, System};
 use std::fmt::Write;
-
-const LOCAL_SECTION: &str = "coprthr.local";
-pub const LOCAL_ADDRESS_SPACE: u32 = 3;
 
 /// Every built-in's declaration, one a line.
 const PROTOTYPES: &str = include_str!(concat!(env!("OUT_DIR"), "/prototypes.txt"));
@@ -147,49 +144,4 @@ pub fn prelude() -> String {
         }
     }
     text
-}
-
-/// Moves each `__local` variable out of its function, and returns the `__local` parameters.
-pub fn resolve_local_marks(module: &Module) -> Vec<Val> {
-    let mut parameters = vec![];
-    for marker in llvm::functions(module)
-        .filter(|function| function.name().starts_with("llvm.var.annotation"))
-    {
-        for mark in marker.users() {
-            let variable = mark.operand(0);
-            mark.erase();
-            if !variable.is_instruction(llvm::Opcode::LLVMAlloca) {
-                continue;
-            }
-            if variable.allocated_type().is_pointer() {
-                let stored = variable
-                    .users()
-                    .into_iter()
-                    .filter(|user| user.is_instruction(llvm::Opcode::LLVMStore))
-                    .map(|store| store.operand(0));
-                parameters.extend(stored.filter(|value| value.is_parameter()));
-            } else {
-                let lifetimes = variable.users().into_iter().filter(|user| {
-                    user.callee_name().is_some_and(|name| name.starts_with("llvm.lifetime"))
-                });
-                lifetimes.for_each(Val::erase);
-                let shared =
-                    llvm::add_global(module, &variable.name(), variable.allocated_type().zero());
-                shared.set_section(LOCAL_SECTION);
-                shared.set_alignment(variable.alignment());
-                variable.replace_with(shared);
-            }
-        }
-    }
-    parameters
-}
-
-/// clang records the OpenCL C version in all that it compiles as such.
-pub fn is_dialect_of(module: &Module) -> bool {
-    module.get_global_metadata_size("opencl.ocl.version") == 0
-}
-
-/// Whether a variable of either dialect is `__local`.
-pub fn is_local(variable: Val) -> bool {
-    variable.ty().address_space() == LOCAL_ADDRESS_SPACE || variable.section() == LOCAL_SECTION
 }

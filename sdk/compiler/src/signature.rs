@@ -1,13 +1,18 @@
 //! Finds a module's kernels and describes their arguments.
 
 use crate::llvm::{self, Layout, Module, Ty, TypeKind, Val};
-use crate::{Result, plain_c};
+use crate::{Result, local};
 use coprthr_abi::kernel::{ArgInfo, ArgKind, ImageAccess, KernelInfo};
 
 const SPIR_KERNEL_CONVENTION: u32 = 76;
 
 pub fn is_opencl_kernel(function: Val) -> bool {
     function.call_convention() == SPIR_KERNEL_CONVENTION
+}
+
+/// clang records the OpenCL C version in all that it compiles as such.
+pub fn is_plain_c(module: &Module) -> bool {
+    module.get_global_metadata_size("opencl.ocl.version") == 0
 }
 
 /// Which functions of OpenCL C are kernels. In plain C, all public ones are.
@@ -19,8 +24,8 @@ pub enum EntryPoints {
 }
 
 pub fn find_kernels(module: &Module, entry_points: EntryPoints) -> Result<Vec<(KernelInfo, Val)>> {
-    let local_parameters = plain_c::resolve_local_marks(module);
-    let is_plain_c = plain_c::is_dialect_of(module);
+    let local_parameters = local::resolve_local_marks(module);
+    let is_plain_c = is_plain_c(module);
     let is_unmarked = |function: &Val| {
         entry_points == EntryPoints::AlsoUnmarked
             && function.global_type().result() == Ty::void()
@@ -123,7 +128,7 @@ fn c_argument(function: Val, index: usize, local_parameters: &[Val]) -> ArgInfo 
     let kind = match ty.is_pointer() {
         false => ArgKind::Value,
         true if local_parameters.contains(&parameter)
-            || ty.address_space() == plain_c::LOCAL_ADDRESS_SPACE =>
+            || ty.address_space() == local::LOCAL_ADDRESS_SPACE =>
         {
             ArgKind::Local
         }

@@ -1,9 +1,9 @@
 //! Prepares kernels for the low-level API, whose threads form one group and may wait for each other.
 
-use crate::program::{Program, Symbol};
 use coprthr_abi::binary::Provider;
 use coprthr_abi::call::{GROUP_ARGUMENT, PAUSE_IMPORT};
 use coprthr_abi::kernel::{ArgInfo, ArgKind};
+use coprthr_ssa::program::{Program, Symbol};
 use coprthr_ssa::threads::{spread_over_threads, works_as_group};
 
 pub fn spread_blocking_groups(Program { kernels, symbols }: &mut Program) {

@@ -5,7 +5,7 @@
 
 use super::sites::Sites;
 use crate::llvm::{self, Builder, IntPredicate, Layout, Module, Opcode, Ty, TypeKind, Val};
-use crate::plain_c;
+use crate::local::is_local;
 use crate::prepare::Entry;
 use coprthr_abi::kernel::ArgKind;
 use coprthr_ssa::{Map, Set};
@@ -204,7 +204,7 @@ impl<'a> Tracker<'a> {
             ("private", name, pointer.allocated_type(), pointer.operand(0).as_int()?)
         } else if pointer.is_variable() && !pointer.is_declaration() {
             let space = match pointer.is_read_only() {
-                _ if plain_c::is_local(pointer) => "local",
+                _ if is_local(pointer) => "local",
                 true => "constant",
                 false => "global",
             };

@@ -8,13 +8,13 @@ mod memory;
 mod records;
 
 use crate::llvm::{self, BasicBlock, Builder, Module, Ty, Val};
-use crate::program::{Data, Symbol};
 use coprthr_abi::binary::Provider;
 use coprthr_abi::target::{Arch, System, Target};
 use coprthr_ssa::Machine;
 use coprthr_ssa::analysis::cfg::Cfg;
 use coprthr_ssa::ir::{Call, Exit, Function, Op, Scalar, Type, Value};
 use coprthr_ssa::passes::specialise;
+use coprthr_ssa::program::{Data, Symbol};
 
 const WIN64_CONVENTION: u32 = 79;
 

@@ -4,10 +4,10 @@ mod relocations;
 
 use crate::Result;
 use crate::emit::entry_name;
-use crate::program::Symbol;
 use coprthr_abi::binary::{Fixup, ImageKernel, Import, KernelImage, Provider};
 use coprthr_abi::kernel::KernelInfo;
 use coprthr_abi::target::{Arch, Target};
+use coprthr_ssa::program::Symbol;
 use object::{
     Object, ObjectSection, ObjectSymbol, RelocationFlags, RelocationTarget, SectionIndex,
     SectionKind, SymbolIndex,

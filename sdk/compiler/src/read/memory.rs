@@ -3,8 +3,8 @@
 use super::{Parts, Reader, unsupported};
 use crate::Result;
 use crate::llvm::{self, Opcode, Ty, TypeKind, Val};
+use crate::local::{LOCAL_ADDRESS_SPACE, is_local};
 use crate::opcodes::ATOMIC_UPDATES;
-use crate::plain_c::{self, LOCAL_ADDRESS_SPACE};
 use coprthr_ssa::ir::{Access, Arith, Array, Atomic, Op, Ordering, Query, Type, Value};
 
 /// A copy or fill of more pieces than this calls the C library.
@@ -12,7 +12,7 @@ const MAX_PIECES: u64 = 256;
 
 impl Reader<'_> {
     pub(super) fn address_of(&mut self, global: Val) -> Result<Value> {
-        if !plain_c::is_local(global) {
+        if !is_local(global) {
             let number = self.symbols.number(global)?;
             return Ok(self.out.func.leaf(Op::Symbol(number), Type::PTR));
         }

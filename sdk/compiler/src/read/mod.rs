@@ -9,10 +9,10 @@ mod symbols;
 use crate::Result;
 use crate::llvm::{self, BasicBlock, Layout, Module, Opcode, Ty, TypeKind, Val};
 use crate::prepare::Entry;
-use crate::program::{Program, Symbol};
 use coprthr_abi::binary::Provider;
 use coprthr_abi::kernel::{ArgKind, KernelInfo};
 use coprthr_ssa::ir::{Arith, Block, Builder, Exit, Function, Op, Query, Type, Value};
+use coprthr_ssa::program::{Program, Symbol};
 use coprthr_ssa::{Map, Set};
 use symbols::Symbols;
 

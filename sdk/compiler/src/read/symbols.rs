@@ -4,10 +4,10 @@ use super::unsupported;
 use crate::Result;
 use crate::llvm::{Layout, Module, Opcode, Val};
 use crate::mangling::source_name;
-use crate::program::{Data, Pointer, Symbol};
 use coprthr_abi::binary::Provider;
 use coprthr_ssa::Map;
 use coprthr_ssa::ir::sign_extend;
+use coprthr_ssa::program::{Data, Pointer, Symbol};
 
 const MAX_VARIABLE_BYTES: u64 = 1 << 30;
 

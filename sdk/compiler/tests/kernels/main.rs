@@ -9,3 +9,4 @@ mod plain_c;
 mod portable;
 mod random;
 mod support;
+mod variables;

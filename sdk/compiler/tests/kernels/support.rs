@@ -22,12 +22,16 @@ pub fn request(source: &str) -> Request {
     }
 }
 
+pub fn clcc1() -> Command {
+    Command::new(env!("CARGO_BIN_EXE_clcc1"))
+}
+
 pub fn send(request: &Request) -> Response {
-    let mut clcc1 = Command::new(env!("CARGO_BIN_EXE_clcc1"))
-        .stdin(Stdio::piped())
-        .stdout(Stdio::piped())
-        .spawn()
-        .unwrap();
+    send_to(clcc1(), request)
+}
+
+pub fn send_to(mut command: Command, request: &Request) -> Response {
+    let mut clcc1 = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
     clcc1.stdin.take().unwrap().write_all(&REQUEST.encode(request)).unwrap();
     RESPONSE.decode(&clcc1.wait_with_output().unwrap().stdout).expect("clcc1 answers")
 }
