@@ -4,7 +4,7 @@ use crate::Machine;
 use crate::analysis::cfg::Cfg;
 use crate::analysis::loops::Irreducible;
 use crate::group_loops::{EntryPoint, Tiling};
-use crate::ir::{Function, Op, Query};
+use crate::ir::Function;
 use crate::passes::{
     PrivateLayout, Region, batch_chains, clean, place_arrays, record_stops, specialise,
     split_addresses, split_at_barriers,
@@ -53,7 +53,7 @@ pub fn lower_kernel(kernel: Kernel, machine: &Machine) -> Result<Lowered, Irredu
     regions.iter().for_each(|region| debug_verify(&region.func, "splitting"));
 
     let has_barriers = regions.len() > 1;
-    let observes_groups = has_barriers || asks_about_groups(&regions[0].func);
+    let observes_groups = has_barriers || regions[0].func.asks_about_groups();
     let row = kernel.group_width.filter(|_| observes_groups);
     let kernel_size = regions.iter().map(|region| region.func.placed().count()).sum();
     let plan = |region: &Region| {
@@ -102,16 +102,6 @@ pub fn lower_kernel(kernel: Kernel, machine: &Machine) -> Result<Lowered, Irredu
         has_barriers,
         observes_groups,
         remarks: regions.iter().zip(&plans).enumerate().map(remark).collect(),
-    })
-}
-
-fn asks_about_groups(func: &Function) -> bool {
-    use Query::{EnqueuedSize, GroupCount, GroupId, LocalId, LocalMemory, LocalSize};
-    func.operands().any(|value| {
-        matches!(
-            func[value].op,
-            Op::Query(EnqueuedSize | GroupCount | GroupId | LocalId | LocalSize | LocalMemory, 0)
-        )
     })
 }
 

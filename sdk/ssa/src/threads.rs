@@ -17,14 +17,7 @@ const ROUND: i64 = 1 << (2 * COUNT_BITS);
 
 /// Whether the kernel can tell a group of many work-items from many groups of one.
 pub fn works_as_group(body: &Function) -> bool {
-    use Query::*;
-    let asks = |value: Value| {
-        matches!(
-            body[value].op,
-            Op::Query(LocalId | LocalSize | EnqueuedSize | GroupId | GroupCount | LocalMemory, 0)
-        )
-    };
-    body.operands().any(asks) || body.placed().any(|value| body[value].op == Op::Barrier)
+    body.asks_about_groups() || body.placed().any(|value| body[value].op == Op::Barrier)
 }
 
 /// `shared_arg` is the offset of [`coprthr_abi::call::GROUP_ARGUMENT`], and `pause` the symbol of

@@ -6,5 +6,6 @@ pub mod idle;
 pub mod liveness;
 pub mod loops;
 pub mod pressure;
+pub mod rare;
 pub mod shape;
 pub mod structure;

@@ -179,6 +179,20 @@ impl Function {
             && self.is_long_id(inst.args[0])
     }
 
+    /// Whether it uses a query whose answer depends on how dimension 0 is cut into groups.
+    pub fn asks_about_groups(&self) -> bool {
+        use Query::{EnqueuedSize, GroupCount, GroupId, LocalId, LocalMemory, LocalSize};
+        self.operands().any(|value| {
+            matches!(
+                self[value].op,
+                Op::Query(
+                    EnqueuedSize | GroupCount | GroupId | LocalId | LocalSize | LocalMemory,
+                    0
+                )
+            )
+        })
+    }
+
     /// Separates an address from the constant bytes that were added to it last.
     pub fn split_offset(&self, address: Value) -> (Value, i64) {
         let inst = &self[address];

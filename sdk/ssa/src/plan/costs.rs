@@ -1,7 +1,7 @@
 //! The cost model: what a region takes as scalar code and in vectors.
 
-use super::is_rare;
 use crate::analysis::access::{Pattern, group_accesses};
+use crate::analysis::rare::is_rare;
 use crate::analysis::shape::{Shape, Shapes};
 use crate::analysis::structure::Structure;
 use crate::ir::{Arith, Atomic, Block, Op, Ordering, Value};

@@ -4,7 +4,7 @@ mod costs;
 mod vectors;
 
 use crate::analysis::shape::{Lanes, Shapes};
-use crate::analysis::structure::{Node, Structure};
+use crate::analysis::structure::Structure;
 use crate::ir::{Block, Function, Op, Query, Value};
 use crate::{Machine, Set};
 use costs::Costs;
@@ -132,12 +132,4 @@ fn may_spin(func: &Function, structure: &Structure) -> bool {
         }
     }
     false
-}
-
-/// A branch that only calls the C library is how a built-in handles its rare arguments.
-pub fn is_rare(func: &Function, structure: &Structure, block: Block) -> bool {
-    let is_conditional =
-        block != Function::ENTRY && structure.inevitable_after(Node::Block(block)).is_none();
-    is_conditional
-        && matches!(func[block].insts[..], [only] if matches!(func[only].op, Op::Call(call) if call.pure))
 }

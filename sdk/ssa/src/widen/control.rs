@@ -2,9 +2,9 @@
 
 use super::Widener;
 use crate::analysis::idle::idle_side;
+use crate::analysis::rare::is_rare;
 use crate::analysis::structure::Node;
 use crate::ir::{Across, Arith, Block, Exit, Op, Type, Value, Variable};
-use crate::plan::is_rare;
 
 /// Records whether control has been sent to a block that comes later in the walk.
 #[derive(Clone, Copy)]
