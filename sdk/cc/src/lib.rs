@@ -91,7 +91,7 @@ pub fn cache_folder() -> Option<PathBuf> {
 }
 
 /// Adds what the vectoriser decided for each kernel to the log.
-pub fn append_remarks(response: &mut Response) {
+fn append_remarks(response: &mut Response) {
     let Some(ProgramBinary::Executable(images)) = &response.binary else { return };
     for image in images {
         let level = image.target.simd.name();
