@@ -1,6 +1,6 @@
 //! The progress of one command, and waiting for it.
 
-use crate::{Error, ErrorKind, Queue, Result, fork, lock, require};
+use crate::{Error, Queue, Result, fork, lock, require};
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
 use std::sync::atomic::{AtomicBool, AtomicU8, AtomicU64};
 use std::sync::{Arc, LazyLock, Mutex, OnceLock};
@@ -72,7 +72,7 @@ impl Event {
     /// `None` until it has finished.
     pub fn outcome(&self) -> Option<Result<()>> {
         if self.was_left_in_parent() {
-            return Some(Err(fork_error()));
+            return Some(Err(fork::left_in_parent()));
         }
         let result = || self.failure.get().map_or(Ok(()), |error| Err((**error).clone()));
         (self.stage() == Stage::Finished).then(result)
@@ -185,10 +185,4 @@ impl Event {
             && self.queue.is_some()
             && self.stage.load(SeqCst) != Stage::Finished as u8
     }
-}
-
-pub(crate) fn fork_error() -> Error {
-    ErrorKind::OutOfResources.because(
-        "the process forked while commands were queued; finish the queue first, or make a new one",
-    )
 }

@@ -1,6 +1,7 @@
 //! Surviving `fork`. The child has none of our threads, and a lock that one of them held stays
 //! held, so whatever they touch is replaced in the child instead of being repaired.
 
+use crate::{Error, ErrorKind};
 use std::marker::PhantomData;
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed};
 use std::sync::atomic::{AtomicPtr, AtomicU32};
@@ -10,6 +11,13 @@ static GENERATION: AtomicU32 = AtomicU32::new(0);
 /// How many forks lie between this process and the one that first used the runtime.
 pub fn generation() -> u32 {
     GENERATION.load(Relaxed)
+}
+
+/// What a child is told of commands that it will never see finish.
+pub fn left_in_parent() -> Error {
+    ErrorKind::OutOfResources.because(
+        "the process forked while commands were queued; finish the queue first, or make a new one",
+    )
 }
 
 /// A value that starts as its default in each process. A parent's is leaked in the child.

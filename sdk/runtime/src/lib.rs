@@ -17,6 +17,8 @@ mod operation;
 mod pool;
 mod program;
 mod queue;
+mod signals;
+mod task;
 
 pub use buffer::{Buffer, Contents, MapAccess};
 pub use callback::{ProgramCallback, call_program, delegate_callbacks};
@@ -30,10 +32,12 @@ pub use event::{Event, Stage, now};
 pub use fork::generation as fork_generation;
 pub use image::{ImageFormat, ImageKind, ImageLayout};
 pub use kernel::Kernel;
-pub use operation::{Arg, Base, HostAddress, KernelLaunch, NdRange, Operation, Place, Task};
-pub use pool::{Crew, without_signals};
+pub use operation::{Arg, Base, HostAddress, KernelLaunch, NdRange, Operation, Place};
+pub use pool::Crew;
 pub use program::{BuildRecord, BuildStatus, Program};
 pub use queue::{Order, Queue, Work};
+pub use signals::without_signals;
+pub use task::Task;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 

@@ -1,6 +1,6 @@
 //! What a device is asked to do.
 
-use crate::{Buffer, Crew, Device, ErrorKind, Event, Executable, ImageLayout, Result, require};
+use crate::{Buffer, Device, Event, Executable, ImageLayout, Result, Task, require};
 use coprthr_abi::kernel::KernelInfo;
 use smallvec::SmallVec;
 use std::sync::Arc;
@@ -80,12 +80,6 @@ pub enum Arg {
     Image(Arc<Buffer>, Arc<ImageLayout>),
     /// A set of [`coprthr_abi::call::sampler`] bits.
     Sampler(usize),
-}
-
-/// An operation in a device's hands. Dropping it unfinished fails its event, so no waiter hangs.
-pub struct Task {
-    operation: Option<Operation>,
-    event: Arc<Event>,
 }
 
 impl Operation {
@@ -169,60 +163,5 @@ impl KernelLaunch {
 impl NdRange {
     pub fn items(&self) -> usize {
         self.global.iter().product()
-    }
-}
-
-impl Task {
-    pub(crate) fn new(operation: Operation, event: Arc<Event>) -> Self {
-        Self { operation: Some(operation), event }
-    }
-
-    pub fn operation(&self) -> &Operation {
-        self.operation.as_ref().expect("only `finish` takes it")
-    }
-
-    /// Tasks with the same number come from one queue. `None` bypasses every queue.
-    pub fn stream(&self) -> Option<usize> {
-        self.event.queue().map(|queue| Arc::as_ptr(queue).addr())
-    }
-
-    /// The host threads that can share this task's work.
-    pub fn crew(&self) -> &Crew {
-        static UNQUEUED: Crew = Crew::new();
-        self.event.queue().map_or(&UNQUEUED, |queue| queue.crew())
-    }
-
-    /// Whether the program may ask when it ran.
-    pub fn is_timed(&self) -> bool {
-        self.event.is_timed()
-    }
-
-    /// For a device that times its own work: it began at `start` on the clock of [`crate::now`],
-    /// or when it was submitted if that is later. Returns when it ended.
-    pub fn set_span(&self, start: u64, duration: u64) -> u64 {
-        self.event.set_span(start, duration)
-    }
-
-    pub fn finish(mut self, result: Result<()>) {
-        self.conclude(result);
-    }
-
-    fn conclude(&mut self, result: Result<()>) {
-        // The buffers go first: whoever sees the event finished may count on their release.
-        self.operation = None;
-        if let (Err(error), Some(queue)) = (&result, self.event.queue()) {
-            queue.record_fault(error);
-        }
-        self.event.finish(result);
-    }
-}
-
-impl Drop for Task {
-    fn drop(&mut self) {
-        if self.operation.is_some() {
-            self.conclude(Err(
-                ErrorKind::OutOfResources.because("the device abandoned the command")
-            ));
-        }
     }
 }

@@ -4,7 +4,6 @@
 //! claims it: a worker, or a thread that waits for one of them. Enqueueing never runs a command, so
 //! a kernel that blocks, or that takes longer than expected, cannot hold up its caller.
 
-use crate::event::fork_error;
 use crate::fork::{self, PerProcess};
 use crate::pool::{self, Crew, Urgency};
 use crate::{Device, Error, ErrorKind, Event, Operation, Result, Stage, Task, lock};
@@ -314,7 +313,7 @@ impl Queue {
     fn check_fork(&self) -> Result<()> {
         if self.generation.load(Relaxed) != fork::generation() {
             if self.unfinished.load(Relaxed) > 0 {
-                return Err(fork_error());
+                return Err(fork::left_in_parent());
             }
             self.generation.store(fork::generation(), Relaxed);
         }
