@@ -4,12 +4,14 @@
 //! The OpenCL driver is part of the same library, so that a process has one runtime.
 
 mod api;
+mod descriptor;
 mod error;
 mod events;
 mod exclusive;
 mod handles;
 mod launch;
 mod memory;
+mod path;
 mod program;
 mod station;
 mod sync;

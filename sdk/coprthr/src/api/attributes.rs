@@ -1,9 +1,10 @@
 //! The attributes of threads, mutexes and conditions.
 
 use super::{Out, given, status};
+use crate::descriptor::Descriptor;
 use crate::error::{Result, ensure, failure};
 use crate::handles::{Handle, Object};
-use crate::station::{Descriptor, Station};
+use crate::station::Station;
 use coprthr_runtime::lock;
 use std::ffi::c_int;
 use std::sync::{Arc, Mutex};

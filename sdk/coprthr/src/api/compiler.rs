@@ -1,10 +1,11 @@
 //! The calls that make programs, with or without a device.
 
 use super::{given, list, or_zero, text};
+use crate::descriptor::Descriptor;
 use crate::error::{Failure, Result, ensure, failure};
 use crate::handles::Handle;
 use crate::program::{self, Program};
-use crate::station::{Descriptor, Station};
+use crate::station::Station;
 use coprthr_runtime::Built;
 use std::ffi::{CStr, c_char, c_int};
 use std::io::Read;

@@ -3,12 +3,13 @@
 use super::{
     attempt, between_blocks, copy, execution, find_device, in_block, in_host, list, or_zero, status,
 };
+use crate::descriptor::Descriptor;
 use crate::error::{Result, ensure};
 use crate::events;
 use crate::exclusive::Patience;
 use crate::handles::Handle;
 use crate::memory::{Block, Kind};
-use crate::station::{Descriptor, Station, Timing};
+use crate::station::{Station, Timing};
 use coprthr_runtime::Operation;
 use std::ffi::{c_char, c_int, c_uint, c_void};
 use std::sync::Arc;
