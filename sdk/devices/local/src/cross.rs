@@ -5,6 +5,7 @@ use coprthr_abi::envelope::FormatError;
 use coprthr_abi::portable::Coprocessor;
 use coprthr_abi::request::{Action, Request, Source};
 use coprthr_abi::target::{Arch, Simd, System, Target};
+use coprthr_base::config;
 use coprthr_cc::options::Options;
 use coprthr_epiphany::binary as epiphany;
 use coprthr_runtime::{Built, ErrorKind, Result};
@@ -31,10 +32,16 @@ impl CrossTarget {
     }
 
     pub fn compile(self, source: Source, options: &Options) -> Result<Built> {
+        let action = Action::Build(source);
         match self {
-            Self::Coprocessor(kind) => crate::cross_compile(kind, source, options),
+            Self::Coprocessor(Coprocessor::Epiphany) => {
+                Ok(coprthr_epiphany::compile::build(action, options))
+            }
+            Self::Coprocessor(Coprocessor::KnightsCorner) => {
+                Ok(coprthr_mic::build(action, options))
+            }
             Self::Cpu(target) => Ok(Built::from(coprthr_cc::run(&Request {
-                action: Action::Build(source),
+                action,
                 options: options.build.clone(),
                 tuning: coprthr_cc::tuning()
                     .map_err(|why| ErrorKind::InvalidOptions.because(why))?,
@@ -44,7 +51,7 @@ impl CrossTarget {
     }
 
     fn is_built(self) -> bool {
-        !matches!(self, Self::Coprocessor(kind) if !crate::compiles_for(kind))
+        self != Self::Coprocessor(Coprocessor::KnightsCorner) || config::MIC
     }
 }
 

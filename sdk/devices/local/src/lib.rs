@@ -4,13 +4,11 @@
 pub mod cross;
 
 use coprthr_abi::portable::Coprocessor;
-use coprthr_abi::request::{Action, Source};
 use coprthr_base::config;
-use coprthr_cc::options::Options;
 use coprthr_cpu::CpuDevice;
-use coprthr_epiphany::{EpiphanyDevice, compile};
+use coprthr_epiphany::EpiphanyDevice;
 use coprthr_mic::MicDevice;
-use coprthr_runtime::{Built, Device, Error, ErrorKind, Result};
+use coprthr_runtime::{Device, ErrorKind, Result};
 use std::sync::{Arc, LazyLock};
 
 /// The CPU, then each co-processor that can be used.
@@ -32,27 +30,8 @@ pub fn coprocessors(kind: Coprocessor) -> Result<Vec<Arc<dyn Device>>> {
     match kind {
         Coprocessor::Epiphany => Ok(vec![EPIPHANY.clone()?]),
         Coprocessor::KnightsCorner if config::MIC => CARDS.clone(),
-        Coprocessor::KnightsCorner => Err(left_out("--enable-mic-cross-compile")),
+        Coprocessor::KnightsCorner => Err(ErrorKind::InvalidDevice.because(
+"this SDK was built without that back end; configure it with --enable-mic-cross-compile",
+)),
     }
-}
-
-/// Whether this SDK was configured with the back end.
-pub fn compiles_for(kind: Coprocessor) -> bool {
-    match kind {
-        Coprocessor::Epiphany => true,
-        Coprocessor::KnightsCorner => config::MIC,
-    }
-}
-
-/// Builds what the device's [`Device::load`] takes, and needs no device.
-pub fn cross_compile(kind: Coprocessor, source: Source, options: &Options) -> Result<Built> {
-    match kind {
-        Coprocessor::Epiphany => Ok(compile::build(Action::Build(source), options)),
-        Coprocessor::KnightsCorner => Ok(coprthr_mic::build(Action::Build(source), options)),
-    }
-}
-
-fn left_out(option: &str) -> Error {
-    ErrorKind::InvalidDevice
-        .because(format!("this SDK was built without that back end; configure it with {option}"))
 }
