@@ -103,9 +103,8 @@ fn group_size(
 }
 
 fn group_memory(station: &Station, info: &KernelInfo, args: &[Arg]) -> Result<Arc<Buffer>> {
-    let local =
-        args.iter().filter_map(|arg| if let Arg::Local(bytes) = arg { Some(*bytes) } else { None });
-    let layout = ScratchLayout::new(info, [1; 3], &Vec::from_iter(local));
+    let local = Vec::from_iter(args.iter().filter_map(Arg::local_bytes));
+    let layout = ScratchLayout::new(info, [1; 3], &local);
     let bytes = layout.map_or(usize::MAX, |layout| layout.private_offset);
     let buffer = memory::new_buffer(station, bytes.saturating_add(BLOCK_ALIGN))?;
     memory::clear(station, &buffer, BLOCK_ALIGN)?;

@@ -37,9 +37,7 @@ impl BinaryKind {
 }
 
 fn unlinked(binary: &Binary) -> Result<Unlinked> {
-    let decoded = ProgramBinary::from_bytes(&binary.bytes)
-        .map_err(|error| ErrorKind::InvalidBinary.because(error.to_string()))?;
-    match decoded {
+    match ProgramBinary::from_bytes(&binary.bytes)? {
         ProgramBinary::Object(unlinked) | ProgramBinary::Library(unlinked) => Ok(unlinked),
         _ => Err(ErrorKind::InvalidOperation.because("an executable cannot be linked again")),
     }

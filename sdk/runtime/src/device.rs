@@ -93,6 +93,14 @@ pub trait Executable: Any + Send + Sync {
     }
 }
 
+/// An answer for [`Executable::max_group_items`]: the largest power of two, up to `most`, of
+/// work-items whose private memory fits `private_bytes`.
+pub fn largest_group(kernel: &KernelInfo, private_bytes: u64, most: usize) -> usize {
+    let room = private_bytes.saturating_sub(kernel.private_bytes_fixed);
+    let items = (room / kernel.private_bytes_per_item.max(1)).min(most as u64);
+    items.checked_ilog2().map_or(0, |power| 1 << power)
+}
+
 pub struct MemoryRequest<'a> {
     pub bytes: usize,
     /// The program's own memory, which the device may use in place.

@@ -1,5 +1,6 @@
 //! Errors: a kind for programs to act on, and a reason for people.
 
+use coprthr_abi::envelope::FormatError;
 use std::borrow::Cow;
 
 pub type Result<T> = std::result::Result<T, Error>;
@@ -46,6 +47,12 @@ impl ErrorKind {
     #[cold]
     pub fn because(self, reason: impl Into<Cow<'static, str>>) -> Error {
         Error { kind: self, reason: reason.into() }
+    }
+}
+
+impl From<FormatError> for Error {
+    fn from(error: FormatError) -> Self {
+        ErrorKind::InvalidBinary.because(error.to_string())
     }
 }
 

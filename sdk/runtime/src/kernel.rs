@@ -232,7 +232,7 @@ impl Build {
 }
 
 fn local_bytes<'a>(info: &KernelInfo, args: impl Iterator<Item = &'a Arg>) -> u64 {
-    let sizes = args.map(|arg| if let Arg::Local(bytes) = arg { *bytes as u64 } else { 0 });
+    let sizes = args.filter_map(Arg::local_bytes).map(|bytes| bytes as u64);
     sizes.fold(info.local_bytes, u64::saturating_add)
 }
 

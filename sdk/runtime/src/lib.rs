@@ -25,7 +25,7 @@ pub use callback::{ProgramCallback, call_program, delegate_callbacks};
 pub use context::Context;
 pub use device::{
     Binary, BinaryKind, BuildJob, Built, Device, DeviceInfo, DeviceKind, Executable, ImageLimits,
-    Memory, MemoryRequest, Platform,
+    Memory, MemoryRequest, Platform, largest_group,
 };
 pub use error::{Error, ErrorKind, Result};
 pub use event::{Event, Stage, now};

@@ -1,6 +1,7 @@
 //! What a device is asked to do.
 
 use crate::{Buffer, Device, Event, Executable, ImageLayout, Result, Task, require};
+use coprthr_abi::call::ScratchLayout;
 use coprthr_abi::kernel::KernelInfo;
 use smallvec::SmallVec;
 use std::sync::Arc;
@@ -157,6 +158,21 @@ impl HostAddress {
 impl KernelLaunch {
     pub fn info(&self) -> &KernelInfo {
         &self.executable.kernels()[self.kernel]
+    }
+
+    /// The scratch block of a group of this size; `None` if it would not fit the address space.
+    #[inline]
+    pub fn scratch_layout(&self, local_size: [usize; 3]) -> Option<ScratchLayout> {
+        let local_args: SmallVec<[usize; 8]> =
+            self.args.iter().filter_map(Arg::local_bytes).collect();
+        ScratchLayout::new(self.info(), local_size, &local_args)
+    }
+}
+
+impl Arg {
+    #[inline]
+    pub fn local_bytes(&self) -> Option<usize> {
+        if let Self::Local(bytes) = self { Some(*bytes) } else { None }
     }
 }
 

@@ -6,7 +6,9 @@ use coprthr_abi::call::{MAX_GROUP_ITEMS, PRINTF_IMPORT};
 use coprthr_abi::kernel::KernelInfo;
 use coprthr_abi::target::Target;
 use coprthr_loader::{Findings, LoadError, LoadedImage};
-use coprthr_runtime::{BinaryKind, BuildJob, Built, ErrorKind, Executable, Result, require};
+use coprthr_runtime::{
+    BinaryKind, BuildJob, Built, ErrorKind, Executable, Result, largest_group, require,
+};
 
 /// The most private memory that one work-group may have.
 const MAX_PRIVATE_BYTES: u64 = if usize::BITS == 64 { 1 << 30 } else { 128 << 20 };
@@ -28,7 +30,7 @@ pub fn build(job: &BuildJob, options: &str) -> Result<Built> {
 }
 
 pub fn inspect(bytes: &[u8]) -> Result<BinaryKind> {
-    let binary = decode(bytes)?;
+    let binary = ProgramBinary::from_bytes(bytes)?;
     match &binary {
         ProgramBinary::Executable(_) | ProgramBinary::PortableC(_) => _ = best_image(&binary)?,
         ProgramBinary::Object(Unlinked { arch, .. })
@@ -45,7 +47,7 @@ pub fn inspect(bytes: &[u8]) -> Result<BinaryKind> {
 
 impl CpuExecutable {
     pub fn load(bytes: &[u8]) -> Result<Self> {
-        let binary = decode(bytes)?;
+        let binary = ProgramBinary::from_bytes(bytes)?;
         let image = best_image(&binary)?;
         let kernels: Vec<_> = image.kernels.iter().map(|kernel| kernel.info.clone()).collect();
         let loaded = LoadedImage::load(image).map_err(|error| {
@@ -61,7 +63,10 @@ impl CpuExecutable {
             image: loaded,
             histories: kernels.iter().map(|_| History::default()).collect(),
             prints: image.imports.iter().any(|import| import.name == PRINTF_IMPORT),
-            max_group_items: kernels.iter().map(max_group_items).collect(),
+            max_group_items: kernels
+                .iter()
+                .map(|kernel| largest_group(kernel, MAX_PRIVATE_BYTES, MAX_GROUP_ITEMS))
+                .collect(),
             kernels,
             global_bytes: image.data_bytes as usize,
         })
@@ -80,17 +85,6 @@ impl Executable for CpuExecutable {
     fn global_bytes(&self) -> usize {
         self.global_bytes
     }
-}
-
-fn max_group_items(kernel: &KernelInfo) -> usize {
-    let Some(room) = MAX_PRIVATE_BYTES.checked_sub(kernel.private_bytes_fixed) else { return 0 };
-    let items = (room / kernel.private_bytes_per_item.max(1)).min(MAX_GROUP_ITEMS as u64) as usize;
-    items.checked_ilog2().map_or(0, |power| 1 << power)
-}
-
-fn decode(bytes: &[u8]) -> Result<ProgramBinary> {
-    ProgramBinary::from_bytes(bytes)
-        .map_err(|error| ErrorKind::InvalidBinary.because(error.to_string()))
 }
 
 fn best_image(binary: &ProgramBinary) -> Result<&KernelImage> {

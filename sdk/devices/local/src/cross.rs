@@ -1,7 +1,6 @@
 //! The cross-compiler behind `coprthr_cc` and `clcc --coprthr-cc`. It needs no device.
 
 use coprthr_abi::binary::ProgramBinary;
-use coprthr_abi::envelope::FormatError;
 use coprthr_abi::portable::Coprocessor;
 use coprthr_abi::request::{Action, Request, Source};
 use coprthr_abi::target::{Arch, Simd, System, Target};
@@ -67,15 +66,14 @@ pub fn target_list() -> String {
 
 /// The kernels of an executable for any target.
 pub fn kernel_names(binary: &[u8]) -> Result<Vec<String>> {
-    let invalid = |error: FormatError| ErrorKind::InvalidBinary.because(error.to_string());
     if let Some(names) = coprthr_mic::kernel_names(binary) {
         return names;
     }
     if binary.starts_with(&epiphany::FORMAT.magic) {
-        let program = epiphany::Program::from_bytes(binary).map_err(invalid)?;
+        let program = epiphany::Program::from_bytes(binary)?;
         return Ok(program.kernels.into_iter().map(|kernel| kernel.info.name).collect());
     }
-    match ProgramBinary::from_bytes(binary).map_err(invalid)? {
+    match ProgramBinary::from_bytes(binary)? {
         ProgramBinary::Executable(images) => {
             let kernels = images.into_iter().take(1).flat_map(|image| image.kernels);
             Ok(kernels.map(|kernel| kernel.info.name).collect())

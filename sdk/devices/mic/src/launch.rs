@@ -38,12 +38,8 @@ pub fn run(launch: &KernelLaunch, session: &Arc<Session>, device: &DeviceInfo) -
         OutOfResources,
         "at most {most} threads can run at once"
     );
-    let local_args = launch
-        .args
-        .iter()
-        .filter_map(|arg| if let Arg::Local(bytes) = arg { Some(*bytes) } else { None });
-    let layout = ScratchLayout::new(info, local, &Vec::from_iter(local_args));
-    let layout = layout
+    let layout = launch
+        .scratch_layout(local)
         .ok_or_else(|| ErrorKind::OutOfResources.because("a work-group needs too much memory"))?;
 
     let visitors = bring_over(launch, session)?;

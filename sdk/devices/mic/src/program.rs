@@ -5,12 +5,14 @@ use crate::session::Session;
 use crate::toolchain;
 use coprthr_abi::binary::ProgramBinary;
 use coprthr_abi::call::MAX_GROUP_ITEMS;
-use coprthr_abi::envelope::{Format, FormatError};
+use coprthr_abi::envelope::Format;
 use coprthr_abi::kernel::KernelInfo;
 use coprthr_abi::portable::Coprocessor;
 use coprthr_abi::request::Action;
 use coprthr_cc::options::Options;
-use coprthr_runtime::{Binary, BinaryKind, Built, ErrorKind, Executable, Result, lock, require};
+use coprthr_runtime::{
+    Binary, BinaryKind, Built, ErrorKind, Executable, Result, largest_group, lock, require,
+};
 use serde::{Deserialize, Serialize};
 use std::sync::{Arc, Mutex};
 
@@ -63,8 +65,7 @@ pub fn inspect(binary: &[u8]) -> Result<BinaryKind> {
 }
 
 fn decode(binary: &[u8]) -> Result<Stored> {
-    let invalid = |error: FormatError| ErrorKind::InvalidBinary.because(error.to_string());
-    let stored: Stored = FORMAT.decode(binary).map_err(invalid)?;
+    let stored: Stored = FORMAT.decode(binary)?;
     let is_sound = stored.kernels.iter().all(|kernel| kernel.has_sound_arguments(8));
     require!(is_sound, InvalidBinary, "the binary is damaged; build it again");
     Ok(stored)
@@ -93,10 +94,7 @@ impl Executable for MicExecutable {
     }
 
     fn max_group_items(&self, kernel: usize) -> usize {
-        let kernel = &self.stored.kernels[kernel];
-        let room = MAX_PRIVATE_BYTES.saturating_sub(kernel.private_bytes_fixed);
-        let items = (room / kernel.private_bytes_per_item.max(1)).min(MAX_GROUP_ITEMS as u64);
-        items.checked_ilog2().map_or(0, |power| 1 << power)
+        largest_group(&self.stored.kernels[kernel], MAX_PRIVATE_BYTES, MAX_GROUP_ITEMS)
     }
 
     fn global_bytes(&self) -> usize {

@@ -8,12 +8,11 @@ use crate::float_mode::DefaultFloatMode;
 use crate::program::CpuExecutable;
 use crate::{local_size, transfer};
 use arguments::ArgumentBlock;
-use coprthr_abi::call::{GroupRow, Launch, ScratchLayout};
+use coprthr_abi::call::{GroupRow, Launch};
 use coprthr_abi::check::Event;
 use coprthr_loader::{Checker, Entry, PrintfSink};
-use coprthr_runtime::{Arg, Error, ErrorKind, KernelLaunch, Result, require};
+use coprthr_runtime::{Error, ErrorKind, KernelLaunch, Result, require};
 use scratch::Scratch;
-use smallvec::SmallVec;
 use std::any::Any;
 use std::ops::Range;
 use std::sync::Mutex;
@@ -123,13 +122,7 @@ impl<'a> Ready<'a> {
         let local_size = range
             .local
             .unwrap_or_else(|| executable.histories[launch.kernel].local_size(launch, threads));
-        let local_args = launch
-            .args
-            .iter()
-            .filter_map(|arg| if let Arg::Local(bytes) = arg { Some(*bytes) } else { None });
-        let layout =
-            ScratchLayout::new(info, local_size, &local_args.collect::<SmallVec<[usize; 8]>>());
-        let layout = layout.ok_or_else(out_of_scratch)?;
+        let layout = launch.scratch_layout(local_size).ok_or_else(out_of_scratch)?;
         let groups = |axis: usize| match local_size[axis] {
             1 => range.global[axis],
             size => range.global[axis].div_ceil(size),

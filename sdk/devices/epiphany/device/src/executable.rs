@@ -7,7 +7,7 @@ use crate::memory::Block;
 use crate::{Chip, MAX_GROUP_ITEMS};
 use coprthr_abi::kernel::KernelInfo;
 use coprthr_epiphany_formats::LOCAL_ADDRESSES;
-use coprthr_runtime::{ErrorKind, Executable, Result, lock};
+use coprthr_runtime::{ErrorKind, Executable, Result, largest_group, lock};
 use std::sync::{Arc, Mutex};
 
 /// The most private memory that one work-group may have.
@@ -50,10 +50,7 @@ impl Executable for EpiphanyExecutable {
     }
 
     fn max_group_items(&self, kernel: usize) -> usize {
-        let info = &self.kernels[kernel];
-        let room = MAX_PRIVATE_BYTES.saturating_sub(info.private_bytes_fixed);
-        let items = (room / info.private_bytes_per_item.max(1)).min(MAX_GROUP_ITEMS as u64);
-        items.checked_ilog2().map_or(0, |power| 1 << power)
+        largest_group(&self.kernels[kernel], MAX_PRIVATE_BYTES, MAX_GROUP_ITEMS)
     }
 
     fn global_bytes(&self) -> usize {

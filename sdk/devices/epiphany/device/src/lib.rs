@@ -19,13 +19,12 @@ pub use esdk::Esdk;
 
 use binary::Program;
 use coprthr_abi::binary::ProgramBinary;
-use coprthr_abi::envelope::FormatError;
 use coprthr_abi::portable::Coprocessor;
 use coprthr_abi::request::{EXTENSIONS, FEATURES};
 use coprthr_base::{clmesg, config};
 use coprthr_runtime::{
-    BinaryKind, BuildJob, Built, Device, DeviceInfo, DeviceKind, Error, ErrorKind, Executable,
-    Memory, MemoryRequest, Operation, Result, Task,
+    BinaryKind, BuildJob, Built, Device, DeviceInfo, DeviceKind, ErrorKind, Executable, Memory,
+    MemoryRequest, Operation, Result, Task,
 };
 use cores::Cores;
 use executable::EpiphanyExecutable;
@@ -98,12 +97,12 @@ impl Device for EpiphanyDevice {
             {
                 Ok(BinaryKind::of(binary))
             }
-            _ => Program::from_bytes(bytes).map(|_| BinaryKind::Executable).map_err(invalid),
+            _ => Ok(Program::from_bytes(bytes).map(|_| BinaryKind::Executable)?),
         }
     }
 
     fn load(&self, executable: &[u8]) -> Result<Arc<dyn Executable>> {
-        Ok(Arc::new(EpiphanyExecutable::new(Program::from_bytes(executable).map_err(invalid)?)))
+        Ok(Arc::new(EpiphanyExecutable::new(Program::from_bytes(executable)?)))
     }
 
     fn allocate(&self, request: &MemoryRequest) -> Result<Arc<dyn Memory>> {
@@ -146,8 +145,4 @@ fn describe(link: &dyn Link) -> DeviceInfo {
         features: without_images(FEATURES),
         ..DeviceInfo::default()
     }
-}
-
-fn invalid(error: FormatError) -> Error {
-    ErrorKind::InvalidBinary.because(error.to_string())
 }

@@ -11,7 +11,7 @@ use crate::layout::{FIBRE_HEADER_BYTES, JOB_ADDRESS, Job, LOCK_ADDRESS, Mailbox}
 use arguments::Arguments;
 use coprthr_abi::call::{BLOCK_ALIGN, ScratchLayout};
 use coprthr_base::clmesg;
-use coprthr_runtime::{Arg, ErrorKind, KernelLaunch, Result};
+use coprthr_runtime::{ErrorKind, KernelLaunch, Result};
 use shape::{Shape, Sharing};
 use std::any::Any;
 use workspace::Workspace;
@@ -99,9 +99,7 @@ pub fn run(launch: &KernelLaunch, chip: &Chip) -> Result<()> {
 }
 
 fn scratch_layout(launch: &KernelLaunch, shape: &Shape, most: u32) -> Result<ScratchLayout> {
-    let local_bytes = |arg: &Arg| if let Arg::Local(bytes) = arg { Some(*bytes) } else { None };
-    let local_args: Vec<usize> = launch.args.iter().filter_map(local_bytes).collect();
-    let layout = ScratchLayout::new(launch.info(), shape.local, &local_args);
+    let layout = launch.scratch_layout(shape.local);
     layout.filter(|layout| layout.bytes <= most as usize).ok_or_else(|| {
         ErrorKind::OutOfResources.because(format!(
             "a work-group of `{}` needs more than the {most} bytes of shared memory",
