@@ -46,9 +46,21 @@ fn compile(source: &str, flags: &str) -> Result<Compiled> {
         ErrorKind::OutOfResources
             .because(format!("cannot run the card's compiler {}: {error}", words[0]))
     };
-    let folder = tempfile::tempdir().map_err(failed)?;
-    let [input, output] = ["card.c", "card.out"].map(|name| folder.path().join(name));
-    std::fs::write(&input, source).map_err(failed)?;
+    let unwritable = |error| {
+        ErrorKind::OutOfResources.because(format!(
+            "cannot write the source for the card's compiler: {error}; set TMPDIR"
+        ))
+    };
+    let temporary;
+    let folder = match coprthr_cc::kept::folder() {
+        Some(kept) => kept,
+        None => {
+            temporary = tempfile::tempdir().map_err(unwritable)?;
+            temporary.path().to_owned()
+        }
+    };
+    let [input, output] = ["card.c", "card.out"].map(|name| folder.join(name));
+    std::fs::write(&input, source).map_err(unwritable)?;
     let mut compiler = Command::new(&words[0]);
     compiler.args(&words[1..]).env_remove("LD_PRELOAD");
     match Path::new(&words[0]).file_stem().is_some_and(|name| name == "icc") {

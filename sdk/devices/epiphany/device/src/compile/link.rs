@@ -28,13 +28,17 @@ pub const LATEST_CODE_END: u32 = LOCAL_BYTES - (4 << 10);
 
 /// The error is for the build log.
 pub fn program(c: &PortableC, toolchain: &Toolchain) -> Result<Program, String> {
-    let mut builder = tempfile::Builder::new();
-    let folder = match crate::esdk::variable("COPRTHR_TMP") {
-        Some(parent) => builder.prefix("coprthr-e32-").tempdir_in(parent),
-        None => builder.prefix("coprthr-e32-").tempdir(),
+    let temporary;
+    let folder = match coprthr_cc::kept::folder() {
+        Some(kept) => kept,
+        None => {
+            temporary = tempfile::tempdir().map_err(|error| {
+                format!("cannot make a folder to compile in: {error}; set TMPDIR")
+            })?;
+            temporary.path().to_owned()
+        }
     };
-    let folder = folder.map_err(|error| format!("cannot make a folder to compile in: {error}"))?;
-    let build = Build { folder: folder.path(), toolchain };
+    let build = Build { folder: &folder, toolchain };
     build.compile(&c.source)?;
 
     let all = 0..c.kernels.len();
