@@ -4,7 +4,8 @@ use crate::device::{self, ClDevice};
 use crate::ffi::*;
 use crate::memory::svm;
 use crate::platform::{self, ClPlatform};
-use coprthr_runtime::{Context, DeviceInfo};
+use coprthr_runtime::{Context, DeviceInfo, Queue, call_program};
+use std::ffi::CString;
 use std::sync::Arc;
 
 pub struct ClContext {
@@ -12,6 +13,8 @@ pub struct ClContext {
     pub core: Arc<Context>,
     pub devices: Vec<Shared<ClDevice>>,
     properties: Vec<cl_context_properties>,
+    notify: Notify,
+    user_data: Address,
 }
 
 impl Kind for ClContext {
@@ -19,8 +22,8 @@ impl Kind for ClContext {
     const INVALID: cl_int = CL_INVALID_CONTEXT;
 }
 
-/// Failures reach the program through return codes and events, so this is never called.
-type Notify = Option<extern "C" fn(*const c_char, *const c_void, usize, *mut c_void)>;
+/// Is told why a device failed a command. The errors of calls are not repeated to it.
+type Notify = Option<extern "C" fn(*const c_char, *const c_void, usize, Address)>;
 
 impl ClContext {
     pub fn infos(&self) -> impl Iterator<Item = &DeviceInfo> {
@@ -45,6 +48,22 @@ impl ClContext {
         );
         Ok(())
     }
+}
+
+/// Passes the queue's failures to the context's callback, if it has one.
+pub fn report_faults(context: &Object<ClContext>, queue: &Queue) {
+    let Some(notify) = context.notify else { return };
+    let context = Arc::downgrade(&context.share());
+    queue.on_fault(move |error| {
+        let message = CString::new(error.reason.replace('\0', " ")).expect("it has no zero left");
+        let context = context.clone();
+        // The user data need not outlive the context, which is therefore held during the call.
+        call_program(move || {
+            if let Some(context) = context.upgrade() {
+                notify(message.as_ptr(), std::ptr::null(), 0, context.user_data);
+            }
+        });
+    });
 }
 
 pub fn position(devices: &[Shared<ClDevice>], handle: Handle<ClDevice>) -> ClResult<usize> {
@@ -77,7 +96,7 @@ pub extern "C" fn clCreateContext(
         let platform = named.unwrap_or(devices[0].platform);
         let are_of_one = devices.iter().all(|device| device.platform.is(platform));
         ensure!(are_of_one, CL_INVALID_DEVICE, "the devices are not all of the context's platform");
-        Ok(create(&devices, properties))
+        Ok(create(&devices, properties, notify, user_data))
     })
 }
 
@@ -91,7 +110,7 @@ pub extern "C" fn clCreateContextFromType(
     created(code, || {
         let properties = properties.terminated(2);
         let platform = check(properties, notify, user_data)?.unwrap_or(platform::platforms()[0]);
-        Ok(create(&device::of_type(platform, types)?, properties))
+        Ok(create(&device::of_type(platform, types)?, properties, notify, user_data))
     })
 }
 
@@ -123,7 +142,12 @@ fn check(
     Ok(platform)
 }
 
-fn create(listed: &[&Object<ClDevice>], properties: &[cl_context_properties]) -> Handle<ClContext> {
+fn create(
+    listed: &[&Object<ClDevice>],
+    properties: &[cl_context_properties],
+    notify: Notify,
+    user_data: Address,
+) -> Handle<ClContext> {
     let mut devices: Vec<Shared<ClDevice>> = Vec::new();
     for device in listed {
         if !devices.iter().any(|earlier| earlier.is(device)) {
@@ -136,6 +160,8 @@ fn create(listed: &[&Object<ClDevice>], properties: &[cl_context_properties]) ->
         core,
         devices,
         properties: properties.into(),
+        notify,
+        user_data,
     })
 }
 

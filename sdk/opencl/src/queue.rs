@@ -1,6 +1,6 @@
 //! Command queues.
 
-use crate::context::ClContext;
+use crate::context::{ClContext, report_faults};
 use crate::device::{ClDevice, QUEUE_PROPERTIES};
 use crate::ffi::*;
 use coprthr_runtime::{Order, Queue};
@@ -82,6 +82,7 @@ fn create(
         Order::InOrder
     };
     let core = Queue::new(device.core.clone(), order, has(CL_QUEUE_PROFILING_ENABLE));
+    report_faults(context, &core);
     Ok(Object::create(ClQueue {
         core,
         context: context.share(),

@@ -11,7 +11,7 @@ use std::collections::VecDeque;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicBool, AtomicU32, AtomicUsize};
-use std::sync::{Arc, Mutex, MutexGuard, Weak};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, Weak};
 
 /// An empty queue keeps room for this many commands.
 const SPARE_COMMANDS: usize = 1024;
@@ -43,7 +43,10 @@ pub struct Queue {
     unfinished: AtomicUsize,
     generation: AtomicU32,
     has_fault: AtomicBool,
+    on_fault: OnceLock<FaultCallback>,
 }
+
+type FaultCallback = Box<dyn Fn(&Error) + Send + Sync>;
 
 #[derive(Default)]
 struct State {
@@ -87,6 +90,7 @@ impl Queue {
             unfinished: AtomicUsize::new(0),
             generation: AtomicU32::new(fork::generation()),
             has_fault: AtomicBool::new(false),
+            on_fault: OnceLock::new(),
         })
     }
 
@@ -137,6 +141,12 @@ impl Queue {
         state.fault.take().map_or(Ok(()), Err)
     }
 
+    /// Calls back for each command that the device fails, before its event ends. A queue keeps the
+    /// first callback that it is given.
+    pub fn on_fault(&self, callback: impl Fn(&Error) + Send + Sync + 'static) {
+        self.on_fault.get_or_init(|| Box::new(callback));
+    }
+
     pub(crate) fn is_profiling(&self) -> bool {
         self.is_profiling
     }
@@ -153,6 +163,10 @@ impl Queue {
         let mut state = self.state();
         state.fault.get_or_insert_with(|| error.clone());
         self.has_fault.store(true, Release);
+        drop(state);
+        if let Some(callback) = self.on_fault.get() {
+            callback(error);
+        }
     }
 
     /// A worker's turn. Returns whether it found work worth staying awake for more of.
