@@ -109,7 +109,8 @@ pub extern "C" fn clCreateContextFromType(
 ) -> Handle<ClContext> {
     created(code, || {
         let properties = properties.terminated(2);
-        let platform = check(properties, notify, user_data)?.unwrap_or(platform::platforms()[0]);
+        let platform =
+            check(properties, notify, user_data)?.map_or_else(|| platform::find(0), Ok)?;
         Ok(create(&device::of_type(platform, types)?, properties, notify, user_data))
     })
 }

@@ -23,7 +23,7 @@ pub fn offer_instead(discover: fn() -> Vec<Platform>) {
     OTHER_PLATFORMS.get_or_init(|| discover);
 }
 
-pub fn platforms() -> &'static [&'static Object<ClPlatform>] {
+fn platforms() -> &'static [&'static Object<ClPlatform>] {
     static PLATFORMS: LazyLock<Vec<&Object<ClPlatform>>> = LazyLock::new(|| {
         if let Some(discover) = OTHER_PLATFORMS.get() {
             return discover().into_iter().map(publish).collect();
