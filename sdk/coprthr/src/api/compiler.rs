@@ -110,7 +110,10 @@ unsafe fn compile_on(
     // SAFETY: the module's condition.
     let (source, options) =
         unsafe { (source_text(source, bytes), text(options).unwrap_or_default()) };
-    let station = station?;
+    let station = match station {
+        Ok(station) => station,
+        Err(failure) => return conclude(Err(failure), log, |_| Ok(())),
+    };
     let built = source.and_then(|source| program::compile(&station, source, &options));
     conclude(built, log, |program| program.load_on(&station).map(drop))
 }
