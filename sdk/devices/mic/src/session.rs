@@ -3,7 +3,7 @@
 use crate::protocol::{self, GREETING, Message, Request, VERSION};
 use crate::{setting, toolchain};
 use coprthr_loader::PrintfSink;
-use coprthr_runtime::{Error, ErrorKind, Result, lock};
+use coprthr_runtime::{Error, ErrorKind, Result, lock, without_signals};
 use std::collections::HashMap;
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::process::{Child, Command, Stdio};
@@ -48,7 +48,8 @@ impl Session {
         let waiters = Waiters::new(Mutex::new(Some(HashMap::new())));
         let shared = waiters.clone();
         let listener = std::thread::Builder::new().name("coprthr-mic".into());
-        listener.spawn(move || listen(ssh, from_agent, &shared)).map_err(unreachable)?;
+        without_signals(|| listener.spawn(move || listen(ssh, from_agent, &shared)))
+            .map_err(unreachable)?;
         Ok(Arc::new(Self {
             host: host.into(),
             to_agent: Mutex::new(to_agent),

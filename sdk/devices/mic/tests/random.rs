@@ -31,4 +31,14 @@ fn random_kernels_agree_with_the_host() {
     let card = MicDevice::discover().unwrap().remove(0);
     assert_eq!((card.info().compute_units, card.info().memory_bytes), (244, 0x7c_0000 << 10));
     seeds(16, 300).for_each(|seed| check_on(&card, seed, &LOCAL_SIZES));
+    assert_listener_blocks_interrupts();
+}
+
+fn assert_listener_blocks_interrupts() {
+    const SIGINT_BIT: u64 = 1 << 1;
+    let tasks = std::fs::read_dir("/proc/self/task").unwrap().flatten();
+    let mut all = tasks.filter_map(|task| std::fs::read_to_string(task.path().join("status")).ok());
+    let listener = all.find(|status| status.starts_with("Name:\tcoprthr-mic\n")).unwrap();
+    let blocked = listener.lines().find_map(|line| line.strip_prefix("SigBlk:\t")).unwrap();
+    assert_ne!(u64::from_str_radix(blocked, 16).unwrap() & SIGINT_BIT, 0);
 }

@@ -6,9 +6,13 @@ use std::time::Duration;
 
 /// The `/proc` status of each of the driver's threads.
 fn workers() -> Vec<String> {
+    threads_named("coprthr")
+}
+
+fn threads_named(name: &str) -> Vec<String> {
     let tasks = fs::read_dir("/proc/self/task").unwrap().flatten();
     let all = tasks.filter_map(|task| fs::read_to_string(task.path().join("status")).ok());
-    all.filter(|status| field(status, "Name:") == "coprthr").collect()
+    all.filter(|status| field(status, "Name:") == name).collect()
 }
 
 pub fn field<'a>(status: &'a str, name: &str) -> &'a str {
@@ -64,6 +68,31 @@ fn threads_start_with_the_first_command_take_no_signals_and_sleep_when_idle() {
             workers().iter().map(facts).eq(earlier.iter().map(facts))
                 && earlier.iter().all(|status| field(status, "State:").starts_with('S'))
         });
+    });
+}
+
+#[test]
+fn threads_that_run_all_at_once_take_no_signals_either() {
+    use coprthr_runtime::{Arg, HostAddress, Kernel, NdRange, Operation, Program};
+    use std::sync::atomic::{AtomicU32, Ordering::SeqCst};
+    alone(|| {
+        let (device, open) = (coprthr_devices::cpu(), AtomicU32::new(0));
+        let source = "kernel void k(volatile global uint* open) { while (!*open); }";
+        let program = Program::from_source(vec![device.clone()], source.into());
+        program.build(&[0], "").unwrap();
+        let kernel = Kernel::new(&program, "k").unwrap();
+        let address = unsafe { HostAddress::new(open.as_ptr().cast()) };
+        kernel.set_arg(0, Arg::Address(address, None)).unwrap();
+        let range = NdRange { dimensions: 1, offset: [0; 3], global: [1; 3], local: Some([1; 3]) };
+        let mut launch = kernel.launch(&device, range).unwrap();
+        launch.all_at_once = true;
+        let running = std::thread::spawn(move || Operation::Launch(launch).run_now(&*device));
+        eventually(|| !threads_named("coprthr-group").is_empty());
+        let status = threads_named("coprthr-group").remove(0);
+        open.store(1, SeqCst);
+        running.join().unwrap().unwrap();
+        let blocked = u64::from_str_radix(field(&status, "SigBlk:"), 16).unwrap();
+        assert_ne!(blocked & 1 << (libc::SIGINT - 1), 0);
     });
 }
 

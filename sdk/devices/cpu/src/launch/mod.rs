@@ -11,7 +11,7 @@ use arguments::ArgumentBlock;
 use coprthr_abi::call::{GroupRow, Launch};
 use coprthr_abi::check::Event;
 use coprthr_loader::{Checker, Entry, PrintfSink};
-use coprthr_runtime::{Error, ErrorKind, KernelLaunch, Result, require};
+use coprthr_runtime::{Error, ErrorKind, KernelLaunch, Result, require, without_signals};
 use scratch::Scratch;
 use std::any::Any;
 use std::ops::Range;
@@ -215,13 +215,14 @@ impl<'a> Ready<'a> {
             let started = (0..groups).try_for_each(|group| {
                 let scratch = Scratch::take(self.scratch_bytes).ok_or_else(out_of_scratch)?;
                 let all_started = &all_started;
-                let thread = std::thread::Builder::new().spawn_scoped(scope, move || {
+                let run = move || {
                     if *all_started.wait() {
                         let _mode = DefaultFloatMode::enter();
                         self.run_groups(group..group + 1, &scratch);
                     }
-                });
-                thread.map(drop).map_err(|error| {
+                };
+                let builder = std::thread::Builder::new().name("coprthr-group".into());
+                without_signals(|| builder.spawn_scoped(scope, run)).map(drop).map_err(|error| {
                     ErrorKind::OutOfResources.because(format!("cannot start a thread: {error}"))
                 })
             });
