@@ -30,8 +30,7 @@ pub fn coprocessors(kind: Coprocessor) -> Result<Vec<Arc<dyn Device>>> {
     match kind {
         Coprocessor::Epiphany => Ok(vec![EPIPHANY.clone()?]),
         Coprocessor::KnightsCorner if config::MIC => CARDS.clone(),
-        Coprocessor::KnightsCorner => Err(ErrorKind::InvalidDevice.because(
-"this SDK was built without that back end; configure it with --enable-mic-cross-compile",
-)),
+        Coprocessor::KnightsCorner => Err(ErrorKind::InvalidDevice
+            .because("this SDK lacks that back end; configure it with --enable-mic-cross-compile")),
     }
 }

@@ -26,7 +26,7 @@ pub fn run(launch: &KernelLaunch, session: &Arc<Session>, device: &DeviceInfo) -
     let executable = (&*launch.executable as &dyn Any).downcast_ref::<MicExecutable>();
     let executable =
         executable.ok_or_else(|| ErrorKind::NotBuilt.because("the kernel is another device's"))?;
-    let (info, range) = (launch.info(), &launch.range);
+    let range = &launch.range;
     if range.items() == 0 {
         return Ok(());
     }

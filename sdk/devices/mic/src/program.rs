@@ -11,7 +11,7 @@ use coprthr_abi::portable::Coprocessor;
 use coprthr_abi::request::Action;
 use coprthr_cc::options::Options;
 use coprthr_runtime::{
-    Binary, BinaryKind, Built, ErrorKind, Executable, Result, largest_group, lock, require,
+    Binary, BinaryKind, Built, Executable, Result, largest_group, lock, require,
 };
 use serde::{Deserialize, Serialize};
 use std::sync::{Arc, Mutex};

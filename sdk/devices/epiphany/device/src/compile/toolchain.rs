@@ -46,7 +46,7 @@ impl Toolchain {
     ) -> Result<(), String> {
         let mut command = Command::new(&self.0);
         command.args(arguments).current_dir(folder).env("LC_ALL", "C").stdin(Stdio::null());
-        // What the program preloads, such as a tracer or a sanitiser, is not meant for the compiler.
+        // What the program preloads, such as a tracer or a sanitiser, is not for the compiler.
         command.env_remove("LD_PRELOAD");
         let name = self.0.display();
         let output = command.output().map_err(|error| format!("cannot run {name}: {error}"))?;
