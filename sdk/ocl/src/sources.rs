@@ -116,18 +116,25 @@ fn own_driver() -> Vec<PathBuf> {
 
 /// The files that this SDK has of one of its libraries, such as `ocl`.
 pub fn own_library(name: &str) -> Vec<PathBuf> {
-    let major = config::VERSION.split('.').next().unwrap_or_default();
-    let file = format!("{DLL_PREFIX}{name}{DLL_SUFFIX}");
-    // Without its development files, an installation has only the versioned name.
-    let files = [format!("{file}.{major}"), file];
     let prefixes = own_prefix()
         .map(Path::to_owned)
         .into_iter()
         .chain(variable("COPRTHR_PATH").map(PathBuf::from));
-    let folder = if cfg!(windows) { config::BIN_DIR } else { config::LIB_DIR };
     prefixes
-        .flat_map(|prefix| files.each_ref().map(|file| prefix.join(folder).join(file)))
+        .flat_map(|prefix| library_places(&prefix, config::OTHER_LIB_DIRS, name))
         .filter(|path| path.is_file())
+        .collect()
+}
+
+/// `other_folders`, a colon list, are where the deb and rpm packages keep the libraries.
+fn library_places(prefix: &Path, other_folders: &str, name: &str) -> Vec<PathBuf> {
+    let file = format!("{DLL_PREFIX}{name}{DLL_SUFFIX}");
+    // Without its development files, an installation has only the versioned name.
+    let files = [format!("{file}.{}", env!("CARGO_PKG_VERSION_MAJOR")), file];
+    let usual = if cfg!(windows) { config::BIN_DIR } else { config::LIB_DIR };
+    std::iter::once(usual)
+        .chain(other_folders.split_terminator(':'))
+        .flat_map(|folder| files.each_ref().map(|file| prefix.join(folder).join(file)))
         .collect()
 }
 
@@ -224,4 +231,18 @@ fn from_registry() -> Vec<PathBuf> {
 #[cfg(not(windows))]
 fn from_registry() -> Vec<PathBuf> {
     Vec::new()
+}
+
+#[cfg(all(test, unix))]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_sdks_libraries_are_looked_for_where_each_package_puts_them() {
+        let places = library_places(Path::new("/usr"), "lib/x86_64-linux-gnu:lib64", "clrpc");
+        for folder in [config::LIB_DIR, "lib/x86_64-linux-gnu", "lib64"] {
+            let file = concat!("libclrpc.so.", env!("CARGO_PKG_VERSION_MAJOR"));
+            assert!(places.contains(&Path::new("/usr").join(folder).join(file)), "{places:?}");
+        }
+    }
 }
