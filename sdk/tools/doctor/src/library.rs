@@ -99,7 +99,8 @@ fn search_path() -> Vec<PathBuf> {
 fn not_found_in(error: &str) -> Option<&str> {
     let quoted = || error.split_once("\" not found")?.0.rsplit('"').next();
     let glibc = error.split_once(": cannot open shared object file");
-    glibc.map(|(name, _)| name).or_else(quoted)
+    let freebsd_path = || error.strip_prefix("Cannot open \"")?.strip_suffix('"');
+    glibc.map(|(name, _)| name).or_else(quoted).or_else(freebsd_path)
 }
 
 /// Windows does not say which DLL it lacks.
@@ -141,6 +142,7 @@ mod tests {
         ] {
             assert_eq!(not_found_in(error), Some("libz.so.9"));
         }
+        assert_eq!(not_found_in(r#"Cannot open "/opt/gone.so""#), Some("/opt/gone.so"));
         assert_eq!(not_found_in("driver.so: undefined symbol: inflate"), None);
     }
 }
