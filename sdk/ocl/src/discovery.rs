@@ -13,7 +13,7 @@ use std::ptr;
 use std::sync::OnceLock;
 
 pub type LookUp = unsafe extern "system" fn(*const c_char) -> *mut c_void;
-type ListPlatforms =
+pub type ListPlatforms =
     unsafe extern "system" fn(cl_uint, *mut cl_platform_id, *mut cl_uint) -> cl_int;
 
 pub struct Platform {

@@ -7,7 +7,7 @@ use crate::discovery::platforms;
 use crate::entry_points;
 use coprthr_base::config;
 use coprthr_ocl_common::driver::Callback;
-use coprthr_ocl_common::forward;
+use coprthr_ocl_common::{forward, info};
 use opencl_sys::*;
 use std::ffi::{CStr, c_char, c_void};
 use std::ptr::null_mut;
@@ -265,17 +265,6 @@ unsafe extern "system" fn clGetICDLoaderInfoOCLICD(
     else {
         return CL_INVALID_VALUE;
     };
-    if !value.is_null() && room < text.len() {
-        return CL_INVALID_VALUE;
-    }
     // SAFETY: each is null or has its room.
-    unsafe {
-        if !value.is_null() {
-            value.copy_from_nonoverlapping(text.as_ptr(), text.len());
-        }
-        if let Some(size) = size.as_mut() {
-            *size = text.len();
-        }
-    }
-    CL_SUCCESS
+    unsafe { info::answer(text.as_bytes(), room, value, size) }
 }

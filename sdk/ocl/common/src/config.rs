@@ -45,6 +45,11 @@ pub enum Complaint {
 }
 
 impl Config {
+    /// What a loader does that has no `ocl.conf`.
+    pub fn stock() -> Self {
+        Self { defaults: true, ..Self::default() }
+    }
+
     /// The first file that exists and is trusted. Without one, or if it is faulty, the defaults.
     pub fn load() -> Self {
         let (config, file) = Self::find(|file, complaint| {
@@ -70,17 +75,16 @@ impl Config {
 
     /// As [`Self::load`], with the file that was read, and with complaints going to the caller.
     pub fn find(mut complain: impl FnMut(&Path, Complaint)) -> (Self, Option<PathBuf>) {
-        let defaults = Self { defaults: true, ..Self::default() };
         let found = candidates().into_iter().filter(|path| path.is_file()).find_map(|path| {
             let text =
                 read(&path).map_err(|why| complain(&path, Complaint::Ignored(why.to_string())));
             Some((path, text.ok()?))
         });
-        let Some((path, text)) = found else { return (defaults, None) };
+        let Some((path, text)) = found else { return (Self::stock(), None) };
         let parsed = Self::parse(&text, |error| complain(&path, Complaint::Idle(error)));
         let mut config = parsed.unwrap_or_else(|error| {
             complain(&path, Complaint::Faulty(error));
-            defaults
+            Self::stock()
         });
         if variable("COPRTHR_CLRPC").is_some_and(|value| value == "0") {
             config.servers.clear();

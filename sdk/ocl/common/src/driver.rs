@@ -1,7 +1,7 @@
 //! Reaching a driver: every OpenCL object starts with a pointer to its table of functions.
 
-use opencl_sys::{CL_DEVICE_NAME, CL_INVALID_DEVICE, CL_SUCCESS, cl_device_id, cl_int, cl_uint};
-use std::ffi::{CStr, c_void};
+use opencl_sys::{CL_DEVICE_NAME, cl_device_id};
+use std::ffi::c_void;
 
 #[doc(hidden)]
 pub use opencl_sys::{CL_INVALID_OPERATION, cl_icd::_cl_icd_dispatch as Table};
@@ -36,16 +36,21 @@ macro_rules! query {
     }};
 }
 
+/// As [`query`], for a name of less than 1 KiB.
+#[macro_export]
+macro_rules! query_name {
+    ($name:ident($object:expr, $what:expr)) => {{
+        let (object, what, mut bytes) = ($object, $what, [0u8; 1024]);
+        let (room, value, size) = (bytes.len(), bytes.as_mut_ptr(), std::ptr::null_mut());
+        let status = $crate::forward!(object, (-1), $name(object: *mut std::ffi::c_void, what: u32, room: usize, value: *mut u8, size: *mut usize) -> i32);
+        let text = std::ffi::CStr::from_bytes_until_nul(&bytes).ok().filter(|_| status == Ok(0));
+        text.map(|text| text.to_string_lossy().trim().to_owned())
+    }};
+}
+
 /// # Safety
 /// `device` is null or a device.
 pub unsafe fn device_name(device: cl_device_id) -> Option<String> {
-    let mut name = [0u8; 1024];
-    let (what, room, value, size) =
-        (CL_DEVICE_NAME, name.len(), name.as_mut_ptr(), std::ptr::null_mut());
     // SAFETY: the caller's promise.
-    let status = unsafe {
-        forward!(device, CL_INVALID_DEVICE, clGetDeviceInfo(device: cl_device_id, what: cl_uint, room: usize, value: *mut u8, size: *mut usize) -> cl_int)
-    };
-    let name = CStr::from_bytes_until_nul(&name).ok().filter(|_| status == Ok(CL_SUCCESS))?;
-    Some(name.to_string_lossy().trim().into())
+    unsafe { query_name!(clGetDeviceInfo(device, CL_DEVICE_NAME)) }
 }

@@ -1,9 +1,11 @@
-//! What libocl shares with libclrpc, cltrace and cltop. It exports no symbol, so all can link it.
+//! What libocl shares with libclrpc, STDCL and the tools. It exports no symbol, so all can link it.
 
 mod calls;
 pub mod clproc;
 pub mod config;
 pub mod driver;
 pub mod hook;
+pub mod info;
 pub mod signature;
+pub mod status;
 mod syntax;

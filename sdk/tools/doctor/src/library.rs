@@ -83,6 +83,11 @@ pub fn locate(name: &Path) -> Option<PathBuf> {
     files.iter().find(|file| inspect(file).is_none()).or(files.first()).cloned()
 }
 
+/// A path that is the same for every name of one library.
+pub fn identity(name: &Path) -> PathBuf {
+    locate(name).and_then(|file| file.canonicalize().ok()).unwrap_or_else(|| name.into())
+}
+
 fn search_path() -> Vec<PathBuf> {
     let listed = std::env::var_os(SEARCH_VARIABLE).unwrap_or_default();
     let listed = std::env::split_paths(&listed).filter(|folder| folder.is_absolute());

@@ -1,7 +1,7 @@
 //! The variables that get libcltrace into a program, whichever loader it uses.
 
 use anyhow::{Context, Result, ensure};
-use coprthr_base::{config, layout};
+use coprthr_base::layout;
 use coprthr_ocl_common::hook::{MODULES_VARIABLE, REPLACED_LOADER_VARIABLE};
 use coprthr_tracer::session::FOLDER_VARIABLE;
 use std::env;
@@ -12,6 +12,11 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 const TRACER: &str = "libcltrace.so";
+const LIBOCL: &str = if cfg!(target_os = "android") {
+    "libocl.so"
+} else {
+    concat!("libocl.so.", env!("CARGO_PKG_VERSION_MAJOR"))
+};
 const LAYERS_VARIABLE: &str = "OPENCL_LAYERS";
 /// The system's loader, as programs ask for it.
 const LOADER_NAMES: [&CStr; 2] = [c"libOpenCL.so.1", c"libOpenCL.so"];
@@ -35,17 +40,11 @@ pub fn prepare(command: &mut Command, folder: &Path, traces_stdcl: bool) -> Resu
         }
     }
     if let Some(loader) = system_loader().filter(|loader| lacks_layers(loader)) {
-        let major = config::VERSION.split('.').next().unwrap_or_default();
-        let libocl = if cfg!(target_os = "android") {
-            "libocl.so".into()
-        } else {
-            format!("libocl.so.{major}")
-        };
         for name in LOADER_NAMES {
             offer(
                 command,
                 folder,
-                &layout::lib_dir().join(&libocl),
+                &layout::lib_dir().join(LIBOCL),
                 OsStr::from_bytes(name.to_bytes()),
             )?;
         }

@@ -5,6 +5,7 @@ use crate::child::Runner;
 use crate::probe::{Failure, Job, Trial};
 use crate::report::{Problem, Report, problem};
 use coprthr_ocl::sources::Origin;
+use coprthr_ocl_common::status::status_name;
 use std::path::Path;
 
 const OWN_PLATFORM: &str = "coprthr";
@@ -16,8 +17,7 @@ pub fn check(drivers: &[Tried], can_compile: bool, runner: Runner, report: &mut 
     for tried in drivers {
         let State::Loaded { library, platforms } = &tried.state else { continue };
         // One driver is often asked for twice, under different names.
-        let file = crate::library::locate(library).and_then(|file| file.canonicalize().ok());
-        let file = file.unwrap_or_else(|| library.clone());
+        let file = crate::library::identity(library);
         if files.contains(&file) {
             continue;
         }
@@ -69,7 +69,7 @@ fn try_device(
             "check whether another program holds it",
         ),
         Failure::Call { name, status } => {
-            let status = stdcl::status_name(status).map_or_else(|| status.to_string(), Into::into);
+            let status = status_name(status).map_or_else(|| status.to_string(), Into::into);
             let fix = format!("check that no other program holds it or its memory; else {UPDATE}");
             problem("call-failed", format!("{name} returned {status}"), fix)
         }

@@ -1,6 +1,6 @@
 //! Each driver that a loader would load, tried alone.
 
-use super::{stock, title};
+use super::title;
 use crate::child::Runner;
 use crate::library;
 use crate::probe::{Job, Platform, Refusal};
@@ -44,7 +44,7 @@ pub fn check(
     report: &mut Report,
 ) -> Vec<Tried> {
     let local = Config { servers: Vec::new(), ..config.clone() };
-    let (for_libocl, for_system) = (sources::drivers(&local), sources::drivers(&stock()));
+    let (for_libocl, for_system) = (sources::drivers(&local), sources::drivers(&Config::stock()));
     let mut all: Vec<Tried> = Vec::new();
     for driver in for_libocl.iter().chain(&for_system) {
         if all.iter().any(|tried| tried.driver == *driver) {
@@ -150,9 +150,7 @@ fn tell(driver: &Driver, state: &State, report: &mut Report) {
 
 /// The drivers that are installed, and that a variable or `ocl.conf` keeps from being offered.
 fn hidden(offered: &[Driver], ocl_conf: Option<&Path>, report: &mut Report) {
-    let file = |name: &PathBuf| {
-        library::locate(name).and_then(|file| file.canonicalize().ok()).unwrap_or(name.clone())
-    };
+    let file = |name: &PathBuf| library::identity(name);
     let mut seen: Vec<_> = offered.iter().flat_map(|driver| &driver.names).map(file).collect();
     for driver in sources::defaults() {
         let Some(name) = driver.names.first().map(file).filter(|name| !seen.contains(name)) else {

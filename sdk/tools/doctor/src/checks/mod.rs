@@ -21,7 +21,7 @@ pub fn all(options: &Options, report: &mut Report) {
     settings::variables(report.enter(Area::Settings));
     // Only libocl reads ocl.conf.
     let (config, file) =
-        if libocl.is_some() { settings::ocl_conf(report) } else { (stock(), None) };
+        if libocl.is_some() { settings::ocl_conf(report) } else { (Config::stock(), None) };
     settings::icd_folders(&config, report);
 
     let mut drivers = drivers::check(&config, file.as_deref(), runner, report.enter(Area::Drivers));
@@ -32,11 +32,6 @@ pub fn all(options: &Options, report: &mut Report) {
     let can_compile = compiler::check(runner, report.enter(Area::Compiler));
     drivers.extend(servers::check(&config.servers, runner, report.enter(Area::Servers)));
     devices::check(&drivers, can_compile, runner, report.enter(Area::Devices));
-}
-
-/// What a loader does that has no `ocl.conf`.
-fn stock() -> Config {
-    Config { defaults: true, ..Config::default() }
 }
 
 /// The driver's name in the report: whatever asks for it.

@@ -1,7 +1,8 @@
 //! What a driver or a loader offers.
 
 use crate::child::announce;
-use coprthr_ocl::{api, discovery};
+use coprthr_ocl::api;
+use coprthr_ocl::discovery::{self, ListPlatforms};
 use libloading::Library;
 use opencl_sys::*;
 use serde::{Deserialize, Serialize};
@@ -13,8 +14,6 @@ use std::ptr::null_mut;
 const MAX_OBJECTS: usize = 1024;
 const MAX_TEXT_BYTES: usize = 256 << 10;
 
-type ListPlatforms =
-    unsafe extern "system" fn(cl_uint, *mut cl_platform_id, *mut cl_uint) -> cl_int;
 type LoaderInfo = unsafe extern "system" fn(cl_uint, usize, *mut c_void, *mut usize) -> cl_int;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

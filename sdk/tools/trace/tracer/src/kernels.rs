@@ -2,11 +2,10 @@
 
 use crate::lock;
 use crate::record::Record;
-use coprthr_ocl_common::forward;
 use coprthr_ocl_common::signature::Word;
+use coprthr_ocl_common::{forward, query_name};
 use opencl_sys::*;
 use std::collections::BTreeMap;
-use std::ffi::CStr;
 use std::sync::Mutex;
 
 static NAMES: Mutex<BTreeMap<u64, String>> = Mutex::new(BTreeMap::new());
@@ -39,13 +38,7 @@ pub unsafe fn learn(record: &Record, result: u64) {
 /// # Safety
 /// `kernel` is a kernel.
 unsafe fn note(kernel: cl_kernel) {
-    let mut name = [0u8; 1024];
-    let (what, room, value, size) =
-        (CL_KERNEL_FUNCTION_NAME, name.len() - 1, name.as_mut_ptr(), std::ptr::null_mut());
     // SAFETY: the caller's promise.
-    let _ = unsafe {
-        forward!(kernel, CL_INVALID_KERNEL, clGetKernelInfo(kernel: cl_kernel, what: cl_uint, room: usize, value: *mut u8, size: *mut usize) -> cl_int)
-    };
-    let name = CStr::from_bytes_until_nul(&name).unwrap_or_default();
-    lock(&NAMES).insert(kernel.to_word(), name.to_string_lossy().into());
+    let name = unsafe { query_name!(clGetKernelInfo(kernel, CL_KERNEL_FUNCTION_NAME)) };
+    lock(&NAMES).insert(kernel.to_word(), name.unwrap_or_default());
 }

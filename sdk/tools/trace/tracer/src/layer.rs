@@ -3,7 +3,7 @@
 use crate::opencl::{HOOK, attach};
 use coprthr_ocl_common::driver::{Callback, Table};
 use coprthr_ocl_common::signature::{Signature, Word};
-use coprthr_ocl_common::{hook, pointer_calls, signature, status_calls};
+use coprthr_ocl_common::{hook, info, pointer_calls, signature, status_calls};
 use opencl_sys::cl_layer::{CL_LAYER_API_VERSION, CL_LAYER_API_VERSION_100, CL_LAYER_NAME};
 use opencl_sys::*;
 use std::ffi::{c_char, c_void};
@@ -68,7 +68,7 @@ unsafe extern "system" fn clGetLayerInfo(
         _ => return CL_INVALID_VALUE,
     };
     // SAFETY: each is null or has its room.
-    unsafe { crate::profiling::answer(answer, room, value.cast(), size) }
+    unsafe { info::answer(answer, room, value.cast(), size) }
 }
 
 #[unsafe(no_mangle)]

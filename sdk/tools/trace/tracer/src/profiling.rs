@@ -2,6 +2,7 @@
 
 use crate::lock;
 use crate::record::Record;
+use coprthr_ocl_common::info::answer;
 use coprthr_ocl_common::query;
 use coprthr_ocl_common::signature::Word;
 use opencl_sys::*;
@@ -59,26 +60,6 @@ pub unsafe fn after(record: &Record, result: u64) -> Option<cl_int> {
             |bytes| answer(&bytes, room as usize, Word::from_word(value), Word::from_word(size)),
         ))
     }
-}
-
-/// Answers a query as OpenCL's `clGet...Info` calls do.
-///
-/// # Safety
-/// `value` is null or has `room` bytes, and `size` is null or writable.
-pub unsafe fn answer(bytes: &[u8], room: usize, value: *mut u8, size: *mut usize) -> cl_int {
-    if !value.is_null() && room < bytes.len() {
-        return CL_INVALID_VALUE;
-    }
-    // SAFETY: the caller's promise.
-    unsafe {
-        if !value.is_null() {
-            value.copy_from_nonoverlapping(bytes.as_ptr(), bytes.len());
-        }
-        if let Some(size) = size.as_mut() {
-            *size = bytes.len();
-        }
-    }
-    CL_SUCCESS
 }
 
 /// What a query would give without the timeline, if that differs.

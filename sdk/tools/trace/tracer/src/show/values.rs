@@ -3,6 +3,7 @@
 use super::names::{self, Names};
 use super::{MAX_ITEMS, MAX_TEXT};
 use crate::kernels;
+use coprthr_ocl_common::status::status_name;
 use opencl_sys::*;
 
 pub fn named(names: Names, value: u64) -> Option<&'static str> {
@@ -10,7 +11,7 @@ pub fn named(names: Names, value: u64) -> Option<&'static str> {
 }
 
 pub fn status(status: cl_int) -> String {
-    named(names::STATUSES, status as u64).map_or_else(|| status.to_string(), String::from)
+    status_name(status).map_or_else(|| status.to_string(), String::from)
 }
 
 /// How far a command has got.
