@@ -8,8 +8,10 @@ mod bundle;
 mod capi;
 pub mod container;
 pub mod embedded;
+mod tags;
 
-pub use bundle::{Binary, Bundle, FORMAT, Program, Vendor, accelerator_tag, cpu_tag};
+pub use bundle::{Binary, Bundle, FORMAT, Program};
+pub use tags::{Vendor, accelerator_tag, cpu_tag};
 
 /// Short enough for a PE image, which cuts section names at eight bytes.
 const SECTION: &str = ".clelf";

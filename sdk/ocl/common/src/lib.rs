@@ -6,6 +6,7 @@ pub mod config;
 pub mod driver;
 pub mod hook;
 pub mod info;
+mod search;
 pub mod signature;
 pub mod status;
 mod syntax;

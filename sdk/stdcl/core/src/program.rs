@@ -1,7 +1,5 @@
 //! Builds one OpenCL program, from source or from binaries.
 
-pub use coprthr_abi::request::line_directive;
-
 use crate::error::{Error, Result, check};
 use crate::ffi;
 use crate::group::Group;

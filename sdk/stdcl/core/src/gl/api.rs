@@ -19,6 +19,7 @@ const RENDERBUFFER_FACTS: [u32; 3] = [0x8D42, 0x8D43, 0x8D44];
 /// Width, height, depth and internal format.
 const TEXTURE_FACTS: [u32; 4] = [0x1000, 0x1001, 0x8071, 0x1003];
 const TEXTURE_2D: u32 = 0x0DE1;
+const TEXTURE_3D: u32 = 0x806F;
 const TEXTURE_MAX_LEVEL: u32 = 0x813D;
 /// The pixel buffer targets for packing and unpacking, each with the query for its binding.
 const PIXEL_BUFFERS: [(u32, u32); 2] = [(0x88EB, 0x88ED), (0x88EC, 0x88EF)];
@@ -111,9 +112,9 @@ impl Gl {
             Object::Buffer(name) => {
                 let mut size = 0;
                 self.with_buffer(name, || {
-gl!(self, glGetBufferParameteriv(ARRAY_BUFFER => u32, BUFFER_SIZE => u32, &mut size => *mut i32));
-Ok(())
-})?;
+                    gl!(self, glGetBufferParameteriv(ARRAY_BUFFER => u32, BUFFER_SIZE => u32, &mut size => *mut i32));
+                    Ok(())
+                })?;
                 return if size > 0 {
                     Ok((Shape::Buffer, size as usize))
                 } else {
@@ -283,8 +284,6 @@ Ok(())
         })
     }
 }
-
-const TEXTURE_3D: u32 = 0x806F;
 
 /// The target that a texture is bound to, and the query for that binding.
 fn binding_of(target: u32) -> Result<(u32, u32)> {
