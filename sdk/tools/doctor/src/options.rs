@@ -4,7 +4,8 @@ use std::path::PathBuf;
 
 /// Says why an OpenCL platform does not appear or does not work, and how to fix it.
 #[derive(Debug, clap::Parser)]
-#[command(name = "cldoctor", version, after_help = "It exits with 1 if it finds a fault.")]
+#[command(name = "cldoctor", version = concat!("(coprthr) ", env!("CARGO_PKG_VERSION")))]
+#[command(after_help = "It exits with 1 if it finds a fault.")]
 pub struct Options {
     /// Print the findings as one JSON object
     #[arg(long)]
