@@ -1,5 +1,6 @@
 //! The debs, in a Debian root that has never seen the sources.
 
+use crate::server::Server;
 use crate::support::{Succeed, Tier, VERSION, assert_says, kept, skip};
 use coprthr_tests::manual::{self, Kind, Step};
 use std::path::{Path, PathBuf};
@@ -48,6 +49,7 @@ fn the_debs_install_run_upgrade_and_purge() {
     let example = "cd /usr/share/coprthr/examples/c
         cc matvec.c $(pkg-config --cflags --libs stdcl) -o /tmp/matvec; /tmp/matvec";
     assert_says(&root.run(example), &["platform coprthr", "1024 of 1024"]);
+    the_parts_find_each_other(&tier, &root);
     let peak = root.run("clpeak");
     assert_says(&peak, &["Platform: coprthr", "float16", "Kernel launch latency"]);
     assert!(!peak.contains("Tests skipped") && !peak.contains("Build Log"), "{peak}");
@@ -55,6 +57,18 @@ fn the_debs_install_run_upgrade_and_purge() {
     root.run("apt-get purge -y '*coprthr*'");
     assert_eq!(root.run(listing), before);
     std::fs::remove_dir_all(&root.0).unwrap();
+}
+
+/// Debian keeps libraries in a folder of the architecture's, which no install from source has.
+fn the_parts_find_each_other(tier: &Tier, root: &Root) {
+    let in_examples = |line| root.run(&format!("cd /usr/share/coprthr/examples/c; {line} 2>&1"));
+    assert_says(&in_examples("cldoctor"), &["x86_64-linux-gnu/libocl.so.2", "a kernel ran"]);
+    assert_says(&in_examples("cltrace -2 /tmp/matvec"), &["clfork(", "1024 of 1024"]);
+    assert_says(&in_examples("cltop --once"), &["GMEM"]);
+
+    let server = Server::start(tier);
+    root.add("client", &["ocl.conf", "client.pem"].map(|name| server.folder.join(name)));
+    assert_says(&in_examples("HOME=/tmp/client /tmp/matvec"), &["1024 of 1024"]);
 }
 
 #[test]
