@@ -1,0 +1,7 @@
+complete -c cldebug -l check -d 'report accesses out of bounds, and barriers that a group misses'
+complete -c cldebug -o v -r -d 'show messages up to this level, from 0 to 7'
+complete -c cldebug -o t -r -d 'keep the files of each compilation in this folder'
+complete -c cldebug -o T -r -d 'the same, after removing those of earlier runs'
+complete -c cldebug -l help -d 'print this help'
+complete -c cldebug -o h -d 'print this help'
+complete -c cldebug -l version -d 'print the version'
