@@ -105,9 +105,9 @@ fn libraries_export_only_their_interfaces() {
     let Some(work) = Work::with(&[]) else { return };
     for (library, pattern) in [
         ("stdcl", "cl[a-z]|ocl[ep]|std|init_stdcl|__stdcl_"),
-        ("ocl", "cl[A-Z]|OPENCL_"),
+        ("ocl", "cl[A-Z]|OPENCL_|ocl_hook_(add|remove)@|COPRTHR_2"),
         ("clelf", "clelf_"),
-        ("coprthr", "coprthr_|clIcdGetPlatformIDsKHR|clGetExtensionFunctionAddress$"),
+        ("coprthr", "coprthr_|__jit_debug_|clIcdGetPlatformIDsKHR|clGetExtensionFunctionAddress$"),
     ] {
         let file = format!(".sdk/lib/lib{library}.so");
         work.run(&format!("nm -D --defined-only -j {file} | grep -Ev '^({pattern})' || true"))

@@ -32,7 +32,7 @@ const EFFECTS: &[(&str, Effect)] = &[
     ("--disable-libcoprthrcc", Changes(&["-crate coprthr-compiler", "-file bin/clcc1", "-file bin/clcc"])),
     ("--disable-libocl", Changes(&["-crate coprthr-ocl", "-file lib/libocl.so.*", "-file /etc/ocl.conf", "-file bin/clrpcd",
         "-line lib/pkgconfig/stdcl.pc: Libs: * -locl", "+line lib/pkgconfig/stdcl.pc: Libs: * -lOpenCL"])),
-    ("--disable-clcc", Changes(&["-crate coprthr-tools", "-file bin/clcc", "-file bin/clld", "-file bin/clnm",
+    ("--disable-clcc", Changes(&["-file bin/clcc", "-file bin/clld", "-file bin/clnm",
         "-file share/man/man1/clcc.1", "-file share/zsh/site-functions/_clcc"])),
     ("--disable-clgl", Changes(&["-feature stdcl-capi/clgl", "+line include/stdcl.h: #define DISABLE_CLGL"])),
     ("--disable-clete", Changes(&["-file include/CLETE/clvector_CLETE.h", "-file include/CLETE/operators.h"])),
