@@ -69,16 +69,14 @@ pub fn libraries(build: &Build, flavour: Flavour, flags: &[&str]) -> Result<Arti
     compile(build, flavour, flags, &selection)
 }
 
-/// The programs. They are built apart, since the features that they turn on in shared crates,
-/// such as a loader of their own, must not reach the libraries.
-pub fn programs(build: &Build, flags: &[&str]) -> Result<Artifacts> {
+/// The programs of these crates. They are built apart from the libraries, since the features that
+/// they turn on in shared crates, such as a loader of their own, must not reach those.
+pub fn programs(build: &Build, crates: &[&str], flags: &[&str]) -> Result<Artifacts> {
     let mut selection = Vec::new();
-    for item in component::items(build.plan) {
-        if let Item::Programs { krate, .. } = item {
-            selection.push(format!("--package={krate}"));
-            if build.purpose == Purpose::Package {
-                selection.push(format!("--config=profile.release.package.{krate}.strip=true"));
-            }
+    for krate in crates {
+        selection.push(format!("--package={krate}"));
+        if build.purpose == Purpose::Package {
+            selection.push(format!("--config=profile.release.package.{krate}.strip=true"));
         }
     }
     compile(build, Flavour::Release, flags, &selection)

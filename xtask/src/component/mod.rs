@@ -4,7 +4,7 @@
 mod fortran;
 mod table;
 
-pub use table::COMPONENTS;
+pub use table::{BUILT_ALONE, COMPONENTS};
 
 use crate::layout::Dir;
 use crate::plan::Plan;
@@ -130,6 +130,14 @@ pub fn items(plan: &Plan) -> impl Iterator<Item = &'static Item> {
 pub fn libraries(plan: &Plan) -> impl Iterator<Item = &'static Library> {
     items(plan).filter_map(|item| match item {
         Item::Library(library) => Some(library),
+        _ => None,
+    })
+}
+
+/// Each crate with the names of its programs.
+pub fn programs(plan: &Plan) -> impl Iterator<Item = (&'static str, &'static [&'static str])> {
+    items(plan).filter_map(|item| match *item {
+        Item::Programs { krate, names, .. } => Some((krate, names)),
         _ => None,
     })
 }

@@ -6,6 +6,10 @@ use super::{Component, Feature, Item, Library};
 use crate::layout::Dir;
 use crate::target::System::{Android, FreeBsd, Linux};
 
+/// Built with the other programs, these would turn on features of crates that the libraries use
+/// too, and all that depends on those would be compiled twice.
+pub static BUILT_ALONE: &[&str] = &["coprthr-cltop"];
+
 #[rustfmt::skip]
 pub static COMPONENTS: &[Component] = &[
     Component { name: "libcoprthr", switch: Some("enable-libcoprthr"), items: &[
