@@ -158,13 +158,6 @@ pub fn command(plan: &Plan, verb: &str) -> Result<Command> {
         // MinGW's linker would stamp each program with the present time.
         cargo.env("SOURCE_DATE_EPOCH", "1");
     }
-    if plan.is_cross {
-        // llvm-sys would otherwise compile against this machine's LLVM headers. It is rebuilt
-        // every time unless the folder exists.
-        let empty = toolchain::folder().join("no-llvm");
-        crate::files::create_dir(&empty)?;
-        cargo.env("LLVM_SYS_191_PREFIX", empty);
-    }
     Ok(cargo)
 }
 
