@@ -9,6 +9,9 @@ use opencl_sys::*;
 use std::ffi::CString;
 use std::ptr::{null, null_mut};
 
+const NO_LOADER: &str =
+    "the benchmark needs the system's OpenCL loader; on Debian, install ocl-icd-libopencl1";
+
 macro_rules! api {
     ($($name:ident: $type:ty),*) => {
         #[allow(non_snake_case)]
@@ -22,7 +25,7 @@ macro_rules! api {
                 let name = if cfg!(windows) { "OpenCL.dll" } else { "libOpenCL.so.1" };
                 // SAFETY: the library is an OpenCL loader, whose functions have these types.
                 unsafe {
-                    let loader = Library::new(name).context("no OpenCL loader is installed")?;
+                    let loader = Library::new(name).context(NO_LOADER)?;
                     Ok(Self { $($name: *loader.get(stringify!($name).as_bytes())?,)* _loader: loader })
                 }
             }
