@@ -18,7 +18,10 @@ pub fn operations_per_second() -> Option<f64> {
             fn $name() {
                 let (half, mut sums) = black_box(($splat(0.5), [$splat(1.0); CHAINS]));
                 for _ in 0..ROUNDS {
-                    sums = sums.map(|sum| $fma(sum, half, half));
+                    // Not `map`, which lacks the feature and so cannot inline a closure that has it.
+                    for sum in &mut sums {
+                        *sum = $fma(*sum, half, half);
+                    }
                 }
                 black_box(sums);
             }
