@@ -62,7 +62,11 @@ fn the_debs_install_run_upgrade_and_purge() {
 /// Debian keeps libraries in a folder of the architecture's, which no install from source has.
 fn the_parts_find_each_other(tier: &Tier, root: &Root) {
     let in_examples = |line| root.run(&format!("cd /usr/share/coprthr/examples/c; {line} 2>&1"));
-    assert_says(&in_examples("cldoctor"), &["x86_64-linux-gnu/libocl.so.2", "a kernel ran"]);
+    // The one fault is the other vendor's file, which names no real driver.
+    assert_says(
+        &in_examples("! cldoctor"),
+        &["x86_64-linux-gnu/libocl.so.2", "a kernel ran", "libother.so is not", "\n1 fault, no"],
+    );
     assert_says(&in_examples("cltrace -2 /tmp/matvec"), &["clfork(", "1024 of 1024"]);
     assert_says(&in_examples("cltop --once"), &["GMEM"]);
 
