@@ -67,7 +67,7 @@ fn the_parts_find_each_other(tier: &Tier, root: &Root) {
         &in_examples("! cldoctor"),
         &["x86_64-linux-gnu/libocl.so.2", "a kernel ran", "libother.so is not", "\n1 fault, no"],
     );
-    assert_says(&in_examples("cltrace -2 /tmp/matvec"), &["clfork(", "1024 of 1024"]);
+    assert_says(&in_examples("cltrace -2 /tmp/matvec"), &["clforka(", "1024 of 1024"]);
     assert_says(&in_examples("cltop --once"), &["GMEM"]);
 
     let server = Server::start(tier);
