@@ -56,7 +56,8 @@ fn an_sdk_with_parts_left_out_works_through_the_system_s_loader() {
         run(&tier, &prefix, "cp -R sdk/share/coprthr/examples .; make -C examples check");
     assert_says(&examples, &["== c/wave", "== coprthr/stream", "Skipping cxx/options"]);
     let containers = format!(
-        r#"cp "$PROGRAMS"/{{check.h,cxx/containers.cpp}} .; c++ -Wall -Werror containers.cpp {SHARED}; ./a.out"#
+        r#"cp "$PROGRAMS"/{{check.h,cxx/containers.cpp,stdcl/kernels.cl}} .
+        c++ -Wall -Werror containers.cpp {SHARED}; ./a.out"#
     );
     assert_says(&run(&tier, &prefix, &containers)[0], &["passed"]);
     let cmake = r#"cp -R "$PROGRAMS"/{tools,check.h} .; cp check.h tools; cmake -S tools -B built
