@@ -38,7 +38,10 @@ impl Wine {
     }
 
     pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
-        let mut wine = user_command("wine");
+        // Debian's Wine has no preloader, and dies silently if the C heap covers a fixed address of
+        // Windows. A heap that starts anywhere, or is tuned to be large, sometimes does.
+        let mut wine = user_command("setarch");
+        wine.args(["--addr-no-randomize", "wine"]).env_remove("GLIBC_TUNABLES");
         wine.env("WINEPREFIX", &self.prefix).env("WINEDEBUG", "-all").env_remove("DISPLAY");
         wine.env("WINEDLLOVERRIDES", "mscoree,mshtml=").arg(program);
         wine
