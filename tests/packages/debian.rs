@@ -72,7 +72,8 @@ fn the_parts_find_each_other(tier: &Tier, root: &Root) {
 
     let server = Server::start(tier);
     root.add("client", &["ocl.conf", "client.pem"].map(|name| server.folder.join(name)));
-    assert_says(&in_examples("HOME=/tmp/client /tmp/matvec"), &["1024 of 1024"]);
+    let without_a_compiler = "HOME=/tmp/client COPRTHR_CLCC1=/absent /tmp/matvec";
+    assert_says(&in_examples(without_a_compiler), &["1024 of 1024"]);
 }
 
 #[test]

@@ -122,9 +122,9 @@ fn explain_the_lack_of_llvm(tier: &Tier, wine: &Wine, tree: &Path) {
 fn compile_and_run_on_a_linux_server(tier: &Tier, wine: &Wine, tree: &Path) {
     let (server, program) = (Server::start(tier), tier.scratch.join("remote.exe"));
     mingw(tree, &[examples_in(tree).join("matvec.c")], &program);
-    let mut client = wine.command(&program);
-    client
-        .current_dir(examples_in(tree))
-        .env("COPRTHR_PATH", format!("Z:{}", server.folder.display()));
-    assert_says(&client.text(), &["1024 of 1024"]);
+    // The installer made this folder COPRTHR_PATH, and Wine lets no outside variable replace that.
+    let settings = ["ocl.conf", "client.pem"];
+    Command::new("cp").current_dir(&server.folder).args(settings).arg(tree).text();
+    assert_says(&wine.command(&program).current_dir(examples_in(tree)).text(), &["1024 of 1024"]);
+    Command::new("rm").current_dir(tree).args(settings).text();
 }
