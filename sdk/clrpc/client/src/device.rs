@@ -2,7 +2,7 @@
 
 use crate::connection::Endpoint;
 use crate::program::{self, RemoteProgram};
-use crate::session::Session;
+use crate::session::{Claim, Session};
 use crate::{info, operation};
 use coprthr_clrpc_protocol::v1::{self, DeviceId};
 use coprthr_runtime::{
@@ -32,6 +32,7 @@ pub struct RemoteMemory {
     pub id: u64,
     pub image: Option<ImageLayout>,
     bytes: u64,
+    _claim: Claim,
 }
 
 impl Remote {
@@ -102,7 +103,8 @@ impl Device for RemoteDevice {
     fn allocate(&self, request: &MemoryRequest) -> Result<Arc<dyn Memory>> {
         let (session, bytes) = (self.remote.session(), request.bytes as u64);
         let id = session.allocate(self.id.platform, bytes, request.image.map(operation::image))?;
-        Ok(Arc::new(RemoteMemory { session, id, image: request.image.copied(), bytes }))
+        let image = request.image.copied();
+        Ok(Arc::new(RemoteMemory { _claim: session.claim(), session, id, image, bytes }))
     }
 
     fn start(&self, task: Task) {

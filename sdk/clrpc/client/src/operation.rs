@@ -157,7 +157,7 @@ fn check_session(session: &Arc<Session>, memory: &RemoteMemory) -> Result<()> {
     require!(
         Arc::ptr_eq(session, &memory.session),
         OutOfResources,
-        "an object of the command was made before a fork or clrpc_final, and another after it"
+        "an object of the command was made before a fork, a loss or clrpc_final, and another after it"
     );
     Ok(())
 }

@@ -1,6 +1,6 @@
 //! Programs, which are built on the server from this machine's files.
 
-use crate::session::{Session, failed};
+use crate::session::{Claim, Session, failed};
 use coprthr_abi::kernel::{ArgInfo, ArgKind, ImageAccess, KernelInfo};
 use coprthr_cc::flatten::Flattener;
 use coprthr_clrpc_protocol::limits::MAX_MESSAGE_BYTES;
@@ -21,6 +21,7 @@ pub struct RemoteProgram {
     kernels: Vec<KernelInfo>,
     max_group_items: Vec<usize>,
     global_bytes: usize,
+    _claim: Claim,
 }
 
 pub fn build(
@@ -139,6 +140,7 @@ impl RemoteProgram {
                 .collect(),
             kernels: program.kernels.into_iter().map(kernel_info).collect(),
             global_bytes: size(program.global_bytes),
+            _claim: session.claim(),
         }
     }
 }

@@ -34,7 +34,13 @@ pub struct Session {
     generation: u32,
     max_memory_bytes: u64,
     state: Mutex<State>,
+    claim: Claim,
 }
+
+/// Held by each buffer and program of a session. References to the session itself cannot tell
+/// whether any is left: the thread that fails a command still has one when its waiter wakes.
+#[derive(Clone, Default)]
+pub struct Claim(Arc<()>);
 
 #[derive(Default)]
 struct State {
@@ -62,6 +68,7 @@ impl Session {
             generation: fork_generation(),
             max_memory_bytes,
             state: Mutex::new(State { calls: Some(calls), ..State::default() }),
+            claim: Claim::default(),
         });
         if let Err(error) = network::start(Arc::downgrade(&session), endpoint, called) {
             session.lose(&format!("cannot start a thread: {error}"));
@@ -74,9 +81,13 @@ impl Session {
         self.generation != fork_generation()
     }
 
-    /// Whether it is lost, and the caller is all that still refers to it.
-    pub fn is_spent(self: &Arc<Self>) -> bool {
-        Arc::strong_count(self) == 1 && self.live_state().is_err()
+    pub fn claim(&self) -> Claim {
+        self.claim.clone()
+    }
+
+    /// Whether it is lost, and none of its buffers and programs is left.
+    pub fn is_spent(&self) -> bool {
+        Arc::strong_count(&self.claim.0) == 1 && self.live_state().is_err()
     }
 
     pub fn close(&self) {
@@ -259,4 +270,26 @@ fn wake_sender(mut state: MutexGuard<State>) {
     let sender = state.sender.take();
     drop(state);
     sender.into_iter().for_each(Waker::wake);
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_lost_session_is_spent_with_its_last_object_whichever_threads_still_hold_it() {
+        let session = Arc::new(Session {
+            name: "server".into(),
+            generation: fork_generation(),
+            max_memory_bytes: 0,
+            state: Mutex::default(),
+            claim: Claim::default(),
+        });
+        assert!(!session.is_spent());
+        let (buffer, network_thread) = (session.claim(), session.clone());
+        network_thread.close();
+        assert!(!session.is_spent());
+        drop(buffer);
+        assert!(session.is_spent());
+    }
 }
