@@ -40,10 +40,12 @@ pub fn compile(
             first if first.bitcode.is_some() => first,
             first => Some(as_opencl(120)?).filter(|other| other.bitcode.is_some()).unwrap_or(first),
         },
-        // Its mutexes are functions of the host or the device, which OpenCL C cannot call.
-        Dialect::Detect if plain_c::includes(source, "coprthr.h") => as_plain_c()?,
         Dialect::Detect => match as_opencl(120)? {
+            // Its mutexes are functions of the host or the device, which OpenCL C cannot call.
             first if first.included.iter().any(|file| Path::new(file).ends_with("coprthr.h")) => {
+                as_plain_c()?
+            }
+            first if first.bitcode.is_none() && plain_c::includes(source, "coprthr.h") => {
                 as_plain_c()?
             }
             first if for_sdk && plain_c::is_likely(first.bitcode.as_deref(), &first.log)? => {

@@ -8,6 +8,7 @@ use coprthr_abi::portable::Coprocessor;
 use coprthr_abi::request::{BuildOptions, Source};
 use coprthr_abi::target::{Arch, System};
 use std::fmt::Write;
+use std::path::Path;
 
 /// Every built-in's declaration, one a line.
 const PROTOTYPES: &str = include_str!(concat!(env!("OUT_DIR"), "/prototypes.txt"));
@@ -55,11 +56,16 @@ pub fn is_written_for_sdk(source: &Source, options: &BuildOptions) -> bool {
         || ["stdcl.h", "coprthr.h"].iter().any(|header| includes(source, header))
 }
 
+/// Judges by the text alone, so the line may be one that the preprocessor skips.
 pub fn includes(source: &Source, header: &str) -> bool {
-    let names_header = |line: &str| {
-        line.trim_start_matches(['\u{feff}', ' ', '\t']).starts_with('#') && line.contains(header)
-    };
-    String::from_utf8_lossy(&source.text).lines().any(names_header)
+    let text = String::from_utf8_lossy(&source.text);
+    text.lines().filter_map(included_path).any(|path| Path::new(path).ends_with(header))
+}
+
+fn included_path(line: &str) -> Option<&str> {
+    let directive = line.trim_start_matches(['\u{feff}', ' ', '\t']).strip_prefix('#')?;
+    let operand = directive.trim_start().strip_prefix("include")?.trim_start();
+    operand.strip_prefix(['<', '"'])?.split(['>', '"']).next()
 }
 
 /// Judges by what compiling as OpenCL C gave: tell-tale errors, or functions but no kernel.

@@ -1,6 +1,6 @@
 //! What programs of the low-level API count on.
 
-use crate::support::{Arg, Program, buffer, line, request, value};
+use crate::support::{Arg, Program, buffer, line, request, send, value};
 use coprthr_abi::request::Dialect;
 use std::sync::atomic::{AtomicI32, Ordering::SeqCst};
 
@@ -55,6 +55,41 @@ fn loops_that_count_or_search_are_still_widened() {
     let program = Program::build_all(&plain_c(source)).remove(0);
     assert!(program.info("sum").vector_width > 1);
     assert!(!program.info("search").may_block && !program.info("modes").may_block);
+}
+
+#[test]
+fn only_a_real_include_of_the_low_level_header_makes_a_source_plain_c() {
+    let kernel = "\nkernel void k(global int *is_opencl) {
+        #ifdef __OPENCL_C_VERSION__
+        *is_opencl = 1;
+        #endif
+    }";
+    let cases = [
+        ("#include <coprthr.h>", 0),
+        ("\u{feff} #\tinclude\"coprthr.h\" // threads\r", 0),
+        ("#include <stdio.h>\n#include <coprthr.h>", 0),
+        ("#define THREADS 4 /* see coprthr.h */", 1),
+        ("#ifdef USE_THREADS\n#include <coprthr.h>\n#endif", 1),
+        ("/*\n#include <coprthr.h>\n*/", 1),
+    ];
+    for (start, expected) in cases {
+        let mut is_opencl = [0];
+        let program = Program::build_all(&request(&format!("{start}{kernel}"))).remove(0);
+        program.run("k", line(1, 1), &mut [buffer(&mut is_opencl)]);
+        assert_eq!(is_opencl, [expected], "{start}");
+    }
+}
+
+#[test]
+fn a_header_with_a_like_name_is_not_the_sdks() {
+    let folder = tempfile::tempdir().unwrap();
+    for header in ["my_coprthr.h", "mystdcl.h"] {
+        std::fs::write(folder.path().join(header), "").unwrap();
+        let mut request = request(&format!("#include \"{header}\"\nkernel void k(int *p) {{}}"));
+        request.options.clang_flags.push(format!("-I{}", folder.path().display()));
+        let log = send(&request).log;
+        assert!(log.contains("pointer arguments to kernel functions must reside in"), "{log}");
+    }
 }
 
 #[test]
