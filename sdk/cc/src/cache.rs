@@ -89,12 +89,15 @@ impl Cache {
 
 impl Slot {
     pub fn load(&self) -> Option<Response> {
-        let mut file = File::open(self.folder.join(&self.key)).ok().filter(is_ours)?;
+        let path = self.folder.join(&self.key);
+        let mut file = File::open(&path).ok().filter(is_ours)?;
         let mut bytes = Vec::new();
         file.read_to_end(&mut bytes).ok()?;
         let entry: Entry = ENTRY.decode(&bytes).ok()?;
         let unchanged = entry.files.iter().all(|(path, hash)| hash_of(path) == *hash);
-        let _ = file.set_modified(SystemTime::now());
+        // Windows changes a date only through a handle for writing, which a hit must not need.
+        let for_writing = File::options().write(true).open(path);
+        let _ = for_writing.and_then(|file| file.set_modified(SystemTime::now()));
         (unchanged && entry.key == self.key).then_some(entry.response)
     }
 
@@ -307,6 +310,22 @@ pub mod tests {
             assert!(fs::read_dir(&slot.folder).unwrap().count() <= 4);
         }
         assert!(foreign.exists());
+    }
+
+    #[test]
+    fn a_hit_makes_an_entry_the_last_to_be_trimmed() {
+        let (folder, request) = (tempdir().unwrap(), request("a"));
+        let slot = slot(&folder, &request).unwrap();
+        slot.store(&request, &response(&[]), later());
+        let [used, unused] = [&slot.key, &"0".repeat(64)].map(|key| slot.folder.join(key));
+        fs::copy(&used, &unused).unwrap();
+        for (path, hours) in [(&used, 2), (&unused, 1)] {
+            let date = SystemTime::now() - Duration::from_hours(hours);
+            File::options().write(true).open(path).unwrap().set_modified(date).unwrap();
+        }
+        assert!(slot.load().is_some());
+        slot.trim_to(4096).unwrap();
+        assert!(used.exists() && !unused.exists());
     }
 
     #[test]
