@@ -56,6 +56,24 @@ fn each_kind_of_overrun_is_reported_and_left_out() {
 }
 
 #[test]
+fn program_scope_variables_are_checked() {
+    let Some(work) = start() else { return };
+    work.write(
+        "variables.cl",
+        "global int counts[4];
+        kernel void count(global int *out, global int *in, local int *shared, int one) {
+            static global int own[2];
+            atomic_inc(own + 1 + one);
+            out[0] = counts[3 + one];
+        }",
+    );
+    work.run("cldebug --check ./launch variables.cl count -cl-std=CL3.0")
+        .exits(1)
+        .complains("updates 4 bytes at offset 8 of global array 'own', which has 8 bytes")
+        .complains("reads 4 bytes at offset 16 of global array 'counts', which has 16 bytes");
+}
+
+#[test]
 fn a_pointer_into_shared_virtual_memory_may_reach_its_whole_allocation() {
     let Some(work) = start() else { return };
     work.run("SVM=1 cldebug --check ./launch faults.cl before_the_start").succeeds();
