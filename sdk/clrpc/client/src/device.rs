@@ -44,7 +44,7 @@ impl Remote {
         lock(&self.session).take().iter().for_each(|session| session.close());
     }
 
-    /// A lost session is replaced only when nothing of it is left, so old and new never mix.
+    /// A lost session is replaced only when none of its buffers and programs is left.
     fn session(&self) -> Arc<Session> {
         let mut current = lock(&self.session);
         current.take_if(|session| session.is_inherited() || session.is_spent());
