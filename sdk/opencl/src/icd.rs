@@ -6,7 +6,7 @@ use crate::device::{self, ClDevice};
 use crate::event::{self, ClEvent};
 use crate::ffi::{Handle, In, c_char, c_void, cl_int, cl_platform_id, cl_uint, release, retain};
 use crate::kernel::{self, ClKernel};
-use crate::memory::{self, ClMemory};
+use crate::memory::{self, ClMemory, device_address};
 use crate::platform::{self, ClPlatform};
 use crate::program::{self, ClProgram};
 use crate::queue::{self, ClQueue};
@@ -45,6 +45,7 @@ extern "C" fn extension_function(name: In<u8>) -> *const () {
         b"clGetPlatformInfo" => platform::clGetPlatformInfo as _,
         b"clCreateCommandQueueWithPropertiesKHR" => queue::clCreateCommandQueueWithProperties as _,
         b"clGetKernelSubGroupInfoKHR" => kernel_info::clGetKernelSubGroupInfo as _,
+        b"clSetKernelArgDevicePointerEXT" => device_address::clSetKernelArgDevicePointerEXT as _,
         _ => std::ptr::null(),
     }
 }

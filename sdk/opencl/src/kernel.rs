@@ -1,7 +1,7 @@
 //! Kernels and their arguments.
 
 use crate::ffi::*;
-use crate::memory::{ClMemory, svm};
+use crate::memory::{ClMemory, device_address, svm};
 use crate::program::ClProgram;
 use crate::sampler::ClSampler;
 use coprthr_abi::kernel::{ArgInfo, ArgKind, ImageAccess};
@@ -175,10 +175,16 @@ pub extern "C" fn clSetKernelExecInfo(
     given: In<u8>,
 ) -> cl_int {
     status(|| {
-        svm::ensure_offered(kernel.get()?.program.context.infos())?;
+        let context = &kernel.get()?.program.context;
+        match name {
+            CL_KERNEL_EXEC_INFO_DEVICE_PTRS_EXT => device_address::ensure_offered(context)?,
+            _ => svm::ensure_offered(context.infos())?,
+        }
+        let is_list_of = |bytes| size.is_multiple_of(bytes) && (size == 0 || !given.is_null());
         let is_well_formed = match name {
-            CL_KERNEL_EXEC_INFO_SVM_PTRS => {
-                size.is_multiple_of(size_of::<Address>()) && (size == 0 || !given.is_null())
+            CL_KERNEL_EXEC_INFO_SVM_PTRS => is_list_of(size_of::<Address>()),
+            CL_KERNEL_EXEC_INFO_DEVICE_PTRS_EXT => {
+                is_list_of(size_of::<cl_mem_device_address_ext>())
             }
             CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM => {
                 size == size_of::<cl_bool>() && !given.is_null()

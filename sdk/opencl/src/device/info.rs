@@ -2,6 +2,7 @@
 
 use super::ClDevice;
 use crate::ffi::*;
+use crate::memory::device_address;
 use coprthr_abi::call::BLOCK_ALIGN;
 use coprthr_base::config::VERSION;
 use coprthr_runtime::{DeviceInfo, ImageLimits};
@@ -110,9 +111,15 @@ fn execution(device: &ClDevice, name: cl_device_info) -> Option<Info> {
     })
 }
 
+/// With their versions.
+fn extensions(info: &DeviceInfo) -> impl Iterator<Item = (&str, cl_version)> {
+    let names = API_EXTENSIONS.into_iter().chain(info.extensions.iter().map(String::as_str));
+    let addresses =
+        device_address::is_offered(info).then_some((device_address::NAME, device_address::VERSION));
+    names.map(|name| (name, make_version(1, 0, 0))).chain(addresses)
+}
+
 fn language(info: &DeviceInfo, name: cl_device_info) -> Option<Info> {
-    let extensions =
-        || API_EXTENSIONS.into_iter().chain(info.extensions.iter().map(String::as_str));
     let with = |feature, bits| only_if::<cl_device_atomic_capabilities>(info.offers(feature), bits);
     let atomics = || {
         CL_DEVICE_ATOMIC_ORDER_RELAXED
@@ -123,8 +130,12 @@ fn language(info: &DeviceInfo, name: cl_device_info) -> Option<Info> {
             | with("__opencl_c_atomic_scope_all_devices", CL_DEVICE_ATOMIC_SCOPE_ALL_DEVICES)
     };
     Some(match name {
-        CL_DEVICE_EXTENSIONS => text(extensions().collect::<Vec<_>>().join(" ")),
-        CL_DEVICE_EXTENSIONS_WITH_VERSION => versions(extensions(), make_version(1, 0, 0)),
+        CL_DEVICE_EXTENSIONS => {
+            text(Vec::from_iter(extensions(info).map(|(name, _)| name)).join(" "))
+        }
+        CL_DEVICE_EXTENSIONS_WITH_VERSION => list(&Vec::from_iter(
+            extensions(info).map(|(name, version)| named_version(name, version)),
+        )),
         CL_DEVICE_OPENCL_C_FEATURES => {
             versions(info.features.iter().map(String::as_str), make_version(3, 0, 0))
         }

@@ -3,7 +3,7 @@
 
 use super::ClResult;
 use coprthr_runtime::{Base, HostAddress};
-use opencl_sys::{CL_INVALID_VALUE, cl_uint};
+use opencl_sys::{CL_INVALID_VALUE, cl_mem_device_address_ext, cl_uint};
 use std::ffi::{CStr, c_char, c_void};
 
 /// An array or a value that the call reads.
@@ -122,6 +122,11 @@ impl<T: Copy> Out<T> {
 }
 
 impl Address {
+    /// What C passed as a number, with the same promise.
+    pub fn of_device(address: cl_mem_device_address_ext) -> Self {
+        Self(address as usize as *mut u8)
+    }
+
     pub fn is_null(self) -> bool {
         self.0.is_null()
     }

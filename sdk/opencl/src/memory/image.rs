@@ -1,6 +1,6 @@
 //! Creating images.
 
-use super::{ClMemory, checked_properties, flags, format};
+use super::{ClMemory, flags, format, no_properties};
 use crate::context::ClContext;
 use crate::ffi::*;
 use coprthr_runtime::{Buffer, ImageFormat, ImageKind, ImageLayout, ImageLimits};
@@ -80,7 +80,7 @@ pub extern "C" fn clCreateImageWithProperties(
     created(code, || {
         create(
             context.get()?,
-            checked_properties(&properties)?,
+            no_properties(properties.terminated(2))?,
             flags,
             format,
             description.get(),

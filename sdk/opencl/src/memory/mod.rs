@@ -1,5 +1,6 @@
 //! Memory objects, and buffers in particular.
 
+pub mod device_address;
 pub mod flags;
 pub mod format;
 pub mod image;
@@ -58,7 +59,13 @@ pub extern "C" fn clCreateBufferWithProperties(
     code: Out<cl_int>,
 ) -> Handle<ClMemory> {
     created(code, || {
-        create_buffer(context.get()?, checked_properties(&properties)?, flags, bytes, host)
+        let (context, mut rest) = (context.get()?, properties.terminated(2));
+        if let [CL_MEM_DEVICE_PRIVATE_ADDRESS_EXT, 0 | 1, others @ ..] = rest {
+            device_address::ensure_offered(context)?;
+            rest = others;
+        }
+        no_properties(rest)?;
+        create_buffer(context, properties.terminated(2), flags, bytes, host)
     })
 }
 
@@ -95,11 +102,15 @@ fn create_buffer(
     }))
 }
 
-/// OpenCL 3.0 defines no property of a memory object, so only an empty list is right.
-fn checked_properties(properties: &In<cl_mem_properties>) -> ClResult<&[cl_mem_properties]> {
-    let first = properties.get().unwrap_or(0);
-    ensure!(first == 0, CL_INVALID_PROPERTY, "property {first:#x} is unknown");
-    Ok(properties.terminated(2))
+/// The list, if it is empty. OpenCL 3.0 itself defines no property of a memory object.
+fn no_properties(list: &[cl_mem_properties]) -> ClResult<&[cl_mem_properties]> {
+    let first = list.first().copied().unwrap_or(0);
+    ensure!(
+        first == 0,
+        CL_INVALID_PROPERTY,
+        "property {first:#x} is unknown, repeated or has a wrong value"
+    );
+    Ok(list)
 }
 
 pub extern "C" fn clCreateSubBuffer(
@@ -179,6 +190,7 @@ pub extern "C" fn clGetMemObjectInfo(
             CL_MEM_USES_SVM_POINTER => {
                 value::<cl_bool>(memory.context.svm.bytes_from(host).is_some().into())
             }
+            CL_MEM_DEVICE_ADDRESS_EXT => list(&device_address::addresses(memory)?),
             CL_MEM_PROPERTIES => list(&memory.properties),
             _ => return Err(unknown_query(name)),
         })

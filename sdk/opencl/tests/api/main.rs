@@ -7,6 +7,7 @@
 mod support;
 
 mod buffers;
+mod device_addresses;
 mod events;
 #[cfg(target_os = "linux")]
 mod guest;
