@@ -2,6 +2,9 @@
 //! `clmesg` log, and where the rest of the installed tree is.
 
 pub mod check;
+pub mod clang;
 pub mod config;
+pub mod files;
+pub mod headers;
 pub mod layout;
 pub mod message;

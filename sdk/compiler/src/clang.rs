@@ -2,13 +2,14 @@
 
 use crate::Result;
 use coprthr_abi::portable::Coprocessor;
-use coprthr_abi::request::{BuildOptions, CLANG_VARIABLE, Source, line_directive};
+use coprthr_abi::request::{BuildOptions, Source, line_directive};
 use coprthr_abi::target::Target;
+pub use coprthr_base::clang::locate;
 use std::ffi::OsString;
 use std::io::Write;
 use std::path::{Component, Path};
 use std::process::{Command, Stdio};
-use std::{env, fs, io};
+use std::{fs, io};
 
 /// They would only keep the vectoriser from seeing the program's structure.
 const IGNORED_FLAGS: [&str; 2] = ["-cl-opt-disable", "-g"];
@@ -136,27 +137,11 @@ fn write_headers(headers: &[Source]) -> Result<tempfile::TempDir> {
 }
 
 fn run_clang(arguments: &[OsString], input: &[u8]) -> Result<std::process::Output> {
-    let candidates: Vec<OsString> =
-        match env::var_os(CLANG_VARIABLE).filter(|chosen| !chosen.is_empty()) {
-            Some(chosen) => vec![chosen],
-            None => option_env!("COPRTHR_CFG_CLANG")
-                .into_iter()
-                .chain(["clang-19", "clang19", "clang"])
-                .map(OsString::from)
-                .collect(),
-        };
-    let spawn = |clang: &OsString| {
-        Command::new(clang)
-            .args(arguments)
-            .stdin(Stdio::piped())
-            .stdout(Stdio::piped())
-            .stderr(Stdio::piped())
-            .spawn()
-            .ok()
-    };
-    let mut clang = candidates.iter().find_map(spawn).ok_or_else(|| {
-        format!("compiling kernels needs clang 19, and {candidates:?} cannot be run; install it, or name it in COPRTHR_CLANG")
-    })?;
+    let program = locate()?;
+    let mut command = Command::new(&program);
+    command.args(arguments).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    let mut clang =
+        command.spawn().map_err(|error| format!("cannot run {}: {error}", program.display()))?;
     // clang reads all its input before it writes, and closes the pipe early only to report an error.
     let written = clang.stdin.as_mut().expect("it was piped").write_all(input);
     match written {
