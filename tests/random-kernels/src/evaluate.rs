@@ -1,204 +1,218 @@
-//! What a kernel must compute, worked out statement by statement for all items of a group.
+//! What a kernel must compute. The work-items of a group take turns, from barrier to barrier.
 
-use super::syntax::{
-    COUNTERS, Expr, Kernel, OUTPUTS, Operator, PRIVATE_LENGTH, REACH, Statement, VARIABLES,
-};
-use crate::Range;
+use crate::flatten::{Code, Instruction};
+use crate::syntax::*;
+use crate::types::{INT, Scalar, ULONG, Value};
+use crate::{Feature, Features, Memory, Range, arithmetic};
 
-#[derive(Debug, PartialEq)]
-pub struct Memory {
-    pub out: Vec<u32>,
-    pub counters: Vec<u32>,
-}
-
+/// A kernel without races gives the same result in both.
 #[derive(Clone, Copy, PartialEq)]
-enum State {
-    Running,
-    Continuing,
-    Broken,
-    Returned,
+pub enum Order {
+    Forwards,
+    #[cfg(test)]
+    Backwards,
 }
 
 struct Item {
-    local: [usize; 2],
-    position: [usize; 2],
-    variables: [u32; VARIABLES],
-    counters: [u32; 3],
-    own: [u32; PRIVATE_LENGTH as usize],
-    state: State,
+    local_id: [usize; 3],
+    private: Vec<u8>,
+    next: usize,
 }
 
-struct Group<'a> {
+struct Machine<'a> {
     kernel: &'a Kernel,
     range: Range,
-    input: &'a [u32],
     argument: u32,
     memory: &'a mut Memory,
-    items: Vec<Item>,
+    local: Vec<u8>,
+    group_id: [usize; 3],
+    seen: Features,
 }
 
-impl Memory {
-    pub fn new(range: Range) -> Self {
-        Self {
-            out: vec![u32::MAX; range.global[0] * range.global[1] * OUTPUTS],
-            counters: vec![0; COUNTERS as usize],
-        }
-    }
-}
-
-pub fn evaluate(kernel: &Kernel, range: Range, input: &[u32], argument: u32) -> Memory {
-    let mut memory = Memory::new(range);
-    let grid = |size: [usize; 3], step: [usize; 3]| {
-        (0..size[1])
-            .step_by(step[1])
-            .flat_map(move |y| (0..size[0]).step_by(step[0]).map(move |x| [x, y]))
+/// Changes the memory as the kernel does, and returns the features that ran.
+pub fn evaluate(
+    kernel: &Kernel,
+    range: Range,
+    argument: u32,
+    memory: &mut Memory,
+    order: Order,
+) -> Features {
+    let grid = |[width, height, depth]: [usize; 3]| {
+        let count = width * height * depth;
+        (0..count)
+            .map(move |at| if order == Order::Forwards { at } else { count - 1 - at })
+            .map(move |at| [at % width, at / width % height, at / width / height])
     };
-    for origin in grid(range.global, range.local) {
-        let item = |local: [usize; 2]| Item {
-            local,
-            position: [origin[0] + local[0], origin[1] + local[1]],
-            variables: [0, 1, 2, 3],
-            counters: [0; 3],
-            own: Default::default(),
-            state: State::Running,
-        };
-        let items: Vec<Item> = grid(range.local, [1; 3]).map(item).collect();
-        let all: Vec<usize> = (0..items.len()).collect();
-        Group { kernel, range, input, argument, memory: &mut memory, items }
-            .block(&kernel.body, &all);
-    }
-    memory
-}
-
-impl Group<'_> {
-    fn block(&mut self, statements: &[Statement], members: &[usize]) {
-        for statement in statements {
-            let running: Vec<usize> = members
-                .iter()
-                .copied()
-                .filter(|&at| self.items[at].state == State::Running)
-                .collect();
-            self.statement(statement, &running);
+    let (code, seen) = (Code::new(kernel), Features::default());
+    let mut machine =
+        Machine { kernel, range, argument, memory, local: vec![], group_id: [0; 3], seen };
+    for group_id in grid(range.groups()) {
+        let item = |local_id| Item { local_id, private: vec![0; kernel.private_bytes], next: 0 };
+        let mut items = Vec::from_iter(grid(range.local).map(item));
+        // The junk depends on the order, so that reading it shows as a race does.
+        machine.local = vec![0x31 + order as u8; BOARD_OFFSET + LARGEST_ELEMENT * items.len()];
+        machine.group_id = group_id;
+        loop {
+            let stops = Vec::from_iter(items.iter_mut().map(|item| machine.resume(&code, item)));
+            assert!(stops.iter().all(|&stop| stop == stops[0]), "work-items miss a barrier");
+            if stops[0].is_none() {
+                break;
+            }
+            machine.seen.add(Feature::Barrier);
         }
     }
+    machine.seen
+}
 
-    fn statement(&mut self, statement: &Statement, members: &[usize]) {
-        match statement {
-            Statement::If(condition, taken, other) => {
-                let (yes, no): (Vec<usize>, Vec<usize>) =
-                    members.iter().partition(|&&at| self.value(condition, at) != 0);
-                self.block(taken, &yes);
-                self.block(other, &no);
-            }
-            Statement::Loop(depth, trips, body) => {
-                let trips: Vec<u32> = members.iter().map(|&at| self.value(trips, at)).collect();
-                for counter in 0..trips.iter().copied().max().unwrap_or(0) {
-                    let inside: Vec<usize> = members
-                        .iter()
-                        .zip(&trips)
-                        .filter(|&(_, &trips)| counter < trips)
-                        .map(|(&at, _)| at)
-                        .collect();
-                    inside.iter().for_each(|&at| self.items[at].counters[*depth] = counter);
-                    self.block(body, &inside);
-                    self.resume(members, State::Continuing);
+impl Machine<'_> {
+    /// Returns the barrier at which the work-item waits.
+    fn resume(&mut self, code: &Code<'_>, item: &mut Item) -> Option<usize> {
+        loop {
+            item.next += 1;
+            match &code.instructions[item.next - 1] {
+                Instruction::Do(statement) => self.execute(statement, item),
+                Instruction::Jump(label) => item.next = code.labels[*label],
+                Instruction::JumpUnless(condition, label) => {
+                    if self.value(condition, item, &[]).lanes[0] == 0 {
+                        item.next = code.labels[*label];
+                    }
                 }
-                self.resume(members, State::Broken);
-            }
-            Statement::Exchange(number, distance) => {
-                let board: Vec<u32> =
-                    self.items.iter().map(|item| item.variables[*number]).collect();
-                members.iter().for_each(|&at| {
-                    self.items[at].variables[*number] =
-                        board[(at + *distance as usize) % board.len()]
-                });
-            }
-            _ => members.iter().for_each(|&at| self.simple(statement, at)),
-        }
-    }
-
-    fn resume(&mut self, members: &[usize], from: State) {
-        for &at in members {
-            if self.items[at].state == from {
-                self.items[at].state = State::Running;
+                Instruction::Switch(selector, table, default) => {
+                    let bits = self.value(selector, item, &[]).lanes[0];
+                    let case = table.iter().find(|(value, _)| *value == bits);
+                    item.next = code.labels[case.map_or(*default, |&(_, label)| label)];
+                    self.seen.add(Feature::Switch);
+                }
+                Instruction::Barrier => return Some(item.next),
+                Instruction::Return => return None,
             }
         }
     }
 
-    fn simple(&mut self, statement: &Statement, at: usize) {
+    fn execute(&mut self, statement: &Statement, item: &mut Item) {
         match statement {
-            Statement::Assign(number, value) => {
-                self.items[at].variables[*number] = self.value(value, at)
+            Statement::Assign(place, value) => {
+                let value = self.value(value, item, &[]);
+                if place.space == Space::Records {
+                    arithmetic::assert_no_nan(&value);
+                }
+                value.store(self.bytes(place, item));
             }
-            Statement::SetPrivate(index, value) => {
-                let index = self.value(index, at) % PRIVATE_LENGTH;
-                self.items[at].own[index as usize] = self.value(value, at);
+            Statement::Copy(to, from) => {
+                let record = self.kernel.record.bytes;
+                let copy = self.bytes(from, item)[..record].to_vec();
+                self.bytes(to, item)[..record].copy_from_slice(&copy);
+                self.seen.add(Feature::StructCopy);
             }
-            Statement::Output(number, value) => {
-                let ([x, y], [width, height, _]) = (self.items[at].position, self.range.global);
-                let item = y * width + x;
-                let place = if self.kernel.outputs_as_records {
-                    item * OUTPUTS + number
-                } else {
-                    number * width * height + item
-                };
-                self.memory.out[place] = self.value(value, at);
+            Statement::Point(pointer, place) => {
+                let Base::Pointer(slot) = pointer.base else { unreachable!("it is a pointer") };
+                let address = Value::number(ULONG, self.address(place, item) as i128);
+                address.store(&mut item.private[slot..]);
             }
-            Statement::Count(index, value) => {
-                let index = (self.value(index, at) % COUNTERS) as usize;
-                self.memory.counters[index] =
-                    self.memory.counters[index].wrapping_add(self.value(value, at));
+            Statement::Atomic { operation, place, operands, old } => {
+                let operands = Vec::from_iter(operands.iter().map(|it| self.value(it, item, &[])));
+                let bytes = self.bytes(place, item);
+                let before = Value::load(place.ty, bytes);
+                arithmetic::atomic(*operation, &before, &operands).store(bytes);
+                old.iter().for_each(|old| before.store(self.bytes(old, item)));
+                let is_local = place.space == Space::Local;
+                self.seen.add(if is_local { Feature::LocalAtomic } else { Feature::GlobalAtomic });
             }
-            Statement::Break => self.items[at].state = State::Broken,
-            Statement::Continue => self.items[at].state = State::Continuing,
-            Statement::Return => self.items[at].state = State::Returned,
-            Statement::If(..) | Statement::Loop(..) | Statement::Exchange(..) => {
-                unreachable!("they concern the whole group")
-            }
+            Statement::Note(feature) => self.seen.add(*feature),
+            _ => unreachable!("control flow is flattened"),
         }
     }
 
-    fn value(&self, expr: &Expr, at: usize) -> u32 {
-        let item = &self.items[at];
-        let input = |index: i32| self.input[(REACH as i32 + index) as usize];
-        match expr {
-            Expr::Constant(value) => *value,
-            Expr::Variable(number) => item.variables[*number],
-            Expr::Counter(depth) => item.counters[*depth],
-            Expr::GlobalId(dim) => (item.position[*dim] + self.range.offset[*dim]) as u32,
-            Expr::LocalId(dim) => item.local[*dim] as u32,
-            Expr::GroupId => (item.position[0] / self.range.local[0]) as u32,
-            Expr::Argument => self.argument,
-            Expr::Choose(parts) => {
-                self.value(&parts[if self.value(&parts[0], at) != 0 { 1 } else { 2 }], at)
-            }
-            Expr::Input(index) => input(self.value(index, at) as i32),
-            Expr::NarrowInput("char", index) => input((self.value(index, at) as i8).into()),
-            Expr::NarrowInput(_, index) => input((self.value(index, at) as u8).into()),
-            Expr::Private(index) => item.own[(self.value(index, at) % PRIVATE_LENGTH) as usize],
-            Expr::Binary(operator, sides) => {
-                apply(*operator, self.value(&sides[0], at), self.value(&sides[1], at))
-            }
+    fn address(&mut self, place: &Place, item: &mut Item) -> usize {
+        let mut address = match place.base {
+            Base::Offset(offset) => offset as i128,
+            Base::Pointer(slot) => Value::load(ULONG, &item.private[slot..]).integer(0),
+        };
+        for step in &place.path {
+            address += match step {
+                Step::Member(_, offset) => *offset as i128,
+                Step::Index(index, size) => self.value(index, item, &[]).integer(0) * *size as i128,
+            };
+        }
+        address.try_into().expect("the address is in its buffer")
+    }
+
+    /// From the place to the end of its memory.
+    fn bytes<'a>(&'a mut self, place: &Place, item: &'a mut Item) -> &'a mut [u8] {
+        let address = self.address(place, item);
+        match place.space {
+            Space::Private => &mut item.private[address..],
+            Space::Local => &mut self.local[address..],
+            buffer => &mut self.memory.buffer(buffer)[address..],
         }
     }
-}
 
-fn apply(operator: Operator, left: u32, right: u32) -> u32 {
-    match operator {
-        Operator::Add => left.wrapping_add(right),
-        Operator::Sub => left.wrapping_sub(right),
-        Operator::Mul => left.wrapping_mul(right),
-        Operator::And => left & right,
-        Operator::Or => left | right,
-        Operator::Xor => left ^ right,
-        Operator::Shl => left.wrapping_shl(right),
-        Operator::Shr => left.wrapping_shr(right),
-        Operator::Div => left.checked_div(right).unwrap_or(0),
-        Operator::Rem => left.checked_rem(right).unwrap_or(0),
-        Operator::Less => (left < right).into(),
-        Operator::SignedLess => ((left as i32) < right as i32).into(),
-        Operator::Equal => (left == right).into(),
-        Operator::Min => left.min(right),
-        Operator::Max => left.max(right),
+    fn query(&self, query: Query, dim: usize, item: &Item) -> usize {
+        let Range { global, local, offset } = self.range;
+        match query {
+            Query::GlobalId => offset[dim] + self.group_id[dim] * local[dim] + item.local_id[dim],
+            Query::LocalId => item.local_id[dim],
+            Query::GroupId => self.group_id[dim],
+            Query::GlobalSize => global[dim],
+            Query::LocalSize => local[dim],
+            Query::NumGroups => self.range.groups()[dim],
+            Query::GlobalOffset => offset[dim],
+        }
+    }
+
+    fn value(&mut self, expr: &Expr, item: &mut Item, arguments: &[Value]) -> Value {
+        let ty = expr.ty;
+        let mut of = |part: &Expr| self.value(part, item, arguments);
+        let value = match &*expr.form {
+            Form::Constant(bits) => Value::new(ty, |_| *bits),
+            Form::Load(place) => Value::load(ty, self.bytes(place, item)),
+            Form::Query(query, dim) => Value::number(ty, self.query(*query, *dim, item) as i128),
+            Form::Argument => Value::number(ty, self.argument.into()),
+            Form::Unary(operation, operand) => arithmetic::unary(*operation, &of(operand), ty),
+            Form::Binary(operator @ (Operator::AndThen | Operator::OrElse), left, right) => {
+                let first = of(left).lanes[0] != 0;
+                let decides = first == (*operator == Operator::OrElse);
+                Value::number(INT, if decides { first } else { of(right).lanes[0] != 0 }.into())
+            }
+            Form::Binary(operator, left, right) => {
+                arithmetic::binary(*operator, &of(left), &of(right))
+            }
+            Form::Choose(condition, yes, no) if !condition.ty.is_vector() => {
+                let side = if of(condition).lanes[0] != 0 { yes } else { no };
+                of(side)
+            }
+            Form::Choose(condition, yes, no) | Form::Select(condition, yes, no) => {
+                let (condition, yes, no) = (of(condition), of(yes), of(no));
+                Value::new(ty, |at| if condition.integer(at) < 0 { yes } else { no }.lanes[at])
+            }
+            Form::Swizzle(vector, lanes) => {
+                let vector = of(vector);
+                Value::new(ty, |lane| vector.lanes[lanes[lane]])
+            }
+            Form::Compose(parts) => {
+                let lanes = |part: Value| part.lanes.into_iter().take(part.ty.lanes);
+                let lanes = Vec::from_iter(parts.iter().map(of).flat_map(lanes));
+                // A single scalar fills all lanes.
+                Value::new(ty, |lane| lanes[lane % lanes.len()])
+            }
+            Form::Distance(to, from) => {
+                let bytes = self.address(to, item) as i128 - self.address(from, item) as i128;
+                Value::number(ty, bytes / to.ty.bytes() as i128)
+            }
+            Form::Before(first, second) => {
+                Value::number(ty, (self.address(first, item) < self.address(second, item)).into())
+            }
+            Form::Call(function, given) => {
+                let given = Vec::from_iter(given.iter().map(of));
+                self.value(&function.result, item, &given)
+            }
+            Form::Parameter(number) => arguments[*number],
+        };
+        self.seen.add_those_of(expr);
+        let is_denormal = |&bits: &u64| f32::from_bits(bits as u32).is_subnormal();
+        if ty.scalar == Scalar::Float && value.lanes.iter().any(is_denormal) {
+            self.seen.add(Feature::Denormal);
+        }
+        value
     }
 }

@@ -1,45 +1,61 @@
-//! Seeded random kernels, and what they must compute on any device. Those with odd seeds have
-//! barriers. `COPRTHR_TEST_SEEDS=100..200` tries other seeds.
+//! Seeded random kernels, and what they must compute on any device. The reference is an evaluator
+//! of their syntax trees, so it shares nothing with a compiler. Those with odd seeds have barriers.
+//! `COPRTHR_TEST_SEEDS=100..200` tries other seeds.
 
+mod arithmetic;
 mod device;
 mod evaluate;
+mod features;
+mod flatten;
 mod generate;
+mod memory;
+mod print;
+mod seeds;
 mod syntax;
+#[cfg(test)]
+mod tests;
+mod types;
 
 pub use device::check_on;
-pub use evaluate::Memory;
+pub use features::{Feature, Features};
+pub use memory::Memory;
+pub use seeds::{USUAL_SEEDS, check_each, is_thorough, seeds};
 
-/// One below, at and above each vector width; primes; single columns.
-pub const LOCAL_SIZES: [[usize; 2]; 13] = [
-    [1, 1],
-    [3, 1],
-    [5, 2],
-    [7, 3],
-    [9, 1],
-    [15, 1],
-    [16, 2],
-    [17, 1],
-    [1, 6],
-    [37, 1],
-    [64, 1],
-    [97, 2],
-    [131, 1],
+/// One below, at and above each vector width; primes; single columns; boxes.
+pub const LOCAL_SIZES: [[usize; 3]; 16] = [
+    [1, 1, 1],
+    [3, 1, 1],
+    [5, 2, 1],
+    [7, 3, 1],
+    [9, 1, 1],
+    [15, 1, 1],
+    [16, 2, 1],
+    [17, 1, 1],
+    [1, 6, 1],
+    [37, 1, 1],
+    [64, 1, 1],
+    [97, 2, 1],
+    [131, 1, 1],
+    [2, 3, 4],
+    [8, 2, 2],
+    [1, 1, 5],
 ];
 
-/// `kernel void test(global uint *out, global uint *in, global uint *counters, local uint *board,
-/// uint argument)`, where the board has a word for each work-item.
+/// The kernel is called `test`. It takes [`Memory::buffers`], local memory and a `uint`.
 pub struct Case {
     pub source: String,
-    pub input: Vec<u32>,
     kernel: syntax::Kernel,
-    rng: fastrand::Rng,
+    seed: u64,
 }
 
-pub struct Run {
+pub struct Run<'a> {
     pub range: Range,
+    pub local_bytes: usize,
     pub argument: u32,
-    /// What becomes of [`Memory::new`].
-    pub expected: Memory,
+    pub initial: Memory,
+    pub features: Features,
+    expected: Memory,
+    kernel: &'a syntax::Kernel,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -49,31 +65,49 @@ pub struct Range {
     pub offset: [usize; 3],
 }
 
-/// The first `usual` seeds, or the first `thorough` in the slow tier.
-pub fn seeds(usual: u64, thorough: u64) -> std::ops::Range<u64> {
-    let Ok(chosen) = std::env::var("COPRTHR_TEST_SEEDS") else {
-        return 0..if std::env::var_os("COPRTHR_TEST_ALL").is_some() { thorough } else { usual };
-    };
-    let (first, end) = chosen.split_once("..").expect("seeds are a range, such as 0..100");
-    first.parse().unwrap()..end.parse().unwrap()
+impl Range {
+    fn groups(&self) -> [usize; 3] {
+        [0, 1, 2].map(|dim| self.global[dim] / self.local[dim])
+    }
+
+    fn dimensions(&self) -> usize {
+        1 + (1..3).rfind(|&dim| self.global[dim] > 1 || self.offset[dim] > 0).unwrap_or(0)
+    }
 }
 
 impl Case {
     pub fn new(seed: u64) -> Self {
-        let (kernel, mut rng) = (generate::kernel(seed), fastrand::Rng::with_seed(seed));
-        let input = (0..2 * syntax::REACH).map(|_| rng.u32(..)).collect();
-        Self { source: kernel.to_string(), input, kernel, rng }
+        let kernel = generate::kernel(seed);
+        Self { source: kernel.to_string(), kernel, seed }
     }
 
-    pub fn run(&mut self, [width, height]: [usize; 2]) -> Run {
-        let groups = (200 / width).min(4);
-        let range = Range {
-            global: [width * groups, height * 2, 1],
-            local: [width, height, 1],
-            offset: [self.rng.usize(..3) * 25, self.rng.usize(..2), 0],
-        };
-        let argument = self.rng.u32(..100);
-        let expected = evaluate::evaluate(&self.kernel, range, &self.input, argument);
-        Run { range, argument, expected }
+    pub fn run(&self, local: [usize; 3]) -> Run<'_> {
+        let mixed = local.iter().fold(self.seed, |mixed, &size| mixed.rotate_left(8) ^ size as u64);
+        let mut rng = fastrand::Rng::with_seed(mixed);
+        let dimensions = rng.usize(1..=3);
+        let mut range = Range { global: local, local, offset: [rng.usize(..3) * 25, 0, 0] };
+        range.global[0] *= (200 / local[0]).min(4);
+        for dim in 1..dimensions {
+            range.global[dim] *= 2;
+            range.offset[dim] = rng.usize(..4);
+        }
+        let (kernel, argument) = (&self.kernel, rng.u32(..100));
+        let initial = Memory::new(kernel, range, &mut rng);
+        let mut expected = initial.clone();
+        let features =
+            evaluate::evaluate(kernel, range, argument, &mut expected, evaluate::Order::Forwards);
+        expected.clear_padding(&kernel.record);
+        let local_bytes = kernel.board.bytes() * local.iter().product::<usize>();
+        Run { range, local_bytes, argument, initial, features, expected, kernel }
+    }
+}
+
+impl Run<'_> {
+    /// Judges what a launch has made of the initial memory.
+    pub fn check(&self, mut actual: Memory) -> Result<(), String> {
+        actual.clear_padding(&self.kernel.record);
+        actual.first_difference(&self.expected).map_or(Ok(()), |difference| {
+            Err(format!("{difference}, with {:?} and n = {}", self.range, self.argument))
+        })
     }
 }

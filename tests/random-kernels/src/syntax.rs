@@ -1,169 +1,328 @@
-//! A small language of kernels, and its text in OpenCL C. All values are `uint`.
+//! A small language of kernels: a typed part of OpenCL C, in which no expression has a side effect.
 
-use std::fmt::{self, Display};
+use crate::Feature;
+use crate::types::{INT, Type, Value};
+use std::rc::Rc;
 
-pub const VARIABLES: usize = 4;
-pub const PRIVATE_LENGTH: u32 = 8;
-pub const OUTPUTS: usize = 8;
-pub const COUNTERS: u32 = 4;
-/// Indices into the input are at most this far from its middle.
-pub const REACH: u32 = 2048;
+/// Indices into the inputs are at most this far from their middle.
+pub const REACH: usize = 2048;
+/// No type in shared memory is larger.
+pub const LARGEST_ELEMENT: usize = 16;
+/// Every word of the input at a multiple of this has its top bit set, which ends a search.
+pub const SENTINEL_SPACING: usize = 8;
+pub const COUNTER_BYTES: usize = 128;
+pub const RECORDS_PER_ITEM: usize = 2;
+/// In the evaluator's local memory, the board follows the scalars.
+pub const BOARD_OFFSET: usize = 64;
 
-#[derive(Clone, Copy, Debug)]
+/// The kernel's buffers come first, in the order of its parameters.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Space {
+    Out,
+    In,
+    Reals,
+    Counters,
+    Records,
+    /// A word for each group.
+    Cells,
+    Local,
+    Private,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Operator {
+    // These wrap, whatever the type.
     Add,
     Sub,
     Mul,
+    // C's own signed arithmetic, which must not overflow.
+    SignedAdd,
+    SignedSub,
+    SignedMul,
+    Div,
+    Rem,
     And,
     Or,
     Xor,
     Shl,
     Shr,
-    Div,
-    Rem,
-    Less,
-    SignedLess,
-    Equal,
     Min,
     Max,
+    AddSat,
+    SubSat,
+    MulHi,
+    Rotate,
+    Less,
+    LessEqual,
+    Equal,
+    NotEqual,
+    AndThen,
+    OrElse,
 }
 
-pub enum Expr {
-    Constant(u32),
-    Variable(usize),
-    /// The counter of the loop at this depth.
-    Counter(usize),
-    GlobalId(usize),
-    LocalId(usize),
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Unary {
+    Complement,
+    Clz,
+    Popcount,
+    Negate,
+    Fabs,
+    Floor,
+    Sqrt,
+    Any,
+    All,
+    /// From a real to an integer, the value must be in range.
+    Convert,
+    Saturate,
+    Reinterpret,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Query {
+    GlobalId,
+    LocalId,
     GroupId,
-    Argument,
-    Binary(Operator, Box<[Expr; 2]>),
-    Choose(Box<[Expr; 3]>),
-    /// The operand is a signed index that is known to be within reach.
-    Input(Box<Expr>),
-    /// With the index cut to this C type first.
-    NarrowInput(&'static str, Box<Expr>),
-    Private(Box<Expr>),
+    GlobalSize,
+    LocalSize,
+    NumGroups,
+    GlobalOffset,
 }
 
-pub enum Statement {
-    Assign(usize, Expr),
-    SetPrivate(Expr, Expr),
-    Output(usize, Expr),
-    Count(Expr, Expr),
-    If(Expr, Vec<Statement>, Vec<Statement>),
-    /// Depth, trip count and body.
-    Loop(usize, Expr, Vec<Statement>),
+#[derive(Clone)]
+pub struct Expr {
+    pub ty: Type,
+    pub form: Rc<Form>,
+}
+
+pub enum Form {
+    /// The bits of every lane.
+    Constant(u64),
+    Load(Place),
+    Query(Query, usize),
+    Argument,
+    Unary(Unary, Expr),
+    Binary(Operator, Expr, Expr),
+    /// `?:`, which with a scalar condition evaluates one side only.
+    Choose(Expr, Expr, Expr),
+    /// The built-in `select`, with the condition first.
+    Select(Expr, Expr, Expr),
+    Swizzle(Expr, Vec<usize>),
+    Compose(Vec<Expr>),
+    /// How many elements the first lies after the second.
+    Distance(Place, Place),
+    /// Whether the first has the lower address.
+    Before(Place, Place),
+    Call(Rc<Function>, Vec<Expr>),
+    Parameter(usize),
+}
+
+pub struct Function {
+    pub name: String,
+    pub parameters: Vec<Type>,
+    pub result: Expr,
+}
+
+/// An object in memory. For an array or a struct, `ty` is that of an element or means nothing.
+#[derive(Clone)]
+pub struct Place {
+    pub ty: Type,
+    pub space: Space,
+    pub name: String,
+    pub base: Base,
+    pub path: Vec<Step>,
+}
+
+#[derive(Clone, Copy)]
+pub enum Base {
+    Offset(usize),
+    /// A pointer variable, by its own offset in private memory.
+    Pointer(usize),
+}
+
+#[derive(Clone)]
+pub enum Step {
+    /// With its offset.
+    Member(String, usize),
+    /// With the size of an element.
+    Index(Expr, usize),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Atomic {
+    Add,
+    Sub,
+    Inc,
+    Dec,
+    And,
+    Or,
+    Xor,
+    Min,
+    Max,
+    Xchg,
+    Cmpxchg,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Jump {
     Break,
     Continue,
     Return,
-    /// The variable gets the value that it has in the work-item this much further on in the group.
-    Exchange(usize, u32),
+    Goto(usize),
+}
+
+#[derive(Clone)]
+pub enum Statement {
+    Assign(Place, Expr),
+    /// Assigns a whole record.
+    Copy(Place, Place),
+    /// Gives a pointer the address of a place.
+    Point(Place, Place),
+    Atomic {
+        operation: Atomic,
+        place: Place,
+        operands: Vec<Expr>,
+        old: Option<Place>,
+    },
+    If(Expr, Vec<Statement>, Vec<Statement>),
+    Loop {
+        tests_first: bool,
+        condition: Expr,
+        step: Vec<Statement>,
+        body: Vec<Statement>,
+    },
+    /// A case without a value is the default.
+    Switch(Expr, Vec<(Option<u64>, Vec<Statement>)>),
+    Jump(Jump),
+    Label(usize),
+    /// Whether it orders global memory too.
+    Barrier(bool),
+    /// A comment. The evaluator notes that it was reached.
+    Note(Feature),
+}
+
+pub struct Member {
+    pub ty: Type,
+    /// Of an array.
+    pub length: Option<usize>,
+    pub offset: usize,
+}
+
+/// The kernel's struct.
+pub struct Record {
+    pub members: Vec<Member>,
+    pub bytes: usize,
 }
 
 pub struct Kernel {
+    pub record: Record,
+    pub functions: Vec<Rc<Function>>,
+    pub board: Type,
+    /// Private objects start as zeros.
+    pub declarations: Vec<String>,
     pub body: Vec<Statement>,
-    /// Whether one work-item's outputs are side by side.
-    pub outputs_as_records: bool,
+    pub labels: usize,
+    pub private_bytes: usize,
+    /// Words for each work-item.
+    pub outputs: usize,
 }
 
-impl Display for Expr {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Constant(value) => write!(out, "{value}u"),
-            Self::Variable(number) => write!(out, "v{number}"),
-            Self::Counter(depth) => write!(out, "i{depth}"),
-            Self::GlobalId(dim) => write!(out, "(uint)get_global_id({dim})"),
-            Self::LocalId(dim) => write!(out, "(uint)get_local_id({dim})"),
-            Self::GroupId => write!(out, "(uint)get_group_id(0)"),
-            Self::Argument => write!(out, "n"),
-            Self::Choose(parts) => write!(out, "({} ? {} : {})", parts[0], parts[1], parts[2]),
-            Self::Input(index) => write!(out, "in[{REACH} + (int){index}]"),
-            Self::NarrowInput(ty, index) => write!(out, "in[{REACH} + ({ty}){index}]"),
-            Self::Private(index) => write!(out, "own[{index} % {PRIVATE_LENGTH}]"),
-            Self::Binary(operator, sides) => {
-                let [left, right] = &**sides;
-                let sign = match operator {
-                    Operator::Add => "+",
-                    Operator::Sub => "-",
-                    Operator::Mul => "*",
-                    Operator::And => "&",
-                    Operator::Or => "|",
-                    Operator::Xor => "^",
-                    Operator::Shl => "<<",
-                    Operator::Shr => ">>",
-                    Operator::Less => "<",
-                    Operator::Equal => "==",
-                    Operator::SignedLess => {
-                        return write!(out, "(uint)((int){left} < (int){right})");
-                    }
-                    Operator::Div => return write!(out, "divide({left}, {right})"),
-                    Operator::Rem => return write!(out, "modulo({left}, {right})"),
-                    Operator::Min => return write!(out, "least({left}, {right})"),
-                    Operator::Max => return write!(out, "greatest({left}, {right})"),
-                };
-                write!(out, "(uint)({left} {sign} {right})")
-            }
-        }
+impl Expr {
+    pub fn new(ty: Type, form: Form) -> Self {
+        Self { ty, form: Rc::new(form) }
     }
-}
 
-fn block(statements: &[Statement]) -> String {
-    statements.iter().map(|statement| format!("{statement}\n")).collect()
-}
-
-impl Display for Statement {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Assign(number, value) => write!(out, "v{number} = {value};"),
-            Self::SetPrivate(index, value) => {
-                write!(out, "own[{index} % {PRIVATE_LENGTH}] = {value};")
-            }
-            Self::Output(number, value) => write!(out, "OUT({number}) = {value};"),
-            Self::Count(index, value) => {
-                write!(out, "atomic_add(&counters[{index} % {COUNTERS}], {value});")
-            }
-            Self::If(condition, taken, other) => {
-                write!(out, "if ({condition}) {{\n{}}} else {{\n{}}}", block(taken), block(other))
-            }
-            Self::Loop(depth, trips, body) => {
-                write!(
-                    out,
-                    "for (uint i{depth} = 0, end = {trips}; i{depth} < end; i{depth}++) {{\n{}}}",
-                    block(body)
-                )
-            }
-            Self::Break => write!(out, "break;"),
-            Self::Continue => write!(out, "continue;"),
-            Self::Return => write!(out, "return;"),
-            Self::Exchange(number, distance) => write!(out, "EXCHANGE(v{number}, {distance});"),
-        }
+    pub fn number(ty: Type, number: i128) -> Self {
+        Self::new(ty, Form::Constant(Value::number(ty, number).lanes[0]))
     }
-}
 
-impl Display for Kernel {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let place = if self.outputs_as_records {
-            format!("item * {OUTPUTS} + k")
-        } else {
-            "k * items + item".into()
+    pub fn query(ty: Type, query: Query, dimension: usize) -> Self {
+        Self::new(ty, Form::Query(query, dimension))
+    }
+
+    pub fn apply(&self, operator: Operator, right: Self) -> Self {
+        use Operator::*;
+        assert_eq!(self.ty, right.ty);
+        let ty = match operator {
+            Less | LessEqual | Equal | NotEqual | AndThen | OrElse => self.ty.truth(),
+            _ => self.ty,
         };
-        write!(
-            out,
-            "uint divide(uint a, uint b) {{ return b ? a / b : 0; }}
-uint modulo(uint a, uint b) {{ return b ? a % b : 0; }}
-uint least(uint a, uint b) {{ return a < b ? a : b; }}
-uint greatest(uint a, uint b) {{ return a < b ? b : a; }}
-#define OUT(k) out[{place}]
-#define PLACE (get_local_id(1) * get_local_size(0) + get_local_id(0))
-#define EXCHANGE(v, d) board[PLACE] = v; barrier(CLK_LOCAL_MEM_FENCE); \\
-  v = board[(uint)(PLACE + d) % (uint)(get_local_size(0) * get_local_size(1))]; barrier(CLK_LOCAL_MEM_FENCE)
-kernel void test(global uint *out, global const uint *in, global uint *counters, local uint *board, uint n) {{
-int items = get_global_size(0) * get_global_size(1);
-int item = (get_global_id(1) - get_global_offset(1)) * get_global_size(0) + get_global_id(0) - get_global_offset(0);
-uint v0 = 0, v1 = 1, v2 = 2, v3 = 3, own[{PRIVATE_LENGTH}] = {{0}};
-{}}}",
-            block(&self.body)
-        )
+        Self::new(ty, Form::Binary(operator, self.clone(), right))
+    }
+
+    /// With a constant on the right.
+    pub fn by(&self, operator: Operator, number: i128) -> Self {
+        self.apply(operator, Self::number(self.ty, number))
+    }
+
+    pub fn unary(&self, operation: Unary, ty: Type) -> Self {
+        Self::new(ty, Form::Unary(operation, self.clone()))
+    }
+
+    pub fn cast(&self, ty: Type) -> Self {
+        if ty == self.ty { self.clone() } else { self.unary(Unary::Convert, ty) }
+    }
+
+    pub fn choose(&self, yes: Self, no: Self) -> Self {
+        assert_eq!(yes.ty, no.ty);
+        Self::new(yes.ty, Form::Choose(self.clone(), yes, no))
+    }
+
+    pub fn swizzle(&self, lanes: Vec<usize>) -> Self {
+        Self::new(self.ty.scalar.times(lanes.len()), Form::Swizzle(self.clone(), lanes))
+    }
+}
+
+impl Place {
+    pub fn new(ty: Type, space: Space, name: impl Into<String>, base: Base) -> Self {
+        Self { ty, space, name: name.into(), base, path: vec![] }
+    }
+
+    pub fn then(&self, ty: Type, step: Step) -> Self {
+        let mut place = Self { ty, ..self.clone() };
+        place.path.push(step);
+        place
+    }
+
+    pub fn at(&self, index: Expr) -> Self {
+        self.then(self.ty, Step::Index(index, self.ty.bytes()))
+    }
+
+    pub fn element(&self, index: usize) -> Self {
+        self.at(Expr::number(INT, index as i128))
+    }
+
+    pub fn load(&self) -> Expr {
+        Expr::new(self.ty, Form::Load(self.clone()))
+    }
+
+    pub fn set(&self, value: Expr) -> Statement {
+        assert_eq!(self.ty, value.ty);
+        Statement::Assign(self.clone(), value)
+    }
+}
+
+impl Statement {
+    pub fn when(condition: Expr, body: Vec<Self>) -> Self {
+        Self::If(condition, body, vec![])
+    }
+}
+
+impl Record {
+    pub fn new(members: impl IntoIterator<Item = (Type, Option<usize>)>) -> Self {
+        let mut record = Self { members: vec![], bytes: 0 };
+        for (ty, length) in members {
+            let offset = record.bytes.next_multiple_of(ty.bytes());
+            record.bytes = offset + ty.bytes() * length.unwrap_or(1);
+            record.members.push(Member { ty, length, offset });
+        }
+        let alignment = record.members.iter().map(|member| member.ty.bytes()).max().unwrap();
+        Self { bytes: record.bytes.next_multiple_of(alignment), ..record }
+    }
+
+    /// The type and offset of each scalar or vector in it.
+    pub fn elements(&self) -> impl Iterator<Item = (Type, usize)> {
+        self.members.iter().flat_map(|&Member { ty, length, offset }| {
+            (0..length.unwrap_or(1)).map(move |at| (ty, offset + at * ty.bytes()))
+        })
     }
 }

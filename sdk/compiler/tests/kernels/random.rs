@@ -1,58 +1,89 @@
-//! Seeded random kernels must agree with a host evaluation at every width and SIMD level.
+//! Seeded random kernels must agree with their evaluator at every width and SIMD level. Each is
+//! built at one forced width or the default, or in the slow tier at all of them.
 
-use crate::support::{Arg, Program, buffer, host_levels, request, value};
-use coprthr_abi::request::{Request, Tuning};
-use coprthr_random_kernels::{Case, LOCAL_SIZES, Memory, Run, seeds};
+use crate::support::{Arg, Program, host_levels, request, send, value};
+use coprthr_abi::binary::ProgramBinary;
+use coprthr_abi::request::{Action, Request, Tuning};
+use coprthr_random_kernels::{Case, LOCAL_SIZES, USUAL_SEEDS, check_each, is_thorough, seeds};
+use std::process::Command;
+use std::time::Duration;
 
-fn check(seed: u64) {
-    let mut case = Case::new(seed);
-    let source = case.source.clone();
-    let forced = |width| Tuning { vector_width: Some(width), split_accesses: false };
-    let levels = host_levels();
-    let other_width =
-        Tuning { split_accesses: seed.is_multiple_of(7), ..forced(2 << (seed / 2 % 7)) };
-    let builds = [
-        (forced(1), levels[..1].to_vec()),
-        (Tuning::default(), vec![levels[seed as usize % levels.len()]]),
-        (other_width, levels),
-    ];
-    let programs = builds.map(|(tuning, targets)| {
-        (tuning, Program::build_all(&Request { tuning, targets, ..request(&source) }))
+/// Every width, and then more turns for those that users get. 0 is the default.
+const ROTATION: [u32; 15] = [0, 1, 2, 4, 8, 16, 32, 64, 128, 0, 8, 0, 16, 0, 0];
+const WIDTHS: usize = 9;
+/// Tells a child process which seed it checks.
+const SEED_VARIABLE: &str = "COPRTHR_TEST_ONE_SEED";
+/// Far longer than any seed takes on a busy machine.
+const PATIENCE: Duration = Duration::from_secs(600);
+
+/// The widths and levels rotate with the seed.
+fn builds(seed: u64, source: &str) -> Vec<Request> {
+    let (turn, levels, mut base) = (seed as usize / 2, host_levels(), request(source));
+    let mut widths = vec![ROTATION[turn % ROTATION.len()]];
+    if is_thorough() {
+        let Action::Build(source) = base.action.clone() else { unreachable!() };
+        let action = Action::Compile { source, headers: vec![] };
+        let response = send(&Request { action, ..base.clone() });
+        let Some(ProgramBinary::Object(object)) = response.binary else {
+            panic!("{}", response.log)
+        };
+        (base.action, widths) = (Action::Link(vec![object]), ROTATION[..WIDTHS].into());
+    }
+    let build = |(number, width): (usize, u32)| {
+        let round = turn / ROTATION.len() + number;
+        // Very wide steps compile slowly for short registers, so they mostly get the longest.
+        let slower = if width >= 32 && round % 5 != 1 { 0 } else { round % levels.len() };
+        let split_accesses = (2..32).contains(&width) && (turn + number) % 7 == 0;
+        Request {
+            tuning: Tuning { vector_width: (width > 0).then_some(width), split_accesses },
+            targets: vec![levels[levels.len() - 1 - slower]],
+            ..base.clone()
+        }
+    };
+    widths.into_iter().enumerate().map(build).collect()
+}
+
+#[test]
+#[ignore = "the other tests run it for each seed, in a process that may crash"]
+fn one_seed() {
+    let Ok(seed) = std::env::var(SEED_VARIABLE) else { return };
+    std::thread::spawn(|| {
+        std::thread::sleep(PATIENCE);
+        eprintln!("it does not end");
+        std::process::exit(1);
     });
-    for [width, height] in LOCAL_SIZES {
-        let Run { range, argument, expected } = case.run([width, height]);
-        for (tuning, program) in programs
-            .iter()
-            .flat_map(|(tuning, programs)| programs.iter().map(move |program| (tuning, program)))
-        {
-            let mut actual = Memory::new(range);
-            let board = Arg::Local(4 * width * height);
-            program.run(
-                "test",
-                range,
-                &mut [
-                    buffer(&mut actual.out),
-                    buffer(&mut case.input),
-                    buffer(&mut actual.counters),
-                    board,
-                    value(argument),
-                ],
-            );
-            assert!(
-                actual == expected,
-                "seed {seed} differs with {}, {tuning:?}, {range:?} and n = {argument}:\n{source}",
-                program.level
-            );
+    let seed = seed.parse().unwrap();
+    let case = Case::new(seed);
+    let runs = LOCAL_SIZES.map(|local| case.run(local));
+    for request in builds(seed, &case.source) {
+        eprintln!("with {} and {:?}", request.targets[0].simd.name(), request.tuning);
+        let program = Program::build_all(&request).remove(0);
+        for run in &runs {
+            let mut memory = run.initial.clone();
+            let mut args = Vec::from_iter(memory.buffers().map(Arg::Buffer));
+            args.extend([Arg::Local(run.local_bytes), value(run.argument)]);
+            program.run("test", run.range, &mut args);
+            run.check(memory).unwrap_or_else(|difference| panic!("{difference}"));
         }
     }
 }
 
+fn check(seed: u64) -> Result<(), String> {
+    let mut child = Command::new(std::env::current_exe().unwrap());
+    child.args(["--exact", "random::one_seed", "--ignored", "--nocapture"]);
+    let output = child.env(SEED_VARIABLE, seed.to_string()).output().unwrap();
+    let said = String::from_utf8_lossy(&output.stderr);
+    // A name that matches no test succeeds too, but says nothing.
+    let passed = output.status.success() && !said.is_empty();
+    if passed { Ok(()) } else { Err(format!("{}\n{said}", output.status)) }
+}
+
 #[test]
-fn kernels_with_branches_loops_and_returns() {
-    seeds(48, 400).filter(|seed| seed % 2 == 0).for_each(check);
+fn kernels_without_barriers() {
+    check_each(seeds(USUAL_SEEDS, 400).filter(|seed| seed % 2 == 0), check);
 }
 
 #[test]
 fn kernels_with_barriers() {
-    seeds(48, 400).filter(|seed| seed % 2 == 1).for_each(check);
+    check_each(seeds(USUAL_SEEDS, 400).filter(|seed| seed % 2 == 1), check);
 }

@@ -3,7 +3,7 @@
 #![cfg(all(target_os = "linux", target_pointer_width = "64"))]
 
 use coprthr_mic::MicDevice;
-use coprthr_random_kernels::{LOCAL_SIZES, check_on, seeds};
+use coprthr_random_kernels::{check_on, seeds};
 use std::path::Path;
 use std::process::Command;
 
@@ -30,7 +30,7 @@ fn random_kernels_agree_with_the_host() {
     variables.into_iter().for_each(|(name, value)| unsafe { std::env::set_var(name, value) });
     let card = MicDevice::discover().unwrap().remove(0);
     assert_eq!((card.info().compute_units, card.info().memory_bytes), (244, 0x7c_0000 << 10));
-    seeds(16, 300).for_each(|seed| check_on(&card, seed, &LOCAL_SIZES));
+    check_on(&card, seeds(16, 300));
     assert_listener_blocks_interrupts();
 }
 

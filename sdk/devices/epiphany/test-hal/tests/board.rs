@@ -5,7 +5,7 @@
 use coprthr_epiphany::link::{EHal, Link};
 use coprthr_epiphany::{EpiphanyDevice, Esdk};
 use coprthr_epiphany_formats::Segment;
-use coprthr_random_kernels::{LOCAL_SIZES, check_on};
+use coprthr_random_kernels::check_on;
 use coprthr_runtime::{Device, Kernel, NdRange, Operation, Program};
 use std::fs;
 use std::io::Write;
@@ -107,7 +107,7 @@ fn kernels_run_and_fault_through_srec_and_elf() {
         let (_folder, esdk) = install(release);
         let device: Arc<dyn Device> = EpiphanyDevice::new(Arc::new(EHal::open(&esdk).unwrap()));
         assert_eq!(device.info().name, "Epiphany E16G301");
-        check_on(&device, 0, &LOCAL_SIZES);
+        check_on(&device, [0]);
 
         let source = "kernel void poke() { *(global int *)(0x8e000001 + get_global_id(0)) = 1; }";
         let program = Program::from_source(vec![device.clone()], source.into());
@@ -116,6 +116,6 @@ fn kernels_run_and_fault_through_srec_and_elf() {
         let launch = Kernel::new(&program, "poke").unwrap().launch(&device, range).unwrap();
         let error = Operation::Launch(launch).run_now(&*device).unwrap_err();
         assert!(error.reason.contains("core 0x808 met an unaligned access"), "{error}");
-        check_on(&device, 1, &LOCAL_SIZES);
+        check_on(&device, [1]);
     }
 }

@@ -1,14 +1,12 @@
 use crate::support::{Bench, assert_says};
 use coprthr_cpu::CpuDevice;
-use coprthr_random_kernels::{LOCAL_SIZES, check_on, seeds};
+use coprthr_random_kernels::{check_on, seeds};
 use coprthr_runtime::{Arg, Context, Program};
 
 #[test]
 fn random_kernels_compute_what_they_must() {
     let Some(bench) = Bench::with_compiler() else { return };
-    for seed in seeds(0, 300) {
-        check_on(&bench.device, seed, &LOCAL_SIZES);
-    }
+    check_on(&bench.device, seeds(0, 300));
 }
 
 #[test]
