@@ -82,6 +82,7 @@ impl Work {
             .env("LD_LIBRARY_PATH", prefix.join("lib"))
             .env("PKG_CONFIG_PATH", prefix.join("lib/pkgconfig"))
             .env("COPRTHR_CACHE_DIR", caches.join("coprthr"))
+            .env("COPRTHR_NO_FALLBACK", "1")
             .env("POCL_CACHE_DIR", caches.join("pocl"))
             .env("OPENCL_VENDOR_PATH", work.path(".vendors"))
             .env("INC", "-I.sdk/include")

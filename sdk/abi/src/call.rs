@@ -29,6 +29,12 @@ pub const PRINTF_IMPORT: &str = "__coprthr_printf";
 /// The import `fn()` that a kernel calls in each round of a loop that waits for memory to change.
 pub const PAUSE_IMPORT: &str = "__coprthr_pause";
 
+/// The import `fn()` behind `__builtin_trap`. The launch fails; if the call returns, so does the work-item.
+pub const TRAP_IMPORT: &str = "__coprthr_trap";
+
+/// The import `fn() -> u64` behind `__builtin_readcyclecounter`.
+pub const CYCLES_IMPORT: &str = "__coprthr_cycles";
+
 /// The name of a last argument that [`Dialect::Threads`](crate::request::Dialect::Threads) may add.
 /// Such a kernel runs as groups of one, all at once, and sees them as one group. The argument is a
 /// buffer that they share: [`BLOCK_ALIGN`] zeros, then the local memory of a [`ScratchLayout`].

@@ -16,7 +16,8 @@ pub const FAULT_IMPORT: &str = "__coprthr_fault";
 /// `fn(launch: *const CheckedLaunch, stops: *const *const c_char, x: usize, y: usize, z: usize) -> usize`.
 ///
 /// `stops` has the site of the barrier that each waits at, or null if it has returned. The group's
-/// id is last. A result of 0 ends the group.
+/// id is last. The result is 0 if they wait at different barriers, at which code that version 2.0
+/// compiled has to end the group.
 pub const STOPS_IMPORT: &str = "__coprthr_stops";
 
 pub const ACCESSES: [&str; 3] = ["reads", "writes", "updates"];

@@ -12,8 +12,8 @@ use serde::{Deserialize, Serialize};
 pub const REQUEST: Format = Format { name: "clcc1 request", magic: *b"CPRTHREQ", version: 1 };
 pub const RESPONSE: Format = Format { name: "clcc1 response", magic: *b"CPRTHRSP", version: 1 };
 
-/// Names the clang that `clcc1` runs.
-pub const CLANG_VARIABLE: &str = "COPRTHR_CLANG";
+/// If this is set, a fault in the compiler fails the build, where it would make kernels scalar.
+pub const NO_FALLBACK_VARIABLE: &str = "COPRTHR_NO_FALLBACK";
 /// Makes `clcc1` append the text of each stage to `<value>.<stage>`.
 pub const DUMP_VARIABLE: &str = "COPRTHR_DUMP";
 
@@ -99,8 +99,9 @@ pub enum Dialect {
     /// This version of OpenCL C and nothing else: 100, 110, 120, 200 or 300.
     OpenCl(u16),
     PlainC,
-    /// For the low-level API: plain C, or OpenCL C 1.2 if the source is only valid as that. A kernel
-    /// that may block and works as a group gets [`crate::call::GROUP_ARGUMENT`].
+    /// For the low-level API: OpenCL C 1.2 if the source is that, and otherwise plain C. Either way
+    /// it may poll memory and call the host, and a kernel that may block and works as a group gets
+    /// [`crate::call::GROUP_ARGUMENT`].
     Threads,
 }
 

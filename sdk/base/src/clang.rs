@@ -40,13 +40,17 @@ fn find_program(name: &Path) -> Option<PathBuf> {
 /// The folder of clang's own headers. Starting clang takes a good part of a build's time, so it is
 /// asked only when it is not in LLVM's usual layout, as behind a wrapper script.
 pub fn header_folder(clang: &Path) -> Option<PathBuf> {
-    let with_headers = |resources: PathBuf| {
-        Some(resources.join("include")).filter(|folder| folder.join(BASE_HEADER).is_file())
-    };
-    let usual = || Some(clang.canonicalize().ok()?.ancestors().nth(2)?.join("lib/clang/19"));
-    let asked = || {
+    usual_header_folder(clang).or_else(|| {
         let answer = Command::new(clang).arg("-print-resource-dir").output().ok()?;
-        Some(String::from_utf8_lossy(&answer.stdout).trim().into())
-    };
-    usual().and_then(with_headers).or_else(|| with_headers(asked()?))
+        headers_in(Path::new(String::from_utf8_lossy(&answer.stdout).trim()))
+    })
+}
+
+pub fn usual_header_folder(clang: &Path) -> Option<PathBuf> {
+    headers_in(&clang.canonicalize().ok()?.ancestors().nth(2)?.join("lib/clang/19"))
+}
+
+fn headers_in(resources: &Path) -> Option<PathBuf> {
+    let folder = resources.join("include");
+    (folder.is_absolute() && folder.join(BASE_HEADER).is_file()).then_some(folder)
 }

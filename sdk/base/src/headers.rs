@@ -19,6 +19,11 @@ const RESERVED: [&str; 6] = [
 /// The variables that name more folders of headers, which are searched last.
 pub const PATH_VARIABLES: [&str; 2] = ["CPATH", "C_INCLUDE_PATH"];
 
+/// Without starting clang, so `None` unless that is in LLVM's usual layout.
+pub fn compiler_folder() -> Option<PathBuf> {
+    clang::usual_header_folder(&clang::locate().ok()?)
+}
+
 pub fn sdk_folders() -> [PathBuf; 2] {
     [layout::include_dir(), layout::include_dir().join("coprthr")]
 }

@@ -1,12 +1,13 @@
 //! The kernel cache. Any fault in it, on reading or writing, is a miss.
 //!
-//! An entry's name is a hash of the request and the compiler. Included files are only known after
+//! An entry's name is a hash of the request, `clcc1` and clang. Included files are only known after
 //! a build, so the entry lists them with their hashes, and they are checked on each hit.
 
 use crate::settings;
+use crate::statement::statements;
 use coprthr_abi::envelope::Format;
-use coprthr_abi::request::{CLANG_VARIABLE, DUMP_VARIABLE, REQUEST, Request, Response};
-use coprthr_base::{clmesg, config};
+use coprthr_abi::request::{DUMP_VARIABLE, NO_FALLBACK_VARIABLE, REQUEST, Request, Response};
+use coprthr_base::{clmesg, config, files, headers};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 use std::collections::BTreeSet;
@@ -20,9 +21,8 @@ const DEFAULT_MEBIBYTES: u32 = 256;
 /// Entries are spread over folders by their first hex digit, and each folder is trimmed alone.
 const FOLDERS: u64 = 16;
 /// Text whose meaning depends on more than the files that were included.
-const UNREPEATABLE: [&str; 4] = ["__DATE__", "__TIME__", "__TIMESTAMP__", "__has_include"];
-/// What steers `clcc1` and clang besides the request.
-const COMPILER_VARIABLES: [&str; 3] = [CLANG_VARIABLE, "CPATH", "C_INCLUDE_PATH"];
+const UNREPEATABLE: [&str; 5] =
+    ["__DATE__", "__TIME__", "__TIMESTAMP__", "__has_include", "__has_embed"];
 
 type Hash = [u8; 32];
 
@@ -63,7 +63,7 @@ impl Cache {
     /// `None` if this build must not be cached. `variable` reads the environment.
     pub fn slot(
         &self,
-        compiler: &Path,
+        [compiler, clang]: [&Path; 2],
         request: &Request,
         variable: impl Fn(&str) -> Option<PathBuf>,
     ) -> Option<Slot> {
@@ -76,10 +76,10 @@ impl Cache {
         if texts.chain(flags).any(is_unrepeatable) {
             return None;
         }
-        let file = fs::metadata(compiler).ok()?;
-        let variables = COMPILER_VARIABLES.map(variable);
-        let circumstances =
-            (config::VERSION, compiler, file.len(), file.modified().ok()?, variables);
+        let steering = [NO_FALLBACK_VARIABLE].into_iter().chain(headers::PATH_VARIABLES);
+        let variables = Vec::from_iter(steering.map(variable));
+        let programs = [identity(compiler)?, identity(clang)?];
+        let circumstances = (config::VERSION, programs, variables);
         let hash = Sha256::new().chain_update(REQUEST.encode(request));
         let key = format!("{:x}", hash.chain_update(format!("{circumstances:?}")).finalize());
         let folder = self.folder.join(&key[..1]);
@@ -90,14 +90,14 @@ impl Cache {
 impl Slot {
     pub fn load(&self) -> Option<Response> {
         let path = self.folder.join(&self.key);
-        let mut file = File::open(&path).ok().filter(is_ours)?;
+        let mut file = files::open_regular(&path).ok().filter(is_ours)?;
         let mut bytes = Vec::new();
         file.read_to_end(&mut bytes).ok()?;
         let entry: Entry = ENTRY.decode(&bytes).ok()?;
         let unchanged = entry.files.iter().all(|(path, hash)| hash_of(path) == *hash);
         // Windows changes a date only through a handle for writing, which a hit must not need.
-        let for_writing = File::options().write(true).open(path);
-        let _ = for_writing.and_then(|file| file.set_modified(SystemTime::now()));
+        let handle = if cfg!(windows) { File::options().write(true).open(path) } else { Ok(file) };
+        let _ = handle.and_then(|file| file.set_modified(SystemTime::now()));
         (unchanged && entry.key == self.key).then_some(entry.response)
     }
 
@@ -115,6 +115,7 @@ impl Slot {
         let Some(room) = self.max_folder_bytes.checked_sub(bytes.len() as u64) else {
             return Ok(());
         };
+        files::check_size_limit(bytes.len())?;
         fs::create_dir_all(&self.folder)?;
         self.trim_to(room)?;
         let mut file = tempfile::Builder::new().prefix(&self.key).tempfile_in(&self.folder)?;
@@ -160,8 +161,13 @@ fn dependencies(
         response.included.iter().filter(|name| given.iter().all(|given| given.name != **name));
     let included: Vec<&Path> = included.map(Path::new).collect();
     let flags = request.options.clang_flags.iter();
-    let searched: Vec<&Path> =
-        flags.filter_map(|flag| flag.strip_prefix("-I")).map(Path::new).collect();
+    let named = flags.filter_map(|flag| flag.strip_prefix("-I")).map(Path::new);
+    let of_source = given.first().and_then(|source| Path::new(&source.name).parent());
+    let unnamed = headers::unnamed_folders();
+    let searched: Vec<&Path> = (named.chain(unnamed.iter().map(PathBuf::as_path)))
+        .chain(of_source.filter(|folder| *folder != Path::new("")))
+        .collect();
+    let system = headers::system_folders();
     // A quoted include looks beside the including file first.
     let beside = included.iter().filter_map(|file| file.parent());
     let beside = beside.filter(|folder| searched.iter().any(|root| folder.starts_with(root)));
@@ -169,7 +175,8 @@ fn dependencies(
 
     let mut paths = BTreeSet::new();
     for &file in &included {
-        let names = folders.iter().filter_map(|folder| file.strip_prefix(folder).ok());
+        let roots = folders.iter().copied().chain(system.iter().map(PathBuf::as_path));
+        let names = roots.filter_map(|folder| file.strip_prefix(folder).ok());
         for name in names.chain(file.file_name().map(Path::new)) {
             paths.extend(folders.iter().map(|folder| folder.join(name)));
         }
@@ -181,16 +188,30 @@ fn dependencies(
         let modified = fs::metadata(file).and_then(|facts| facts.modified());
         modified.is_ok_and(|modified| modified < started)
     };
-    included.iter().all(is_settled).then_some(files)
+    let is_repeatable = |file: &&Path| read(file).is_some_and(|text| !is_unrepeatable(&text));
+    (included.iter().all(is_repeatable) && included.iter().all(is_settled)).then_some(files)
 }
 
+/// clang does not list the files that `#embed` reads.
 fn is_unrepeatable(text: &[u8]) -> bool {
-    let text = String::from_utf8_lossy(text);
-    UNREPEATABLE.iter().any(|word| text.contains(word))
+    let whole = String::from_utf8_lossy(text);
+    let embeds = || statements(text).any(|line| matches!(line.directive(), Some(("embed", _))));
+    UNREPEATABLE.iter().any(|word| whole.contains(word)) || (whole.contains("embed") && embeds())
+}
+
+/// What changes when a program is replaced.
+fn identity(program: &Path) -> Option<(PathBuf, u64, SystemTime)> {
+    let file = fs::metadata(program).ok()?;
+    Some((program.canonicalize().ok()?, file.len(), file.modified().ok()?))
+}
+
+fn read(path: &Path) -> Option<Vec<u8>> {
+    let mut bytes = Vec::new();
+    files::open_regular(path).ok()?.read_to_end(&mut bytes).ok().map(|_| bytes)
 }
 
 fn hash_of(path: &Path) -> Option<Hash> {
-    fs::read(path).ok().map(|bytes| Sha256::digest(bytes).into())
+    read(path).map(|bytes| Sha256::digest(bytes).into())
 }
 
 /// An entry is machine code, so one that another user wrote is never run.
@@ -231,7 +252,7 @@ pub mod tests {
 
     fn slot(folder: &TempDir, request: &Request) -> Option<Slot> {
         let cache = Cache { folder: folder.path().join("cache"), max_bytes: FOLDERS * 3 * 4096 };
-        cache.slot(&std::env::current_exe().unwrap(), request, |_| None)
+        cache.slot([&std::env::current_exe().unwrap(); 2].map(PathBuf::as_path), request, |_| None)
     }
 
     fn later() -> SystemTime {
@@ -260,14 +281,14 @@ pub mod tests {
         let compiler = std::env::current_exe().unwrap();
         let key = |request: &Request, set: &str| {
             let variable = |name: &str| (name == set).then(|| "value".into());
-            cache.slot(&compiler, request, variable).map(|slot| slot.key)
+            cache.slot([&compiler, &compiler], request, variable).map(|slot| slot.key)
         };
         let mut request = request("a");
         let usual = key(&request, "").unwrap();
         for name in ["COPRTHR_CHECK_LOG", "COPRTHR_PERF_MAP", "COPRTHR_OCL_HOOKS"] {
             assert_eq!(key(&request, name).unwrap(), usual, "{name}");
         }
-        for name in ["COPRTHR_CLANG", "CPATH", "C_INCLUDE_PATH"] {
+        for name in ["COPRTHR_NO_FALLBACK", "CPATH", "C_INCLUDE_PATH"] {
             assert_ne!(key(&request, name).unwrap(), usual, "{name}");
         }
         assert_eq!(key(&request, "COPRTHR_DUMP"), None);

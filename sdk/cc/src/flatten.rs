@@ -6,9 +6,10 @@
 
 use crate::statement::{Statement, statements};
 use coprthr_abi::request::line_directive;
+use coprthr_base::headers;
 use std::collections::{BTreeMap, BTreeSet};
 use std::io;
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 
 const MAX_BYTES: usize = 64 << 20;
 const MAX_DEPTH: usize = 200;
@@ -181,17 +182,27 @@ impl Flattener {
         if self.supplied.iter().any(|supplied| supplied == name) {
             return None;
         }
+        let mut standard = headers::system_folders();
+        standard.extend(headers::sdk_folders().into_iter().chain(headers::compiler_folder()));
+        let standard = Vec::from_iter(standard.iter().map(|folder| folder.join(name)));
+        let is_standard_name =
+            headers::is_reserved(Path::new(name)) || standard.iter().any(|file| file.is_file());
+        // As in the compiler, the working directory is searched last, and is not trusted.
+        let may_serve = |folder: &&Path| {
+            let is_here = folder.components().all(|part| part == Component::CurDir);
+            !(is_here && is_standard_name)
+                || headers::may_hide_standard(&folder.join(name), Path::new(name))
+        };
         let folders = is_quoted
             .then_some(beside)
             .into_iter()
             .chain(self.folders.iter().map(PathBuf::as_path))
-            .chain([Path::new("")]);
+            .chain((!is_standard_name).then_some(Path::new("")))
+            .filter(may_serve);
         let found = folders.map(|folder| folder.join(name)).find(|path| path.is_file())?;
         let real = found.canonicalize().ok()?;
-        let standard = [coprthr_base::layout::include_dir(), "/usr/include".into()];
-        let is_standard = standard
-            .iter()
-            .any(|folder| folder.join(name).canonicalize().is_ok_and(|own| own == real));
+        let is_standard =
+            standard.iter().any(|file| file.canonicalize().is_ok_and(|own| own == real));
         (!is_standard).then_some(found)
     }
 }

@@ -18,7 +18,7 @@ use coprthr_abi::binary::ProgramBinary;
 use coprthr_abi::portable::Coprocessor;
 use coprthr_abi::request::{Action, BuildOptions, Request, Response, Source};
 use coprthr_abi::target::Target;
-use coprthr_base::layout;
+use coprthr_base::{clang, headers};
 use options::Options;
 use std::fmt::Write;
 use std::path::PathBuf;
@@ -56,19 +56,20 @@ pub fn translate(
     })
 }
 
-/// Answers from the cache or from `clcc1`. The working directory and the SDK's headers are added
-/// to the end of the include path.
+/// Answers from the cache or from `clcc1`. The SDK's headers are added to the end of the
+/// include path.
 pub fn run(request: &Request) -> Response {
     let mut request = request.clone();
-    let sdk = layout::include_dir();
-    let folders = [".".into(), sdk.clone(), sdk.join("coprthr")];
+    let folders = headers::sdk_folders();
     let flags = folders.iter().filter_map(|folder| Some(format!("-I{}", folder.to_str()?)));
     request.options.clang_flags.extend(flags);
 
     let compiler = compiler_path();
     let kept = kept::folder();
     let cache = Cache::from_settings().filter(|_| kept.is_none());
-    let slot = cache.and_then(|cache| cache.slot(&compiler, &request, settings::path));
+    let slot = cache.and_then(|cache| {
+        cache.slot([&compiler, &clang::locate().ok()?], &request, settings::path)
+    });
     if let Some(response) = slot.as_ref().and_then(cache::Slot::load) {
         return response;
     }

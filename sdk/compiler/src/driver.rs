@@ -1,21 +1,21 @@
 //! The steps of each action.
 
-use crate::clang::Device;
+use crate::clang::{Device, LINE_FLAGS};
 use crate::dump::dump;
+use crate::fallback::{Fallback, Passes};
+use crate::frontend::{self, plain_c};
 use crate::llvm::{self, Module};
 use crate::prepare::Checks;
 use crate::signature::EntryPoints;
-use crate::{
-    Result, builtins, codegen, emit, frontend, plain_c, prelink, prepare, read, signature,
-};
+use crate::{Result, builtins, codegen, emit, prelink, prepare, read, signature};
 use coprthr_abi::binary::{KernelImage, ProgramBinary, Provider, Unlinked};
 use coprthr_abi::kernel::KernelInfo;
 use coprthr_abi::portable::{Coprocessor, PortableC};
-use coprthr_abi::request::{Action, Dialect, Request, Response, Tuning};
+use coprthr_abi::request::{Action, BuildOptions, Dialect, Request, Response, Source, Tuning};
 use coprthr_abi::target::{Arch, Target};
 use coprthr_ssa::ir::Function;
 use coprthr_ssa::program::{Program, Symbol};
-use coprthr_ssa::{Kernel, Machine, lower_kernel, portable};
+use coprthr_ssa::{Kernel, Machine, Reason, lower_kernel, portable};
 
 pub fn run(request: &Request) -> Response {
     let mut response = Response { binary: None, log: String::new(), included: vec![] };
@@ -38,22 +38,23 @@ fn act(request: &Request, response: &mut Response) -> Result<ProgramBinary> {
         }
     };
     let arch = device.target.arch;
-    let mut compile =
-        |source, headers| frontend::compile(source, headers, &request.options, device, response);
-    let (module, entry_points) = match action {
+    let options = &request.options;
+    let mut with_lines = options.clone();
+    with_lines.clang_flags.extend(LINE_FLAGS.map(String::from));
+    let mut program = match action {
         Action::Build(source) => {
-            let for_sdk = plain_c::is_written_for_sdk(source, &request.options)
-                && request.options.dialect == Dialect::Detect;
-            let entry_points =
-                if for_sdk { EntryPoints::AlsoUnmarked } else { EntryPoints::Marked };
-            (llvm::parse(&compile(source, &[])?)?, entry_points)
+            let read = |options, response: &mut Response| {
+                let bitcode = frontend::compile(source, &[], options, device, response)?;
+                Ok(read_program(&llvm::parse(&bitcode)?, Some(source), options, device))
+            };
+            // Line tables slow every build down, so they are made only for an error to name its line.
+            let first: Result<_> = read(options, response);
+            first?.or_else(|_| read(&with_lines, &mut response.clone())?)?
         }
-        Action::Link(parts) => (link(parts, arch)?, EntryPoints::Marked),
+        Action::Link(parts) => read_program(&link(parts, arch)?, None, options, device)?,
         Action::Compile { source, headers } => {
-            return Ok(ProgramBinary::Object(Unlinked {
-                arch,
-                bitcode: compile(source, headers)?,
-            }));
+            let bitcode = frontend::compile(source, headers, &with_lines, device, response)?;
+            return Ok(ProgramBinary::Object(Unlinked { arch, bitcode }));
         }
         Action::Archive(parts) => {
             let bitcode = llvm::to_bitcode(&link(parts, arch)?);
@@ -61,19 +62,19 @@ fn act(request: &Request, response: &mut Response) -> Result<ProgramBinary> {
         }
         Action::Translate { .. } => return Err("a translation cannot hold another".into()),
     };
-    let checks = match action {
-        _ if !request.options.check || device.core.is_some() => Checks::Off,
-        Action::Build(source) => Checks::On(Some(source)),
-        _ => Checks::On(None),
-    };
-    let mut program = read_program(&module, entry_points, device, checks)?;
-    if request.options.dialect == Dialect::Threads {
+    if options.dialect == Dialect::Threads {
         crate::threads::spread_blocking_groups(&mut program);
     }
+    let mut fallback = Fallback::new(&mut response.log);
     if let Some(core) = device.core {
-        return portable_c(&program, core).map(ProgramBinary::PortableC);
+        return portable_c(&program, core, &mut fallback).map(ProgramBinary::PortableC);
     }
-    let images = request.targets.iter().map(|&target| image(&program, target, request));
+    let images = request.targets.iter().map(|&target| {
+        let machine = Machine::new(target, request.tuning);
+        fallback.build("this program", |fallback, passes| {
+            image(&program, lower(&program, &machine, passes, fallback)?, target, &machine)
+        })
+    });
     Ok(ProgramBinary::Executable(images.collect::<Result<_>>()?))
 }
 
@@ -85,40 +86,65 @@ fn link(parts: &[Unlinked], arch: Arch) -> Result<Module> {
         ));
     }
     let (first, rest) = parts.split_first().ok_or("there is nothing to link")?;
-    let module = llvm::parse(&first.bitcode)?;
-    rest.iter().try_for_each(|part| llvm::link(&module, llvm::parse(&part.bitcode)?))?;
+    let module = parse_part(first)?;
+    rest.iter().try_for_each(|part| llvm::link(&module, parse_part(part)?))?;
     Ok(module)
 }
 
-fn read_program(
-    module: &Module,
-    entry_points: EntryPoints,
-    device: Device,
-    checks: Checks,
-) -> Result<Program> {
-    let pointer_bytes = device.target.arch.pointer_bytes();
-    let kernels = signature::find_kernels(module, entry_points)?;
-    // The built-ins are OpenCL C, so this must be asked before they join the module.
-    let is_plain_c = signature::is_plain_c(module);
-    builtins::link_into(module, pointer_bytes)?;
-    let entries = prepare::flatten(module, kernels, is_plain_c, checks)?;
-    dump("llvm", || module.to_string());
-    read::read_program(module, entries, pointer_bytes, is_plain_c || device.core.is_some())
+/// Every part that includes an inline function defines it. With `noinline`, only that attribute shows.
+fn parse_part(part: &Unlinked) -> Result<Module> {
+    let module = llvm::parse(&part.bitcode)?;
+    let defined = llvm::functions(&module).filter(|function| !function.is_declaration());
+    defined
+        .filter(|&function| signature::is_inline(function) || function.has_attribute("noinline"))
+        .filter(|function| function.is_external())
+        .for_each(llvm::Val::make_weak);
+    Ok(module)
 }
 
-fn image(program: &Program, target: Target, request: &Request) -> Result<KernelImage> {
-    let machine = Machine::new(target, request.tuning);
-    let (infos, entries) = lower(program, &machine)?;
-    let module = emit::emit_module(&program.symbols, &entries, target, &machine);
+/// There is no source if the module was linked.
+fn read_program(
+    module: &Module,
+    source: Option<&Source>,
+    options: &BuildOptions,
+    device: Device,
+) -> Result<Program> {
+    // Such kernels may poll memory and call the host. The built-ins are OpenCL C, so this must be
+    // asked before they join the module.
+    let has_c_rules = signature::is_plain_c(module) || options.dialect == Dialect::Threads;
+    let is_for_sdk = options.dialect == Dialect::Detect
+        && source.is_some_and(|source| plain_c::is_written_for_sdk(source, options));
+    let entry_points = match (has_c_rules, is_for_sdk) {
+        (true, _) => EntryPoints::AllPublic,
+        (false, true) => EntryPoints::AlsoUnmarked,
+        (false, false) => EntryPoints::Marked,
+    };
+    let checks =
+        if options.check && device.core.is_none() { Checks::On(source) } else { Checks::Off };
+    let pointer_bytes = device.target.arch.pointer_bytes();
+    let kernels = signature::find_kernels(module, entry_points)?;
+    builtins::link_into(module, pointer_bytes)?;
+    let entries = prepare::flatten(module, kernels, has_c_rules, checks)?;
+    dump("llvm", || module.to_string());
+    read::read_program(module, entries, pointer_bytes, has_c_rules || device.core.is_some())
+}
+
+fn image(
+    program: &Program,
+    (infos, entries): (Vec<KernelInfo>, Vec<Function>),
+    target: Target,
+    machine: &Machine,
+) -> Result<KernelImage> {
+    let module = emit::emit_module(&program.symbols, &entries, target, machine);
     let object =
         codegen::object_file(&module, target, infos.iter().any(|info| info.vector_width == 1))?;
     prelink::image(&object, target, infos, &program.symbols)
 }
 
-fn portable_c(program: &Program, core: Coprocessor) -> Result<PortableC> {
+fn portable_c(program: &Program, core: Coprocessor, fallback: &mut Fallback) -> Result<PortableC> {
     let scalar = Tuning { vector_width: Some(1), ..Tuning::default() };
     let machine = Machine::new(core.layout_twin(), scalar);
-    let (kernels, entries) = lower(program, &machine)?;
+    let (kernels, entries) = lower(program, &machine, Passes::All, fallback)?;
     let source =
         portable::print_program(&program.symbols, &entries, core.pointer_bytes(), &machine)?;
     dump("c", || source.clone());
@@ -134,18 +160,27 @@ fn portable_c(program: &Program, core: Coprocessor) -> Result<PortableC> {
 }
 
 /// Each kernel's description and entry point.
-fn lower(program: &Program, machine: &Machine) -> Result<(Vec<KernelInfo>, Vec<Function>)> {
+fn lower(
+    program: &Program,
+    machine: &Machine,
+    passes: Passes,
+    fallback: &mut Fallback,
+) -> Result<(Vec<KernelInfo>, Vec<Function>)> {
     let mut infos = vec![];
     let mut entries = vec![];
     for (info, body) in &program.kernels {
         dump("ssa", || format!("; {}\n{body}", info.name));
         let group_width =
             info.required_local_size.filter(|_| info.needs_uniform_groups).map(|sizes| sizes[0]);
-        let lowered = lower_kernel(
-            Kernel { body: body.clone(), may_block: info.may_block, group_width },
-            machine,
-        )
-        .map_err(|_| {
+        let lowered = fallback.build(&format!("kernel '{}'", info.name), |_, own_passes| {
+            let scalar_because = if [passes, own_passes].contains(&Passes::Fewest) {
+                Some(Reason::PassFailed)
+            } else {
+                info.may_block.then_some(Reason::MayBlock)
+            };
+            lower_kernel(Kernel { body: body.clone(), scalar_because, group_width }, machine)
+        });
+        let lowered = lowered.map_err(|_| {
             format!(
                 "kernel '{}' has barriers and jumps into the middle of a loop; remove that goto",
                 info.name

@@ -4,5 +4,5 @@ pub fn source_name(symbol: &str) -> &str {
         let (length, rest) = rest.split_at(rest.find(|letter: char| !letter.is_ascii_digit())?);
         rest.get(..length.parse().ok()?)
     });
-    demangled.unwrap_or(symbol)
+    demangled.or(symbol.split('.').next()).unwrap_or(symbol)
 }

@@ -2,6 +2,7 @@
 
 use crate::Result;
 use crate::llvm::{self, Builder, IntPredicate, Module, Opcode, Ty, Val};
+use crate::mangling::source_name;
 use coprthr_abi::call::MAX_GROUP_ITEMS;
 use coprthr_abi::kernel::KernelInfo;
 use coprthr_abi::request::Source;
@@ -15,7 +16,7 @@ const INLINE_ONLY: &str =
     "globaldce, function(mem2reg), always-inline, globaldce, function(mem2reg)";
 /// No pass here may duplicate a block along a divergent path, since the block could hold a barrier.
 const SIMPLIFY: &str = "function(
-    sroa, early-cse, simplifycfg, instcombine<no-verify-fixpoint>, simplifycfg,
+    sroa, early-cse, simplifycfg, instcombine<no-verify-fixpoint>, lower-constant-intrinsics, simplifycfg,
     loop-mssa(loop-rotate, licm), loop(indvars, loop-deletion, loop-unroll-full),
     sroa, early-cse<memssa>, simplifycfg, gvn, instcombine<no-verify-fixpoint>, dse, loop-mssa(licm), adce, simplifycfg,
     lower-switch, fix-irreducible)";
@@ -84,7 +85,7 @@ fn open_up(function: Val, has_barriers: bool) {
         (0..function.parameters().len())
             .for_each(|index| function.remove_attribute(Some(index), "noalias"));
     }
-    for instruction in function.blocks().into_iter().flat_map(|block| block.instructions()) {
+    for instruction in function.instructions() {
         match instruction.opcode() {
             Some(Opcode::LLVMCall) => instruction.remove_call_attribute("noinline"),
             Some(Opcode::LLVMSDiv | Opcode::LLVMUDiv | Opcode::LLVMSRem | Opcode::LLVMURem)
@@ -144,7 +145,7 @@ fn entry(module: &Module, info: KernelInfo, kernel: Val, asked: &[(Val, (Query, 
 fn answer(call: Val, number: usize, entries: &[Entry]) -> Result<()> {
     let caller = call.block().function();
     let entry = entries.iter().find(|entry| entry.function == caller).ok_or_else(|| {
-        format!("'{}' is recursive or called through a pointer, so it cannot use work-item functions; pass it the values", caller.name())
+        call.blame(format!("'{}' is recursive or called through a pointer, so it cannot use work-item functions; pass it the values", source_name(&caller.name())))
     })?;
     let known = match (entry.queries[number], entry.info.required_local_size) {
         ((Query::EnqueuedSize, dim), Some(sizes)) => Some(sizes[usize::from(dim)]),

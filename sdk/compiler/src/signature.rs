@@ -5,6 +5,8 @@ use crate::{Result, local};
 use coprthr_abi::kernel::{ArgInfo, ArgKind, ImageAccess, KernelInfo};
 
 const SPIR_KERNEL_CONVENTION: u32 = 76;
+/// What `__kernel` leaves in plain C.
+const PLAIN_C_KERNEL_SECTION: &str = "coprthr.kernel";
 
 pub fn is_opencl_kernel(function: Val) -> bool {
     function.call_convention() == SPIR_KERNEL_CONVENTION
@@ -15,17 +17,23 @@ pub fn is_plain_c(module: &Module) -> bool {
     module.get_global_metadata_size("opencl.ocl.version") == 0
 }
 
-/// Which functions of OpenCL C are kernels. In plain C, all public ones are.
+/// Whether the source called it `inline`, as far as its attributes tell.
+pub fn is_inline(function: Val) -> bool {
+    ["inlinehint", "alwaysinline"].into_iter().any(|name| function.has_attribute(name))
+}
+
+/// Which functions are kernels.
 #[derive(Clone, Copy, PartialEq)]
 pub enum EntryPoints {
     Marked,
     /// Also those that can serve nothing else: public, without a result, and never called.
     AlsoUnmarked,
+    /// The rule of plain C and of the low-level API.
+    AllPublic,
 }
 
 pub fn find_kernels(module: &Module, entry_points: EntryPoints) -> Result<Vec<(KernelInfo, Val)>> {
     let local_parameters = local::resolve_local_marks(module);
-    let is_plain_c = is_plain_c(module);
     let is_unmarked = |function: &Val| {
         entry_points == EntryPoints::AlsoUnmarked
             && function.global_type().result() == Ty::void()
@@ -34,8 +42,10 @@ pub fn find_kernels(module: &Module, entry_points: EntryPoints) -> Result<Vec<(K
             && !returns_struct(*function)
     };
     let is_kernel = |function: &Val| {
+        let is_public = function.is_external()
+            && (!is_inline(*function) || function.section() == PLAIN_C_KERNEL_SECTION);
         is_opencl_kernel(*function)
-            || (function.is_external() && (is_plain_c || is_unmarked(function)))
+            || (is_public && (entry_points == EntryPoints::AllPublic || is_unmarked(function)))
     };
     let kernels =
         llvm::functions(module).filter(|function| !function.is_declaration()).filter(is_kernel);

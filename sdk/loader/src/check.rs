@@ -159,7 +159,6 @@ kernel_callable! {
                 unsafe { text(barrier) }
             ));
         }
-        // A group can go on without those that returned, but not from two places at once.
         elsewhere.is_none().into()
     }
 }

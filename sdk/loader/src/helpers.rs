@@ -1,6 +1,8 @@
 //! What the code generator calls for operations that the CPU lacks.
 
 use half::f16;
+use std::sync::LazyLock;
+use std::time::Instant;
 
 macro_rules! by_name {
     ($wanted:expr; $($name:ident)*) => {
@@ -23,7 +25,8 @@ macro_rules! linked_in {
 }
 
 pub fn find(name: &str) -> Option<usize> {
-    by_name!(name; memcpy memmove memset __coprthr_pause).or_else(|| for_this_architecture(name))
+    by_name!(name; memcpy memmove memset __coprthr_pause __coprthr_cycles)
+        .or_else(|| for_this_architecture(name))
 }
 
 kernel_callable! {
@@ -45,6 +48,12 @@ kernel_callable! {
         if ROUNDS.replace(ROUNDS.get().wrapping_add(1)) == u8::MAX {
             std::thread::yield_now();
         }
+    }
+
+    unsafe fn __coprthr_cycles() -> u64 {
+        // Nanoseconds: not every system lets a program read the processor's own counter.
+        static START: LazyLock<Instant> = LazyLock::new(Instant::now);
+        START.elapsed().as_nanos() as u64
     }
 
     unsafe fn memset(to: *mut u8, value: i32, bytes: usize) -> *mut u8 {

@@ -1,7 +1,7 @@
 //! From an import's name to its address.
 
-use crate::{check, helpers, maths, printf};
-use coprthr_abi::call::PRINTF_IMPORT;
+use crate::{check, helpers, maths, printf, trap};
+use coprthr_abi::call::{PRINTF_IMPORT, TRAP_IMPORT};
 use coprthr_abi::check::{FAULT_IMPORT, STOPS_IMPORT};
 use libloading::Library;
 use std::sync::LazyLock;
@@ -10,6 +10,7 @@ use std::sync::LazyLock;
 pub fn runtime_import(name: &str) -> Option<usize> {
     match name {
         PRINTF_IMPORT => Some(printf::printf as *const () as usize),
+        TRAP_IMPORT => Some(trap::trap as *const () as usize),
         FAULT_IMPORT => Some(check::fault as *const () as usize),
         STOPS_IMPORT => Some(check::stops as *const () as usize),
         _ => maths::find(name).or_else(|| helpers::find(name)),

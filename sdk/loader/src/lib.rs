@@ -19,8 +19,10 @@ mod maths;
 mod printf;
 #[cfg(unix)]
 mod symbols;
+mod trap;
 
 pub use check::{Checker, Findings};
 pub use image::{Entry, LoadError, LoadedImage};
 pub use imports::runtime_import;
 pub use printf::PrintfSink;
+pub use trap::take_trap;

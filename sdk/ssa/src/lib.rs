@@ -22,6 +22,7 @@ pub mod widen;
 
 pub use machine::Machine;
 pub use pipeline::{Kernel, Lowered, lower_kernel};
+pub use plan::Reason;
 
 pub type Map<K, V> = rustc_hash::FxHashMap<K, V>;
 pub type Set<K> = rustc_hash::FxHashSet<K>;

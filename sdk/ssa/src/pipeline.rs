@@ -16,8 +16,8 @@ use crate::verify::debug_verify;
 pub struct Kernel {
     /// What one work-item does.
     pub body: Function,
-    /// A kernel that may wait for the host is never widened.
-    pub may_block: bool,
+    /// Why it must not be widened, if that is known already.
+    pub scalar_because: Option<Reason>,
     /// The size of every group in dimension 0, if the kernel fixes it.
     pub group_width: Option<u32>,
 }
@@ -43,11 +43,12 @@ pub fn lower_kernel(kernel: Kernel, machine: &Machine) -> Result<Lowered, Irredu
     let body = place_arrays(body, &mut layout);
     debug_verify(&body, "placing arrays");
 
-    let regions: Vec<Region> = split_at_barriers(body, &mut layout)?
+    let (regions, states) = split_at_barriers(body, &mut layout)?;
+    let regions: Vec<Region> = regions
         .into_iter()
-        .map(|region| Region {
-            func: batch_chains(split_addresses(region.func), machine),
-            ..region
+        .map(|region| match kernel.scalar_because {
+            Some(Reason::PassFailed) => region,
+            _ => Region { func: batch_chains(split_addresses(region.func), machine), ..region },
         })
         .collect();
     regions.iter().for_each(|region| debug_verify(&region.func, "splitting"));
@@ -56,12 +57,9 @@ pub fn lower_kernel(kernel: Kernel, machine: &Machine) -> Result<Lowered, Irredu
     let observes_groups = has_barriers || regions[0].func.asks_about_groups();
     let row = kernel.group_width.filter(|_| observes_groups);
     let kernel_size = regions.iter().map(|region| region.func.placed().count()).sum();
-    let plan = |region: &Region| {
-        if kernel.may_block {
-            Plan::Scalar(Reason::MayBlock)
-        } else {
-            plan_region(&region.func, Setting { row, kernel_size }, machine)
-        }
+    let plan = |region: &Region| match kernel.scalar_because {
+        Some(reason) => Plan::Scalar(reason),
+        None => plan_region(&region.func, Setting { row, kernel_size }, machine),
     };
     let plans: Vec<Plan> = regions.iter().map(plan).collect();
     let widest = plans.iter().map(Plan::widest).max().unwrap_or(1);
@@ -71,11 +69,12 @@ pub fn lower_kernel(kernel: Kernel, machine: &Machine) -> Result<Lowered, Irredu
     let mut entry = EntryPoint {
         regions: &regions,
         plans: &plans,
+        states: states.as_ref(),
         tiling,
         row,
         slots_per_item: has_barriers,
         bytes_per_slot: layout.bytes_per_slot,
-        stops_callee: stops_callee.filter(|_| has_barriers),
+        stops_callee,
         machine,
     }
     .emit();

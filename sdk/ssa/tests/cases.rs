@@ -41,7 +41,8 @@ fn run(stage: &str, mut func: Function) -> String {
         ["promote"] => passes::promote_variables(&mut func),
         ["arrays"] => func = passes::place_arrays(func, &mut PrivateLayout::default()),
         ["regions"] => {
-            let regions = passes::split_at_barriers(func, &mut PrivateLayout::default()).unwrap();
+            let (regions, _) =
+                passes::split_at_barriers(func, &mut PrivateLayout::default()).unwrap();
             return regions
                 .iter()
                 .map(|region| {
@@ -76,9 +77,11 @@ fn run(stage: &str, mut func: Function) -> String {
             passes::promote_variables(&mut func);
         }
         ["lower"] => {
-            let lowered =
-                lower_kernel(Kernel { body: func, may_block: false, group_width: None }, &machine)
-                    .unwrap();
+            let lowered = lower_kernel(
+                Kernel { body: func, scalar_because: None, group_width: None },
+                &machine,
+            )
+            .unwrap();
             return format!("{}\n{}", lowered.remarks.join("\n"), shown(&lowered.entry));
         }
         _ => panic!("there is no stage `{stage}`"),

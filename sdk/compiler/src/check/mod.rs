@@ -49,15 +49,11 @@ pub fn instrument(module: &Module, entries: &[Entry], source: Option<&Source>) {
     llvm::strip_line_tables(module);
 }
 
-fn instructions(entry: &Entry) -> Vec<Val> {
-    entry.function.blocks().into_iter().flat_map(|block| block.instructions()).collect()
-}
-
 fn check_accesses(module: &Module, entry: &Entry, sites: &mut Sites, through_memory: bool) {
     let layout = Layout::of(module);
     let mut tracker = Tracker::new(module, entry);
     let mut guarded = vec![];
-    for instruction in instructions(entry) {
+    for instruction in entry.function.instructions() {
         let accesses = accesses(instruction, layout);
         if !through_memory && accesses.iter().any(|access| bounds::is_loaded(access.pointer)) {
             continue;
@@ -156,7 +152,7 @@ fn stand_in(instruction: Val) -> Option<Val> {
 
 fn name_barriers(module: &Module, entry: &Entry, sites: &mut Sites) {
     let is_barrier = |call: &Val| call.callee_name().as_deref() == Some(BARRIER);
-    for barrier in instructions(entry).into_iter().filter(is_barrier) {
+    for barrier in entry.function.instructions().into_iter().filter(is_barrier) {
         let ty = Ty::function(Ty::void(), &[Ty::pointer()], false);
         let callee = llvm::declare(module, BARRIER_AT, ty);
         callee.add_attribute(None, "convergent");

@@ -1,4 +1,5 @@
-//! Pure operations. None may trap or give poison, since inactive lanes run them on anything.
+//! Pure operations. None may trap or give poison, since inactive lanes run them on anything,
+//! and a guard such as `x < INT_MAX && x + 1 > y` no longer keeps its second half from running.
 
 use super::{Emitter, element_type};
 use crate::llvm::{IntPredicate, Opcode, RealPredicate, Ty, Val};
@@ -19,7 +20,7 @@ impl Emitter<'_> {
             if as_stored(at) { part } else { self.unpack(self.func[inst.args[at]].ty, part) }
         };
         let args: Vec<Val> = parts.iter().enumerate().map(operand).collect();
-        let result = self.operation(inst, arith, flags, &args);
+        let result = self.operation(inst, arith, &args);
         let result = if flags.fast { result.relax() } else { result };
         if as_stored(1) { result } else { self.pack(inst.ty, result) }
     }
@@ -31,7 +32,7 @@ impl Emitter<'_> {
         }
     }
 
-    fn operation(&self, inst: &Inst, arith: Arith, flags: Flags, args: &[Val]) -> Val {
+    fn operation(&self, inst: &Inst, arith: Arith, args: &[Val]) -> Val {
         use Arith::*;
         let out = &self.out;
         let cast = |opcode| out.cast(opcode, args[0], element_type(inst.ty.scalar));
@@ -50,9 +51,7 @@ impl Emitter<'_> {
             Shl | LShr | AShr if !args[1].is_constant() => {
                 out.freeze(self.combine(arith, args[0], args[1]))
             }
-            _ if binary_opcode(arith).is_some() => {
-                self.combine(arith, args[0], args[1]).promise_no_wrap(flags.nsw, flags.nuw)
-            }
+            _ if binary_opcode(arith).is_some() => self.combine(arith, args[0], args[1]),
             Rsqrt => {
                 let one = if inst.ty.scalar == Scalar::F32 {
                     1f32.to_bits().into()

@@ -232,18 +232,6 @@ impl Val {
         self
     }
 
-    /// Has no effect on a value that cannot carry the promise.
-    pub fn promise_no_wrap(self, signed: bool, unsigned: bool) -> Self {
-        if [Opcode::LLVMAdd, Opcode::LLVMSub, Opcode::LLVMMul, Opcode::LLVMShl]
-            .into_iter()
-            .any(|opcode| self.is_instruction(opcode))
-        {
-            ffi!(LLVMSetNSW(self.0, signed.into()));
-            ffi!(LLVMSetNUW(self.0, unsigned.into()));
-        }
-        self
-    }
-
     /// All of fast maths but the assumptions about NaN and infinity, which inactive lanes break.
     pub fn relax(self) -> Self {
         if !self.is_constant() && ffi!(LLVMCanValueUseFastMathFlags(self.0)) != 0 {

@@ -16,6 +16,16 @@ impl Val {
     pub fn locations(self) -> impl Iterator<Item = Location> {
         chain(ffi!(LLVMInstructionGetDebugLoc(self.0)), LLVMDILocationGetInlinedAt).map(read)
     }
+
+    /// Adds the instruction's place in the source, as far as it is known, to an error.
+    pub fn blame(self, mut reason: String) -> String {
+        let known = self.locations().filter(|place| place.line > 0);
+        for (depth, Location { file, line, column }) in known.enumerate() {
+            let relation = if depth == 0 { "at" } else { "called from" };
+            reason += &format!("\n  {relation} {file}:{line}:{column}");
+        }
+        reason
+    }
 }
 
 fn read(location: LLVMMetadataRef) -> Location {

@@ -140,6 +140,13 @@ pub fn declare(module: &Module, name: &str, ty: Ty) -> Val {
     if known.is_null() { add_function(module, name, ty) } else { Val(known) }
 }
 
+pub fn remove_global(module: &Module, name: &str) {
+    let global = ffi!(LLVMGetNamedGlobal(module.as_mut_ptr(), c_text(name).as_ptr()));
+    if !global.is_null() {
+        ffi!(LLVMDeleteGlobal(global));
+    }
+}
+
 pub fn add_global(module: &Module, name: &str, initial: Val) -> Val {
     let global =
         Val(ffi!(LLVMAddGlobal(module.as_mut_ptr(), initial.ty().0, c_text(name).as_ptr())));

@@ -105,8 +105,41 @@ impl Val {
         self.kind() == Kind::LLVMInstructionValueKind && self.opcode() == Some(opcode)
     }
 
+    pub fn is_assembly(self) -> bool {
+        self.kind() == Kind::LLVMInlineAsmValueKind
+    }
+
+    /// The template and the constraints of an `asm` statement.
+    pub fn assembly(self) -> (String, String) {
+        let [template, constraints] = [LLVMGetInlineAsmAsmString, LLVMGetInlineAsmConstraintString]
+            .map(|get| {
+                let mut length = 0;
+                text(ffi!(get(self.0, &mut length)), length)
+            });
+        (template, constraints)
+    }
+
+    /// The text of a constant array of characters.
+    pub fn c_string(self) -> String {
+        let mut length = 0;
+        if ffi!(LLVMIsAConstantDataSequential(self.0)).is_null() {
+            return String::new();
+        }
+        text(ffi!(LLVMGetAsString(self.0, &mut length)), length).trim_end_matches('\0').into()
+    }
+
     pub fn is_external(self) -> bool {
-        ffi!(LLVMGetLinkage(self.0)) == LLVMLinkage::LLVMExternalLinkage
+        use LLVMLinkage::{LLVMExternalLinkage, LLVMWeakODRLinkage};
+        matches!(ffi!(LLVMGetLinkage(self.0)), LLVMExternalLinkage | LLVMWeakODRLinkage)
+    }
+
+    /// Lets other modules define it too.
+    pub fn make_weak(self) {
+        ffi!(LLVMSetLinkage(self.0, LLVMLinkage::LLVMWeakODRLinkage));
+    }
+
+    pub fn set_name(self, name: &str) {
+        ffi!(LLVMSetValueName2(self.0, name.as_ptr().cast(), name.len()));
     }
 
     /// Of an instruction or a constant expression.
@@ -231,6 +264,11 @@ impl Val {
         chain(ffi!(LLVMGetFirstBasicBlock(self.0)), LLVMGetNextBasicBlock).map(BasicBlock).collect()
     }
 
+    /// Of a function.
+    pub fn instructions(self) -> Vec<Self> {
+        self.blocks().into_iter().flat_map(BasicBlock::instructions).collect()
+    }
+
     pub fn add_block(self) -> BasicBlock {
         BasicBlock(ffi!(LLVMAppendBasicBlockInContext(context().raw(), self.0, c"".as_ptr())))
     }
@@ -243,6 +281,10 @@ impl Val {
             attribute_kind("byval")
         ));
         (!attribute.is_null()).then(|| Ty(ffi!(LLVMGetTypeAttributeValue(attribute))))
+    }
+
+    pub fn has_attribute(self, name: &str) -> bool {
+        !ffi!(LLVMGetEnumAttributeAtIndex(self.0, FUNCTION, attribute_kind(name))).is_null()
     }
 
     pub fn parameter_has(self, parameter: u32, attribute: &str) -> bool {

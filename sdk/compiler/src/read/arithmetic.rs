@@ -1,6 +1,6 @@
 //! Arithmetic, comparisons and conversions.
 
-use super::{Parts, Reader, unsupported};
+use super::{Parts, Reader, unsupported, wide};
 use crate::Result;
 use crate::llvm::{IntPredicate, Opcode, RealPredicate, Val};
 use crate::opcodes::{BINARY, UNARY};
@@ -69,7 +69,8 @@ impl Reader<'_> {
         };
         let computed = if value.ty().is_half() { Type::F32 } else { result };
         self.on_floats(value, &value.operands(), |this, args| {
-            this.out.emit(Op::Pure(arith, flags), computed, args)
+            wide::convert(&mut this.out, arith, args[0], computed)
+                .unwrap_or_else(|| this.out.emit(Op::Pure(arith, flags), computed, args))
         })
     }
 

@@ -1,30 +1,18 @@
-//! Calls: LLVM's intrinsics, the built-in library's hooks, `printf` and real functions.
+//! Calls: the built-in library's hooks, `printf` and real functions.
 
-use super::{Parts, Reader, unsupported};
+use super::{Parts, Reader};
 use crate::Result;
 use crate::llvm::Val;
 use crate::polling::POLL;
 use crate::prepare::BARRIER;
-use coprthr_abi::call::{PAUSE_IMPORT, PRINTF_IMPORT};
-use coprthr_ssa::ir::{Arith, Array, Call, Flags, Op, Ordering, Query, Type, Value};
-
-/// Intrinsics that only inform the optimiser. A trap is left out too: no kernel may end its host.
-const NO_EFFECT: [&str; 8] = [
-    "assume",
-    "lifetime",
-    "dbg",
-    "experimental.noalias",
-    "invariant",
-    "prefetch",
-    "donothing",
-    "trap",
-];
-/// Intrinsics that are calls to the C library's function of the same name.
-const C_MATHS: [&str; 11] =
-    ["sin", "cos", "tan", "exp", "exp2", "exp10", "log", "log2", "log10", "pow", "ldexp"];
+use coprthr_abi::call::{CYCLES_IMPORT, PAUSE_IMPORT, PRINTF_IMPORT};
+use coprthr_ssa::ir::{Arith, Array, Call, Op, Ordering, Query, Type, Value};
 
 impl Reader<'_> {
     pub(super) fn call(&mut self, call: Val) -> Result<Parts> {
+        if call.callee().is_assembly() {
+            return self.assembly(call);
+        }
         let name =
             call.callee_name().filter(|_| call.callee().is_declaration()).unwrap_or_default();
         if let Some(intrinsic) = name.strip_prefix("llvm.") {
@@ -50,15 +38,10 @@ impl Reader<'_> {
         let result = self.scalar(call.ty())?;
         Ok(vec![match name.as_str() {
             BARRIER if self.is_kernel => self.out.emit(Op::Barrier, Type::VOID, &[]),
+            CYCLES_IMPORT => self.call_for_effect(CYCLES_IMPORT, result, &[]),
             POLL => {
                 self.polls = true;
-                let pause = Op::Symbol(self.symbols.runtime_import(PAUSE_IMPORT));
-                let pause = self.out.func.leaf(pause, Type::PTR);
-                self.out.emit(
-                    Op::Call(Call { variadic_after: None, pure: false }),
-                    result,
-                    &[pause],
-                );
+                self.call_for_effect(PAUSE_IMPORT, result, &[]);
                 self.out.emit(Op::Fence(Ordering::Relaxed), Type::VOID, &[])
             }
             // Images and samplers are opaque in OpenCL C, and plain addresses and bits to us.
@@ -93,13 +76,18 @@ impl Reader<'_> {
     }
 
     pub(super) fn call_runtime(&mut self, name: &str, result: Type, args: &[Value]) -> Value {
-        let callee = self.out.func.leaf(Op::Symbol(self.symbols.runtime_import(name)), Type::PTR);
         let pure = args.iter().all(|&arg| self.out.ty(arg) != Type::PTR);
-        self.out.emit(
-            Op::Call(Call { variadic_after: None, pure }),
-            result,
-            &[&[callee], args].concat(),
-        )
+        self.call_import(name, Call { variadic_after: None, pure }, result, args)
+    }
+
+    /// As [`Self::call_runtime`], for a function that is more than its result.
+    pub(super) fn call_for_effect(&mut self, name: &str, result: Type, args: &[Value]) -> Value {
+        self.call_import(name, Call { variadic_after: None, pure: false }, result, args)
+    }
+
+    fn call_import(&mut self, name: &str, call: Call, result: Type, args: &[Value]) -> Value {
+        let callee = self.out.func.leaf(Op::Symbol(self.symbols.runtime_import(name)), Type::PTR);
+        self.out.emit(Op::Call(call), result, &[&[callee], args].concat())
     }
 
     pub(super) fn call_maths(&mut self, name: &str, args: &[Value]) -> Value {
@@ -134,125 +122,5 @@ impl Reader<'_> {
             self.out.size(cells.len() as i64),
         ];
         Ok(vec![self.call_runtime(PRINTF_IMPORT, Type::I32, &args)])
-    }
-
-    fn intrinsic(&mut self, name: &str, call: Val) -> Result<Parts> {
-        if NO_EFFECT.iter().any(|start| name.starts_with(start)) {
-            return Ok(vec![]);
-        }
-        let arguments = call.arguments();
-        let words: Vec<&str> = name.split('.').collect();
-        let flags = Flags { fast: call.allows_reassociation(), ..Flags::default() };
-        let (arith, operands) = match words[..] {
-            ["expect", ..] => return self.parts(arguments[0]),
-            ["memcpy" | "memmove" | "memset", ..] => {
-                return self.block_operation(words[0], call).map(|()| vec![]);
-            }
-            ["is", "fpclass", ..] => {
-                return self.each_lane(&arguments[..1], |this, args| {
-                    this.is_class(args[0], arguments[1].as_int().unwrap_or(0))
-                });
-            }
-            [operation, "with", "overflow", ..] => {
-                return self.with_overflow(operation, &arguments);
-            }
-            ["scmp" | "ucmp", ..] => {
-                return self
-                    .three_way(if words[0] == "scmp" { Arith::SLt } else { Arith::ULt }, call);
-            }
-            ["vector", "reduce", operation, ..]
-                if let (Some(arith), &[vector]) = (Arith::from_name(operation), &arguments[..]) =>
-            {
-                return Ok(self
-                    .parts(vector)?
-                    .into_iter()
-                    .reduce(|left, right| self.out.pure(arith, &[left, right]))
-                    .into_iter()
-                    .collect());
-            }
-            [function, ..] if C_MATHS.contains(&function) => {
-                return self
-                    .on_floats(call, &arguments, |this, args| this.call_maths(function, args));
-            }
-            ["fabs", ..] if call.ty().is_half() => {
-                return self.each_lane(&arguments, |this, args| {
-                    this.out.with_constant(Arith::And, args[0], 0x7fff)
-                });
-            }
-            [operation, "sat", ..] => (Arith::from_name(&format!("{operation}_sat")), 2),
-            ["trunc", ..] => (Some(Arith::FTrunc), 1),
-            ["nearbyint" | "roundeven", ..] => (Some(Arith::Rint), 1),
-            // Their second argument only says where the result may be poison.
-            ["abs" | "ctlz" | "cttz", ..] => (Arith::from_name(words[0]), 1),
-            _ => (Arith::from_name(words[0]), arguments.len()),
-        };
-        let arith = arith.ok_or_else(|| unsupported(call))?;
-        self.on_floats(call, &arguments[..operands], |this, args| {
-            this.out.emit(Op::Pure(arith, flags), this.out.ty(args[0]), args)
-        })
-    }
-
-    fn three_way(&mut self, less: Arith, call: Val) -> Result<Parts> {
-        let result = self.scalar(call.ty().scalar())?;
-        self.each_lane(&call.arguments(), |this, args| {
-            let [above, below] = [[args[1], args[0]], [args[0], args[1]]].map(|sides| {
-                let holds = this.out.pure(less, &sides);
-                this.out.cast(Arith::ZExt, holds, result)
-            });
-            this.out.pure(Arith::Sub, &[above, below])
-        })
-    }
-
-    /// The results, and then whether each overflowed.
-    fn with_overflow(&mut self, operation: &str, arguments: &[Val]) -> Result<Parts> {
-        let (sign, name) = operation.split_at(1);
-        let arith = Arith::from_name(name)
-            .ok_or_else(|| format!("llvm.{operation}.with.overflow is unknown"))?;
-        let extend = if sign == "s" { Arith::SExt } else { Arith::ZExt };
-        let results = self.each_lane(arguments, |this, args| this.out.pure(arith, args))?;
-        let overflows = self.each_lane(arguments, |this, args| {
-            let (result, double) = (
-                this.out.pure(arith, args),
-                Type::int(2 * this.out.func.bits(this.out.ty(args[0]))),
-            );
-            if sign == "u" && arith != Arith::Mul {
-                return this.out.pure(
-                    Arith::ULt,
-                    &if arith == Arith::Add { [result, args[0]] } else { [args[0], args[1]] },
-                );
-            }
-            let [left, right, wrapped] =
-                [args[0], args[1], result].map(|value| this.out.cast(extend, value, double));
-            let exact = this.out.pure(arith, &[left, right]);
-            this.out.pure(Arith::Ne, &[exact, wrapped])
-        })?;
-        Ok([results, overflows].concat())
-    }
-
-    /// `classes` has LLVM's bits: signalling and quiet NaN, then from negative to positive infinity.
-    fn is_class(&mut self, value: Value, classes: u64) -> Value {
-        let bits = self.out.to_bits(value);
-        let width = self.out.func.bits(self.out.ty(bits));
-        let fraction = [10, 23, 52][width.ilog2() as usize - 4];
-        let (sign, normal) = (1u64 << (width - 1), 1u64 << fraction);
-        let (infinity, quiet) = (sign - normal, sign - normal / 2);
-        // Each class is a range of the magnitude's bits.
-        let sizes = [(0, 1), (1, normal), (normal, infinity), (infinity, infinity + 1)];
-        let nans = [(0, (infinity + 1, quiet)), (1, (quiet, sign))]
-            .into_iter()
-            .flat_map(|(bit, range)| [(bit, 0, range), (bit, sign, range)]);
-        let numbers = sizes
-            .into_iter()
-            .enumerate()
-            .flat_map(|(rank, range)| [(6 + rank, 0, range), (5 - rank, sign, range)]);
-        let mut found = self.out.constant(Type::BOOL, 0);
-        for (_, sign, (start, end)) in
-            nans.chain(numbers).filter(|(bit, ..)| classes >> bit & 1 != 0)
-        {
-            let distance = self.out.with_constant(Arith::Sub, bits, (sign + start) as i64);
-            let inside = self.out.with_constant(Arith::ULt, distance, (end - start) as i64);
-            found = self.out.pure(Arith::Or, &[found, inside]);
-        }
-        found
     }
 }

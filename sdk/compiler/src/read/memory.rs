@@ -5,6 +5,7 @@ use crate::Result;
 use crate::llvm::{self, Opcode, Ty, TypeKind, Val};
 use crate::local::{LOCAL_ADDRESS_SPACE, is_local};
 use crate::opcodes::ATOMIC_UPDATES;
+use coprthr_abi::call::BLOCK_ALIGN;
 use coprthr_ssa::ir::{Access, Arith, Array, Atomic, Op, Ordering, Query, Type, Value};
 
 /// A copy or fill of more pieces than this calls the C library.
@@ -24,17 +25,29 @@ impl Reader<'_> {
         if !self.is_kernel {
             return Err("`__local` variables cannot be used here".into());
         }
-        let offset =
-            *self.locals.entry(owner).or_insert_with(|| {
-                // Arrays start on a cache line, so that whole vectors do not straddle two.
-                let offset = self
-                    .local_bytes
-                    .next_multiple_of(u64::from(align).max(if bytes >= 256 { 64 } else { 1 }));
-                self.local_bytes = offset.saturating_add(bytes);
-                offset
-            });
+        let (Array { bytes, align: assured }, wanted) = (room_for(bytes, align), align);
+        let offset = *self.locals.entry(owner).or_insert_with(|| {
+            // Arrays start on a cache line, so that whole vectors do not straddle two.
+            let offset = self
+                .local_bytes
+                .next_multiple_of(u64::from(assured).max(if bytes >= 256 { 64 } else { 1 }));
+            self.local_bytes = offset.saturating_add(bytes);
+            offset
+        });
         let memory = self.query(Query::LocalMemory);
-        Ok(self.out.offset(memory, offset as i64))
+        let start = self.out.offset(memory, offset as i64);
+        Ok(self.align_within_room(start, wanted))
+    }
+
+    /// The place of an object in what [`room_for`] asked for.
+    fn align_within_room(&mut self, start: Value, align: u32) -> Value {
+        if align as usize <= BLOCK_ALIGN {
+            return start;
+        }
+        let (bits, zero) = (self.out.to_bits(start), self.out.size(0));
+        let negated = self.out.pure(Arith::Sub, &[zero, bits]);
+        let gap = self.out.with_constant(Arith::And, negated, i64::from(align) - 1);
+        self.out.index(start, gap, 1)
     }
 
     pub(super) fn memory(&mut self, value: Val) -> Result<Parts> {
@@ -45,7 +58,8 @@ impl Reader<'_> {
                     .as_int()
                     .ok_or("an array's length is not constant; give it a fixed one")?;
                 let bytes = self.layout.size(value.allocated_type()).saturating_mul(count);
-                Ok(vec![self.out.func.add_array(Array { bytes, align: value.alignment() })])
+                let start = self.out.func.add_array(room_for(bytes, value.alignment()));
+                Ok(vec![self.align_within_room(start, value.alignment())])
             }
             Some(Opcode::LLVMGetElementPtr) => Ok(vec![self.element_address(value)?]),
             Some(Opcode::LLVMFence) => {
@@ -157,11 +171,12 @@ impl Reader<'_> {
     }
 
     fn store(&mut self, store: Val) -> Result<Parts> {
-        let (mut parts, address) = (self.parts(store.operand(0))?, self.single(store.operand(1))?);
-        let (ty, access) = (
-            store.operand(0).ty(),
-            Access { volatile: store.is_volatile(), ..Access::aligned(store.alignment()) },
-        );
+        let access = Access { volatile: store.is_volatile(), ..Access::aligned(store.alignment()) };
+        self.store_value(store.operand(1), store.operand(0), access).map(|()| vec![])
+    }
+
+    pub(super) fn store_value(&mut self, address: Val, value: Val, access: Access) -> Result<()> {
+        let (mut parts, address, ty) = (self.parts(value)?, self.single(address)?, value.ty());
         if let Some((piece, count)) = self.carrier(ty)? {
             parts = self.repack(&parts, piece, count);
         }
@@ -169,7 +184,7 @@ impl Reader<'_> {
             .into_iter()
             .zip(parts)
             .for_each(|((offset, _), part)| self.store_at(address, offset, part, access));
-        Ok(vec![])
+        Ok(())
     }
 
     fn load_at(&mut self, base: Value, offset: u64, ty: Type, access: Access) -> Value {
@@ -277,6 +292,12 @@ impl Reader<'_> {
             vec![old]
         })
     }
+}
+
+/// The scratch block has only so much alignment; an object that wants more gets room to move up.
+fn room_for(bytes: u64, align: u32) -> Array {
+    let assured = align.min(BLOCK_ALIGN as u32);
+    Array { bytes: bytes.saturating_add((align - assured).into()), align: assured }
 }
 
 /// Never more than the element's own size: host memory used in place need not suit a `float16`.

@@ -1,13 +1,17 @@
 //! Reads simplified LLVM IR into our own form. Each LLVM value becomes a list of scalars.
 
 mod arithmetic;
+mod assembly;
 mod calls;
 mod checks;
+mod intrinsics;
 mod memory;
 mod symbols;
+mod wide;
 
 use crate::Result;
 use crate::llvm::{self, BasicBlock, Layout, Module, Opcode, Ty, TypeKind, Val};
+use crate::mangling::source_name;
 use crate::prepare::Entry;
 use coprthr_abi::binary::Provider;
 use coprthr_abi::kernel::{ArgKind, KernelInfo};
@@ -96,7 +100,7 @@ fn read_function(function: Val, symbols: &mut Symbols) -> Result<Symbol> {
     let result = read().map_err(|reason| {
         format!(
             "in '{}', which is recursive or called through a pointer: {reason}",
-            function.name()
+            source_name(&function.name())
         )
     })?;
     Ok(Symbol::Function { body: reader.out.func, parameters, result })
@@ -150,11 +154,12 @@ impl<'a> Reader<'a> {
                         .map(|(_, ty)| self.out.emit(Op::Phi, ty, &[]))
                         .collect()
                 } else {
-                    self.operation(instruction)?
+                    self.operation(instruction).map_err(|reason| instruction.blame(reason))?
                 };
                 self.values.insert(instruction, parts);
             }
-            let exit = self.exit(block, &starts)?;
+            let exit =
+                self.exit(block, &starts).map_err(|reason| block.terminator().blame(reason))?;
             self.out.finish_block(exit);
         }
         for phi in phis {
@@ -197,6 +202,7 @@ impl<'a> Reader<'a> {
             LLVMCall => self.call(value),
             LLVMAlloca | LLVMGetElementPtr | LLVMLoad | LLVMStore | LLVMAtomicRMW
             | LLVMAtomicCmpXchg | LLVMFence => self.memory(value),
+            // Our form has no poison to freeze.
             LLVMFreeze | LLVMAddrSpaceCast => self.parts(value.operand(0)),
             LLVMExtractElement | LLVMInsertElement | LLVMShuffleVector | LLVMExtractValue
             | LLVMInsertValue => self.rearrangement(value),
@@ -335,8 +341,19 @@ impl<'a> Reader<'a> {
     }
 }
 
+/// Says what it is in the source's terms.
 fn unsupported(value: Val) -> String {
-    format!("this compiler cannot translate `{value}`")
+    let intrinsic = value.callee_name().and_then(|name| Some(name.split('.').nth(1)?.to_owned()));
+    let what = match (value.opcode(), intrinsic) {
+        (_, Some(name)) => format!("the compiler's built-in operation '{name}'"),
+        (Some(Opcode::LLVMCallBr), _) => "`asm goto`".into(),
+        (Some(Opcode::LLVMIndirectBr), _) => "a `goto` to a computed address".into(),
+        (Some(Opcode::LLVMVAArg), _) => "a variable number of arguments".into(),
+        (Some(Opcode::LLVMAtomicRMW), _) => "this kind of atomic update".into(),
+        _ if value.is_constant() => "a constant of this kind, such as a label's address,".into(),
+        _ => "this operation".into(),
+    };
+    format!("{what} cannot be used in a kernel")
 }
 
 /// The reachable blocks, each after one of its predecessors and so after all that dominate it.

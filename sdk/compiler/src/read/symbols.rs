@@ -4,7 +4,7 @@ use super::unsupported;
 use crate::Result;
 use crate::llvm::{Layout, Module, Opcode, Val};
 use crate::mangling::source_name;
-use coprthr_abi::binary::Provider;
+use coprthr_abi::binary::{Provider, SEGMENT_ALIGN};
 use coprthr_ssa::Map;
 use coprthr_ssa::ir::sign_extend;
 use coprthr_ssa::program::{Data, Pointer, Symbol};
@@ -62,10 +62,7 @@ impl Symbols {
         } else if self.allows_host && !name.starts_with("_Z") {
             self.table[number as usize] = Symbol::Import { name, provider: Provider::Host };
         } else {
-            return Err(format!(
-                "'{}' is used but not defined (symbol {name})",
-                source_name(&name)
-            ));
+            return Err(format!("'{}' is used but not defined", source_name(&name)));
         }
         Ok(number)
     }
@@ -84,6 +81,12 @@ impl Symbols {
         let bytes = self.layout.size(global.global_type());
         if bytes > MAX_VARIABLE_BYTES {
             return Err(format!("'{}' is over 1 GiB; use a buffer", global.name()));
+        }
+        if global.alignment() > SEGMENT_ALIGN {
+            return Err(format!(
+                "'{}' cannot be aligned to more than {SEGMENT_ALIGN} bytes",
+                global.name()
+            ));
         }
         let mut data = Data {
             bytes: vec![0; bytes as usize],

@@ -1,32 +1,12 @@
 //! Features of OpenCL C that the random kernels do not use.
 
+use crate::results::{each, results};
 use crate::support::{Arg, Program, buffer, host_levels, line, request, send, value};
 use coprthr_abi::binary::ProgramBinary;
 use coprthr_abi::call::ImageDescriptor;
 use coprthr_abi::kernel::ArgKind;
-use coprthr_abi::request::{Action, Dialect, Request, Source};
+use coprthr_abi::request::{Action, Request, Source};
 use coprthr_abi::target::{Arch, System, Target};
-
-/// What `body` leaves in `out[i]` for 111 work-items in groups of 37; the same in every back end.
-fn results(declarations: &str, body: &str) -> Vec<i32> {
-    let mut request = request(&format!(
-        "{declarations}\nkernel void k(global int *out) {{ int i = get_global_id(0), l = get_local_id(0); {body} }}"
-    ));
-    request.options.dialect = Dialect::OpenCl(300);
-    let run = |program: Program| {
-        let mut out = vec![0; 111];
-        program.run("k", line(111, 37), &mut [buffer(&mut out)]);
-        out
-    };
-    let mut all: Vec<_> = Program::build_every_way(&request).into_iter().map(run).collect();
-    all.dedup();
-    assert_eq!(all.len(), 1, "the levels disagree: {all:?}");
-    all.remove(0)
-}
-
-fn each(expected: impl Fn(i32) -> i32) -> Vec<i32> {
-    (0..111).map(expected).collect()
-}
 
 #[test]
 fn printf_runs_once_for_each_active_item_in_order() {

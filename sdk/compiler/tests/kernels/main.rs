@@ -1,12 +1,17 @@
 //! Compiles kernels with `clcc1`, runs them on this CPU and checks what they compute.
 
 mod addresses;
+mod barriers;
+mod dialects;
+mod extensions;
 mod halves;
+mod headers;
 mod knights_landing;
 mod language;
 mod maths;
 mod plain_c;
 mod portable;
 mod random;
+mod results;
 mod support;
 mod variables;

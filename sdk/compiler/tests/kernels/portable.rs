@@ -2,18 +2,21 @@
 
 use crate::support::{Program, buffer, line, request, send};
 use coprthr_abi::binary::ProgramBinary;
+use coprthr_abi::call::{PRINTF_IMPORT, TRAP_IMPORT};
 use coprthr_abi::portable::{C_FLAGS, Coprocessor, PortableC};
 use coprthr_abi::request::{Action, Dialect, Request, Source};
 use libloading::Library;
 use std::path::Path;
 use std::process::Command;
 
-/// The device's library, for one thread. `__coprthr_printf` is that of the loader.
+/// The device's library, for one thread. It prints and traps through the loader.
 const LIBRARY: &str = "
 u32 __coprthr_cas32(void *p, u32 old, u32 new) { return __sync_val_compare_and_swap((u32 *)p, old, new); }
 u64 __coprthr_cas64(void *p, u64 old, u64 new) { return __sync_val_compare_and_swap((u64 *)p, old, new); }
 void __coprthr_fence(void) {}
 void __coprthr_pause(void) {}
+void __coprthr_trap(void) { ((void (*)(void))TRAP)(); }
+u64 __coprthr_cycles(void) { return 0; }
 long double cbrtl(long double);
 double cbrt(double x) { return cbrtl(x); } /* glibc's misses OpenCL's bound. */
 int __coprthr_printf(void *sink, void *format, void *cells, uintptr_t count) {
@@ -36,9 +39,11 @@ pub fn translate(request: &Request, core: Coprocessor) -> PortableC {
 /// Builds the C for this machine.
 pub fn load(program: &PortableC) -> Library {
     let folder = tempfile::tempdir().unwrap();
-    let printf = coprthr_loader::runtime_import(coprthr_abi::call::PRINTF_IMPORT).unwrap();
-    let flags =
-        format!("{STRICT} -O1 -shared -fPIC -Wl,-Bsymbolic -DPRINTF={printf}u -o kernels.so -lm");
+    let [printf, trap] =
+        [PRINTF_IMPORT, TRAP_IMPORT].map(|name| coprthr_loader::runtime_import(name).unwrap());
+    let flags = format!(
+        "{STRICT} -O1 -shared -fPIC -Wl,-Bsymbolic -DPRINTF={printf}u -DTRAP={trap}u -o kernels.so -lm"
+    );
     compile("cc", &(program.source.clone() + LIBRARY), &flags, folder.path());
     // SAFETY: the library has no initialiser.
     unsafe { Library::new(folder.path().join("kernels.so")) }.unwrap()

@@ -1,7 +1,8 @@
 //! The environment variables that `clcc1` reads.
 
 use crate::support::{clcc1, request, send_to};
-use coprthr_abi::request::{CLANG_VARIABLE, DUMP_VARIABLE};
+use coprthr_abi::request::DUMP_VARIABLE;
+use coprthr_base::clang::VARIABLE as CLANG_VARIABLE;
 
 #[test]
 fn an_empty_variable_counts_as_unset() {

@@ -32,7 +32,8 @@ typedef struct Job {
     int (*print)(struct Job*, const char*, const u64*, size_t);
     void (*entry)(void*, Launch*, GroupRow*, void*);
     u64 id, groups, next_group, piece, threads, seated, finished, scratch_bytes;
-    int is_all_at_once;
+    int (*take_trap)(void); /* A binary may lack it. */
+    int is_all_at_once, has_trapped;
     Launch launch;
     char *args, *scratch;
     struct Job* next;
@@ -191,12 +192,16 @@ static void* work(void* unused)
                 run_groups(job, first, least(first + job->piece, job->groups), scratch);
 
         pthread_mutex_lock(&pool_lock);
+        job->has_trapped |= job->take_trap && job->take_trap();
         spare_workers++;
         is_last = ++job->finished == job->threads;
         pthread_mutex_unlock(&pool_lock);
         if (is_last) {
             fflush(stdout);
-            succeed(job->id, 0);
+            if (job->has_trapped)
+                fail(job->id, "the kernel called __builtin_trap()");
+            else
+                succeed(job->id, 0);
             free_job(job);
         }
     }
@@ -235,6 +240,7 @@ static void launch(const Request* request, const char* payload)
     if (job) {
         snprintf(name, sizeof name, "coprthr_kernel_%llu", (unsigned long long)request->words[1]);
         *(void**)&job->entry = dlsym(at(request->words[0]), name);
+        *(void**)&job->take_trap = dlsym(at(request->words[0]), "coprthr_take_trap");
         memcpy(&job->launch, payload, sizeof job->launch);
         job->launch.printf_sink = job;
         job->print = print;

@@ -60,7 +60,7 @@ fn compile(source: &str, flags: &str) -> Result<Compiled> {
         }
     };
     let [input, output] = ["card.c", "card.out"].map(|name| folder.join(name));
-    std::fs::write(&input, source).map_err(unwritable)?;
+    coprthr_base::files::write(&input, source).map_err(unwritable)?;
     let mut compiler = Command::new(&words[0]);
     compiler.args(&words[1..]).env_remove("LD_PRELOAD");
     match Path::new(&words[0]).file_stem().is_some_and(|name| name == "icc") {

@@ -5,6 +5,7 @@ pub mod cfg;
 pub mod idle;
 pub mod liveness;
 pub mod loops;
+pub mod overwritten;
 pub mod pressure;
 pub mod rare;
 pub mod shape;

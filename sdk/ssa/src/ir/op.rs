@@ -73,7 +73,8 @@ pub enum Op {
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Flags {
-    /// The result only matters if it does not overflow as a signed number.
+    /// The result only matters if it does not overflow as a signed number. If it does it wraps, and
+    /// may still be used in ways that do not matter, so no back end is given this promise.
     pub nsw: bool,
     /// Likewise as an unsigned number.
     pub nuw: bool,

@@ -17,6 +17,6 @@ pub use chains::batch_chains;
 pub use clean::clean;
 pub use private::{PrivateLayout, place_arrays};
 pub use promote::promote_variables;
-pub use regions::{NEXT_REGION, Region, split_at_barriers};
+pub use regions::{Region, split_at_barriers, states};
 pub use specialise::specialise;
 pub use stops::record_stops;

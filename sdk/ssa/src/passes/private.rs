@@ -22,10 +22,23 @@ impl PrivateLayout {
 
     /// This work-item's address in the storage at `offset`, where work-items are `pitch` apart.
     pub fn address(out: &mut Builder, offset: u64, pitch: u64) -> Value {
+        let place = Self::own_place(out);
+        Self::address_at(out, place, offset, pitch)
+    }
+
+    pub fn own_place(out: &mut Builder) -> [Value; 3] {
         let size_type = out.func.size_type();
-        let memory = out.func.leaf(Op::Query(Query::PrivateMemory, 0), Type::PTR);
-        let [slots, slot] =
-            [Query::Slots, Query::Slot].map(|query| out.func.leaf(Op::Query(query, 0), size_type));
+        [(Query::PrivateMemory, Type::PTR), (Query::Slots, size_type), (Query::Slot, size_type)]
+            .map(|(query, ty)| out.func.leaf(Op::Query(query, 0), ty))
+    }
+
+    /// As [`Self::address`], given the start of private memory, the number of slots, and a slot.
+    pub fn address_at(
+        out: &mut Builder,
+        [memory, slots, slot]: [Value; 3],
+        offset: u64,
+        pitch: u64,
+    ) -> Value {
         let storage = if offset == 0 { memory } else { out.index(memory, slots, offset as i64) };
         out.index(storage, slot, pitch as i64)
     }

@@ -30,6 +30,8 @@ pub enum Plan {
 pub enum Reason {
     TurnedOff,
     MayBlock,
+    /// This also leaves out every pass that a kernel can do without.
+    PassFailed,
     Irreducible,
     MaySpin,
     NoNeighbours,
@@ -41,6 +43,7 @@ impl fmt::Display for Reason {
         out.write_str(match self {
             Self::TurnedOff => "widening is turned off",
             Self::MayBlock => "it calls the host or polls memory, and may block",
+            Self::PassFailed => "the vectoriser failed on it",
             Self::Irreducible => "it has a loop with more than one entry",
             Self::MaySpin => "a loop waits on an atomic or volatile value, which could hang in lock-step",
             Self::NoNeighbours => "its groups are one work-item wide",

@@ -1,7 +1,7 @@
 //! The run-time tests behind strides that could not be proved.
 
 use super::Widener;
-use super::values::{Widened, without_promises};
+use super::values::Widened;
 use crate::analysis::shape::{Sign, Test};
 use crate::ir::{Across, Arith, Block, Scalar, Value};
 
@@ -31,11 +31,7 @@ impl Widener<'_> {
             Test::Ends(sign) => {
                 let lasts: Vec<Value> =
                     operands.iter().map(|&operand| self.last_lane(operand)).collect();
-                let actual = self.out.emit(
-                    without_promises(self.func[value].op),
-                    self.func[value].ty,
-                    &lasts,
-                );
+                let actual = self.out.emit(self.func[value].op, self.func[value].ty, &lasts);
                 let expected = self.last_lane(*result);
                 let (agree, in_range) =
                     (self.out.pure(Arith::Eq, &[actual, expected]), self.in_range(moving(), sign));

@@ -4,7 +4,7 @@ use super::Widener;
 use crate::Map;
 use crate::analysis::access::group_accesses;
 use crate::analysis::shape::{Shape, Test};
-use crate::ir::{Across, Arith, Block, Builder, Flags, Op, Scalar, Type, Value, Variable};
+use crate::ir::{Across, Arith, Block, Builder, Op, Scalar, Type, Value, Variable};
 
 /// A value in all lanes. A strided one may have both forms; the unused one is removed later.
 #[derive(Clone, Copy)]
@@ -178,12 +178,18 @@ impl Widener<'_> {
                 .iter()
                 .filter(|&&value| func[value].op != Op::Phi)
                 .flat_map(|&value| func[value].args.iter().copied());
+            // An access is widened from the base of its address.
+            let bases = func[block]
+                .insts
+                .iter()
+                .filter(|&&value| matches!(func[value].op, Op::Load(_) | Op::Store(_)))
+                .map(|&access| func.split_offset(func[access].args[0]).0);
             let passed_on = exit
                 .targets()
                 .iter()
                 .flat_map(|&target| func.phis(target))
                 .map(|phi| func[phi].incoming(block));
-            for value in own.chain(passed_on).chain(exit.operand()) {
+            for value in own.chain(bases).chain(passed_on).chain(exit.operand()) {
                 let Some(outermost) = structure.loops_left(value, block).last() else { continue };
                 if !self
                     .loop_results
@@ -270,34 +276,21 @@ impl Widener<'_> {
 
     fn scalar_copy(&mut self, value: Value, args: &[Value]) -> Value {
         let inst = &self.func[value];
-        match inst.op {
-            Op::Hint(_) => args[0],
-            op if self.shapes.of(value) == Shape::Uniform => self.out.emit(op, inst.ty, args),
-            // Lane 0 is active there, so this is just what the source computes for that work-item.
-            op if self
-                .shapes
-                .structure
-                .home(value)
-                .is_some_and(|home| self.shapes.has_entry_mask(home)) =>
-            {
-                self.out.emit(op, inst.ty, args)
-            }
-            op => self.out.emit(without_promises(op), inst.ty, args),
-        }
+        if let Op::Hint(_) = inst.op { args[0] } else { self.out.emit(inst.op, inst.ty, args) }
     }
 
     fn vector_copy(&mut self, value: Value, operands: &[Widened]) -> Value {
         let inst = &self.func[value];
         let mut args: Vec<Value> = operands.iter().map(|&operand| self.vector(operand)).collect();
         match inst.op {
-            Op::Hint(_) => return args[0],
+            Op::Hint(_) | Op::Pure(Arith::Likely, _) => return args[0],
             Op::Pure(Arith::Select, _) => args[0] = operands[0].as_uniform().unwrap_or(args[0]),
             Op::Index(scale) if let Some(index) = operands[1].as_uniform() => {
                 return self.index_uniformly(args[0], index, scale);
             }
             _ => {}
         }
-        self.out.emit(without_promises(inst.op), inst.ty.with_lanes(self.lanes), &args)
+        self.out.emit(inst.op, inst.ty.with_lanes(self.lanes), &args)
     }
 
     /// Keeps an address in the form that gather instructions take: one base and an index a lane.
@@ -319,13 +312,5 @@ impl Widener<'_> {
                 self.out.index(pointers, index, scale)
             }
         }
-    }
-}
-
-/// Inactive lanes compute too, on values that the source never promised anything about.
-pub(super) fn without_promises(op: Op) -> Op {
-    match op {
-        Op::Pure(arith, flags) => Op::Pure(arith, Flags { nsw: false, nuw: false, ..flags }),
-        op => op,
     }
 }

@@ -19,6 +19,7 @@
 #define EXCEPTION 2
 #define NOT_TOGETHER 3
 #define NO_SUCH_THREAD 4
+#define TRAPPED 5
 
 #ifndef __ASSEMBLER__
 #include <stdint.h>

@@ -21,6 +21,11 @@ static void __attribute__((noreturn)) stop(uint32_t outcome, uint32_t detail)
     __builtin_unreachable();
 }
 
+void __coprthr_trap(void) { stop(TRAPPED, 0); }
+
+/* Kernels do not run the timers, and clang gives 0 where there is no counter. */
+uint64_t __coprthr_cycles(void) { return 0; }
+
 void __coprthr_fence(void)
 {
     uint32_t token = ++job->fences;

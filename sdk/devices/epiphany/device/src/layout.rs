@@ -67,6 +67,7 @@ pub enum Outcome {
     Exception(u32),
     NotTogether,
     NoSuchThread(u32),
+    Trapped,
     /// Something wrote over the mailbox.
     Garbled,
 }
@@ -95,6 +96,7 @@ impl Mailbox {
             2 => Outcome::Exception(detail),
             3 => Outcome::NotTogether,
             4 => Outcome::NoSuchThread(detail),
+            5 => Outcome::Trapped,
             _ => Outcome::Garbled,
         };
         Self { outcome, asked, answered, format, cells, cell_count }

@@ -50,11 +50,27 @@ pub struct Shapes<'a> {
     worth_testing: Option<Set<Value>>,
     /// Blocks whose branch is a boundary test.
     boundary_tests: Set<Block>,
+    /// Values that vary whatever their operands are.
+    varying: Set<Value>,
 }
 
 impl<'a> Shapes<'a> {
     /// Runs twice: first with every guess, to see which lead to an address, then with only those.
     pub fn new(func: &'a Function, structure: &'a Structure, lanes: Lanes) -> Self {
+        Self::solved(func, structure, lanes, Set::default())
+    }
+
+    /// For [`Lanes::Group`], given some values that differ between work-items.
+    pub fn of_group(func: &'a Function, structure: &'a Structure, varying: Set<Value>) -> Self {
+        Self::solved(func, structure, Lanes::Group, varying)
+    }
+
+    fn solved(
+        func: &'a Function,
+        structure: &'a Structure,
+        lanes: Lanes,
+        varying: Set<Value>,
+    ) -> Self {
         let mut shapes = Self {
             func,
             structure,
@@ -66,6 +82,7 @@ impl<'a> Shapes<'a> {
             retreat: Retreat::new(func, structure),
             worth_testing: None,
             boundary_tests: Set::default(),
+            varying,
         };
         shapes.solve();
         if lanes != Lanes::Group {
@@ -218,7 +235,7 @@ impl<'a> Shapes<'a> {
         }
         let operands: Vec<Shape> =
             inst.args.iter().map(|&arg| self.seen_from(arg, block)).collect();
-        if inst.op.has_effect() {
+        if inst.op.has_effect() || self.varying.contains(&value) {
             return Shape::Varying;
         }
         if operands.iter().all(|&shape| shape == Shape::Uniform) {

@@ -72,6 +72,7 @@ fn is_boundary_condition(shapes: &Shapes<'_>, condition: Value, block: Block, de
     };
     match inst.op {
         _ if shapes.seen_from(condition, block).strided().is_some() => true,
+        Op::Pure(Arith::Likely, _) => true,
         Op::Pure(Arith::And | Arith::Or | Arith::Xor | Arith::Select, _) => {
             depth > 0
                 && inst

@@ -153,7 +153,7 @@ impl Build<'_> {
 
     fn write(&self, name: &str, text: &str) -> Result<(), String> {
         let path = self.folder.join(name);
-        std::fs::write(&path, text)
+        coprthr_base::files::write(&path, text)
             .map_err(|error| format!("cannot write {}: {error}", path.display()))
     }
 

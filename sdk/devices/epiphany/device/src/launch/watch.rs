@@ -51,6 +51,7 @@ fn check(outcome: Outcome, core_id: u32) -> Result<()> {
             which needs a launch with no more work-groups than cores"
             .into(),
         Outcome::NoSuchThread(thread) => format!("named thread {thread}, which the launch lacks"),
+        Outcome::Trapped => "called __builtin_trap()".into(),
         Outcome::Garbled => "had its mailbox overwritten; look for a write past a buffer".into(),
     };
     Err(ErrorKind::OutOfResources.because(format!("core {core_id:#05x} {what}")))

@@ -188,7 +188,10 @@ impl Link for EHal {
             false => (".srec", srec::write(segments).into_bytes()),
         };
         let file = tempfile::Builder::new().prefix("coprthr-").suffix(suffix).tempfile();
-        let file = file.and_then(|mut file| file.write_all(&program).map(|()| file));
+        let file = file.and_then(|mut file| {
+            coprthr_base::files::check_size_limit(program.len())?;
+            file.write_all(&program).map(|()| file)
+        });
         let file = file.map_err(|error| {
             failure(format!("cannot write a file for e-hal to load: {error}; set TMPDIR"))
         })?;

@@ -1,13 +1,16 @@
 //! The kernel's entry point: loops over groups, regions and work-items around the steps.
 
+mod regions;
+
 use crate::analysis::cfg::Cfg;
 use crate::analysis::shape::{Lanes, Shapes};
 use crate::analysis::structure::Structure;
 use crate::ir::{
-    Access, Across, Arith, Block, Builder, Call, Exit, Function, Op, Query, Type, Value, Variable,
+    Access, Across, Arith, Block, Builder, Exit, Function, Op, Query, Type, Value, Variable,
 };
+use crate::passes::Region;
 use crate::passes::copy::Copier;
-use crate::passes::{NEXT_REGION, Region};
+use crate::passes::states::ItemStates;
 use crate::plan::Plan;
 use crate::widen::{Bindings, widen};
 use crate::{Machine, Map};
@@ -28,6 +31,8 @@ pub enum Tiling {
 pub struct EntryPoint<'a> {
     pub regions: &'a [Region],
     pub plans: &'a [Plan],
+    /// `None` if the group is sure to keep together.
+    pub states: Option<&'a ItemStates>,
     pub tiling: Tiling,
     /// The work-items in every row of a tile, if that is known.
     pub row: Option<u32>,
@@ -173,56 +178,6 @@ impl Emitter<'_> {
                 self.bindings.leaves.insert((inst.op, inst.ty), value);
             }
         }
-    }
-
-    fn regions(&mut self) {
-        let entry = self.entry;
-        for func in entry.regions.iter().map(|region| &region.func) {
-            for inst in func.placed().map(|value| &func[value]) {
-                if let Op::Publish(number) = inst.op
-                    && !self.bindings.published.contains_key(&number)
-                {
-                    let zero = self.out.constant(func[inst.args[0]].ty, 0);
-                    self.bindings.published.insert(number, self.out.variable(zero));
-                }
-            }
-        }
-        let next = self.bindings.published.get(&NEXT_REGION).copied();
-        let starts: Vec<Block> = entry.regions.iter().map(|_| self.out.func.add_block()).collect();
-        let finished = self.out.func.add_block();
-        self.out.finish_block(Exit::Jump(starts[0]));
-        for ((region, plan), &start) in entry.regions.iter().zip(entry.plans).zip(&starts) {
-            self.out.switch_to(start);
-            // Read before any work-item publishes the next values.
-            for inst in &region.func.insts {
-                if let Op::Shared(number) = inst.op {
-                    let value = self.out.get(self.bindings.published[&number]);
-                    self.bindings.leaves.insert((inst.op, inst.ty), value);
-                }
-            }
-            next.into_iter().for_each(|next| self.out.clear(next));
-            self.rows(&region.func, plan);
-            if let Some(callee) = entry.stops_callee.filter(|_| !region.successors.is_empty()) {
-                self.check_stops(callee, finished);
-            }
-            for (&successor, next) in region.successors.iter().zip(next.into_iter().cycle()) {
-                let chosen = self.out.get(next);
-                let elsewhere = self.out.with_constant(Arith::Ne, chosen, successor as i64);
-                self.out.continue_if(elsewhere, starts[successor]);
-            }
-            self.out.finish_block(Exit::Jump(finished));
-        }
-        self.out.switch_to(finished);
-    }
-
-    fn check_stops(&mut self, callee: Op, finished: Block) {
-        let mut args = vec![self.out.func.leaf(callee, Type::PTR)];
-        args.extend([Query::Launch, Query::PrivateMemory].map(|query| self.answer(query, 0)));
-        args.extend([0, 1, 2].map(|dim| self.answer(Query::GroupId, dim)));
-        let call = Op::Call(Call { variadic_after: None, pure: false });
-        let verdict = self.out.emit(call, self.out.func.size_type(), &args);
-        let may_go_on = self.out.with_constant(Arith::Ne, verdict, 0);
-        self.out.continue_if(may_go_on, finished);
     }
 
     fn rows(&mut self, region: &Function, plan: &Plan) {

@@ -1,11 +1,17 @@
 //! COPRTHR's second dialect: C with OpenCL's vector types and built-ins, where `__kernel` and
 //! `__global` are optional and the system's headers and functions can be used.
 
-use crate::clang::Device;
+mod literals;
+mod shifts;
+
+pub use shifts::WARNINGS;
+
+use super::habits::Habits;
+use crate::clang::{Attempt, Device, Job};
 use crate::llvm::{self, Val};
 use crate::{Result, signature};
 use coprthr_abi::portable::Coprocessor;
-use coprthr_abi::request::{BuildOptions, Source};
+use coprthr_abi::request::{BuildOptions, EXTENSIONS, Source};
 use coprthr_abi::target::{Arch, System};
 use std::fmt::Write;
 use std::path::Path;
@@ -51,6 +57,10 @@ const LEFT_TO_LIBC: [(&str, &str); 9] = [
     ("double remquo(double ", "double remquo(double, double, int *);"),
 ];
 
+/// OpenCL C's, which the condition makes the better of the two that take an `int`.
+const UNSIGNED_ABS: &str =
+    "__attribute__((overloadable, enable_if(1, \"\"))) uint abs(int) __asm__(\"_Z3absi\");\n";
+
 pub fn is_written_for_sdk(source: &Source, options: &BuildOptions) -> bool {
     options.clang_flags.iter().any(|flag| flag.starts_with("-D__STDCL__"))
         || ["stdcl.h", "coprthr.h"].iter().any(|header| includes(source, header))
@@ -85,7 +95,7 @@ pub fn is_likely(bitcode: Option<&[u8]>, log: &str) -> Result<bool> {
 pub fn headers() -> Vec<Source> {
     let header = |name: &str, text: &str| Source { name: name.into(), text: text.into() };
     vec![
-        header("coprthr.h", include_str!("../dialect/coprthr.h")),
+        header("coprthr.h", include_str!("../../../dialect/coprthr.h")),
         header("coprthr_thread.h", "#include <coprthr.h>\n"),
         header("stdcl.h", ""),
     ]
@@ -112,8 +122,14 @@ pub fn flags(Device { target, core, .. }: Device) -> Vec<String> {
     language.split(' ').chain(system.split(' ')).map(String::from).collect()
 }
 
-pub fn prelude() -> String {
-    let mut text = String::from(include_str!("../dialect/plain_c.h"));
+/// `base` includes clang's header of OpenCL C's types.
+pub fn prelude(base: &str, habits: Habits) -> String {
+    let mut text = String::from(include_str!("../../../dialect/plain_c.h"));
+    let extensions = EXTENSIONS.iter().filter(|name| !name.contains("image"));
+    text.extend(extensions.map(|name| format!("#define {name} 1\n")).chain([base.into()]));
+    if !habits.declares_abs {
+        text += UNSIGNED_ABS;
+    }
     // C allows one overload without the attribute, so these agree with a later `<math.h>`.
     let mut taken: Vec<String> = LEFT_TO_LIBC.iter().map(|(start, _)| start.to_string()).collect();
     for (count, name) in
@@ -150,4 +166,37 @@ pub fn prelude() -> String {
         }
     }
     text
+}
+
+/// Gives what C and OpenCL C both have its meaning in OpenCL C. `attempt` is that of the job as it
+/// stands, so that diagnostics quote the source as it was written.
+pub fn with_opencl_meaning(job: &Job, mut attempt: Attempt) -> Result<Attempt> {
+    let has_long_shifts = attempt.log.lines().any(shifts::is_warning);
+    if let Some(mut text) = job.run(&["-E"], &job.text())?.output {
+        let splats = literals::splats(&text);
+        let has_splats = !splats.is_empty();
+        insert(&mut text, splats);
+        if has_long_shifts {
+            shifts::mask_constant_counts(job, &mut text)?;
+        }
+        if has_splats || has_long_shifts {
+            let Attempt { output, log, .. } = job.compile(&text)?;
+            let is_outdated = has_long_shifts || output.is_some() != attempt.output.is_some();
+            let log = if is_outdated { log } else { attempt.log };
+            attempt = Attempt { output, log, ..attempt };
+        }
+    }
+    let output = attempt.output.as_deref().map(shifts::mask_counts).transpose()?;
+    Ok(Attempt { output, ..attempt })
+}
+
+/// Each addition comes with its offset in the text as it is now.
+fn insert(text: &mut Vec<u8>, mut additions: Vec<(usize, String)>) {
+    additions.sort_by_key(|(at, _)| *at);
+    let (old, mut done) = (std::mem::take(text), 0);
+    for (at, addition) in additions {
+        text.extend(old[done..at].iter().chain(addition.as_bytes()));
+        done = at;
+    }
+    text.extend(&old[done..]);
 }

@@ -1,0 +1,49 @@
+//! What a program's own text says about how it must be compiled.
+
+use super::tokens::tokens;
+
+#[derive(Clone, Copy, Default, PartialEq)]
+pub struct Habits {
+    /// It may have `overloadable` functions of its own.
+    pub overloads: bool,
+    /// It has `extern inline`, so it counts on C99's rules for inline functions.
+    pub extern_inline: bool,
+    /// It declares C's `abs`, whose result is signed, itself or through `<stdlib.h>`.
+    pub declares_abs: bool,
+    /// It has `long long` values. OpenCL C reserves the type, and clang gives it 128 bits there.
+    pub long_long: bool,
+    /// It names a type, other than a pointer, that is in local memory.
+    pub local_typedef: bool,
+}
+
+impl Habits {
+    /// Adds those of one text. It is not preprocessed, so a habit may be one that does not count.
+    pub fn read(&mut self, text: &[u8]) {
+        let text = String::from_utf8_lossy(text);
+        let tokens: Vec<&str> = tokens(&text).collect();
+        let is_inline = |word: &str| word.trim_matches('_') == "inline";
+        for at in 0..tokens.len() {
+            match tokens[at..] {
+                ["overloadable" | "__overloadable__", ..] => self.overloads = true,
+                ["extern", word, ..] | [word, "extern", ..] if is_inline(word) => {
+                    self.extern_inline = true
+                }
+                ["int", "abs", "(", ..] | ["<", "stdlib", ".", "h", ">", ..] => {
+                    self.declares_abs = true
+                }
+                ["long", "long", ..] | ["long", "unsigned" | "signed" | "int", "long", ..] => {
+                    self.long_long = true
+                }
+                ["typedef", ref rest @ ..] => {
+                    let mut head = rest.iter().take_while(|token| !matches!(**token, ";" | "{"));
+                    let is_local = head.by_ref().any(|word| matches!(*word, "local" | "__local"));
+                    self.local_typedef |= is_local && head.all(|token| *token != "*");
+                }
+                [number, ..] if number.starts_with(|first: char| first.is_ascii_digit()) => {
+                    self.long_long |= number.contains("ll") || number.contains("LL")
+                }
+                _ => {}
+            }
+        }
+    }
+}

@@ -1,0 +1,60 @@
+//! Gives plain C's shifts the meaning that they have in OpenCL C, where only as many low bits of
+//! the count are used as the shifted type needs. C leaves a greater count undefined.
+
+use crate::Result;
+use crate::clang::Job;
+use crate::llvm::{self, Builder, Opcode};
+
+/// By these clang tells of the constant counts that it has already folded in its own way.
+pub const WARNINGS: [&str; 2] = ["-Wshift-count-overflow", "-Wshift-count-negative"];
+const FIND_RANGES: [&str; 5] = [
+    "-fsyntax-only",
+    "-ferror-limit=0",
+    "-fdiagnostics-print-source-range-info",
+    "-Xclang",
+    "-fno-diagnostics-use-presumed-location",
+];
+
+pub fn is_warning(line: &str) -> bool {
+    WARNINGS.iter().any(|warning| line.ends_with(&format!("{warning}]")))
+}
+
+/// In preprocessed text. The warning does not give the type's width, so each count is cut until it fits.
+pub fn mask_constant_counts(job: &Job, text: &mut Vec<u8>) -> Result<()> {
+    for mask in [127, 63, 31] {
+        let ends = text.iter().zip(1..).filter(|(byte, _)| **byte == b'\n').map(|(_, next)| next);
+        let line_starts: Vec<usize> = [0].into_iter().chain(ends).collect();
+        let closing = format!(") & {mask})");
+        let mut insertions = vec![];
+        for warning in job.run(&FIND_RANGES, text)?.log.lines().filter(|line| is_warning(line)) {
+            let places = count_range(warning).into_iter().flatten();
+            let offsets = places.map(|(line, column)| line_starts[line - 1] + column - 1);
+            insertions.extend(offsets.zip(["((".into(), closing.clone()]));
+        }
+        super::insert(text, insertions);
+    }
+    Ok(())
+}
+
+/// Lines and columns, from `<stdin>:9:20:{9:23-9:25}: warning: ...`.
+fn count_range(warning: &str) -> Option<[(usize, usize); 2]> {
+    let range = warning.strip_prefix("<stdin>:")?.split_once('{')?.1.split_once('}')?.0;
+    let numbers = range.split([':', '-']).map(|number| number.parse().ok());
+    match numbers.collect::<Option<Vec<usize>>>()?[..] {
+        [line, column, end_line, end_column] => Some([(line, column), (end_line, end_column)]),
+        _ => None,
+    }
+}
+
+/// Those that are left for run time.
+pub fn mask_counts(bitcode: &[u8]) -> Result<Vec<u8>> {
+    let (module, out) = (llvm::parse(bitcode)?, Builder::new());
+    for shift in llvm::functions(&module).flat_map(llvm::Val::instructions) {
+        if matches!(shift.opcode(), Some(Opcode::LLVMShl | Opcode::LLVMLShr | Opcode::LLVMAShr)) {
+            out.insert_before(shift);
+            let bits = shift.ty().scalar().int_bits();
+            shift.set_operand(1, out.by(Opcode::LLVMURem, shift.operand(1), bits.into()));
+        }
+    }
+    Ok(llvm::to_bitcode(&module))
+}

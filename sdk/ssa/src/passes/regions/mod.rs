@@ -1,0 +1,161 @@
+//! Cuts a kernel at its barriers.
+//!
+//! A region is all that a work-item can run from the start, or from one barrier, up to the next
+//! barrier it meets. Regions overlap where control flow does. Each says which region follows, so
+//! barriers may stand in loops and branches.
+
+mod crossings;
+pub mod states;
+
+use super::copy::Copier;
+use super::{PrivateLayout, canonicalise, clean, promote_variables};
+use crate::Map;
+use crate::analysis::cfg::reverse_post_order;
+use crate::analysis::loops::Irreducible;
+use crate::analysis::structure::Structure;
+use crate::ir::{Block, Builder, Exit, Function, Op, Type, Value};
+use crossings::{Barrier, Crossing, plan_barriers};
+use states::{ItemStates, NEXT_REGION, load_item, store_item};
+
+pub struct Region {
+    pub func: Function,
+    /// The regions that can follow this one.
+    pub successors: Vec<usize>,
+}
+
+/// Region 0 is the start of the kernel, and region `n` follows the `n`th barrier.
+pub fn split_at_barriers(
+    mut func: Function,
+    layout: &mut PrivateLayout,
+) -> Result<(Vec<Region>, Option<ItemStates>), Irreducible> {
+    end_blocks_at_barriers(&mut func);
+    canonicalise(&mut func);
+    let blocks: Vec<Block> =
+        func.block_ids().filter(|&block| ends_at_barrier(&func, block)).collect();
+    if blocks.is_empty() {
+        return Ok((vec![Region { func, successors: vec![] }], None));
+    }
+    let (barriers, states) = plan_barriers(&func, &Structure::new(&func)?, &blocks, layout);
+    let starts = std::iter::once(None).chain(barriers.iter().map(Some));
+    Ok((starts.map(|start| extract(&func, &barriers, start, states.as_ref())).collect(), states))
+}
+
+fn ends_at_barrier(func: &Function, block: Block) -> bool {
+    func[block].insts.last().is_some_and(|&last| func[last].op == Op::Barrier)
+}
+
+fn end_blocks_at_barriers(func: &mut Function) {
+    let mut pending: Vec<Block> = func.block_ids().collect();
+    while let Some(block) = pending.pop() {
+        let Some(at) = func[block].insts.iter().position(|&value| func[value].op == Op::Barrier)
+        else {
+            continue;
+        };
+        let resume = func.add_block();
+        func[resume].insts = func[block].insts.split_off(at + 1);
+        let exit = std::mem::replace(&mut func[block].exit, Exit::Jump(resume));
+        func[resume].exit = exit;
+        exit.targets().iter().for_each(|&target| func.rename_predecessor(target, block, resume));
+        pending.push(resume);
+    }
+}
+
+fn extract(
+    kernel: &Function,
+    barriers: &[Barrier],
+    start: Option<&Barrier>,
+    states: Option<&ItemStates>,
+) -> Region {
+    let mut out = Builder::new(Function::new(kernel.pointer_bits));
+    let mut copier = Copier::new(kernel);
+    if let (Some(states), Some(start)) = (states, start) {
+        let matched = start.crossings.iter().filter_map(|&(value, crossing)| match crossing {
+            Crossing::Matched(offset, number) => {
+                Some((offset, out.func.leaf(Op::Shared(number), kernel[value].ty)))
+            }
+            _ => None,
+        });
+        let matched = Vec::from_iter(matched);
+        states.admit(&mut out, &matched);
+    }
+    let mut restored: Map<Value, (Value, Crossing)> = Map::default();
+    for &(value, crossing) in start.iter().flat_map(|barrier| &barrier.crossings) {
+        let copy = restore(&mut out, kernel, &copier, value, crossing);
+        copier.carried.insert(value, out.variable(copy));
+        restored.insert(value, (copy, crossing));
+    }
+    let first = start.map_or(Function::ENTRY, |barrier| barrier.resume);
+    let first_copy = copier.block(&mut out, first);
+    out.finish_block(Exit::Jump(first_copy));
+
+    let mut successors = vec![];
+    // Each save that is needless if it writes back the value that was restored.
+    let mut maybe_needless: Vec<(Value, Value)> = vec![];
+    for block in reverse_post_order(kernel, first, |block| !ends_at_barrier(kernel, block)) {
+        copier.body(&mut out, block, |out, value, args| match kernel[value].op {
+            Op::Barrier => out.constant(Type::VOID, 0),
+            op => out.emit(op, kernel[value].ty, args),
+        });
+        let Some(number) = barriers.iter().position(|barrier| barrier.block == block) else {
+            if let (Some(states), Exit::Return(_)) = (states, kernel[block].exit) {
+                states.set_returned(&mut out);
+            }
+            copier.exit(&mut out, block);
+            continue;
+        };
+        for &(value, crossing) in &barriers[number].crossings {
+            let copy = copier.value(&mut out, value);
+            if let Some(save) = save(&mut out, copy, crossing)
+                && let Some(&(original, _)) =
+                    restored.get(&value).filter(|&&(_, earlier)| earlier == crossing)
+            {
+                maybe_needless.push((save, original));
+            }
+        }
+        states.iter().for_each(|states| states.set_waiting(&mut out, number + 1));
+        let next = out.constant(Type::I32, number as i64 + 1);
+        out.emit(Op::Publish(NEXT_REGION), Type::VOID, &[next]);
+        successors.push(number + 1);
+    }
+    let mut func = out.func;
+    promote_variables(&mut func);
+    maybe_needless.retain(|&(save, original)| func[save].args.last() == Some(&original));
+    func.replace(&maybe_needless.into_iter().collect());
+    clean(&mut func);
+    canonicalise(&mut func);
+    Region { func, successors }
+}
+
+fn restore(
+    out: &mut Builder,
+    kernel: &Function,
+    copier: &Copier<'_>,
+    value: Value,
+    crossing: Crossing,
+) -> Value {
+    let inst = &kernel[value];
+    match crossing {
+        Crossing::Recomputed => {
+            let args: Vec<Value> = inst.args.iter().map(|&arg| copier.value(out, arg)).collect();
+            out.emit(inst.op, inst.ty, &args)
+        }
+        Crossing::Shared(number) | Crossing::Matched(_, number) => {
+            out.func.leaf(Op::Shared(number), inst.ty)
+        }
+        Crossing::PerItem(offset, stride) => {
+            let loaded = load_item(out, offset, inst.ty);
+            stride.map_or(loaded, |stride| out.emit(Op::Hint(stride), inst.ty, &[loaded]))
+        }
+    }
+}
+
+fn save(out: &mut Builder, value: Value, crossing: Crossing) -> Option<Value> {
+    match crossing {
+        Crossing::Recomputed => None,
+        Crossing::Shared(number) => Some(out.emit(Op::Publish(number), Type::VOID, &[value])),
+        Crossing::PerItem(offset, _) | Crossing::Matched(offset, _) => {
+            store_item(out, offset, value);
+            out.func[out.block()].insts.last().copied()
+        }
+    }
+}
