@@ -175,6 +175,10 @@ fn a_compilation_s_files_are_kept_until_they_are_cleared() {
         .says("kernel.s\n");
     work.run(&format!("{}; ls | wc -l", run("-t"))).prints("1\n3\n");
     work.run(&format!("{}; ls | cut -c1-3", run("-T"))).prints("1\nmin\nxcl\n");
+    // What only looks like ours stays: a folder, a saved copy, and a link to one.
+    let line = "cd new*/folder; cp -R xcl* xclSAVED; mkdir xclip xcl123456; echo x >xclip/log; ln -s xclSAVED xclink";
+    work.run(&format!("{line}; cldebug -T . true; ls; test -s xclSAVED/kernel.cl"))
+        .prints("mine\nxcl123456\nxclSAVED\nxclink\nxclip\n");
 }
 
 #[test]

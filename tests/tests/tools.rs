@@ -121,6 +121,43 @@ fn strong_binding_makes_a_misspelt_kernel_a_link_error() {
 }
 
 #[test]
+fn binding_without_a_kernel_is_an_error() {
+    let Some(work) = start() else { return };
+    work.write("none.cl", "static int twice(int x) { return 2 * x; }\n");
+    work.write("hidden.cl", "#ifdef ON\n__kernel void k(__global int* a) { *a = 1; }\n#endif\n");
+    for line in ["clcc -k none.cl", "clcc -k hidden.cl", "clcc -k -s hidden.cl", "clld -k /bin/sh"]
+    {
+        let outcome = work.on(Platform::Ours).run(&format!("{line} -o k.o"));
+        outcome.exits(255).complains("-k has nothing to bind");
+    }
+    let work = work.on(Platform::Ours);
+    work.run("test ! -e k.o; clcc none.cl").succeeds().complains("warning: no kernel was found");
+    work.run("clcc -k -s -DON none.cl hidden.cl -o k.o").prints("");
+    work.run("clld -b k.o").exits(255).complains("would link and not run");
+    work.write("bad.cl", "__kernel void k() { oops; }\n");
+    work.run("clcc -s bad.cl").succeeds().complains("no platform here compiles").complains("oops");
+}
+
+#[test]
+fn a_failed_write_leaves_the_old_output_or_none() {
+    let Some(work) = start() else { return };
+    let work = work.env("OCL_ICD_VENDORS", "home");
+    work.run("mkdir out; clcc -s shift.cl; echo old >out/old; ln -s old out/link").succeeds();
+    for tool in ["clcc -s shift.cl -o", "clcc -s shift.cl -o out/k.o -MD -MF", "clld shift.o -o"] {
+        for output in ["out/new", "out/old", "out/link"] {
+            let outcome = work.run(&format!("ulimit -f 0; {tool} {output}"));
+            outcome.exits(255).complains(&format!("cannot write '{output}'"));
+        }
+    }
+    work.run("ls -A out; cat out/link").prints("link\nold\nold\n");
+    work.run("clnm shift.o >/dev/full").exits(255).complains("No space left");
+    work.run("clld shift.o -o /dev/full").exits(255).complains("No space left");
+    work.run("umask 027; clld shift.o -o out/link; test -L out/link; stat -c %a out/old")
+        .prints("640\n");
+    work.run("clld shift.o -o /dev/stdout | cmp - out/old").prints("");
+}
+
+#[test]
 fn kernels_live_in_the_executable_and_in_several_libraries_at_once() {
     let Some(work) = start() else { return };
     let line = "value=0; for name in own first second later; do value=$((value + 1))

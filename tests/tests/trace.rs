@@ -254,6 +254,18 @@ fn threads_and_children_write_whole_lines_and_share_one_summary() {
 }
 
 #[test]
+fn an_output_that_could_not_be_written_whole_is_an_error_and_is_moved_aside() {
+    let Some(work) = build("$CC crowd.c -locl") else { return };
+    for option in ["-o", "--timeline"] {
+        let line = format!("cltrace {option} out sh -c 'trap \"\" XFSZ; ulimit -f 1; ./a.out'");
+        work.run(&line).exits(125).complains("what was written is in out.partial");
+        work.run("test ! -e out; test -s out.partial; rm out.partial").succeeds();
+    }
+    work.run("cltrace -c ./a.out >/dev/full").exits(125).complains("No space left");
+    work.run("cltrace -o out --timeline ./out true").exits(125).complains("the same file");
+}
+
+#[test]
 fn the_command_keeps_its_arguments_status_and_signals() {
     let Some(work) = build("mkdir tmp") else { return };
     let work = work.env("TMPDIR", work.path("tmp"));

@@ -1,5 +1,5 @@
 //! What every library and tool of the SDK shares: the settings chosen by `configure`, the
-//! `clmesg` log, and where the rest of the installed tree is.
+//! `clmesg` log, where the rest of the installed tree is, and what may be trusted.
 
 pub mod check;
 pub mod clang;
@@ -8,3 +8,4 @@ pub mod files;
 pub mod headers;
 pub mod layout;
 pub mod message;
+pub mod trust;

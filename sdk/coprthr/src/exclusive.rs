@@ -4,6 +4,7 @@
 use crate::error::{Result, ensure, failure};
 use crate::handles::Handle;
 use crate::memory::Block;
+use coprthr_base::trust::{open_regular_in_place, variable};
 use coprthr_runtime::lock;
 use std::fs::{File, TryLockError};
 use std::io::{self, ErrorKind};
@@ -93,18 +94,19 @@ impl DeviceLock {
         // All users must meet in one place, which `TMPDIR` need not be.
         let is_shared = cfg!(all(unix, not(target_os = "android")));
         let usual = || if is_shared { "/tmp".into() } else { std::env::temp_dir() };
-        let chosen = std::env::var_os("COPRTHR_LOCK_DIR").filter(|folder| !folder.is_empty());
+        let chosen = variable("COPRTHR_LOCK_DIR");
         let path =
             chosen.map_or_else(usual, PathBuf::from).join(format!("coprthr-{}.lock", self.name));
         let unusable = |error: io::Error| {
             failure!(
                 EIO,
-                "cannot lock {}: {error}; set COPRTHR_LOCK_DIR to a writable folder",
+                "cannot lock {}: {error}; remove it, or set COPRTHR_LOCK_DIR to a writable folder",
                 path.display()
             )
         };
         let file = match File::create_new(&path) {
-            Err(error) if error.kind() == ErrorKind::AlreadyExists => File::open(&path),
+            // Any user may have put anything there.
+            Err(error) if error.kind() == ErrorKind::AlreadyExists => open_regular_in_place(&path),
             created => created.and_then(readable_by_all),
         };
         let file = file.map_err(unusable)?;

@@ -4,7 +4,7 @@ use crate::command::{Failure, Line, Tool, flag};
 use coprthr_abi::check::{self, Event};
 use std::collections::BTreeSet;
 use std::io::{self, ErrorKind};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::{Command, ExitStatus};
 
 pub const TOOL: Tool = Tool {
@@ -64,22 +64,11 @@ fn work_folder(line: &Line) -> Result<Option<PathBuf>, Failure> {
     let prepare = || {
         std::fs::create_dir_all(&folder)?;
         if line.has("-T") {
-            remove_earlier_work(&folder)?;
+            coprthr_cc::kept::remove_all_in(&folder)?;
         }
         std::path::absolute(&folder).map(Some)
     };
     prepare().map_err(|error| format!("cannot use '{}': {error}", folder.display()).into())
-}
-
-fn remove_earlier_work(folder: &Path) -> io::Result<()> {
-    for entry in folder.read_dir()? {
-        let entry = entry?;
-        let is_ours = entry.file_name().to_string_lossy().starts_with(coprthr_cc::kept::PREFIX);
-        if is_ours && entry.file_type()?.is_dir() {
-            std::fs::remove_dir_all(entry.path())?;
-        }
-    }
-    Ok(())
 }
 
 #[cfg(unix)]
@@ -105,7 +94,7 @@ fn run_checked(mut command: Command) -> io::Result<u8> {
         libc::signal(libc::SIGINT, libc::SIG_IGN);
     }
     let status = shell_status(child.wait()?);
-    let is_clean = summarise(&std::fs::read_to_string(log.path())?);
+    let is_clean = summarise(&io::read_to_string(log.as_file())?);
     Ok(if status == 0 && !is_clean { 1 } else { status })
 }
 

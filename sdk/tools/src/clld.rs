@@ -56,11 +56,15 @@ pub fn run(line: &Line) -> Result<(), Failure> {
         program.binaries.retain(is_kept);
         program.source.take_if(|_| line.has("-b"));
         if program.source.is_none() && program.binaries.is_empty() {
-            TOOL.complain(format_args!(
-                "warning: '{}' is left with neither source nor a binary",
-                program.name
-            ));
+            let loss = format!("'{}' is left with neither source nor a binary", program.name);
+            if program.strong && !program.kernels.is_empty() {
+                return Err(format!("{loss}, so its kernels would link and not run").into());
+            }
+            TOOL.complain(format_args!("warning: {loss}"));
         }
+    }
+    if line.has("-k") && bundle.programs.iter().all(|program| program.kernels.is_empty()) {
+        return Err("-k has nothing to bind: no input has a kernel".into());
     }
     warn_of_shared_names(&bundle);
     if line.has("-v") {

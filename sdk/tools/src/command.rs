@@ -7,6 +7,10 @@ use std::fmt::Write as _;
 use std::io::Write as _;
 use std::path::PathBuf;
 use std::process::ExitCode;
+use std::sync::OnceLock;
+
+/// Why standard output is incomplete.
+static LOST_OUTPUT: OnceLock<std::io::Error> = OnceLock::new();
 
 pub struct Tool {
     pub name: &'static str,
@@ -49,7 +53,11 @@ impl<T: Into<String>> From<T> for Failure {
 
 /// Prints a line. A reader that has gone away, as `head` does, is not an error.
 pub fn say(line: impl std::fmt::Display) {
-    let _ = writeln!(std::io::stdout(), "{line}");
+    if let Err(error) = writeln!(std::io::stdout(), "{line}")
+        && error.kind() != std::io::ErrorKind::BrokenPipe
+    {
+        let _ = LOST_OUTPUT.set(error);
+    }
 }
 
 impl Line {
@@ -76,7 +84,11 @@ impl Tool {
             } else {
                 run(&line)?;
             }
-            Ok(())
+            let lost = LOST_OUTPUT.get();
+            lost.map_or(
+                Ok(()),
+                |error| Err(format!("cannot write standard output: {error}").into()),
+            )
         });
         let Err(failure) = outcome else { return ExitCode::SUCCESS };
         if !failure.message.is_empty() {

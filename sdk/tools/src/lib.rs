@@ -11,3 +11,4 @@ pub mod clnm;
 pub mod command;
 mod filter;
 mod objects;
+mod output;

@@ -1,6 +1,7 @@
 //! Reading and writing the tools' files, with their exit statuses.
 
 use crate::command::Failure;
+use crate::output;
 use coprthr_clelf::Bundle;
 use coprthr_clelf::container::{self, Contents, Error, Machine};
 use std::io;
@@ -28,6 +29,6 @@ pub fn write(path: &Path, machine: Machine, bundle: &Bundle) -> Result<(), Failu
 }
 
 pub fn write_file(path: &Path, bytes: &[u8]) -> Result<(), Failure> {
-    std::fs::write(path, bytes)
+    output::write(path, bytes)
         .map_err(|error| format!("cannot write '{}': {error}", path.display()).into())
 }

@@ -24,7 +24,8 @@ enum Backend {
 
 pub struct Built {
     pub code: Vec<u8>,
-    pub kernels: Vec<String>,
+    /// `None` for an absent device, which has no kernel objects.
+    pub kernels: Option<Vec<String>>,
     pub log: String,
 }
 
@@ -135,8 +136,7 @@ fn build_on(group: &Group, name: &str, text: &[u8], options: &str) -> stdcl::Res
     if code.is_empty() {
         return Err(Error::invalid("the driver built the program but gives no binary"));
     }
-    // An absent device has no kernel objects.
-    Ok(Built { code, kernels: program.kernel_names().unwrap_or_default(), log: program.log })
+    Ok(Built { code, kernels: program.kernel_names().ok(), log: program.log })
 }
 
 fn build_across(
@@ -150,5 +150,5 @@ fn build_across(
     let built = target.compile(source, &options).map_err(|error| error.to_string())?;
     let Some(binary) = built.binary else { return Err(built.log) };
     let kernels = kernel_names(&binary.bytes).map_err(|error| error.to_string())?;
-    Ok(Built { code: binary.bytes.to_vec(), kernels, log: built.log })
+    Ok(Built { code: binary.bytes.to_vec(), kernels: Some(kernels), log: built.log })
 }

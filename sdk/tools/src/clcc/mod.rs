@@ -77,6 +77,9 @@ pub fn run(line: &Line) -> Result<(), Failure> {
     let rule = line.has("-MD").then(|| line.path("-MF").unwrap_or(output.with_extension("d")));
     check_apart(&output, "-o", &sources)?;
     rule.iter().try_for_each(|rule| check_apart(rule, "-MF", &sources))?;
+    if rule.as_ref() == Some(&output) {
+        return Err("the object and its make rule are one file; name another with -MF".into());
+    }
 
     let compilers =
         target.map_or_else(|| compilers::installed(line), |target| vec![Compiler::cross(target)]);
@@ -91,6 +94,13 @@ pub fn run(line: &Line) -> Result<(), Failure> {
     let mut bundle = Bundle::default();
     for source in &sources {
         bundle.merge(compile(source, &compilers, line)?);
+    }
+    if bundle.programs.iter().all(|program| program.kernels.is_empty()) {
+        let cause = "no kernel was found; declare one `__kernel`, or check the -D options";
+        if line.has("-k") {
+            return Err(format!("-k has nothing to bind: {cause}").into());
+        }
+        TOOL.complain(format_args!("warning: {cause}"));
     }
     if let Some(rule) = rule {
         objects::write_file(&rule, depfile::rule(line, &output, &sources).as_bytes())?;
@@ -156,28 +166,43 @@ fn compile(source: &Flat, compilers: &[Compiler], line: &Line) -> Result<Program
         source: (!line.has("-b")).then(|| source.text.clone()),
         ..Program::default()
     };
-    if line.has("-s") {
-        // Only a compiler sees the kernels that macros make, and those of plain C.
-        let built = compilers.iter().find_map(|compiler| compiler.build(&program, source).ok());
-        program.add_kernels(built.into_iter().flat_map(|built| built.kernels));
+    // Only a compiler sees the kernels that macros make or hide, and those of plain C.
+    let kernels = if line.has("-s") {
+        kernels_of(&program, source, compilers)
     } else {
-        add_binaries(&mut program, source, compilers, line)?;
-    }
-    if program.kernels.is_empty() {
-        program.add_kernels(scan::kernel_names(&source.text));
-    }
+        add_binaries(&mut program, source, compilers, line)?
+    };
+    program.add_kernels(kernels.unwrap_or_else(|| scan::kernel_names(&source.text)));
     Ok(program)
 }
 
+/// For `-s`. The source may be meant for a platform that is not here, so a failure is no error.
+fn kernels_of(program: &Program, source: &Flat, compilers: &[Compiler]) -> Option<Vec<String>> {
+    let mut first_log = None;
+    for compiler in compilers {
+        match compiler.build(program, source) {
+            Ok(built) => return built.kernels,
+            Err(log) => drop(first_log.get_or_insert(log)),
+        }
+    }
+    let log = first_log?;
+    TOOL.complain(format_args!(
+        "warning: no platform here compiles '{}':\n{}",
+        program.name,
+        log.trim_end()
+    ));
+    None
+}
+
 /// A source may be meant for some platforms only, as plain C is. So it has failed only if none
-/// took it, or one that the user named did not.
+/// took it, or one that the user named did not. Returns the kernels, if a compiler has told them.
 fn add_binaries(
     program: &mut Program,
     source: &Flat,
     compilers: &[Compiler],
     line: &Line,
-) -> Result<(), Failure> {
-    let (name, mut failed) = (program.name.clone(), Vec::new());
+) -> Result<Option<Vec<String>>, Failure> {
+    let (name, mut failed, mut is_told) = (program.name.clone(), Vec::new(), false);
     for compiler in compilers {
         let tag = compiler.binary(Vec::new()).tag();
         match compiler.build(program, source) {
@@ -186,7 +211,8 @@ fn add_binaries(
                 if !built.log.is_empty() && (line.has("-v") || built.log.contains("warning")) {
                     say(built.log.trim_end());
                 }
-                program.add_kernels(built.kernels);
+                is_told |= built.kernels.is_some();
+                program.add_kernels(built.kernels.unwrap_or_default());
                 program.binaries.push(compiler.binary(built.code));
             }
             Err(log) => {
@@ -209,7 +235,8 @@ fn add_binaries(
         .binaries
         .iter()
         .filter(|_| line.has("--dump-bin"))
-        .try_for_each(|binary| dump(&source.files[0], binary))
+        .try_for_each(|binary| dump(&source.files[0], binary))?;
+    Ok(is_told.then(|| program.kernels.clone()))
 }
 
 fn dump(input: &Path, binary: &Binary) -> Result<(), Failure> {

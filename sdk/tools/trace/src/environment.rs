@@ -3,7 +3,6 @@
 use anyhow::{Context, Result, ensure};
 use coprthr_base::layout;
 use coprthr_ocl_common::hook::{MODULES_VARIABLE, REPLACED_LOADER_VARIABLE};
-use coprthr_tracer::session::FOLDER_VARIABLE;
 use std::env;
 use std::ffi::{CStr, OsStr};
 use std::os::unix::ffi::OsStrExt;
@@ -21,11 +20,11 @@ const LAYERS_VARIABLE: &str = "OPENCL_LAYERS";
 /// The system's loader, as programs ask for it.
 const LOADER_NAMES: [&CStr; 2] = [c"libOpenCL.so.1", c"libOpenCL.so"];
 
-/// `folder` is the session's.
-pub fn prepare(command: &mut Command, folder: &Path, traces_stdcl: bool) -> Result<()> {
-    let tracer = layout::lib_dir().join("coprthr").join(TRACER);
+/// Returns whether the library search path now names `folder`, which is the session's.
+pub fn prepare(command: &mut Command, folder: &Path, traces_stdcl: bool) -> Result<bool> {
+    let tracer_folder = layout::lib_dir().join("coprthr");
+    let tracer = tracer_folder.join(TRACER);
     ensure!(tracer.is_file(), "{} is missing; install the SDK again", tracer.display());
-    command.env(FOLDER_VARIABLE, folder);
     // The first hook and the last layer are nearest to the program.
     add(command, MODULES_VARIABLE, &tracer, End::Front)?;
     add(command, LAYERS_VARIABLE, &tracer, End::Back)?;
@@ -33,24 +32,22 @@ pub fn prepare(command: &mut Command, folder: &Path, traces_stdcl: bool) -> Resu
     if traces_stdcl {
         // LD_PRELOAD is split at spaces too.
         if tracer.as_os_str().as_bytes().contains(&b' ') {
-            offer(command, folder, &tracer, TRACER.as_ref())?;
+            add(command, "LD_LIBRARY_PATH", &tracer_folder, End::Front)?;
             add(command, "LD_PRELOAD", TRACER.as_ref(), End::Back)?;
         } else {
             add(command, "LD_PRELOAD", &tracer, End::Back)?;
         }
     }
-    if let Some(loader) = system_loader().filter(|loader| lacks_layers(loader)) {
-        for name in LOADER_NAMES {
-            offer(
-                command,
-                folder,
-                &layout::lib_dir().join(LIBOCL),
-                OsStr::from_bytes(name.to_bytes()),
-            )?;
-        }
-        command.env(REPLACED_LOADER_VARIABLE, loader);
+    let Some(loader) = system_loader().filter(|loader| lacks_layers(loader)) else {
+        return Ok(false);
+    };
+    for name in LOADER_NAMES {
+        let link = folder.join(OsStr::from_bytes(name.to_bytes()));
+        symlink(layout::lib_dir().join(LIBOCL), link).context("cannot make a link in TMPDIR")?;
     }
-    Ok(())
+    add(command, "LD_LIBRARY_PATH", folder, End::Front)?;
+    command.env(REPLACED_LOADER_VARIABLE, loader);
+    Ok(true)
 }
 
 enum End {
@@ -69,12 +66,6 @@ fn add(command: &mut Command, variable: &str, path: &Path, end: End) -> Result<(
     })?;
     command.env(variable, list);
     Ok(())
-}
-
-/// Makes `library` the first that the dynamic linker finds under `name`.
-fn offer(command: &mut Command, folder: &Path, library: &Path, name: &OsStr) -> Result<()> {
-    symlink(library, folder.join(name)).context("cannot make a link in TMPDIR")?;
-    add(command, "LD_LIBRARY_PATH", folder, End::Front)
 }
 
 fn system_loader() -> Option<PathBuf> {

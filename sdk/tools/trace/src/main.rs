@@ -7,6 +7,8 @@ mod environment;
 #[cfg(unix)]
 mod options;
 #[cfg(unix)]
+mod output;
+#[cfg(unix)]
 mod run;
 #[cfg(unix)]
 mod summary;

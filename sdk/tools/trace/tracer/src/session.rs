@@ -6,13 +6,16 @@ use coprthr_base::clmesg;
 use coprthr_ocl_common::config::variable;
 use memmap2::MmapRaw;
 use std::fs::File;
+use std::hash::{BuildHasher, RandomState};
 use std::io::{self, Write};
 use std::os::fd::FromRawFd;
 use std::path::Path;
 use std::sync::LazyLock;
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicI32, AtomicU64, Ordering::Relaxed};
 
 pub const FOLDER_VARIABLE: &str = "CLTRACE_SESSION";
+/// Once cltrace has ended, any user can make a folder of that name, but none with this number.
+pub const KEY_VARIABLE: &str = "CLTRACE_SESSION_KEY";
 /// Links in the folder, to the files that the user named.
 pub const LINES_LINK: &str = "lines";
 pub const TIMELINE_LINK: &str = "timeline";
@@ -34,6 +37,7 @@ pub struct Settings {
 #[repr(C)]
 pub struct Shared {
     version: u64,
+    pub key: u64,
     /// When the session began, on the clock of [`Shared::now`].
     origin: u64,
     last_id: AtomicU64,
@@ -42,6 +46,9 @@ pub struct Shared {
     pub is_reached: AtomicBool,
     /// The command has ended, and processes that it left behind must write no more.
     pub is_closed: AtomicBool,
+    /// The `errno` of a write that failed, to each link's file.
+    pub lines_error: AtomicI32,
+    pub timeline_error: AtomicI32,
     /// By the numbers of the catalogue.
     pub totals: [Totals; catalogue::COUNT],
 }
@@ -62,7 +69,7 @@ pub(crate) struct Session {
 
 pub(crate) struct Sink {
     file: File,
-    has_failed: AtomicBool,
+    error: &'static AtomicI32,
 }
 
 impl Shared {
@@ -73,6 +80,7 @@ impl Shared {
         // SAFETY: zeros are valid for every field, and no other process has the file yet.
         let shared = unsafe { &mut *map(&path)? };
         (shared.version, shared.origin, shared.settings) = (VERSION, shared.now(), settings);
+        shared.key = RandomState::new().hash_one(());
         Ok(shared)
     }
 
@@ -121,19 +129,19 @@ impl Session {
         if shared.version != VERSION {
             return Err(mismatch());
         }
+        if variable(KEY_VARIABLE).is_none_or(|key| key != *shared.key.to_string()) {
+            return Err(io::Error::other(format!("{} is not its session", folder.display())));
+        }
         let open = |link| {
             let link = folder.join(link);
             link.is_symlink().then(|| File::options().append(true).open(link)).transpose()
         };
         // SAFETY: a session is never dropped, so the program's standard output is never closed.
         let standard_output = || unsafe { File::from_raw_fd(libc::STDOUT_FILENO) };
-        let sink = |file| Sink { file, has_failed: AtomicBool::new(false) };
-        let timeline = open(TIMELINE_LINK)?.map(sink);
-        Ok(Self {
-            shared,
-            timeline,
-            lines: sink(open(LINES_LINK)?.unwrap_or_else(standard_output)),
-        })
+        let timeline =
+            open(TIMELINE_LINK)?.map(|file| Sink { file, error: &shared.timeline_error });
+        let file = open(LINES_LINK)?.unwrap_or_else(standard_output);
+        Ok(Self { shared, timeline, lines: Sink { file, error: &shared.lines_error } })
     }
 }
 
@@ -141,9 +149,10 @@ impl Sink {
     /// One `write`, which keeps the text whole among those of other threads and processes.
     pub fn write(&self, text: &str) {
         if let Err(error) = (&self.file).write_all(text.as_bytes())
-            && !self.has_failed.swap(true, Relaxed)
+            // A reader that has gone away, as `head` does, is not an error.
+            && error.kind() != io::ErrorKind::BrokenPipe
         {
-            clmesg!(Warning, "cltrace cannot write its output: {error}");
+            self.error.store(error.raw_os_error().unwrap_or(libc::EIO), Relaxed);
         }
     }
 }
