@@ -122,9 +122,16 @@ fn explain_the_lack_of_llvm(tier: &Tier, wine: &Wine, tree: &Path) {
 fn compile_and_run_on_a_linux_server(tier: &Tier, wine: &Wine, tree: &Path) {
     let (server, program) = (Server::start(tier), tier.scratch.join("remote.exe"));
     mingw(tree, &[examples_in(tree).join("matvec.c")], &program);
-    // The installer made this folder COPRTHR_PATH, and Wine lets no outside variable replace that.
-    let settings = ["ocl.conf", "client.pem"];
-    Command::new("cp").current_dir(&server.folder).args(settings).arg(tree).text();
+    // Wine's processes may be elevated, and then no variable leads to an ocl.conf.
+    let (settings, folder) = (["ocl.conf", "client.pem"], tree.join("etc"));
+    std::fs::create_dir_all(&folder).unwrap();
+    Command::new("cp")
+        .current_dir(&server.folder)
+        .arg("--backup=simple")
+        .args(settings)
+        .arg(&folder)
+        .text();
     assert_says(&wine.command(&program).current_dir(examples_in(tree)).text(), &["1024 of 1024"]);
-    Command::new("rm").current_dir(tree).args(settings).text();
+    let restore = "rm ocl.conf client.pem; ! test -e ocl.conf~ || mv ocl.conf~ ocl.conf";
+    Command::new("sh").current_dir(folder).args(["-ec", restore]).text();
 }

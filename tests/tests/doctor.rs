@@ -91,7 +91,7 @@ fn a_healthy_machine_has_no_findings_and_runs_a_kernel_on_each_device_once() {
     let Some(work) = machine_with("NONE", "") else { return };
     diagnose(&work, "cldoctor").is(&[]).ran_kernels(2);
     let text = work.run("cldoctor");
-    text.succeeds().says("libOpenCL.so.1").says("offers coprthr, Acme").says("Anvil (Acme)");
+    text.succeeds().says("libOpenCL.so.1").says("offers Acme, coprthr").says("Anvil (Acme)");
     text.says("no faults, no warnings").never_mentions("banner");
     work.run("cldoctor --timeout 0").exits(2).complains("--timeout");
 }
@@ -245,6 +245,10 @@ fn an_ocl_conf_that_is_wrong_or_narrow_or_not_trusted() {
     )
     .is(&["fault conf-ignored"])
     .names("chmod go-w", "home folder");
+    diagnose(&work, "echo 'icd_dirs = [\"home\"]' >ocl.conf; chmod 644 ocl.conf; cldoctor")
+        .is(&["fault conf-skipped"])
+        .names("line 1: home is skipped", "COPRTHR_OCL_CONF");
+    work.run("cldoctor --json >/dev/full").exits(2).complains("No space left");
 }
 
 #[test]

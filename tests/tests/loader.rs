@@ -1,6 +1,7 @@
 //! libocl: `ocl.conf`, the stock loaders' variables, and standing in for libOpenCL.
 
 use coprthr_tests::{Work, skip};
+use std::net::TcpListener;
 
 const POCL: &str = "platforms = ( { platform = \"pocl\"; lib = \"libpocl.so.2\"; } );";
 const OURS: &str = "platforms = ( { platform = \"coprthr\"; lib = \"libcoprthr_opencl.so\"; } );";
@@ -53,7 +54,7 @@ fn platforms_come_before_folders_and_none_comes_twice() {
         ("platforms = ();".into(), ""),
     ] {
         with_conf(&work, "ocl.conf", &text);
-        work.run("./a.out").prints(expected);
+        work.run("COPRTHR_OCL_CONF=ocl.conf ./a.out").prints(expected);
     }
 }
 
@@ -86,11 +87,112 @@ fn faults_are_named_and_survived() {
         ["libmissing.so", "./cut.so", "./platforms.c", "libm.so.6", "libocl.so", "libpocl.so.2"];
     let entries = entries.map(|library| format!("{{ platform = \"x\"; lib = \"{library}\" }},"));
     with_conf(&work, "ocl.conf", &format!("platforms = ({})", entries.concat()));
-    let outcome = work.run("./a.out");
+    let outcome = work.run("COPRTHR_OCL_CONF=ocl.conf ./a.out");
     assert_eq!(
         (&*outcome.succeeds().stdout, outcome.stderr.matches("is skipped").count()),
         ("Portable;", 5)
     );
+}
+
+#[test]
+fn a_file_in_the_working_directory_only_chooses_among_what_is_installed() {
+    let Some(work) = build() else { return };
+    let platform =
+        |library: &str| format!("platforms = ({{ platform = \"x\"; lib = \"{library}\" }})\n");
+    work.run("cp twins.so libpocl.so.2").succeeds();
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let address = listener.local_addr().unwrap();
+    with_conf(&work, "part.conf", &platform("./twins.so"));
+    for (text, place) in [
+        (platform("./twins.so"), "ocl.conf:1: ./twins.so"),
+        (platform("./libpocl.so.2"), "ocl.conf:1: ./libpocl.so.2"),
+        (platform("libm.so.6"), "ocl.conf:1: libm.so.6"),
+        ("\nicd_dirs = [\"vendors\"]".into(), "ocl.conf:2: vendors"),
+        ("@include \"part.conf\"\n".into(), "part.conf:1: ./twins.so"),
+        (
+            format!("clrpc = {{ enable = true; servers = {{ url = \"{address}\" }} }}"),
+            &format!("ocl.conf:1: the server {address}"),
+        ),
+    ] {
+        for (rest, expected) in [("", "coprthr;Portable;"), (POCL, "Portable;")] {
+            with_conf(&work, "ocl.conf", &format!("{text} {rest}"));
+            let outcome = work.run("./a.out");
+            outcome
+                .succeeds()
+                .complains(&format!("{place} is skipped"))
+                .complains("COPRTHR_OCL_CONF");
+            assert_eq!(outcome.stdout, expected, "{text}");
+        }
+    }
+    listener.set_nonblocking(true).unwrap();
+    assert!(listener.accept().is_err());
+
+    // What the user's own file offers is installed too.
+    with_conf(&work, "home/ocl.conf", "icd_dirs = [\"../vendors\"]");
+    for (text, expected) in [
+        (platform("./twins.so") + OURS, "one;two;coprthr;"),
+        ("icd_dirs = [\".vendors\", \"vendors\"]".into(), "Portable;one;two;"),
+    ] {
+        with_conf(&work, "ocl.conf", &text);
+        work.run("./a.out").prints(expected);
+    }
+}
+
+#[test]
+fn the_home_folders_file_is_the_users_own_also_when_they_work_there() {
+    let Some(work) = build() else { return };
+    work.write("home/ocl.conf", format!("@include \"more/twins.conf\"\n{OURS}"));
+    work.write(
+        "home/more/twins.conf",
+        "platforms = { platform = \"x\"; lib = \"../../twins.so\" }",
+    );
+    work.run("chmod -R g+w,o-w home; ./a.out; cd home; ../a.out")
+        .prints("one;two;coprthr;one;two;coprthr;");
+    work.run("chmod o+w home/ocl.conf; ./a.out").succeeds().says("coprthr;").complains("chmod o-w");
+    work.run("COPRTHR_OCL_CONF=absent ./a.out")
+        .succeeds()
+        .says("coprthr;")
+        .complains("absent is ignored");
+}
+
+#[test]
+fn gpus_come_first_unless_an_order_is_stated() {
+    let Some(work) = build() else { return };
+    let work =
+        work.with_vendor("Acme", "gpu").env("OCL_ICD_VENDORS", "").env("OCL_ICD_FILENAMES", "");
+    work.run("rm .vendors/*; echo \"$PWD/disguise.so\" >.vendors/z.icd; cp vendors/* .vendors")
+        .succeeds();
+    work.run("echo \"$PREFIX/lib/libcoprthr_opencl.so\" >.vendors/coprthr.icd").succeeds();
+    work.run("./a.out").prints("Acme;coprthr;one;two;");
+    work.run("DISGUISE_TYPE=acc ./a.out").prints("coprthr;one;two;Acme;");
+    work.run("OCL_ICD_PLATFORM_SORT=none ./a.out").prints("coprthr;one;two;Acme;");
+    for (text, expected) in [
+        (&*format!("{OURS} defaults = true"), "coprthr;Acme;one;two;"),
+        ("icd_dirs = [\"../.vendors\"]", "Acme;coprthr;one;two;"),
+        ("icd_dirs = [\"../vendors\", \"../.vendors\"]", "one;two;Acme;coprthr;"),
+    ] {
+        with_conf(&work, "home/ocl.conf", text);
+        work.run("./a.out").prints(expected);
+    }
+}
+
+#[test]
+fn an_icd_file_that_cannot_be_read_is_named() {
+    let Some(work) = build() else { return };
+    for (make, reason) in [
+        ("touch", "it is empty"),
+        ("mkdir", "it is not a regular file"),
+        ("ln -s absent", "No such file"),
+        ("truncate -s 1G", "it is larger than 64 KiB"),
+        ("echo libpocl.so.2 | iconv -t UTF-16LE >", "it is not plain text; save it as UTF-8"),
+    ] {
+        let outcome = work.run(&format!("rm -rf .vendors/a.icd; {make} .vendors/a.icd; ./a.out"));
+        outcome
+            .succeeds()
+            .says("coprthr;Portable;")
+            .complains(&format!("a.icd is skipped: {reason}"));
+    }
+    work.run("OCL_ICD_VENDORS=libabsent.so ./a.out").succeeds().complains("libabsent.so");
 }
 
 #[test]
@@ -112,9 +214,9 @@ fn nor_does_another_users_file_nor_anything_under_setgid() {
         return skip("only root can give files away");
     }
     with_conf(&work, "ocl.conf", "icd_dirs = [\"vendors\"]; defaults = \"yes\"");
-    work.run("./a.out").says("one;two;");
+    work.run("COPRTHR_OCL_CONF=ocl.conf ./a.out").says("one;two;");
     work.run("cc platforms.c $LIB -locl -Wl,-rpath,\"$PREFIX/lib\" -o raised; chgrp 65534 raised; chmod g+s raised").succeeds();
-    work.run("cp ocl.conf home; OCL_ICD_FILENAMES=./twins.so ./raised; rm home/ocl.conf")
+    work.run("cp -R ocl.conf vendors home; COPRTHR_OCL_CONF=ocl.conf OCL_ICD_FILENAMES=./twins.so ./raised; rm home/ocl.conf")
         .succeeds()
         .says("Portable;")
         .never_mentions("one;");

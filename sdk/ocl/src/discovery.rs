@@ -1,11 +1,13 @@
 //! Loads the drivers and lists their platforms, once.
 
-use crate::sources::{self, Driver};
+use crate::special::clGetDeviceIDs;
 use coprthr_base::clmesg;
-use coprthr_ocl_common::config::Config;
+use coprthr_ocl_common::config::{Config, variable};
+use coprthr_ocl_common::sources::{self, Driver, Origin};
 use libloading::Library;
-use opencl_sys::{CL_SUCCESS, cl_int, cl_platform_id, cl_uint};
+use opencl_sys::{CL_DEVICE_TYPE_GPU, CL_SUCCESS, cl_int, cl_platform_id, cl_uint};
 use std::cell::Cell;
+use std::cmp::Reverse;
 use std::ffi::{CStr, c_char, c_void};
 use std::fmt;
 use std::path::Path;
@@ -26,6 +28,16 @@ pub struct Platform {
 unsafe impl Send for Platform {}
 // SAFETY: as above.
 unsafe impl Sync for Platform {}
+
+impl Platform {
+    fn gpus(&self) -> cl_uint {
+        let mut count = 0;
+        // SAFETY: the platform is a driver's, and no list is asked for.
+        let status =
+            unsafe { clGetDeviceIDs(self.id, CL_DEVICE_TYPE_GPU, 0, ptr::null_mut(), &mut count) };
+        if status == CL_SUCCESS { count } else { 0 }
+    }
+}
 
 /// Why a library gives no platforms.
 #[derive(Debug)]
@@ -63,7 +75,7 @@ fn discover() -> Vec<Platform> {
     }
     let config = Config::load();
     let mut all: Vec<Platform> = Vec::new();
-    for platform in sources::drivers(&config).iter().flat_map(load_driver) {
+    for platform in sources::ranks(&config).iter().flat_map(|rank| load_rank(rank)) {
         if all.iter().all(|known| known.id != platform.id) {
             all.push(platform);
         }
@@ -71,7 +83,22 @@ fn discover() -> Vec<Platform> {
     all
 }
 
+/// Many programs take the first platform, so those with the most GPUs lead, as under ocl-icd.
+fn load_rank(drivers: &[Driver]) -> Vec<Platform> {
+    let mut platforms: Vec<_> = drivers.iter().flat_map(load_driver).collect();
+    if drivers.len() > 1 && variable("OCL_ICD_PLATFORM_SORT").is_none_or(|order| order != "none") {
+        platforms.sort_by_cached_key(|platform| Reverse(platform.gpus()));
+    }
+    platforms
+}
+
 fn load_driver(driver: &Driver) -> Vec<Platform> {
+    if driver.names.is_empty()
+        && let Origin::IcdFile(file) = &driver.origin
+        && let Err(error) = sources::library_in(file)
+    {
+        clmesg!(Warning, "{} is skipped: {error}", file.display());
+    }
     let mut reasons = Vec::new();
     for name in &driver.names {
         match load(name) {

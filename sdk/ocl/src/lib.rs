@@ -10,7 +10,6 @@ mod entry_points;
 mod hooks;
 #[cfg(target_os = "linux")]
 mod monitor;
-pub mod sources;
 mod special;
 
 /// OpenCL's calls, for Rust programs that have the loader built in.

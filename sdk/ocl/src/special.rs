@@ -64,7 +64,7 @@ pub unsafe fn clGetPlatformIDs(
             *count = all.len() as cl_uint;
         }
     }
-    CL_SUCCESS
+    if all.is_empty() { CL_PLATFORM_NOT_FOUND_KHR } else { CL_SUCCESS }
 }
 
 pub unsafe fn clGetPlatformInfo(

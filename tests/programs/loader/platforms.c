@@ -1,6 +1,6 @@
 /* Prints the start of each platform's name, after trying the calls that name no object. */
 #define CL_TARGET_OPENCL_VERSION 300
-#include <CL/cl.h>
+#include <CL/cl_ext.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include "check.h"
@@ -13,7 +13,8 @@ int main(void)
     cl_int status = 0;
     char name[256];
 
-    CHECK(clGetPlatformIDs(16, platforms, &count) == CL_SUCCESS);
+    status = clGetPlatformIDs(16, platforms, &count);
+    CHECK(count <= 16 && status == (count ? CL_SUCCESS : CL_PLATFORM_NOT_FOUND_KHR));
     CHECK(clGetPlatformIDs(0, NULL, NULL) == CL_INVALID_VALUE && clWaitForEvents(0, NULL) == CL_INVALID_VALUE);
     CHECK(clFinish(NULL) == CL_INVALID_COMMAND_QUEUE && clRetainMemObject(NULL) == CL_INVALID_MEM_OBJECT);
     CHECK(!clCreateBuffer(NULL, 0, 4, NULL, &status) && status == CL_INVALID_CONTEXT);

@@ -54,6 +54,7 @@ unsafe extern "C" fn clrpc_connect(count: c_uint, servers: *const ServerInfo) ->
                 host,
                 port: if port == 0 { DEFAULT_PORT } else { port },
                 credentials: None,
+                is_insecure: false,
             });
         }
     }

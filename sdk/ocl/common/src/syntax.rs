@@ -1,9 +1,22 @@
 //! The syntax of `ocl.conf`: libconfig's, with trailing commas, and lists written in braces.
 
+use crate::search::{MAX_BYTES, locate};
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+use std::str::Chars;
+
+const INCLUDE: &str = "@include";
 const MAX_DEPTH: usize = 32;
+/// As in libconfig.
+const MAX_INCLUDE_DEPTH: usize = 10;
+const MAX_INCLUDES: usize = 256;
+
+/// Gives the text of an included file.
+pub type Reader<'a> = &'a dyn Fn(&Path) -> std::io::Result<String>;
 
 #[derive(Debug, PartialEq)]
 pub struct Node {
+    pub file: Rc<Path>,
     pub line: usize,
     pub value: Value,
 }
@@ -19,24 +32,52 @@ pub enum Value {
 
 #[derive(Debug, PartialEq)]
 pub struct Error {
+    pub file: PathBuf,
     pub line: usize,
     pub message: String,
 }
 
+impl std::fmt::Display for Error {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        // A string of the file must not steer the terminal.
+        let text = format!("{}:{}: {}", self.file.display(), self.line, self.message);
+        out.write_str(&text.replace(char::is_control, "?"))
+    }
+}
+
 /// The file's settings, as one group.
-pub fn parse(text: &str) -> Result<Node, Error> {
-    // A lone carriage return ends a line too, or one comment would swallow the file.
-    let text = text.replace("\r\n", "\n").replace('\r', "\n");
-    let mut parser = Parser { rest: text.trim_start_matches('\u{feff}'), line: 1 };
-    Ok(Node { line: 1, value: Value::Group(parser.settings(None, 0)?) })
+pub fn parse(file: &Path, text: &str, read: Reader) -> Result<Node, Error> {
+    let source = Source::new(file, text);
+    let mut parser = Parser { source, includers: Vec::new(), read, includes: 0, bytes: text.len() };
+    Ok(Node { file: file.into(), line: 1, value: Value::Group(parser.settings(None, 0)?) })
 }
 
 struct Parser<'a> {
-    rest: &'a str,
+    source: Source,
+    /// The files that wait for the end of an included one.
+    includers: Vec<Source>,
+    read: Reader<'a>,
+    includes: usize,
+    /// Of all files so far.
+    bytes: usize,
+}
+
+struct Source {
+    file: Rc<Path>,
+    text: String,
+    at: usize,
     line: usize,
 }
 
-impl<'a> Parser<'a> {
+impl Source {
+    fn new(file: &Path, text: &str) -> Self {
+        // A lone carriage return ends a line too, or one comment would swallow the file.
+        let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n");
+        Self { file: file.into(), text, at: 0, line: 1 }
+    }
+}
+
+impl Parser<'_> {
     fn settings(
         &mut self,
         closer: Option<char>,
@@ -51,7 +92,7 @@ impl<'a> Parser<'a> {
             if !self.eat(&['=', ':'])? {
                 return self.expected(&format!("'=' after {name}"));
             }
-            settings.push((name.into(), self.node(depth)?));
+            settings.push((name, self.node(depth)?));
             self.eat(&[';', ','])?;
         }
         self.eat(closer.as_slice())?;
@@ -59,7 +100,7 @@ impl<'a> Parser<'a> {
     }
 
     fn node(&mut self, depth: usize) -> Result<Node, Error> {
-        let (opener, line) = (self.peek()?, self.line);
+        let (opener, file, line) = (self.peek()?, self.source.file.clone(), self.source.line);
         if depth > MAX_DEPTH {
             return self.fail(format!("lists and groups nest at most {MAX_DEPTH} deep"));
         }
@@ -72,7 +113,7 @@ impl<'a> Parser<'a> {
             Some('"') => Value::Text(self.text()?),
             _ => self.scalar()?,
         };
-        Ok(Node { line, value })
+        Ok(Node { file, line, value })
     }
 
     fn list(&mut self, closer: char, depth: usize) -> Result<Value, Error> {
@@ -103,23 +144,29 @@ impl<'a> Parser<'a> {
     fn text(&mut self) -> Result<String, Error> {
         let mut text = String::new();
         while self.eat(&['"'])? {
-            let mut chars = self.rest.chars();
-            loop {
-                match chars.next() {
-                    Some('"') => break,
-                    Some('\n') | None => return self.fail("the string has no closing '\"'".into()),
-                    Some('\\') => text.push(escape(&mut chars)),
-                    Some(other) => text.push(other),
-                }
-            }
-            self.rest = chars.as_str();
+            text += &self.rest_of_string(escape)?;
         }
         Ok(text)
     }
 
-    fn word(&mut self) -> &'a str {
-        let end = self.rest.find(|c: char| !c.is_ascii_alphanumeric() && !"_-+.*".contains(c));
-        self.advance(end.unwrap_or(self.rest.len()))
+    /// It may run over several lines.
+    fn rest_of_string(&mut self, escape: fn(&mut Chars) -> char) -> Result<String, Error> {
+        let (mut text, mut chars) = (String::new(), self.rest().chars());
+        loop {
+            match chars.next() {
+                Some('"') => break,
+                None => return self.fail("the string has no closing '\"'".into()),
+                Some('\\') => text.push(escape(&mut chars)),
+                Some(other) => text.push(other),
+            }
+        }
+        self.advance(self.rest().len() - chars.as_str().len());
+        Ok(text)
+    }
+
+    fn word(&mut self) -> String {
+        let end = self.rest().find(|c: char| !c.is_ascii_alphanumeric() && !"_-+.*".contains(c));
+        self.advance(end.unwrap_or(self.rest().len())).into()
     }
 
     fn eat(&mut self, any_of: &[char]) -> Result<bool, Error> {
@@ -128,31 +175,73 @@ impl<'a> Parser<'a> {
         Ok(found)
     }
 
-    /// The next character, after white space and comments.
+    /// The next character, after white space and comments, and with included files in place.
     fn peek(&mut self) -> Result<Option<char>, Error> {
         loop {
-            self.advance(self.rest.len() - self.rest.trim_start().len());
-            if self.rest.starts_with('#') || self.rest.starts_with("//") {
-                self.advance(self.rest.find('\n').unwrap_or(self.rest.len()));
-            } else if let Some(comment) = self.rest.strip_prefix("/*") {
+            self.skip_space();
+            let rest = self.rest();
+            if rest.starts_with('#') || rest.starts_with("//") {
+                self.advance(rest.find('\n').unwrap_or(rest.len()));
+            } else if let Some(comment) = rest.strip_prefix("/*") {
                 let Some(end) = comment.find("*/") else {
                     return self.fail("the comment has no closing */".into());
                 };
                 self.advance(end + 4);
+            } else if rest.starts_with(INCLUDE) {
+                self.include()?;
+            } else if let Some(next) = rest.chars().next() {
+                return Ok(Some(next));
+            } else if let Some(includer) = self.includers.pop() {
+                self.source = includer;
             } else {
-                return Ok(self.rest.chars().next());
+                return Ok(None);
             }
         }
     }
 
-    fn advance(&mut self, bytes: usize) -> &'a str {
-        let (passed, rest) = self.rest.split_at(bytes);
-        (self.rest, self.line) = (rest, self.line + passed.matches('\n').count());
+    fn include(&mut self) -> Result<(), Error> {
+        self.advance(INCLUDE.len());
+        self.skip_space();
+        if !self.rest().starts_with('"') {
+            return self.expected("a file's name in double quotes after @include");
+        }
+        self.advance(1);
+        let file = locate(self.rest_of_string(escape_in_name)?.as_ref(), &self.source.file);
+        self.includes += 1;
+        if self.includers.len() == MAX_INCLUDE_DEPTH {
+            return self.fail(format!(
+                "includes nest at most {MAX_INCLUDE_DEPTH} deep; does a file include itself?"
+            ));
+        } else if self.includes > MAX_INCLUDES {
+            return self.fail(format!("at most {MAX_INCLUDES} files may be included"));
+        }
+        let text = (self.read)(&file)
+            .or_else(|error| self.fail(format!("cannot include {}: {error}", file.display())))?;
+        self.bytes += text.len();
+        if self.bytes > MAX_BYTES {
+            return self.fail(format!("with {} the files are larger than 1 MiB", file.display()));
+        }
+        self.includers.push(std::mem::replace(&mut self.source, Source::new(&file, &text)));
+        Ok(())
+    }
+
+    fn rest(&self) -> &str {
+        &self.source.text[self.source.at..]
+    }
+
+    fn skip_space(&mut self) {
+        self.advance(self.rest().len() - self.rest().trim_start().len());
+    }
+
+    fn advance(&mut self, bytes: usize) -> &str {
+        let Source { text, at, line, .. } = &mut self.source;
+        let passed = &text[*at..*at + bytes];
+        (*at, *line) = (*at + bytes, *line + passed.matches('\n').count());
         passed
     }
 
     fn expected<T>(&self, what: &str) -> Result<T, Error> {
-        let found = match self.rest.chars().next() {
+        let found = match self.rest().chars().next() {
             None => "the end of the file".into(),
             Some(char::REPLACEMENT_CHARACTER | '\0') => {
                 "a byte that is not text; save it as UTF-8".into()
@@ -163,12 +252,12 @@ impl<'a> Parser<'a> {
     }
 
     fn fail<T>(&self, message: String) -> Result<T, Error> {
-        Err(Error { line: self.line, message })
+        Err(Error { file: self.source.file.to_path_buf(), line: self.source.line, message })
     }
 }
 
 /// What follows a backslash. As in libconfig, one that starts no escape stands for itself.
-fn escape(chars: &mut std::str::Chars<'_>) -> char {
+fn escape(chars: &mut Chars) -> char {
     let rest = chars.as_str();
     let hex = || u8::from_str_radix(rest.strip_prefix('x')?.get(..2)?, 16).ok();
     let (character, used) = match rest.chars().next() {
@@ -181,4 +270,9 @@ fn escape(chars: &mut std::str::Chars<'_>) -> char {
     };
     *chars = rest[used..].chars();
     character
+}
+
+/// The name of an included file has only these two escapes.
+fn escape_in_name(chars: &mut Chars) -> char {
+    if chars.as_str().starts_with(['\\', '"']) { escape(chars) } else { '\\' }
 }

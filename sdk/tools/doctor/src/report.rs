@@ -155,7 +155,12 @@ pub fn counted(count: usize, noun: &str) -> String {
     }
 }
 
-/// A reader that has gone away, as `head` does, is not an error.
+/// A reader that has gone away, as `head` does, is not an error. A full disk is.
 fn say(line: impl Display) {
-    let _ = writeln!(std::io::stdout(), "{line}");
+    if let Err(error) = writeln!(std::io::stdout(), "{line}")
+        && error.kind() != std::io::ErrorKind::BrokenPipe
+    {
+        let _ = writeln!(std::io::stderr(), "cldoctor: cannot write the report: {error}");
+        std::process::exit(2);
+    }
 }

@@ -4,7 +4,7 @@ use super::drivers::{State, Tried};
 use crate::child::Runner;
 use crate::probe::{Failure, Job, Trial};
 use crate::report::{Problem, Report, problem};
-use coprthr_ocl::sources::Origin;
+use coprthr_ocl_common::sources::Origin;
 use coprthr_ocl_common::status::status_name;
 use std::path::Path;
 

@@ -5,8 +5,8 @@ use crate::child::Runner;
 use crate::library;
 use crate::probe::{Job, Platform, Refusal};
 use crate::report::{Problem, Report, counted, problem};
-use coprthr_ocl::sources::{self, Driver, Origin};
 use coprthr_ocl_common::config::{Config, variable};
+use coprthr_ocl_common::sources::{self, Driver, Origin};
 use std::path::{Path, PathBuf};
 
 pub struct Tried {

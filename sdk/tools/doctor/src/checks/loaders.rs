@@ -7,8 +7,8 @@ use crate::child::Runner;
 use crate::library;
 use crate::probe::{Job, Listing, Platform};
 use crate::report::{Problem, Report, problem};
-use coprthr_ocl::sources::{self, Origin, STANDARD_FOLDER};
 use coprthr_ocl_common::config::variable;
+use coprthr_ocl_common::sources::{self, Origin, STANDARD_FOLDER};
 use std::path::Path;
 
 const SYSTEM: &str = "the system's loader";

@@ -10,8 +10,8 @@ mod settings;
 use crate::child::Runner;
 use crate::options::Options;
 use crate::report::{Area, Report};
-use coprthr_ocl::sources::{self, Origin};
 use coprthr_ocl_common::config::Config;
+use coprthr_ocl_common::sources::{self, Origin};
 use std::time::Duration;
 
 pub fn all(options: &Options, report: &mut Report) {

@@ -7,8 +7,8 @@ use crate::probe::{Job, Platform, Refusal};
 use crate::report::{Problem, Report, problem};
 use coprthr_base::config::MESSAGE_LEVELS;
 use coprthr_base::message::Level;
-use coprthr_ocl::sources::{self, Driver, Origin};
 use coprthr_ocl_common::config::Server;
+use coprthr_ocl_common::sources::{self, Driver, Origin};
 use std::path::Path;
 
 /// Returns libclrpc with the servers' platforms, if it loads.
@@ -59,6 +59,10 @@ fn ask(library: &Path, runner: Runner) -> Result<Answered<Vec<Platform>>, Proble
 }
 
 fn explain(server: &Server, reason: &str) -> Problem {
+    if let Some((cause, fix)) = reason.split_once("; ").filter(|(cause, _)| cause.contains(" user"))
+    {
+        return problem("server-user", cause, fix);
+    }
     if ["credentials", "token", "TLS", "cannot use"].iter().any(|word| reason.contains(word)) {
         let fix = "in ocl.conf, set credentials to the client.pem that was made with the server's \
             server.pem; leave it out if the server has none";

@@ -1,18 +1,21 @@
 //! What chooses the drivers: variables, `ocl.conf`, and folders of ICD files.
 
 use crate::report::{Report, problem};
-use coprthr_ocl::sources;
-use coprthr_ocl_common::config::{Complaint, Config, Error, variable};
+use coprthr_ocl_common::config::{Complaint, Config, Error, FILE_VARIABLE, variable};
+use coprthr_ocl_common::sources;
 use std::path::{Path, PathBuf};
 
 /// Each with its effect.
-const VARIABLES: [(&str, &str); 6] = [
+const VARIABLES: [(&str, &str); 9] = [
+    (FILE_VARIABLE, "libocl reads it in place of any other ocl.conf"),
     ("OCL_ICD_VENDORS", "loaders use it in place of the registered drivers"),
     ("OCL_ICD_FILENAMES", "libocl and Khronos's loader offer these drivers first"),
     ("OPENCL_VENDOR_PATH", "libocl and ocl-icd read it in place of the system's ICD folder"),
+    ("OCL_ICD_PLATFORM_SORT", "none keeps libocl and ocl-icd from putting GPUs first"),
     ("OPENCL_LAYERS", "the stock loaders put these around every call; libocl does not"),
     ("COPRTHR_PATH", "libocl also looks there for ocl.conf and the SDK's driver"),
     ("COPRTHR_CLRPC", "0 turns CLRPC's servers off"),
+    ("COPRTHR_CLRPC_INSECURE", "1 lets programs use another user's CLRPC server on loopback"),
 ];
 
 pub fn variables(report: &mut Report) {
@@ -30,19 +33,26 @@ pub fn variables(report: &mut Report) {
 
 pub fn ocl_conf(report: &mut Report) -> (Config, Option<PathBuf>) {
     let mut is_faulty = false;
-    let (config, file) = Config::find(|file, complaint| match complaint {
-        Complaint::Ignored(reason) => {
+    let (config, file) = Config::find(|complaint| match complaint {
+        Complaint::Ignored(file, reason) => {
             let cause = format!("libocl ignores it: {reason}");
             let fix = "mend that, or move the file to your home folder";
             report.fault(file.display(), problem("conf-ignored", cause, fix));
         }
-        Complaint::Faulty(Error { line, message }) => {
+        Complaint::Faulty(Error { file, line, message }) => {
             is_faulty = true;
             let cause = format!("line {line}: {message}; libocl uses its defaults instead");
             let fix = format!("correct line {line}; `man ocl.conf` gives the syntax");
             report.fault(file.display(), problem("conf-syntax", cause, fix));
         }
-        Complaint::Idle(Error { line, message }) => {
+        Complaint::Skipped(Error { file, line, message }) => {
+            let fix = format!(
+                "if you trust the file, name it in {FILE_VARIABLE}, or move it to your home folder"
+            );
+            let cause = format!("line {line}: {message}");
+            report.fault(file.display(), problem("conf-skipped", cause, fix));
+        }
+        Complaint::Idle(Error { file, line, message }) => {
             let fix = format!("correct or remove line {line}; `man ocl.conf` lists the keys");
             let cause = format!("line {line}: {message}");
             report.warning(file.display(), problem("conf-setting", cause, fix));

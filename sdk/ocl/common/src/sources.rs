@@ -1,10 +1,11 @@
 //! Which driver libraries to load, and in what order.
 
+use crate::config::{Config, own_prefix, variable};
+use crate::hook::REPLACED_LOADER_VARIABLE;
+use coprthr_base::trust::open_regular;
 use coprthr_base::{clmesg, config, layout};
-use coprthr_ocl_common::config::{Config, own_prefix, variable};
-use coprthr_ocl_common::hook::REPLACED_LOADER_VARIABLE;
 use std::env::consts::{DLL_PREFIX, DLL_SUFFIX};
-use std::io;
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 /// Where the stock loaders look for `.icd` files. Windows has its registry instead.
@@ -15,6 +16,9 @@ pub const STANDARD_FOLDER: &str = if cfg!(target_os = "freebsd") {
 } else {
     "/etc/OpenCL/vendors"
 };
+
+/// An ICD file holds one path.
+const MAX_ICD_BYTES: usize = 64 << 10;
 
 /// One driver, as the names to try until one loads.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -48,7 +52,7 @@ impl Driver {
 
     /// Whether the user asked for it by name, and so should hear if it fails.
     pub fn is_named(&self) -> bool {
-        matches!(self.origin, Origin::FileNames | Origin::Platforms | Origin::Servers)
+        !matches!(self.origin, Origin::IcdFile(_) | Origin::Registry | Origin::Sdk)
     }
 }
 
@@ -59,15 +63,30 @@ pub fn replaced_loader() -> Option<PathBuf> {
 }
 
 pub fn drivers(config: &Config) -> Vec<Driver> {
-    let mut drivers = local_drivers(config);
+    ranks(config).concat()
+}
+
+/// The drivers in the order that the settings state. They state none within a rank.
+pub fn ranks(config: &Config) -> Vec<Vec<Driver>> {
+    let listed = variable("OCL_ICD_FILENAMES").unwrap_or_default();
+    let listed = std::env::split_paths(&listed).filter(|name| !name.as_os_str().is_empty());
+    let listed = listed.map(|name| Driver::new(name, Origin::FileNames));
+    let named = config.libraries.iter().map(|name| Driver::new(name.clone(), Origin::Platforms));
+    let mut ranks: Vec<_> = listed.chain(named).map(|driver| vec![driver]).collect();
+    if let Some(vendors) = variable("OCL_ICD_VENDORS") {
+        ranks.push(from_vendors_variable(vendors.into()));
+    } else {
+        ranks.extend(config.icd_dirs.iter().map(|folder| from_folder(folder)));
+        ranks.extend(config.defaults.then(defaults));
+    }
     if !config.servers.is_empty() {
         let names = own_library("clrpc");
         if names.is_empty() {
             clmesg!(Warning, "ocl.conf lists CLRPC servers, but this SDK has no libclrpc");
         }
-        drivers.push(Driver { names, origin: Origin::Servers });
+        ranks.push(vec![Driver { names, origin: Origin::Servers }]);
     }
-    drivers
+    ranks
 }
 
 /// The SDK's own driver and the system's, whatever `ocl.conf` and `OCL_ICD_VENDORS` say.
@@ -78,24 +97,8 @@ pub fn defaults() -> Vec<Driver> {
     drivers
 }
 
-fn local_drivers(config: &Config) -> Vec<Driver> {
-    let listed = variable("OCL_ICD_FILENAMES").unwrap_or_default();
-    let listed = std::env::split_paths(&listed).filter(|name| !name.as_os_str().is_empty());
-    let mut drivers: Vec<_> = listed.map(|name| Driver::new(name, Origin::FileNames)).collect();
-    drivers.extend(config.libraries.iter().map(|name| Driver::new(name.into(), Origin::Platforms)));
-    if let Some(vendors) = variable("OCL_ICD_VENDORS") {
-        drivers.extend(from_vendors_variable(vendors.into()));
-        return drivers;
-    }
-    drivers.extend(config.icd_dirs.iter().flat_map(|folder| from_folder(folder)));
-    if config.defaults {
-        drivers.extend(defaults());
-    }
-    drivers
-}
-
 /// Files written for COPRTHR 1.6 name libraries that have since been renamed.
-fn spellings(name: PathBuf) -> Vec<PathBuf> {
+pub(crate) fn spellings(name: PathBuf) -> Vec<PathBuf> {
     let file = name.file_name().and_then(|file| file.to_str()).unwrap_or_default();
     let successors = match file {
         "libcoprthr_opencl.so" | "libcoprthr.so" | "libcoprthr-e.so" => own_driver(),
@@ -103,11 +106,16 @@ fn spellings(name: PathBuf) -> Vec<PathBuf> {
         _ => Vec::new(),
     };
     // A full path is meant as it is written; a bare name means the one that belongs to this SDK.
-    if name == Path::new(file) {
+    if is_bare(&name) {
         [successors, vec![name]].concat()
     } else {
         [vec![name], successors].concat()
     }
+}
+
+/// Whether it has no folder, and so is looked up on the library search path.
+pub fn is_bare(name: &Path) -> bool {
+    name.file_name() == Some(name.as_os_str())
 }
 
 fn own_driver() -> Vec<PathBuf> {
@@ -158,11 +166,10 @@ fn from_vendors_variable(value: PathBuf) -> Vec<Driver> {
     if !is_icd_file(&value) {
         return vec![Driver::new(value, Origin::Vendors)];
     }
-    let is_bare = value.components().count() == 1;
     let installed = system_folders()
         .into_iter()
         .map(|folder| folder.join(&value))
-        .find(|path| is_bare && path.is_file());
+        .find(|path| is_bare(&value) && path.is_file());
     vec![from_icd_file(installed.unwrap_or(value))]
 }
 
@@ -171,7 +178,12 @@ pub fn is_icd_file(path: &Path) -> bool {
 }
 
 fn from_folder(folder: &Path) -> Vec<Driver> {
-    let entries = folder.read_dir().into_iter().flatten().flatten();
+    let entries = folder.read_dir().inspect_err(|error| {
+        if error.kind() != io::ErrorKind::NotFound {
+            clmesg!(Warning, "the ICD folder {} is skipped: {error}", folder.display());
+        }
+    });
+    let entries = entries.into_iter().flatten().flatten();
     let mut files: Vec<_> =
         entries.map(|entry| entry.path()).filter(|path| is_icd_file(path)).collect();
     files.sort();
@@ -179,19 +191,23 @@ fn from_folder(folder: &Path) -> Vec<Driver> {
 }
 
 fn from_icd_file(file: PathBuf) -> Driver {
-    let name = library_in(&file)
-        .inspect_err(|error| clmesg!(Notice, "{} is skipped: {error}", file.display()));
-    Driver { names: name.map(spellings).unwrap_or_default(), origin: Origin::IcdFile(file) }
+    Driver {
+        names: library_in(&file).map(spellings).unwrap_or_default(),
+        origin: Origin::IcdFile(file),
+    }
 }
 
 /// The name that an ICD file holds.
 pub fn library_in(file: &Path) -> io::Result<PathBuf> {
-    // Opening a pipe would wait for a writer.
-    if !file.metadata()?.is_file() {
-        return Err(io::Error::other("it is not a regular file"));
+    let mut bytes = Vec::new();
+    if open_regular(file)?.take(MAX_ICD_BYTES as u64 + 1).read_to_end(&mut bytes)? > MAX_ICD_BYTES {
+        return Err(io::Error::other("it is larger than 64 KiB, and should hold one path"));
     }
-    let text = std::fs::read_to_string(file)?;
-    let mut lines = text.trim_start_matches('\u{feff}').lines().map(str::trim);
+    // Some installers end the name with a zero byte.
+    let text = str::from_utf8(&bytes).ok().map(|text| text.trim_end_matches(['\0', '\r', '\n']));
+    let text = text.filter(|text| !text.contains('\0'));
+    let text = text.ok_or_else(|| io::Error::other("it is not plain text; save it as UTF-8"))?;
+    let mut lines = text.trim_start_matches('\u{feff}').split(['\r', '\n']).map(str::trim);
     let name = lines.find(|line| !line.is_empty());
     name.map(PathBuf::from).ok_or_else(|| io::Error::other("it is empty"))
 }
