@@ -53,6 +53,16 @@ pub trait Device: Any + Send + Sync {
         None
     }
 
+    /// Whether that driver does not know the query, which then has no answer here either.
+    fn lacks_answer(&self, _query: u32) -> bool {
+        false
+    }
+
+    /// That driver's `cl_version` of an extension, if it gives one.
+    fn foreign_version(&self, _extension: &str) -> Option<u32> {
+        None
+    }
+
     /// A device with only some of this one's compute units.
     fn partition(&self, _compute_units: usize) -> Result<Arc<dyn Device>> {
         Err(ErrorKind::InvalidValue.because("this device cannot be partitioned"))

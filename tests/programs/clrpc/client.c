@@ -1,6 +1,7 @@
 /* A client that behaves as its argument says. With none, it checks a sum that depends on its process. */
 #include "device.h"
 
+#include <signal.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -81,6 +82,38 @@ static void stream(void)
     stay();
 }
 
+/* A source, a write and a read that each take a slow link some seconds. */
+static void move_much(void)
+{
+    enum { BYTES = 500000 };
+    char *source = calloc(BYTES, 1), *data = noise(BYTES, 1), *found = malloc(BYTES);
+    memcpy(memset(source, ' ', BYTES - 1), ADD, strlen(ADD));
+    OK(clReleaseKernel(kernel_of(source)));
+    OK(clEnqueueReadBuffer(queue, buffer_of(BYTES, data), CL_TRUE, 0, BYTES, found, NO_EVENTS));
+    CHECK(!memcmp(data, found, BYTES));
+}
+
+/* Stops itself with more data on its way than the sockets hold. */
+static void pause_in_reads(void)
+{
+    enum { QUEUES = 8, BYTES = 32 << 20 };
+    char *data = noise(BYTES, 1), *found[QUEUES];
+    cl_mem buffer = buffer_of(BYTES, data);
+    cl_event start = clCreateUserEvent(context, NULL), reads[QUEUES];
+    for (int i = 0; i < QUEUES; i++) {
+        cl_command_queue own = clCreateCommandQueue(context, device, 0, NULL);
+        OK(clEnqueueReadBuffer(own, buffer, CL_FALSE, 0, BYTES, found[i] = malloc(BYTES), 1, &start, &reads[i]));
+        OK(clFlush(own));
+    }
+    OK(clSetUserEventStatus(start, CL_COMPLETE));
+    usleep(20000);
+    puts("ready");
+    raise(SIGSTOP);
+    OK(clWaitForEvents(QUEUES, reads));
+    for (int i = 0; i < QUEUES; i++)
+        CHECK(!memcmp(data, found[i], BYTES));
+}
+
 static void fork_with_a_session(void)
 {
     cl_int value = 1, status;
@@ -102,6 +135,14 @@ int main(int argc, char** argv)
         lose_the_server_to("kernel void k(global volatile int* a) { while (!a[0]) {} }");
         return PASSED();
     }
+    if (!strcmp(mode, "heavy")) {
+        move_much();
+        return PASSED();
+    }
+    if (!strcmp(mode, "pause"))
+        pause_in_reads();
+    if (!strcmp(mode, "late"))
+        stay();
     if (!strcmp(mode, "crash"))
         lose_the_server_to("kernel void k(global int* a) { a[0] = *(global volatile int*)(size_t)(a[0] + 8); }");
     if (!strcmp(mode, "greedy"))

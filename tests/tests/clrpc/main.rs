@@ -3,8 +3,10 @@
 
 #![cfg(target_os = "linux")]
 
+mod devices;
 mod faults;
 mod network;
+mod patience;
 mod programs;
 mod server;
 mod wire;

@@ -2,7 +2,7 @@
 
 use crate::build;
 use coprthr_tests::remote::{Background, Server, signal};
-use coprthr_tests::{Platform, Work, skip};
+use coprthr_tests::{Platform, Work, skip, slow_tier};
 
 /// A network namespace. It lasts as long as the process that holds it.
 struct Machine(Background);
@@ -113,4 +113,16 @@ fn another_address_than_loopback_needs_credentials_or_insecure() {
     let outcome =
         work.with_servers(&["198.18.0.3", &server.address], "").run(&client.inside("./client"));
     outcome.succeeds().complains("198.18.0.3:2112 is skipped");
+}
+
+#[test]
+fn a_worker_ends_when_its_clients_machine_vanishes_with_data_on_its_way() {
+    let work = build("client").filter(|_| slow_tier());
+    let Some(cluster) = work.and_then(|work| Cluster::new(&work, 1)) else { return };
+    let Cluster { work, client, machines } = &cluster;
+    let mut server = cluster.serve(&machines[0], "--insecure");
+    let mut program = work.through(&server).start(&client.inside("./client pause"));
+    program.wait_for("ready");
+    work.run(&client.inside("ip route add blackhole 198.18.0.2")).succeeds();
+    server.process.wait_for("its machine does not answer");
 }

@@ -1,20 +1,22 @@
 //! Reaching a server: TCP, perhaps TLS, and HTTP/2.
 
-use coprthr_base::clmesg;
+use crate::pulse::{PATIENCE, Pulse};
+use coprthr_base::trust::{open_regular, variable};
 use coprthr_clrpc_protocol::Transport;
 use coprthr_clrpc_protocol::credentials::Credentials;
 use coprthr_clrpc_protocol::framing::{CONTENT_TYPE, Receiver, SESSION_PATH, check_status};
 use coprthr_clrpc_protocol::limits::{HTTP_FRAME, HTTP_WINDOW, MAX_MESSAGE_BYTES};
+use coprthr_clrpc_protocol::peer::{self, Peer};
 use coprthr_clrpc_protocol::v1::devices_client::DevicesClient;
-use coprthr_ocl_common::config::{Server, variable};
-use coprthr_runtime::lock;
+use coprthr_ocl_common::config::Server;
 use hyper::body::Incoming;
 use hyper::client::conn::http2::{Builder, SendRequest};
 use hyper_util::rt::{TokioExecutor, TokioIo, TokioTimer};
+use std::io;
 use std::net::{SocketAddr, ToSocketAddrs};
-use std::sync::{Arc, LazyLock, Mutex};
+use std::sync::Arc;
 use std::task::{Context, Poll};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 use tokio::io::BufWriter;
 use tokio::net::TcpStream;
 use tokio::task::JoinSet;
@@ -25,22 +27,13 @@ use tonic::{Code, Status};
 
 pub type Stub = DevicesClient<Channel>;
 
-/// How long a server may be silent before it counts as lost.
-pub static PATIENCE: LazyLock<Duration> = LazyLock::new(|| {
-    let seconds = variable("COPRTHR_CLRPC_TIMEOUT").and_then(|text| {
-        let seconds = text.to_str().and_then(|text| text.trim().parse().ok());
-        let seconds = seconds.filter(|seconds| (1..=86_400).contains(seconds));
-        if seconds.is_none() {
-            clmesg!(
-                Warning,
-                "COPRTHR_CLRPC_TIMEOUT={} is ignored: give 1 to 86400 seconds",
-                text.display()
-            );
-        }
-        seconds
-    });
-    Duration::from_secs(seconds.unwrap_or(10))
-});
+/// A ping may wait behind data for any time, so [`Pulse`] judges the silence, not HTTP/2.
+const PING_TIME: Duration = Duration::from_secs(365 * 86_400);
+/// How long to wait before looking again for the process that accepts a connection.
+const ACCEPT_TIME: Duration = Duration::from_millis(1);
+
+const HOW_TO_INSIST: &str = "name its client.pem as `credentials` in ocl.conf, or, if you trust \
+    every user of this machine, set `insecure = true` there or COPRTHR_CLRPC_INSECURE=1";
 
 #[derive(Clone)]
 pub struct Endpoint {
@@ -48,7 +41,8 @@ pub struct Endpoint {
     pub name: String,
     addresses: Vec<SocketAddr>,
     credentials: Option<Arc<Credentials>>,
-    last_heard: Arc<Mutex<Instant>>,
+    /// Whether a server on loopback must be this user's own.
+    checks_owner: bool,
 }
 
 #[derive(Clone)]
@@ -64,30 +58,30 @@ impl Endpoint {
             .clone()
             .or_else(|| variable("COPRTHR_CLRPC_CREDENTIALS").map(Into::into));
         let credentials = file.map(|file| {
-            Credentials::read(&file)
+            (open_regular(&file).map_err(Into::into).and_then(Credentials::read))
                 .map_err(|error| format!("cannot use {}: {error}", file.display()))
         });
         let credentials = credentials.transpose()?.map(Arc::new);
         let addresses =
             (&*server.host, server.port).to_socket_addrs().map_err(|error| error.to_string())?;
+        let is_insecure = server.is_insecure
+            || variable("COPRTHR_CLRPC_INSECURE").is_some_and(|value| value == "1");
         Ok(Self {
             name: server.to_string(),
             addresses: addresses.collect(),
+            checks_owner: credentials.is_none() && !is_insecure,
             credentials,
-            last_heard: Arc::new(Mutex::new(Instant::now())),
         })
     }
 
     /// Also returns the address that answered, which later connections must use: a name may stand
     /// for several machines.
-    pub async fn connect(&self) -> Result<(Channel, Self), String> {
-        let socket = self.first_to_answer().await.map_err(|error| error.to_string())?;
+    pub async fn connect(&self, pulse: Pulse) -> Result<(Channel, Self), String> {
+        let socket = self.first_to_answer().await?;
         let address = socket.peer_addr().map_err(|error| error.to_string())?;
         // Small writes then go through `send`, which raises no SIGPIPE on the program's thread.
         let socket = BufWriter::new(socket);
-        let last_heard = Arc::new(Mutex::new(Instant::now()));
-        let heard = last_heard.clone();
-        let socket = InspectReader::new(socket, move |_: &[u8]| *lock(&heard) = Instant::now());
+        let socket = InspectReader::new(socket, move |_: &[u8]| pulse.beat());
         let transport: Box<dyn Transport> = match &self.credentials {
             Some(credentials) => Box::new(credentials.secure(socket).await.map_err(|error| {
                 format!("TLS failed ({error}); does the server run with the server.pem that belongs to these credentials?")
@@ -97,7 +91,7 @@ impl Endpoint {
         let mut http = Builder::new(TokioExecutor::new());
         http.timer(TokioTimer::new())
             .keep_alive_interval(*PATIENCE / 5)
-            .keep_alive_timeout(*PATIENCE * 4 / 5)
+            .keep_alive_timeout(PING_TIME)
             .initial_stream_window_size(HTTP_WINDOW)
             .initial_connection_window_size(HTTP_WINDOW)
             .max_frame_size(HTTP_FRAME);
@@ -105,12 +99,7 @@ impl Endpoint {
             http.handshake(TokioIo::new(transport)).await.map_err(|error| causes(&error))?;
         tokio::spawn(connection);
         let channel = Channel { sender, credentials: self.credentials.clone() };
-        Ok((channel, Self { addresses: vec![address], last_heard, ..self.clone() }))
-    }
-
-    /// To a call, a connection that was given up looks like one that was closed.
-    pub fn has_been_silent(&self) -> bool {
-        lock(&self.last_heard).elapsed() >= *PATIENCE * 4 / 5
+        Ok((channel, Self { addresses: vec![address], ..self.clone() }))
     }
 
     /// Why the first call on a connection failed.
@@ -125,17 +114,44 @@ impl Endpoint {
         }
     }
 
-    async fn first_to_answer(&self) -> std::io::Result<TcpStream> {
-        let mut attempts: JoinSet<_> =
-            self.addresses.iter().copied().map(TcpStream::connect).collect();
-        let mut outcome = Err(std::io::ErrorKind::AddrNotAvailable.into());
-        while outcome.is_err()
-            && let Some(attempt) = attempts.join_next().await
-        {
-            outcome = attempt?;
+    async fn first_to_answer(&self) -> Result<TcpStream, String> {
+        let attempt = |&address| reach(address, self.checks_owner);
+        let mut attempts: JoinSet<_> = self.addresses.iter().map(attempt).collect();
+        let mut failure = io::Error::from(io::ErrorKind::AddrNotAvailable);
+        while let Some(attempt) = attempts.join_next().await {
+            match attempt.unwrap_or_else(|error| Err(error.into())) {
+                Ok(socket) => return Ok(socket),
+                // A server of the wrong user says more than an address that has none.
+                Err(_) if failure.kind() == io::ErrorKind::PermissionDenied => {}
+                Err(error) => failure = error,
+            }
         }
-        outcome.and_then(|socket: TcpStream| socket.set_nodelay(true).map(|()| socket))
+        Err(failure.to_string())
     }
+}
+
+async fn reach(address: SocketAddr, checks_owner: bool) -> io::Result<TcpStream> {
+    let socket = TcpStream::connect(address).await?;
+    socket.set_nodelay(true)?;
+    if checks_owner && peer::is_loopback(socket.peer_addr()?) {
+        check_owner(&socket).await?;
+    }
+    Ok(socket)
+}
+
+/// Any user can listen on a free port of loopback, and would get the program's data and sources.
+async fn check_owner(socket: &TcpStream) -> io::Result<()> {
+    let mut pause = ACCEPT_TIME;
+    let reason = loop {
+        match peer::identify(socket.local_addr()?, socket.peer_addr()?) {
+            Ok(Peer::SameUser) => return Ok(()),
+            Ok(Peer::OtherUser(user)) => break format!("it belongs to another user ({user})"),
+            Ok(Peer::Nobody) => tokio::time::sleep(pause).await,
+            Err(error) => break format!("this system does not tell which user runs it ({error})"),
+        }
+        pause = (2 * pause).min(50 * ACCEPT_TIME);
+    };
+    Err(io::Error::new(io::ErrorKind::PermissionDenied, format!("{reason}; {HOW_TO_INSIST}")))
 }
 
 impl Channel {

@@ -9,7 +9,6 @@ use coprthr_runtime::{
     BinaryKind, BuildJob, Built, Device, DeviceInfo, Executable, HostAddress, ImageLayout, Memory,
     MemoryRequest, Operation, Platform, Result, Task, lock,
 };
-use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex};
 
 pub struct Remote {
@@ -22,7 +21,7 @@ pub struct RemoteDevice {
     remote: Arc<Remote>,
     id: DeviceId,
     info: DeviceInfo,
-    answers: BTreeMap<u32, Vec<u8>>,
+    answers: info::Answers,
     /// A build leaves its executable on the server, and the runtime then asks to load its binary.
     just_built: Mutex<Vec<(Arc<[u8]>, RemoteProgram)>>,
 }
@@ -61,7 +60,7 @@ impl RemoteDevice {
                 remote: remote.clone(),
                 id: DeviceId { platform: index, device },
                 info: info::device_info(described, remote.max_memory_bytes),
-                answers: info::answers(described),
+                answers: info::Answers::of(described),
                 just_built: Mutex::default(),
             })
         };
@@ -124,7 +123,15 @@ impl Device for RemoteDevice {
     }
 
     fn foreign_answer(&self, query: u32) -> Option<&[u8]> {
-        self.answers.get(&query).map(Vec::as_slice)
+        self.answers.get(query)
+    }
+
+    fn lacks_answer(&self, query: u32) -> bool {
+        self.answers.lacks(query)
+    }
+
+    fn foreign_version(&self, extension: &str) -> Option<u32> {
+        self.answers.version_of(extension)
     }
 }
 

@@ -2,6 +2,7 @@
 
 use crate::connection::Endpoint;
 use crate::device::{Remote, RemoteDevice};
+use crate::pulse::Pulse;
 use coprthr_base::clmesg;
 use coprthr_clrpc_protocol::v1::{DescribeRequest, Description};
 use coprthr_ocl_common::config::{Config, Server};
@@ -87,7 +88,7 @@ fn ask_all(servers: &[Server]) -> Vec<(Arc<Remote>, Description)> {
 }
 
 async fn ask(endpoint: Endpoint) -> Result<(Arc<Remote>, Description), String> {
-    let (channel, endpoint) = endpoint.connect().await?;
+    let (channel, endpoint) = endpoint.connect(Pulse::default()).await?;
     let description = channel.stub().describe(DescribeRequest {}).await;
     let description = description.map_err(|status| endpoint.explain_refusal(&status))?.into_inner();
     Ok((Arc::new(Remote::new(endpoint, description.max_memory_bytes)), description))

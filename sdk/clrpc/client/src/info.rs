@@ -1,10 +1,11 @@
 //! What a remote device says about itself: its own driver's word, less what cannot cross a network.
 
+use crate::version;
 use coprthr_clrpc_protocol::v1;
 use coprthr_clrpc_protocol::{c_text, size};
 use coprthr_runtime::{DeviceInfo, DeviceKind, ImageFormat, ImageLimits};
 use opencl_sys::*;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::RangeInclusive;
 
 /// The starts of the names of extensions that add only to the kernel language, to the compiler's
@@ -56,6 +57,24 @@ const PASSED_ON: &[RangeInclusive<u32>] = &[
     0x1073..=0x404A,
 ];
 
+/// The queries that the client answers whatever the driver knows: its own handles, and those of
+/// `cl_khr_extended_versioning`, which it adds to every device.
+const ALWAYS_ANSWERED: &[u32] = &[
+    CL_DEVICE_PLATFORM,
+    CL_DEVICE_PARENT_DEVICE,
+    CL_DEVICE_EXTENSIONS_WITH_VERSION,
+    CL_DEVICE_ILS_WITH_VERSION,
+    CL_DEVICE_BUILT_IN_KERNELS_WITH_VERSION,
+];
+
+pub struct Answers {
+    /// In this machine's `size_t`.
+    passed_on: BTreeMap<u32, Vec<u8>>,
+    /// Every query that the driver knows.
+    known: BTreeSet<u32>,
+    extension_versions: BTreeMap<String, u32>,
+}
+
 pub fn device_info(device: &v1::Device, max_memory_bytes: u64) -> DeviceInfo {
     let number = |query| device.number(query).unwrap_or(0);
     let is_carried = |name: &String| !UNCARRIED.contains(&name.as_str());
@@ -63,10 +82,7 @@ pub fn device_info(device: &v1::Device, max_memory_bytes: u64) -> DeviceInfo {
     let extensions = extensions
         .split_whitespace()
         .filter(|name| EXTENSIONS.iter().any(|start| name.starts_with(start)));
-    // A `cl_name_version` is four bytes of version and a name.
-    let features = device.answers.get(&CL_DEVICE_OPENCL_C_FEATURES).map_or(&[][..], Vec::as_slice);
-    let features =
-        features.chunks_exact(size_of::<cl_name_version>()).map(|feature| c_text(&feature[4..]));
+    let features = named_versions(device, CL_DEVICE_OPENCL_C_FEATURES).map(|(name, _)| name);
     DeviceInfo {
         kind: match number(CL_DEVICE_TYPE) {
             bits if bits & CL_DEVICE_TYPE_GPU != 0 => DeviceKind::Gpu,
@@ -90,14 +106,40 @@ pub fn device_info(device: &v1::Device, max_memory_bytes: u64) -> DeviceInfo {
     }
 }
 
-/// In this machine's `size_t`.
-pub fn answers(device: &v1::Device) -> BTreeMap<u32, Vec<u8>> {
-    let in_own_width = |sizes: &v1::Sizes| {
-        sizes.values.iter().flat_map(|&value| size(value).to_ne_bytes()).collect()
-    };
-    let sizes = device.sizes.iter().map(|(&query, sizes)| (query, in_own_width(sizes)));
-    let all = device.answers.clone().into_iter().chain(sizes);
-    all.filter(|(query, _)| PASSED_ON.iter().any(|range| range.contains(query))).collect()
+impl Answers {
+    pub fn of(device: &v1::Device) -> Self {
+        let in_own_width = |sizes: &v1::Sizes| {
+            sizes.values.iter().flat_map(|&value| size(value).to_ne_bytes()).collect()
+        };
+        let sizes = device.sizes.iter().map(|(&query, sizes)| (query, in_own_width(sizes)));
+        let mut answers: BTreeMap<_, _> = device.answers.clone().into_iter().chain(sizes).collect();
+        let known = answers.keys().chain(ALWAYS_ANSWERED).copied().collect();
+        answers.retain(|query, _| PASSED_ON.iter().any(|range| range.contains(query)));
+        answers.extend(version::answers(device));
+        let extension_versions =
+            named_versions(device, CL_DEVICE_EXTENSIONS_WITH_VERSION).collect();
+        Self { passed_on: answers, known, extension_versions }
+    }
+
+    pub fn get(&self, query: u32) -> Option<&[u8]> {
+        self.passed_on.get(&query).map(Vec::as_slice)
+    }
+
+    pub fn lacks(&self, query: u32) -> bool {
+        !self.known.contains(&query) && !self.passed_on.contains_key(&query)
+    }
+
+    pub fn version_of(&self, extension: &str) -> Option<u32> {
+        self.extension_versions.get(extension).copied()
+    }
+}
+
+/// A `cl_name_version` is four bytes of version and a name.
+fn named_versions(device: &v1::Device, query: u32) -> impl Iterator<Item = (String, u32)> {
+    let list = device.answers.get(&query).map_or(&[][..], Vec::as_slice);
+    let entries =
+        list.chunks_exact(size_of::<cl_name_version>()).flat_map(<[u8]>::split_first_chunk);
+    entries.map(|(version, name)| (c_text(name), u32::from_le_bytes(*version)))
 }
 
 fn image_limits(device: &v1::Device) -> Option<ImageLimits> {
@@ -146,8 +188,16 @@ mod tests {
         assert_eq!(info.extensions, ["cl_khr_fp64", "cl_nv_pragma_unroll"]);
         assert_eq!(info.memory_bytes, 4000);
         let sizes = [1024usize, 1024, 64].map(usize::to_ne_bytes).concat();
-        let expected =
-            [(CL_DEVICE_MAX_WORK_ITEM_SIZES, sizes), (CL_DEVICE_WARP_SIZE_NV, vec![32, 0, 0, 0])];
-        assert_eq!(answers(&device), expected.into());
+        let answers = Answers::of(&device);
+        assert_eq!(answers.get(CL_DEVICE_MAX_WORK_ITEM_SIZES), Some(&sizes[..]));
+        assert_eq!(answers.get(CL_DEVICE_WARP_SIZE_NV), Some(&[32, 0, 0, 0][..]));
+        for query in [
+            CL_DEVICE_SVM_CAPABILITIES,
+            CL_DEVICE_HOST_UNIFIED_MEMORY,
+            CL_DEVICE_EXECUTION_CAPABILITIES,
+        ] {
+            assert!(answers.get(query).is_none() && !answers.lacks(query));
+        }
+        assert!(answers.lacks(CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT));
     }
 }

@@ -11,4 +11,6 @@ mod discovery;
 mod info;
 mod operation;
 mod program;
+mod pulse;
 mod session;
+mod version;

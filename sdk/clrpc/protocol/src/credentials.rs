@@ -8,7 +8,6 @@ use pem::Pem;
 use rustls::pki_types::{CertificateDer, PrivateKeyDer, ServerName};
 use rustls::{ClientConfig, RootCertStore, ServerConfig};
 use std::io::{self, Read};
-use std::path::Path;
 use std::sync::Arc;
 use tokio::io::{AsyncRead, AsyncWrite};
 use tokio_rustls::{TlsAcceptor, TlsConnector, client};
@@ -58,9 +57,9 @@ impl Credentials {
         Ok(Self { certificate, key: Some(key), token })
     }
 
-    pub fn read(path: &Path) -> Result<Self, Error> {
+    pub fn read(file: impl Read) -> Result<Self, Error> {
         let mut text = Vec::new();
-        std::fs::File::open(path)?.take(MAX_FILE_BYTES).read_to_end(&mut text)?;
+        file.take(MAX_FILE_BYTES).read_to_end(&mut text)?;
         Self::parse(&text)
     }
 

@@ -4,6 +4,7 @@ pub mod boxes;
 pub mod credentials;
 pub mod framing;
 pub mod limits;
+pub mod peer;
 
 /// Generated from `proto/clrpc_v1.proto`.
 #[allow(clippy::all)]

@@ -4,6 +4,7 @@ use crate::boxes::volume;
 use crate::sizes;
 use crate::v1::argument::Value;
 use crate::v1::request::Action;
+use std::time::Duration;
 
 /// The largest message. Only sources and program binaries come near it.
 pub const MAX_MESSAGE_BYTES: usize = 64 << 20;
@@ -27,6 +28,9 @@ pub const MAX_LANES: usize = 256;
 
 /// Buffers, images and programs of one client.
 pub const MAX_OBJECTS: usize = 1 << 20;
+
+/// How long a connection may last without becoming a client.
+pub const STRANGER_TIME: Duration = Duration::from_secs(10);
 
 /// HTTP/2's own windows and frames, large enough not to be what limits a transfer.
 pub const HTTP_WINDOW: u32 = 16 << 20;

@@ -1,7 +1,7 @@
 //! Accepts connections, starts a worker for each, and counts the clients.
 
+use crate::access::Access;
 use crate::options::Options;
-use crate::secrets;
 use crate::setup::{ADMITTED, FULL, Setup};
 use anyhow::{Context, Result, ensure};
 use coprthr_clrpc_protocol::v1::Description;
@@ -43,7 +43,7 @@ struct Starter {
 
 pub fn run(options: &Options) -> Result<()> {
     let address = options.socket_address()?;
-    let credentials = options.credentials.as_deref().map(secrets::read).transpose()?;
+    let access = options.access()?;
     let starter = Starter {
         program: std::env::current_exe()?,
         debug: options.debug,
@@ -51,7 +51,7 @@ pub fn run(options: &Options) -> Result<()> {
     };
     let description = describe(&starter, options.max_memory)?;
     let setup = Setup {
-        credentials: credentials.as_ref().map(|credentials| credentials.to_pem()),
+        access,
         description: description.encode_to_vec(),
         max_clients: options.max_clients,
     };
@@ -64,10 +64,12 @@ pub fn run(options: &Options) -> Result<()> {
     tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(async {
         let listener = (TcpListener::bind(address).await)
             .with_context(|| format!("cannot listen on {address}"))?;
+        setup.access.check_possible(address.ip())?;
         let stop = stop_signal()?;
         info!(
             address = %listener.local_addr()?,
-            tls = credentials.is_some(),
+            tls = matches!(setup.access, Access::Credentials(_)),
+            serves = setup.access.whom(),
             max_clients = options.max_clients,
             max_memory = description.max_memory_bytes,
             "listening"

@@ -4,6 +4,8 @@
 //! socket to a worker, which is this program again.
 
 #[cfg(unix)]
+mod access;
+#[cfg(unix)]
 #[macro_use]
 mod cl;
 #[cfg(unix)]

@@ -1,7 +1,10 @@
 //! The command line.
 
+use crate::access::Access;
+use crate::secrets;
 use anyhow::{Context, Result, ensure};
 use clap::{Parser, ValueEnum};
+use coprthr_clrpc_protocol::peer::is_loopback;
 use std::net::{SocketAddr, ToSocketAddrs};
 use std::path::PathBuf;
 use tracing::Level;
@@ -10,7 +13,8 @@ use tracing_subscriber::prelude::*;
 
 /// Offers this machine's OpenCL devices to other machines.
 ///
-/// A client can run any code as the user that runs clrpcd.
+/// A client can run any code as the user that runs clrpcd. So it serves only that user, on
+/// loopback, unless it is given --credentials or --insecure.
 #[derive(Parser)]
 #[command(name = "clrpcd", version, args_override_self = true)]
 pub struct Options {
@@ -25,8 +29,8 @@ pub struct Options {
     interface: Option<String>,
     /// Use TLS and demand the token, both from this server.pem
     #[arg(long, value_name = "FILE")]
-    pub credentials: Option<PathBuf>,
-    /// Allow an address other than loopback without credentials
+    credentials: Option<PathBuf>,
+    /// Serve whoever reaches the port, without credentials
     #[arg(long, conflicts_with = "credentials")]
     insecure: bool,
     /// Write a new server.pem and client.pem into this folder, and exit
@@ -73,13 +77,19 @@ impl Options {
                 .with_context(|| format!("`{}` is not an address or a known host", self.address))?,
         };
         ensure!(
-            address.ip().to_canonical().is_loopback()
-                || self.credentials.is_some()
-                || self.insecure,
+            is_loopback(address) || self.credentials.is_some() || self.insecure,
             "whoever reaches {address} could run any code here. Run `clrpcd --make-credentials FOLDER` \
              and give `--credentials FOLDER/server.pem`, or give `--insecure` on a network that you trust"
         );
         Ok(address)
+    }
+
+    pub fn access(&self) -> Result<Access> {
+        Ok(match &self.credentials {
+            Some(file) => Access::Credentials(secrets::read(file)?.to_pem()),
+            None if self.insecure => Access::Anyone,
+            None => Access::OwnUser,
+        })
     }
 
     pub fn start_log(&self) {

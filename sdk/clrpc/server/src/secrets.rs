@@ -21,7 +21,9 @@ pub fn make(folder: &Path) -> Result<()> {
     (DirBuilder::new().recursive(true).mode(0o755).create(folder))
         .with_context(|| format!("cannot make {}", folder.display()))?;
     write_private(&server_file, &credentials)?;
-    write_private(&client_file, &credentials.for_clients())?;
+    // Half a pair would only stand in the way of the next try.
+    write_private(&client_file, &credentials.for_clients())
+        .inspect_err(|_| drop(std::fs::remove_file(&server_file)))?;
     println!("For the server: clrpcd -a ADDRESS --credentials {server_file:?}");
     println!("For clients:    copy {client_file:?}, and name it as `credentials` in ocl.conf");
     Ok(())
@@ -29,10 +31,11 @@ pub fn make(folder: &Path) -> Result<()> {
 
 pub fn read(file: &Path) -> Result<Credentials> {
     let attempt = || {
-        let credentials = Credentials::read(file)?;
+        let opened = File::open(file)?;
+        let credentials = Credentials::read(&opened)?;
         credentials.acceptor()?;
         ensure!(
-            file.metadata()?.mode() & 0o007 == 0,
+            opened.metadata()?.mode() & 0o007 == 0,
             "every user can open it; run `chmod o= FILE`"
         );
         Ok(credentials)
@@ -41,7 +44,10 @@ pub fn read(file: &Path) -> Result<Credentials> {
 }
 
 fn write_private(file: &Path, credentials: &Credentials) -> Result<()> {
-    let opened = File::options().write(true).create_new(true).mode(0o600).open(file);
-    (opened.and_then(|mut opened| opened.write_all(credentials.to_pem().as_bytes())))
-        .with_context(|| format!("cannot write {}", file.display()))
+    let write = || {
+        let mut opened = File::options().write(true).create_new(true).mode(0o600).open(file)?;
+        let written = opened.write_all(credentials.to_pem().as_bytes());
+        written.and_then(|()| opened.sync_all()).inspect_err(|_| drop(std::fs::remove_file(file)))
+    };
+    write().with_context(|| format!("cannot write {}", file.display()))
 }

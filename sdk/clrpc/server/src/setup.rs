@@ -4,6 +4,7 @@
 //! listener. On that it reads a [`Setup`], asks for a place with one byte, and reads the answer.
 //! The end of that socket tells it to stop.
 
+use crate::access::Access;
 use crate::cl;
 use anyhow::{Result, ensure};
 use coprthr_base::config::VERSION;
@@ -19,7 +20,7 @@ pub const FULL: u8 = 0;
 /// Secrets travel here, since other users can see a command line.
 #[derive(Serialize, Deserialize)]
 pub struct Setup {
-    pub credentials: Option<String>,
+    pub access: Access,
     /// An encoded `Description`.
     pub description: Vec<u8>,
     pub max_clients: u16,

@@ -24,11 +24,14 @@ pub extern "C" fn clGetDeviceInfo(
     answer((room, place, size), || {
         let device = device.get()?;
         let info = device.info();
+        if device.core.lacks_answer(name) {
+            return Err(unknown_query(name));
+        }
         (device.core.foreign_answer(name).map(list))
             .or_else(|| identity(device, name))
             .or_else(|| partitioning(device, name))
             .or_else(|| execution(device, name))
-            .or_else(|| language(info, name))
+            .or_else(|| language(device, name))
             .or_else(|| arithmetic(info, name))
             .or_else(|| memory(info, name))
             .or_else(|| images(info, name))
@@ -119,7 +122,8 @@ fn extensions(info: &DeviceInfo) -> impl Iterator<Item = (&str, cl_version)> {
     names.map(|name| (name, make_version(1, 0, 0))).chain(addresses)
 }
 
-fn language(info: &DeviceInfo, name: cl_device_info) -> Option<Info> {
+fn language(device: &ClDevice, name: cl_device_info) -> Option<Info> {
+    let info = device.info();
     let with = |feature, bits| only_if::<cl_device_atomic_capabilities>(info.offers(feature), bits);
     let atomics = || {
         CL_DEVICE_ATOMIC_ORDER_RELAXED
@@ -133,9 +137,11 @@ fn language(info: &DeviceInfo, name: cl_device_info) -> Option<Info> {
         CL_DEVICE_EXTENSIONS => {
             text(Vec::from_iter(extensions(info).map(|(name, _)| name)).join(" "))
         }
-        CL_DEVICE_EXTENSIONS_WITH_VERSION => list(&Vec::from_iter(
-            extensions(info).map(|(name, version)| named_version(name, version)),
-        )),
+        CL_DEVICE_EXTENSIONS_WITH_VERSION => {
+            list(&Vec::from_iter(extensions(info).map(|(name, version)| {
+                named_version(name, device.core.foreign_version(name).unwrap_or(version))
+            })))
+        }
         CL_DEVICE_OPENCL_C_FEATURES => {
             versions(info.features.iter().map(String::as_str), make_version(3, 0, 0))
         }

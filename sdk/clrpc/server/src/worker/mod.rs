@@ -4,17 +4,18 @@
 //! and sees its client leave, whatever a kernel does.
 
 mod lane;
+mod liveness;
 mod outbox;
 mod service;
 mod session;
 
+use crate::access::Gate;
 use crate::setup::{Setup, swap};
 use anyhow::Result;
 use coprthr_clrpc_protocol::Transport;
-use coprthr_clrpc_protocol::credentials::Credentials;
 use coprthr_clrpc_protocol::framing::SESSION_PATH;
 use coprthr_clrpc_protocol::limits::{
-    HTTP_FRAME, HTTP_WINDOW, MAX_MESSAGE_BYTES, let_allocator_keep_chunks,
+    HTTP_FRAME, HTTP_WINDOW, MAX_MESSAGE_BYTES, STRANGER_TIME, let_allocator_keep_chunks,
 };
 use coprthr_clrpc_protocol::v1::Description;
 use coprthr_clrpc_protocol::v1::devices_server::{DevicesServer, SERVICE_NAME};
@@ -23,7 +24,6 @@ use hyper_util::rt::{TokioExecutor, TokioIo};
 use outbox::Outbox;
 use prost::Message;
 use service::Client;
-use socket2::{SockRef, TcpKeepalive};
 use std::fs::File;
 use std::os::fd::AsFd;
 use std::os::unix::net::UnixStream;
@@ -33,15 +33,12 @@ use tokio::io::AsyncReadExt;
 use tokio::net::TcpStream;
 use tokio::sync::watch;
 use tokio::time::sleep;
+use tokio_util::io::InspectReader;
 use tonic::Status;
 use tonic::codegen::Service;
 use tonic_health::ServingStatus;
 use tracing::{info, info_span, warn};
 
-/// How long a connection may last without becoming a client.
-const STRANGER_TIME: Duration = Duration::from_secs(10);
-/// After this long without a sign of life from its machine, a client is taken to have left.
-const SILENCE: Duration = Duration::from_secs(60);
 /// Time for a last message to leave.
 const FAREWELL: Duration = Duration::from_millis(200);
 const MAX_CALLS: u32 = 32;
@@ -54,7 +51,9 @@ pub fn run() -> Result<()> {
     // A port scan has gone by now.
     let Ok(peer) = socket.peer_addr() else { return Ok(()) };
     let _span = info_span!("client", %peer, pid = std::process::id()).entered();
-    tune(&socket)?;
+    let gate = setup.access.gate(&socket)?;
+    socket.set_nodelay(true)?;
+    liveness::probe_when_idle(&socket)?;
     let_allocator_keep_chunks();
     control.set_nonblocking(true)?;
 
@@ -62,7 +61,6 @@ pub fn run() -> Result<()> {
     runtime.block_on(async {
         let (mut from_listener, to_listener) = tokio::net::UnixStream::from_std(control)?.into_split();
         let (answer, answers) = watch::channel(None);
-        let credentials = setup.credentials.map(|text| Credentials::parse(text.as_bytes())).transpose()?;
         let outbox = Arc::new(Outbox::new(printed)?);
         let description = Description::decode(&setup.description[..])?;
         let client =
@@ -80,10 +78,14 @@ pub fn run() -> Result<()> {
                 std::future::pending().await
             }
         };
+        let hearer = outbox.clone();
+        let stream = TcpStream::from_std(socket.try_clone()?)?;
+        let stream = InspectReader::new(stream, move |_: &[u8]| hearer.acknowledge());
         tokio::select! {
             () = stop => {}
             () = linger => {}
-            result = serve(TcpStream::from_std(socket)?, credentials, client.clone()) => match result {
+            () = liveness::vanished(&socket) => warn!(reason = "its machine does not answer", "dropped"),
+            result = serve(stream, gate, client.clone()) => match result {
                 Err(error) if !client.is_admitted() => warn!(error = format!("{error:#}"), "dropped"),
                 _ => {}
             }
@@ -96,24 +98,10 @@ pub fn run() -> Result<()> {
     })
 }
 
-fn tune(socket: &std::net::TcpStream) -> std::io::Result<()> {
-    socket.set_nodelay(true)?;
-    // The system's probes, unlike pings, are answered for a program that a debugger has stopped.
-    let probes = TcpKeepalive::new().with_time(SILENCE / 2).with_interval(SILENCE / 6);
-    SockRef::from(socket).set_tcp_keepalive(&probes.with_retries(3))?;
-    #[cfg(any(target_os = "linux", target_os = "android"))]
-    SockRef::from(socket).set_tcp_user_timeout(Some(SILENCE))?;
-    Ok(())
-}
-
-async fn serve(
-    socket: TcpStream,
-    credentials: Option<Credentials>,
-    client: Arc<Client>,
-) -> Result<()> {
-    let transport: Box<dyn Transport> = match &credentials {
-        Some(credentials) => Box::new(credentials.acceptor()?.accept(socket).await?),
-        None => Box::new(socket),
+async fn serve(socket: impl Transport + 'static, gate: Gate, client: Arc<Client>) -> Result<()> {
+    let transport: Box<dyn Transport> = match &gate {
+        Gate::Token(credentials) => Box::new(credentials.acceptor()?.accept(socket).await?),
+        Gate::Open | Gate::Shut(_) => Box::new(socket),
     };
     let devices = DevicesServer::from_arc(client.clone())
         .max_decoding_message_size(MAX_MESSAGE_BYTES)
@@ -122,17 +110,14 @@ async fn serve(
     reporter.set_service_status(SERVICE_NAME, ServingStatus::Serving).await;
     let route = hyper::service::service_fn(move |request: hyper::Request<Incoming>| {
         let (mut devices, mut health, client) = (devices.clone(), health.clone(), client.clone());
-        let is_allowed = credentials
-            .as_ref()
-            .is_none_or(|credentials| credentials.has_signed(request.headers()));
+        let is_health_check = request.uri().path().starts_with("/grpc.health.v1.");
+        let refusal = if is_health_check { None } else { gate.refusal(request.headers()) };
         async move {
+            if let Some(refusal) = refusal {
+                return Ok(refusal.into_http());
+            }
             match request.uri().path() {
-                path if path.starts_with("/grpc.health.v1.") => health.call(request).await,
-                _ if !is_allowed => {
-                    warn!(reason = "wrong or missing token", "refused");
-                    let reason = "the token is wrong or missing; use this server's client.pem";
-                    Ok(Status::unauthenticated(reason).into_http())
-                }
+                _ if is_health_check => health.call(request).await,
                 SESSION_PATH => Ok(client
                     .open_session(request.into_body())
                     .await

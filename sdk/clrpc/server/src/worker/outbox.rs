@@ -9,12 +9,16 @@ use std::os::fd::OwnedFd;
 use std::pin::Pin;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::task::{Context, Poll, Waker};
+use std::time::{Duration, Instant};
 use tokio::io::Interest;
 use tokio::io::unix::AsyncFd;
 use tokio::net::unix::pipe;
 use tokio::sync::Semaphore;
 use tonic::Status;
 use tonic::codegen::tokio_stream::Stream;
+
+/// Well below a second, the least silence that a client may take for a loss.
+const SIGN_OF_LIFE: Duration = Duration::from_millis(200);
 
 pub struct Outbox {
     state: Mutex<State>,
@@ -29,6 +33,8 @@ struct State {
     progress: VecDeque<(Progress, usize)>,
     end: Option<Status>,
     waker: Option<Waker>,
+    last_acknowledged: Option<Instant>,
+    owes_a_sign: bool,
 }
 
 pub struct Outgoing(Arc<Outbox>);
@@ -69,6 +75,16 @@ impl Outbox {
             None => state.progress.push_back((progress, weight)),
         }
         wake(state);
+    }
+
+    /// Bytes have come. On a slow link the client's pings wait behind its data, so it is told.
+    pub fn acknowledge(&self) {
+        let mut state = self.state();
+        let is_idle = state.waker.is_some();
+        if is_idle && state.last_acknowledged.is_none_or(|last| last.elapsed() >= SIGN_OF_LIFE) {
+            (state.last_acknowledged, state.owes_a_sign) = (Some(Instant::now()), true);
+            wake(state);
+        }
     }
 
     /// Ends the session's stream, once what is here has gone.
@@ -123,6 +139,9 @@ impl Stream for Outgoing {
         }
         if let Some(status) = state.end.take() {
             return Poll::Ready(Some(Err(status)));
+        }
+        if std::mem::take(&mut state.owes_a_sign) {
+            return Poll::Ready(Some(Ok(Replies::default())));
         }
         state.waker = Some(context.waker().clone());
         drop(state);
