@@ -9,11 +9,13 @@
 //! work.on(Platform::Pocl).run("./memory").passes();
 //! ```
 
+pub mod accounts;
 pub mod manual;
 pub mod remote;
 
 use std::ffi::OsString;
 use std::io::Write;
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::sync::Arc;
@@ -66,18 +68,23 @@ pub struct Work {
     pub prefix: PathBuf,
     folder: Arc<TempDir>,
     variables: Vec<(OsString, OsString)>,
+    /// Who runs the commands, if not the user of the tests.
+    user: Option<u32>,
 }
 
 impl Work {
     /// Starts with `check.h`, and these files and folders' files from `tests/programs`.
     pub fn with(programs: &[&str]) -> Option<Self> {
-        let prefix = prefix()?;
+        Some(Self::in_folder(TempDir::new().unwrap(), prefix()?, programs))
+    }
+
+    fn in_folder(folder: TempDir, prefix: PathBuf, programs: &[&str]) -> Self {
         let mut path = prefix.join("bin").into_os_string();
         path.push(":");
         path.push(std::env::var_os("PATH").unwrap_or_default());
         let caches = repository().join("target/test-caches");
-        let folder = Arc::new(TempDir::new().unwrap());
-        let work = Self { prefix: prefix.clone(), folder, variables: Vec::new() };
+        let folder = Arc::new(folder);
+        let work = Self { prefix: prefix.clone(), folder, variables: Vec::new(), user: None };
         let work = (work.env("PATH", path).env("PREFIX", &prefix).env("HOME", work.path("home")))
             .env("LD_LIBRARY_PATH", prefix.join("lib"))
             .env("PKG_CONFIG_PATH", prefix.join("lib/pkgconfig"))
@@ -98,7 +105,7 @@ impl Work {
             let source = if source.is_dir() { source.join(".") } else { source };
             work.env("SOURCE", source).run("cp -R \"$SOURCE\" .").succeeds();
         }
-        Some(work)
+        work
     }
 
     #[must_use]
@@ -128,8 +135,15 @@ impl Work {
     }
 
     pub fn write(&self, name: &str, content: impl AsRef<[u8]>) {
-        std::fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
-        std::fs::write(self.path(name), content).unwrap();
+        let path = self.path(name);
+        let new: Vec<_> = path.ancestors().take_while(|part| !part.exists()).collect();
+        std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+        std::fs::write(&path, content).unwrap();
+        for part in new.into_iter().filter(|_| self.user.is_some()) {
+            let mode = if part.is_dir() { 0o755 } else { 0o644 };
+            std::fs::set_permissions(part, PermissionsExt::from_mode(mode)).unwrap();
+            std::os::unix::fs::chown(part, self.user, self.user).unwrap();
+        }
     }
 
     pub fn read(&self, name: &str) -> Vec<u8> {
@@ -137,7 +151,10 @@ impl Work {
     }
 
     fn command(&self, program: &str) -> Command {
-        let mut command = Command::new(program);
+        let mut command = match self.user {
+            Some(user) => accounts::as_user(user, program),
+            None => Command::new(program),
+        };
         command.current_dir(self.path("")).stdin(Stdio::null());
         command.env_clear().envs(self.variables.iter().cloned());
         command

@@ -101,6 +101,7 @@ pub static FOR_TESTS: &[Prerequisite] = &[
     program("ip", "iproute2").dnf("iproute"),
     program("gdb", "gdb").dnf("gdb").pkg("gdb"),
     program("ps", "procps").dnf("procps-ng"),
+    program("setpriv", "util-linux").dnf("util-linux"),
 ];
 
 /// What `cargo xtask test --all` needs as well.
