@@ -190,6 +190,7 @@ impl Runner<'_> {
     fn command(&self, program: impl AsRef<OsStr>) -> Command {
         let mut command = Command::new(program);
         command.env("OCL_ICD_VENDORS", self.prefix.join("etc/OpenCL/vendors"));
+        command.env("COPRTHR_NO_FALLBACK", "1");
         command.env("COPRTHR_CACHE_DIR", self.out.join("cache")).current_dir(&self.out);
         command
     }

@@ -55,6 +55,7 @@ impl Driver {
         let mut command = Command::new(program);
         command
             .env("OCL_ICD_VENDORS", self.home.path().join("vendors"))
+            .env("COPRTHR_NO_FALLBACK", "1")
             .env_remove("OCL_ICD_FILENAMES");
         set_cache(&mut command, self.home.path());
         command.envs(self.variables.iter().cloned());
