@@ -9,4 +9,5 @@ mod mock;
 mod options;
 mod probes;
 mod profiles;
+mod stored;
 mod switches;
