@@ -1,17 +1,17 @@
 //! Checking, mapping and fixing up an image.
 
+use crate::arena::Slot;
 use crate::imports;
-use coprthr_abi::binary::{KernelImage, Provider, SEGMENT_ALIGN};
+use coprthr_abi::binary::{KernelImage, Provider};
 use coprthr_abi::call::{GroupRow, Launch};
 use coprthr_abi::target::Target;
-use region::Protection;
 use std::ops::Range;
 
-/// An image in memory, ready to run. Dropping it unmaps the code.
+/// An image in memory, ready to run. Dropping it frees the code.
 pub struct LoadedImage {
     #[cfg(unix)]
     _names: crate::symbols::Announcement,
-    _mapping: region::Allocation,
+    _slot: Slot,
     entries: Vec<Entry>,
 }
 
@@ -39,7 +39,7 @@ pub enum LoadError {
     )]
     HostImport(String),
     #[error("cannot map the kernels' code: {0}")]
-    Map(#[from] region::Error),
+    Map(#[from] std::io::Error),
 }
 
 // SAFETY: the mapping is owned, and is not changed through `&self`.
@@ -56,24 +56,24 @@ impl LoadedImage {
         let data = checked_data_segment(image)?;
         let imports = resolve_imports(image)?;
 
-        let align = SEGMENT_ALIGN as usize;
-        let mapped_bytes = data.end.checked_add(align).ok_or(LoadError::Damaged("too large"))?;
-        let mut mapping = region::alloc(mapped_bytes, Protection::READ_WRITE)?;
-        let start = mapping.as_mut_ptr::<u8>();
-        let base = start.wrapping_add(start.addr().wrapping_neg() % align);
-        // SAFETY: the mapping is new, zeroed, writable, and `align` bytes longer than this.
-        let memory = unsafe { std::slice::from_raw_parts_mut(base, data.end) };
-        memory[..image.code.len()].copy_from_slice(&image.code);
-        memory[data.start..][..image.data.len()].copy_from_slice(&image.data);
+        let slot = Slot::new(image.code.len(), data.clone())?;
+        let (base, mut code) = (slot.base(), image.code.clone());
+        // SAFETY: the slot's data is new, zeroed and writable.
+        let variables =
+            unsafe { std::slice::from_raw_parts_mut(base.wrapping_add(data.start), data.len()) };
+        variables[..image.data.len()].copy_from_slice(&image.data);
         for fixup in &image.fixups {
             let address = fixup.import.map_or(base.addr(), |index| imports[index as usize]);
-            let word = memory[fixup.offset as usize..].first_chunk_mut().expect("checked above");
+            let place = match (fixup.offset as usize).checked_sub(data.start) {
+                Some(offset) => &mut variables[offset..],
+                None => &mut code[fixup.offset as usize..],
+            };
+            let word = place.first_chunk_mut().expect("checked above");
             *word = usize::from_ne_bytes(*word).wrapping_add(address).to_ne_bytes();
         }
-        if !image.code.is_empty() {
-            // SAFETY: these pages hold only the code segment, to which no reference remains.
-            unsafe { region::protect(base, image.code.len(), Protection::READ_EXECUTE)? };
-            flush_instruction_cache(base, image.code.len());
+        if !code.is_empty() {
+            slot.install(&code)?;
+            flush_instruction_cache(base, code.len());
         }
 
         let entries = image.kernels.iter().map(|kernel| {
@@ -85,7 +85,7 @@ impl LoadedImage {
             entries: entries.collect(),
             #[cfg(unix)]
             _names: crate::symbols::announce(image, base.addr()),
-            _mapping: mapping,
+            _slot: slot,
         })
     }
 

@@ -11,6 +11,7 @@ macro_rules! kernel_callable {
     )*};
 }
 
+mod arena;
 mod check;
 mod helpers;
 mod image;

@@ -79,3 +79,21 @@ fn host_imports_come_from_the_c_libraries_and_a_missing_one_is_named() {
     });
     assert!(missing.to_string().contains("`absent`"));
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+fn small_images_share_the_mappings_that_the_system_allows() {
+    let mappings = || std::fs::read_to_string("/proc/self/maps").unwrap().lines().count();
+    let without_data = KernelImage { data: vec![], data_bytes: 0, fixups: vec![], ..image() };
+    for image in [image(), without_data] {
+        let before = mappings();
+        let mut loaded = Vec::from_iter((0..40_000).map(|_| LoadedImage::load(&image).unwrap()));
+        let mut turns = [true, false].into_iter().cycle();
+        loaded.retain(|_| turns.next().unwrap());
+        // With pages as large as a segment, no two images with data can share.
+        let pages_per_segment = SEGMENT_ALIGN as usize / region::page::size();
+        assert!(mappings() < before + 100 + 2 * 40_000 / pages_per_segment);
+        drop(loaded);
+        assert!(mappings() < before + 100);
+    }
+}

@@ -103,7 +103,8 @@ impl Linker<'_> {
                 let offset = segment.len().next_multiple_of(section.align().max(1) as usize);
                 segment.resize(offset, 0);
                 segment.extend(section.data()?);
-                segment.resize(offset + section.size() as usize, 0);
+                // The loader aligns an image to no more than the size of its segments.
+                segment.resize((offset + section.size() as usize).max(section.align() as usize), 0);
                 self.sections.insert(section.index(), start + offset);
             }
         }

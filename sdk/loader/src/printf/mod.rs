@@ -66,7 +66,12 @@ kernel_callable! {
         };
         // SAFETY: a `%s` argument is a string literal.
         let string_at = |address| unsafe { own_string(address) };
-        sink.unwrap_or(&PrintfSink::stdout()).print(text, cells, &string_at).map_or(-1, |()| 0)
+        let standard = PrintfSink::stdout();
+        let sink = sink.unwrap_or(&standard);
+        let printed = sink.print(text, cells, &string_at);
+        // The kernel's next step may crash or hang, which is when its words matter most.
+        sink.flush();
+        printed.map_or(-1, |()| 0)
     }
 }
 
