@@ -1,5 +1,6 @@
 //! What every library and tool of the SDK shares: the settings chosen by `configure`, the
-//! `clmesg` log, where the rest of the installed tree is, and what may be trusted.
+//! `clmesg` log, where the rest of the installed tree is, what may be trusted, and how much memory
+//! the process may have.
 
 pub mod check;
 pub mod clang;
@@ -7,5 +8,6 @@ pub mod config;
 pub mod files;
 pub mod headers;
 pub mod layout;
+pub mod limits;
 pub mod message;
 pub mod trust;

@@ -11,6 +11,7 @@ mod process;
 mod settings;
 pub mod statement;
 
+pub use process::tools;
 pub use settings::{compiler_path, tuning};
 
 use cache::Cache;

@@ -5,6 +5,7 @@ mod builtins;
 mod check;
 mod clang;
 mod codegen;
+mod confine;
 mod driver;
 mod dump;
 mod emit;
@@ -26,9 +27,6 @@ use std::error::Error;
 use std::io::{self, IsTerminal, Read, Write};
 use std::process::ExitCode;
 
-/// The passes recurse as deeply as a kernel's control flow nests.
-const STACK_BYTES: usize = 256 << 20;
-
 /// Why a program cannot be built; it goes into the build log.
 pub type Result<T, E = String> = std::result::Result<T, E>;
 
@@ -46,13 +44,7 @@ fn main() -> ExitCode {
     unsafe {
         libc::signal(libc::SIGCHLD, libc::SIG_DFL);
     }
-    let worker = std::thread::Builder::new()
-        .stack_size(STACK_BYTES)
-        .spawn(|| serve().map_err(|error| eprintln!("clcc1: {error}")));
-    match worker.expect("a thread can be started").join() {
-        Ok(Ok(())) => ExitCode::SUCCESS,
-        _ => ExitCode::FAILURE,
-    }
+    confine::run(|| serve().map_err(|error| eprintln!("clcc1: {error}")).is_ok())
 }
 
 fn serve() -> Result<(), Box<dyn Error>> {

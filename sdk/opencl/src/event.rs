@@ -3,7 +3,7 @@
 use crate::context::ClContext;
 use crate::ffi::*;
 use crate::queue::ClQueue;
-use coprthr_runtime::{ErrorKind, Event, Stage, call_program};
+use coprthr_runtime::{ErrorKind, Event, Stage, stand_in_for_workers};
 use std::sync::Arc;
 
 pub struct ClEvent {
@@ -76,7 +76,12 @@ pub extern "C" fn clGetEventInfo(
             CL_EVENT_COMMAND_QUEUE => value(event.command().0),
             CL_EVENT_COMMAND_TYPE => value::<cl_command_type>(event.command().1),
             CL_EVENT_CONTEXT => value(event.context().handle()),
-            CL_EVENT_COMMAND_EXECUTION_STATUS => value::<cl_int>(execution_status(&event.core)),
+            CL_EVENT_COMMAND_EXECUTION_STATUS => {
+                let core = event.core.clone();
+                // The program may be polling.
+                stand_in_for_workers();
+                value::<cl_int>(execution_status(&core))
+            }
             CL_EVENT_REFERENCE_COUNT => value::<cl_uint>(event.reference_count()),
             _ => return Err(unknown_query(name)),
         })
@@ -136,7 +141,9 @@ pub extern "C" fn clSetUserEventStatus(event: Handle<ClEvent>, new_status: cl_in
         );
         let failure = (new_status < 0)
             .then(|| ErrorKind::Foreign(new_status).because("the program failed a user event"));
-        Ok(event.core.resolve(failure.map_or(Ok(()), Err))?)
+        event.core.resolve(failure.map_or(Ok(()), Err))?;
+        stand_in_for_workers();
+        Ok(())
     })
 }
 
@@ -160,10 +167,9 @@ pub extern "C" fn clSetEventCallback(
                 ));
             }
         };
-        event.core.clone().when(stage, move |core| {
-            let current = execution_status(core);
-            let status = if current < 0 { current } else { trigger };
-            call_program(move || callback(event.handle(), status, user_data));
+        event.core.clone().report(stage, move |outcome| {
+            let status = outcome.and_then(Result::err).map_or(trigger, |error| code_of(error.kind));
+            callback(event.handle(), status, user_data);
         });
         Ok(())
     })

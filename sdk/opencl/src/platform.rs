@@ -78,6 +78,11 @@ impl ClPlatform {
     }
 }
 
+/// OpenCL lets only the embedded profile go without a compiler.
+pub fn profile(has_compiler: bool) -> Info {
+    text(if has_compiler { "FULL_PROFILE" } else { "EMBEDDED_PROFILE" })
+}
+
 pub extern "C" fn clGetPlatformIDs(
     room: cl_uint,
     found: Out<Handle<ClPlatform>>,
@@ -112,7 +117,11 @@ pub extern "C" fn clGetPlatformInfo(
     answer((room, place, size), || {
         let platform = find(platform.address())?;
         Ok(match name {
-            CL_PLATFORM_PROFILE => text("FULL_PROFILE"),
+            // Loaders ask this for every program, so no compiler is started for the answer.
+            CL_PLATFORM_PROFILE => {
+                let devices = &platform.core.devices;
+                profile(devices.is_empty() || devices.iter().any(|own| own.info().has_compiler))
+            }
             CL_PLATFORM_VERSION => text(platform.version()),
             CL_PLATFORM_NUMERIC_VERSION => value::<cl_version>(make_version(3, 0, 0)),
             CL_PLATFORM_NAME => text(&platform.core.name),

@@ -4,7 +4,8 @@ use crate::context::{self, ClContext};
 use crate::device::ClDevice;
 use crate::ffi::*;
 use coprthr_abi::request::Source;
-use coprthr_runtime::{Binary, Device, ErrorKind, Program};
+use coprthr_runtime::{Binary, BuildStatus, Device, ErrorKind, Program, Tools};
+use std::collections::HashSet;
 use std::sync::Arc;
 
 pub struct ClProgram {
@@ -116,7 +117,7 @@ pub extern "C" fn clCompileProgram(
         let program = program.get()?;
         check_callback(notify, user_data)?;
         let devices = program.indices(devices.optional(count, "devices")?)?;
-        let mut sources: Vec<Source> = Vec::new();
+        let (mut sources, mut seen) = (Vec::new(), HashSet::new());
         let names = header_names.optional(header_count, "header names")?;
         for (header, name) in headers.optional(header_count, "headers")?.iter().zip(names) {
             let text = header
@@ -129,7 +130,7 @@ pub extern "C" fn clCompileProgram(
                 .ok_or_else(|| error!(CL_INVALID_VALUE, "a header's name is null"))?;
             let name = String::from_utf8_lossy(name);
             // Of several with one name, the first counts.
-            if sources.iter().all(|earlier| earlier.name != name) {
+            if seen.insert(name.to_string()) {
                 sources.push(Source { name: name.into(), text: text.into() });
             }
         }
@@ -184,12 +185,14 @@ struct Codes {
     options: cl_int,
     failure: cl_int,
     no_compiler: cl_int,
+    needs: Tools,
 }
 
 const BUILD: Codes = Codes {
     options: CL_INVALID_BUILD_OPTIONS,
     failure: CL_BUILD_PROGRAM_FAILURE,
     no_compiler: CL_COMPILER_NOT_AVAILABLE,
+    needs: Tools::Compiler,
 };
 const COMPILE: Codes =
     Codes { options: CL_INVALID_COMPILER_OPTIONS, failure: CL_COMPILE_PROGRAM_FAILURE, ..BUILD };
@@ -197,6 +200,7 @@ const LINK: Codes = Codes {
     options: CL_INVALID_LINKER_OPTIONS,
     failure: CL_LINK_PROGRAM_FAILURE,
     no_compiler: CL_LINKER_NOT_AVAILABLE,
+    needs: Tools::Linker,
 };
 
 impl ClProgram {
@@ -217,10 +221,18 @@ impl ClProgram {
     }
 
     fn explain(&self, result: coprthr_runtime::Result<()>, codes: &Codes) -> ClResult<()> {
-        let has_compiler = self.devices.iter().all(|device| device.info().has_compiler);
+        let is_from_binaries = codes.needs == Tools::Compiler && self.core.source().is_none();
+        let lacks_tools = |(index, device): (usize, &Shared<ClDevice>)| {
+            self.core.record(index).status == BuildStatus::Failed
+                && device.core.tools() < codes.needs
+        };
         result.map_err(|error| match error.kind {
             ErrorKind::InvalidOptions => error!(codes.options, "{error}"),
-            ErrorKind::BuildFailed if has_compiler => error!(codes.failure, "{error}"),
+            ErrorKind::BuildFailed
+                if is_from_binaries || !self.devices.iter().enumerate().any(lacks_tools) =>
+            {
+                error!(codes.failure, "{error}")
+            }
             ErrorKind::BuildFailed => error!(codes.no_compiler, "{error}"),
             _ => error.into(),
         })

@@ -3,7 +3,7 @@
 use crate::context::{ClContext, report_faults};
 use crate::device::{ClDevice, QUEUE_PROPERTIES};
 use crate::ffi::*;
-use coprthr_runtime::{Order, Queue};
+use coprthr_runtime::{Order, Queue, stand_in_for_workers};
 use std::sync::Arc;
 
 pub struct ClQueue {
@@ -119,9 +119,9 @@ pub extern "C" fn clGetCommandQueueInfo(
     })
 }
 
-/// Commands start without it.
+/// Commands start without it, as long as the system has a thread for them.
 pub extern "C" fn clFlush(queue: Handle<ClQueue>) -> cl_int {
-    status(|| queue.get().map(drop))
+    status(|| queue.get().map(|_| stand_in_for_workers()))
 }
 
 pub extern "C" fn clFinish(queue: Handle<ClQueue>) -> cl_int {

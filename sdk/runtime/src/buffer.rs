@@ -6,6 +6,7 @@ use crate::{
     Result, Work, lock, require,
 };
 use coprthr_abi::call::BLOCK_ALIGN;
+use std::collections::BTreeMap;
 use std::mem::MaybeUninit;
 use std::sync::{Arc, Mutex};
 
@@ -41,13 +42,14 @@ pub enum MapAccess {
 
 #[derive(Default)]
 struct Maps {
-    open: Vec<Mapping>,
+    /// By address, the newest last.
+    open: BTreeMap<usize, Vec<Mapping>>,
+    count: usize,
     /// Stands in for memory that the host cannot address. It has the buffer's offsets.
     shadow: Vec<MaybeUninit<u8>>,
 }
 
 struct Mapping {
-    address: HostAddress,
     /// The host's side of what goes back to the device at the end, and its size.
     write_back: Option<(Place, [usize; 3])>,
 }
@@ -134,17 +136,16 @@ impl Buffer {
             Work::Nothing
         };
         let write_back = (is_copy && access != MapAccess::Read).then_some((on_host, size));
-        maps.open.push(Mapping { address, write_back });
+        maps.open.entry(address.as_ptr().addr()).or_default().push(Mapping { write_back });
+        maps.count += 1;
         Ok((address, work))
     }
 
     pub fn unmap(self: &Arc<Self>, address: *mut u8) -> Result<Work> {
-        let mut maps = lock(&self.maps);
-        let index = maps.open.iter().rposition(|mapping| mapping.address.as_ptr() == address);
-        let index = index.ok_or_else(|| {
+        let mapping = lock(&self.maps).close(address.addr()).ok_or_else(|| {
             ErrorKind::InvalidValue.because("the address is not a mapping of this object")
         })?;
-        let Some((on_host, size)) = maps.open.remove(index).write_back else {
+        let Some((on_host, size)) = mapping.write_back else {
             return Ok(Work::Nothing);
         };
         let place = Place { base: Base::Buffer(self.clone()), ..on_host };
@@ -152,7 +153,7 @@ impl Buffer {
     }
 
     pub fn map_count(&self) -> usize {
-        lock(&self.maps).open.len()
+        lock(&self.maps).count
     }
 
     fn allocate(
@@ -188,6 +189,16 @@ impl Buffer {
 }
 
 impl Maps {
+    fn close(&mut self, address: usize) -> Option<Mapping> {
+        let at_address = self.open.get_mut(&address)?;
+        let mapping = at_address.pop();
+        if at_address.is_empty() {
+            self.open.remove(&address);
+        }
+        self.count -= 1;
+        mapping
+    }
+
     fn shadow(&mut self, bytes: usize) -> Result<HostAddress> {
         let reserved = self.shadow.try_reserve_exact(bytes.saturating_add(BLOCK_ALIGN));
         require!(reserved.is_ok(), OutOfMemory, "no host memory to map a buffer of {bytes} bytes");

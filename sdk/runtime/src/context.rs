@@ -1,6 +1,6 @@
 //! Devices that share memory objects.
 
-use crate::{Device, call_program, lock};
+use crate::{Device, call_program, lock, processor_count};
 use std::sync::{Arc, Mutex};
 
 pub struct Context {
@@ -12,6 +12,8 @@ impl Context {
     /// The devices are at least one, and all of one platform.
     pub fn new(devices: Vec<Arc<dyn Device>>) -> Arc<Self> {
         assert!(!devices.is_empty());
+        // Settled now at the latest, before the program pins the thread that queues commands.
+        processor_count();
         Arc::new(Self { devices, on_drop: DropCallbacks::default() })
     }
 

@@ -21,6 +21,12 @@ pub trait Device: Any + Send + Sync {
     /// Builds a program. A fault in the source is an `Ok` without a binary.
     fn build(&self, job: &BuildJob, options: &str) -> Result<Built>;
 
+    /// Which builds can be done now. Finding out may start a process, so only a program that asks,
+    /// or whose build has failed, should pay for it.
+    fn tools(&self) -> Tools {
+        if self.info().has_compiler { Tools::Compiler } else { Tools::None }
+    }
+
     /// What a binary from outside is, if this device can use it.
     fn inspect(&self, binary: &[u8]) -> Result<BinaryKind>;
 
@@ -67,6 +73,14 @@ pub trait Device: Any + Send + Sync {
     fn partition(&self, _compute_units: usize) -> Result<Arc<dyn Device>> {
         Err(ErrorKind::InvalidValue.because("this device cannot be partitioned"))
     }
+}
+
+/// Each includes those before it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Tools {
+    None,
+    Linker,
+    Compiler,
 }
 
 /// A block of a device's memory.
@@ -178,6 +192,7 @@ pub struct DeviceInfo {
     /// Whether kernels can use any host address, and host functions count as native kernels.
     pub shares_host_memory: bool,
     pub can_partition: bool,
+    /// Whether one is installed. [`Device::tools`] says whether it starts.
     pub has_compiler: bool,
     pub images: Option<ImageLimits>,
     /// OpenCL's names, such as `cl_khr_fp64`.

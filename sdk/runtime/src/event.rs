@@ -1,6 +1,8 @@
 //! The progress of one command, and waiting for it.
 
-use crate::{Error, Queue, Result, fork, lock, require};
+use crate::callback::Mailbox;
+use crate::{Error, Queue, Result, fork, lock, pool, require};
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
 use std::sync::atomic::{AtomicBool, AtomicU8, AtomicU64};
 use std::sync::{Arc, LazyLock, Mutex, OnceLock};
@@ -25,7 +27,9 @@ pub struct Event {
     /// Whether a callback was ever added. Most events never take the lock.
     is_watched: AtomicBool,
     callbacks: Mutex<Vec<(Stage, Callback)>>,
-    /// Finished, and its callbacks have returned.
+    /// For an event without a queue.
+    mailbox: OnceLock<Arc<Mailbox>>,
+    /// Finished, and its callbacks have returned or are in a mailbox.
     is_settled: AtomicBool,
     is_resolved_by_hand: AtomicBool,
     times: [AtomicU64; 4],
@@ -59,6 +63,7 @@ impl Event {
             "only a user event's status can be set, and only once"
         );
         self.finish(result);
+        self.await_callbacks();
         Ok(())
     }
 
@@ -85,6 +90,7 @@ impl Event {
     }
 
     /// Calls back on the thread that brings the event to `stage`, or at once if it is there.
+    /// The callback must not block; the program's own go to [`Self::report`].
     pub fn when(&self, stage: Stage, callback: impl FnOnce(&Event) + Send + 'static) {
         if self.stage() < stage {
             self.is_watched.store(true, SeqCst);
@@ -96,20 +102,70 @@ impl Event {
         callback(self);
     }
 
+    /// Has a worker call the program once the event is at `stage`, with its outcome by then.
+    pub fn report(&self, stage: Stage, callback: impl FnOnce(Option<Result<()>>) + Send + 'static) {
+        let mailbox = match &self.queue {
+            Some(queue) => queue.mailbox(),
+            None => self.mailbox.get_or_init(Mailbox::new),
+        };
+        let (is_due, recipient) = (self.stage() >= stage, mailbox.clone());
+        self.when(stage, move |event| {
+            let outcome = event.outcome();
+            recipient.post(move || callback(outcome));
+        });
+        if is_due {
+            mailbox.await_delivery();
+        }
+    }
+
     /// Blocks until the event has finished. Meanwhile the thread does the work that it waits for.
     pub fn wait(&self) -> Result<()> {
-        if self.stage() != Stage::Finished {
-            if let Some(queue) = &self.queue {
-                queue.work_towards(self);
+        self.bring_to_end();
+        self.await_callbacks();
+        self.outcome().expect("it has finished")
+    }
+
+    /// A loop and no recursion, as the chain of queues that it waits for can be of any length.
+    pub(crate) fn bring_to_end(&self) {
+        let mut blockers: Vec<Arc<Event>> = Vec::new();
+        loop {
+            let goal = blockers.last().map_or(self, |blocker| blocker);
+            if goal.stage() != Stage::Finished {
+                if let Some(blocker) = goal.queue().and_then(|queue| queue.work_towards(goal)) {
+                    blockers.push(blocker);
+                    continue;
+                }
+                goal.sleep(None);
             }
-            if !self.is_settled() {
-                let done = Arc::new(OnceLock::new());
-                let signal = done.clone();
-                self.when(Stage::Finished, move |_| _ = signal.set(()));
-                done.wait();
+            if blockers.pop().is_none() {
+                return;
             }
         }
-        self.outcome().expect("it has finished")
+    }
+
+    /// Until the event has finished, or the deadline.
+    pub(crate) fn sleep(&self, deadline: Option<Instant>) {
+        if !self.is_settled() {
+            let sleeper = Arc::new(pool::Sleeper::default());
+            let to_wake = sleeper.clone();
+            self.when(Stage::Finished, move |_| to_wake.release());
+            sleeper.sleep(deadline);
+        }
+    }
+
+    /// The thread that has finished the event may still be posting its callbacks.
+    pub(crate) fn await_settling(&self) {
+        while !self.is_settled() && self.generation == fork::generation() {
+            std::thread::yield_now();
+        }
+    }
+
+    fn await_callbacks(&self) {
+        let mailbox = self.queue.as_ref().map_or(self.mailbox.get(), |queue| queue.used_mailbox());
+        if let Some(mailbox) = mailbox {
+            self.await_settling();
+            mailbox.await_delivery();
+        }
     }
 
     pub(crate) fn queue(&self) -> Option<&Arc<Queue>> {
@@ -152,6 +208,7 @@ impl Event {
             failure: OnceLock::new(),
             is_watched: AtomicBool::new(false),
             callbacks: Mutex::default(),
+            mailbox: OnceLock::new(),
             is_settled: AtomicBool::new(false),
             is_resolved_by_hand: AtomicBool::new(false),
             times: Default::default(),
@@ -166,7 +223,10 @@ impl Event {
             let mut due: Vec<_> =
                 lock(&self.callbacks).extract_if(.., |(at, _)| *at <= stage).collect();
             due.sort_by_key(|(at, _)| *at);
-            due.into_iter().for_each(|(_, callback)| callback(self));
+            for (_, callback) in due {
+                // After a panic the others must still run: threads and queues wait for them.
+                let _ = catch_unwind(AssertUnwindSafe(|| callback(self)));
+            }
         }
     }
 

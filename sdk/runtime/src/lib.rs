@@ -15,6 +15,7 @@ mod image;
 mod kernel;
 mod operation;
 mod pool;
+mod processors;
 mod program;
 mod queue;
 mod signals;
@@ -25,7 +26,7 @@ pub use callback::{ProgramCallback, call_program, delegate_callbacks};
 pub use context::Context;
 pub use device::{
     Binary, BinaryKind, BuildJob, Built, Device, DeviceInfo, DeviceKind, Executable, ImageLimits,
-    Memory, MemoryRequest, Platform, largest_group,
+    Memory, MemoryRequest, Platform, Tools, largest_group,
 };
 pub use error::{Error, ErrorKind, Result};
 pub use event::{Event, Stage, now};
@@ -33,7 +34,8 @@ pub use fork::generation as fork_generation;
 pub use image::{ImageFormat, ImageKind, ImageLayout};
 pub use kernel::Kernel;
 pub use operation::{Arg, Base, HostAddress, KernelLaunch, NdRange, Operation, Place};
-pub use pool::Crew;
+pub use pool::{Crew, Help, stand_in_for_workers};
+pub use processors::{processor_count, use_all_processors};
 pub use program::{BuildRecord, BuildStatus, Program};
 pub use queue::{Order, Queue, Work};
 pub use signals::without_signals;

@@ -4,6 +4,7 @@ use crate::{
     Binary, BinaryKind, BuildJob, Device, Error, ErrorKind, Executable, Result, lock, require,
 };
 use coprthr_abi::request::Source;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex};
@@ -179,7 +180,11 @@ impl Program {
         let mut outcome = Ok(());
         for &device in devices {
             let mut record = BuildRecord { options: options.into(), ..Default::default() };
-            let result = step(device).take(&*self.devices[device], &mut record);
+            let take = || step(device).take(&*self.devices[device], &mut record);
+            let result = catch_unwind(AssertUnwindSafe(take)).unwrap_or_else(|_| {
+                record.log += "error: the driver has a fault; standard error has the details\n";
+                Err(ErrorKind::BuildFailed.because(record.log.clone()))
+            });
             record.status =
                 if result.is_ok() { BuildStatus::Succeeded } else { BuildStatus::Failed };
             lock(&self.records)[device] = record;

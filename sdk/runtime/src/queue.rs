@@ -4,8 +4,9 @@
 //! claims it: a worker, or a thread that waits for one of them. Enqueueing never runs a command, so
 //! a kernel that blocks, or that takes longer than expected, cannot hold up its caller.
 
+use crate::callback::{self, Mailbox};
 use crate::fork::{self, PerProcess};
-use crate::pool::{self, Crew, Urgency};
+use crate::pool::{self, Crew, Listed, Urgency};
 use crate::{Device, Error, ErrorKind, Event, Operation, Result, Stage, Task, lock};
 use std::collections::VecDeque;
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -44,6 +45,7 @@ pub struct Queue {
     generation: AtomicU32,
     has_fault: AtomicBool,
     on_fault: OnceLock<FaultCallback>,
+    mailbox: OnceLock<Arc<Mailbox>>,
 }
 
 type FaultCallback = Box<dyn Fn(&Error) + Send + Sync>;
@@ -91,6 +93,7 @@ impl Queue {
             generation: AtomicU32::new(fork::generation()),
             has_fault: AtomicBool::new(false),
             on_fault: OnceLock::new(),
+            mailbox: OnceLock::new(),
         })
     }
 
@@ -123,11 +126,18 @@ impl Queue {
     /// Waits for every command so far.
     pub fn finish(&self) -> Result<()> {
         self.check_fork()?;
-        let state = self.state();
+        let mut state = self.state();
+        if self.order == Order::OutOfOrder {
+            state.forget_settled();
+        }
         let frontier: smallvec::SmallVec<[_; 1]> =
             state.frontier.iter().filter_map(Weak::upgrade).collect();
         drop(state);
-        frontier.iter().for_each(|event| _ = event.wait());
+        frontier.iter().for_each(|event| event.bring_to_end());
+        if let Some(mailbox) = self.used_mailbox() {
+            frontier.iter().for_each(|event| event.await_settling());
+            mailbox.await_delivery();
+        }
         self.take_fault()
     }
 
@@ -155,6 +165,15 @@ impl Queue {
         &self.crew
     }
 
+    pub(crate) fn mailbox(&self) -> &Arc<Mailbox> {
+        self.mailbox.get_or_init(Mailbox::new)
+    }
+
+    /// Most queues never have a callback.
+    pub(crate) fn used_mailbox(&self) -> Option<&Arc<Mailbox>> {
+        self.mailbox.get()
+    }
+
     pub(crate) fn count_finished(&self) {
         self.unfinished.fetch_sub(1, Relaxed);
     }
@@ -169,31 +188,19 @@ impl Queue {
         }
     }
 
-    /// A worker's turn. Returns whether it found work worth staying awake for more of.
-    pub(crate) fn run_listed(self: &Arc<Self>) -> bool {
-        let mut state = self.state();
-        state.is_listed = false;
-        let Some(last) = state.commands.back().filter(|_| !state.is_claimed) else { return false };
-        let is_busy = self.urgency(&last.work) == Urgency::Now;
-        drop(state);
-        // This queue may keep the worker for long, so the others need one of their own.
-        pool::hurry();
-        self.run(self.state(), |_| true);
-        is_busy
-    }
-
     /// Does what this thread can to finish `goal`, and nothing that `goal` does not need.
-    pub(crate) fn work_towards(self: &Arc<Self>, goal: &Event) {
+    /// Returns the event that must finish first, if there is one.
+    pub(crate) fn work_towards(self: &Arc<Self>, goal: &Event) -> Option<Arc<Event>> {
         if self.order == Order::OutOfOrder {
-            self.run(self.state(), |next| std::ptr::eq(&*next.event, goal));
+            self.run_while(self.state(), |next| std::ptr::eq(&*next.event, goal));
             if goal.stage() < Stage::Running {
                 pool::hurry();
             }
             pool::spin_until(|| goal.is_settled());
-            return;
+            return None;
         }
-        while let Some(blocker) = self.run(self.state(), |_| goal.stage() < Stage::Running) {
-            let _ = blocker.wait();
+        if let Some(blocker) = self.run_while(self.state(), |_| goal.stage() < Stage::Running) {
+            return Some(blocker);
         }
         if !goal.is_settled() {
             self.crew.volunteer(|| goal.stage() == Stage::Finished);
@@ -201,19 +208,20 @@ impl Queue {
         if goal.stage() == Stage::Finished {
             pool::spin_until(|| goal.is_settled());
         }
+        None
     }
 
     /// Starts commands while `wants` the next, unless another thread is doing so. Returns the
     /// event that stopped it, if one did.
-    fn run<'a>(
+    fn run_while<'a>(
         self: &'a Arc<Self>,
         mut state: MutexGuard<'a, State>,
-        wants: impl Fn(&Command) -> bool,
+        mut wants: impl FnMut(&Command) -> bool,
     ) -> Option<Arc<Event>> {
         if state.is_claimed {
             return None;
         }
-        while state.commands.front().is_some_and(&wants) {
+        while state.commands.front().is_some_and(&mut wants) {
             if let Some(blocker) = self.first_blocker(&mut state) {
                 self.stall(state, &blocker);
                 return Some(blocker);
@@ -221,7 +229,7 @@ impl Queue {
             let command = state.commands.pop_front().expect("seen above");
             (state.is_claimed, state.is_stalled) = (true, false);
             drop(state);
-            let in_flight = self.start(command);
+            let in_flight = callback::as_command_of(self, || self.start(command));
             state = self.state();
             (state.is_claimed, state.in_flight) = (false, in_flight);
         }
@@ -339,7 +347,26 @@ impl Queue {
     }
 }
 
+impl Listed for Queue {
+    fn run(self: Arc<Self>, most: usize) -> bool {
+        let mut state = self.state();
+        state.is_listed = false;
+        let Some(last) = state.commands.back().filter(|_| !state.is_claimed) else { return false };
+        let is_busy = self.urgency(&last.work) == Urgency::Now;
+        drop(state);
+        // This queue may keep the worker for long, so the others need one of their own.
+        pool::hurry();
+        let mut turns = 0..most;
+        self.run_while(self.state(), |_| turns.next().is_some());
+        is_busy
+    }
+}
+
 impl State {
+    fn forget_settled(&mut self) {
+        self.frontier.retain(|event| event.upgrade().is_some_and(|event| !event.is_settled()));
+    }
+
     fn order_by_barriers(&mut self, command: &mut Command) {
         if matches!(command.work, Work::Marker | Work::Barrier) && command.wait_for.is_empty() {
             let earlier = self.frontier.drain(..).filter_map(|event| event.upgrade());
@@ -352,7 +379,7 @@ impl State {
             self.barrier = Arc::downgrade(&command.event);
         }
         if self.frontier.len() == self.frontier.capacity() {
-            self.frontier.retain(|event| event.upgrade().is_some_and(|event| !event.is_settled()));
+            self.forget_settled();
             self.frontier.reserve(self.frontier.len());
         }
         self.frontier.push(Arc::downgrade(&command.event));

@@ -26,7 +26,7 @@ impl Device for Distant {
     }
 
     fn build(&self, _: &BuildJob, _: &str) -> Result<Built> {
-        unreachable!("these tests build nothing")
+        panic!("this device's compiler has a fault")
     }
 
     fn inspect(&self, _: &[u8]) -> Result<BinaryKind> {
@@ -119,4 +119,15 @@ fn an_abandoned_task_fails_its_event_and_the_next_finish() {
     let event = queue.enqueue(copy_within(&buffer), vec![]).unwrap();
     assert_eq!(event.wait().unwrap_err().kind, ErrorKind::OutOfResources);
     assert_eq!([queue.finish().is_ok(), queue.finish().is_ok()], [false, true]);
+}
+
+#[test]
+fn a_panic_in_a_build_fails_it_and_leaves_the_program_usable() {
+    let program = Program::from_source(setup().0.devices().into(), vec![]);
+    for _ in 0..2 {
+        assert_eq!(program.build(&[0], "").unwrap_err().kind, ErrorKind::BuildFailed);
+        let record = program.record(0);
+        assert_eq!(record.status, BuildStatus::Failed);
+        assert!(record.log.contains("has a fault"));
+    }
 }

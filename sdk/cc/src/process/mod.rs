@@ -3,9 +3,13 @@
 //! The host may ignore `SIGCHLD` or reap our child itself, so the exit status only ever explains a
 //! failure: a complete response is what counts as success.
 
+mod probe;
+mod shortage;
 #[cfg_attr(unix, path = "unix.rs")]
 #[cfg_attr(windows, path = "windows.rs")]
 mod system;
+
+pub use probe::tools;
 
 use coprthr_abi::request::{DUMP_VARIABLE, REQUEST, RESPONSE, Request, Response};
 use std::io::ErrorKind;
@@ -40,8 +44,10 @@ pub fn run(
     let mut command = Command::new(compiler);
     // A sanitiser or tracer preloaded into the host is not meant for the compiler.
     command.env_remove("LD_PRELOAD");
+    // It keeps to the limit by itself, should this process be stopped.
+    command.env("COPRTHR_BUILD_TIMEOUT", limit.as_secs().to_string());
     command.envs(stages.map(|folder| (DUMP_VARIABLE, folder.join("kernel"))));
-    let (mut child, output) = system::exchange(command, &REQUEST.encode(request), deadline)
+    let (mut child, family, output) = system::exchange(command, &REQUEST.encode(request), deadline)
         .map_err(|error| match error.kind() {
             ErrorKind::NotFound => format!(
                 "the kernel compiler {} is missing; install the SDK's compiler, or set COPRTHR_CLCC1 to its path",
@@ -49,13 +55,19 @@ pub fn run(
             ),
             _ => format!("cannot run the kernel compiler {}: {error}", compiler.display()),
         })?;
-    let status = finish(&mut child, if output.is_runaway() { Instant::now() } else { deadline });
+    let last_moment = if output.is_runaway() { Instant::now() } else { deadline };
+    let status = finish(&mut child, &family, last_moment);
 
     let errors = &output.errors[output.errors.len().saturating_sub(MAX_SHOWN_BYTES)..];
     let errors = String::from_utf8_lossy(errors);
     let fault = match RESPONSE.decode::<Response>(&output.response) {
         Ok(mut response) => {
             response.log += &errors;
+            if response.binary.is_none()
+                && let Some(fault) = shortage::explain(&response.log)
+            {
+                response.log += &format!("error: the kernel compiler {fault}\n");
+            }
             return Ok(response);
         }
         Err(_) if output.is_runaway() => {
@@ -65,16 +77,22 @@ pub fn run(
             "was stopped after {} s; set COPRTHR_BUILD_TIMEOUT to allow more",
             limit.as_secs()
         ),
-        Err(error) => match status {
+        Err(error) => shortage::explain(&errors).unwrap_or_else(|| match status {
             Some(status) if lacks_a_library(status) => format!(
                 "cannot start without LLVM 19: {}, or compile kernels ahead of time with clcc",
                 system::HOW_TO_GET_LLVM
             ),
+            Some(status) if system::was_killed(status) => shortage::killed(),
             Some(status) if !status.success() => format!("failed ({status})"),
+            None if output.response.is_empty() && errors.is_empty() => {
+                shortage::with_limit("ended without a word, perhaps because it ran out of memory")
+            }
             _ if output.response.is_empty() => "ended without an answer".into(),
             _ => format!("gave no usable answer: {error}"),
-        },
+        }),
     };
+    // It may have left clang running.
+    family.kill();
     Err(format!("the kernel compiler {fault}\n{errors}").trim_end().into())
 }
 
@@ -83,7 +101,7 @@ fn lacks_a_library(status: ExitStatus) -> bool {
 }
 
 /// Collects the child, by force at the deadline. `None` if the host collected it first.
-fn finish(child: &mut Child, deadline: Instant) -> Option<ExitStatus> {
+fn finish(child: &mut Child, family: &system::Family, deadline: Instant) -> Option<ExitStatus> {
     let mut pause = Duration::from_micros(20);
     while Instant::now() < deadline {
         if let Some(status) = child.try_wait().ok()? {
@@ -92,7 +110,8 @@ fn finish(child: &mut Child, deadline: Instant) -> Option<ExitStatus> {
         std::thread::sleep(pause);
         pause = (pause * 2).min(Duration::from_millis(50));
     }
-    system::kill(child);
+    family.kill();
+    let _ = child.kill();
     child.wait().ok()
 }
 
@@ -121,11 +140,28 @@ mod tests {
     }
 
     #[test]
+    fn another_process_that_keeps_the_pipes_open_is_not_waited_for() {
+        // As a child does that the host forks at the wrong moment. This one ends with its folder.
+        let script =
+            "cat >/dev/null; cat answer; while [ -e answer ]; do read -r x </dev/null; done &";
+        let started = Instant::now();
+        assert_eq!(run_script(script), Ok(response(&[])));
+        assert!(started.elapsed() < Duration::from_secs(60), "it took until the time limit");
+    }
+
+    #[test]
     fn each_way_to_fail_is_explained() {
         let cases = [
             ("echo last words >&2; kill -SEGV $$", "SIGSEGV"),
             ("echo last words >&2; exit 3", "last words"),
             ("exit 127", "LLVM 19"),
+            ("kill -KILL $$", "ran out of memory; its limit is"),
+            ("echo memory allocation of 8 bytes failed >&2; kill -ABRT $$", "ran out of memory"),
+            (
+                "echo clcc1: error while loading shared libraries: libLLVM.so.19.1: \
+                 failed to map segment from shared object >&2; exit 127",
+                "ran out of memory",
+            ),
             ("sleep 60", "COPRTHR_BUILD_TIMEOUT"),
             ("cat /dev/zero", "after writing"),
             ("head -c 30 answer", "cut short"),

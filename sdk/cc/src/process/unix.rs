@@ -5,25 +5,42 @@ use std::io::{self, ErrorKind, Read};
 use std::net::Shutdown;
 use std::os::fd::{AsRawFd, OwnedFd};
 use std::os::unix::net::UnixStream;
-use std::os::unix::process::CommandExt;
-use std::process::{Child, Command, Stdio};
+use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::process::{Child, Command, ExitStatus, Stdio};
 use std::time::Instant;
 
 /// The exit status with which the dynamic linker gives up.
 pub const MISSING_LIBRARY: [i32; 1] = [127];
 pub const HOW_TO_GET_LLVM: &str = "install clang 19 and its libraries";
 
+const LOOK_EVERY_MS: u128 = 100;
+
+/// The compiler and the clang that it started. `clcc1` ends both if this process ends first.
+pub struct Family {
+    group: libc::pid_t,
+}
+
+impl Family {
+    pub fn kill(&self) {
+        // SAFETY: a system call on the process group that `exchange` made.
+        unsafe { libc::killpg(self.group, libc::SIGKILL) };
+    }
+}
+
+pub fn was_killed(status: ExitStatus) -> bool {
+    status.signal() == Some(libc::SIGKILL)
+}
+
 pub(super) fn exchange(
     mut command: Command,
     mut input: &[u8],
     deadline: Instant,
-) -> io::Result<(Child, Output)> {
+) -> io::Result<(Child, Family, Output)> {
     // A socket, unlike a pipe, can be written to without the risk of `SIGPIPE`.
     let (stdin, child_stdin) = UnixStream::pair()?;
     command.stdin(OwnedFd::from(child_stdin)).stdout(Stdio::piped()).stderr(Stdio::piped());
     let mut child = command.process_group(0).spawn()?;
     drop(command);
-    limit_resources(&child, deadline);
     let mut stdout = child.stdout.take().expect("piped above");
     let mut stderr = child.stderr.take().expect("piped above");
 
@@ -33,14 +50,19 @@ pub(super) fn exchange(
         watch(stdout.as_raw_fd(), libc::POLLIN),
         watch(stderr.as_raw_fd(), libc::POLLIN),
     ];
-    let mut output = Output::default();
+    let (mut output, mut has_ended) = (Output::default(), false);
     while (watched[1].fd >= 0 || watched[2].fd >= 0) && !output.is_runaway() {
         let Some(left) = deadline.checked_duration_since(Instant::now()) else { break };
+        let wait = if has_ended { 0 } else { left.as_millis().min(LOOK_EVERY_MS) as i32 + 1 };
         // SAFETY: the array has three entries. Those with a negative descriptor are skipped.
-        if unsafe { libc::poll(watched.as_mut_ptr(), 3, left.as_millis().min(60_000) as i32 + 1) }
-            <= 0
-        {
-            continue;
+        match unsafe { libc::poll(watched.as_mut_ptr(), 3, wait) } {
+            1.. => {}
+            0 if has_ended => break,
+            // The pipes may never close: a child that the host forked can have our copies of them.
+            _ => {
+                has_ended = !matches!(child.try_wait(), Ok(None));
+                continue;
+            }
         }
         let [to_stdin, from_stdout, from_stderr] = &mut watched;
         if to_stdin.revents != 0 && !send_some(&stdin, &mut input) {
@@ -54,13 +76,8 @@ pub(super) fn exchange(
             from_stderr.fd = -1;
         }
     }
-    Ok((child, output))
-}
-
-/// Ends the compiler and the clang that it started.
-pub fn kill(child: &mut Child) {
-    // SAFETY: a system call on the process group that `exchange` made.
-    unsafe { libc::killpg(child.id() as libc::pid_t, libc::SIGKILL) };
+    let family = Family { group: child.id() as libc::pid_t };
+    Ok((child, family, output))
 }
 
 /// Whether there is more to send.
@@ -89,31 +106,3 @@ fn read_some(pipe: &mut impl Read, into: &mut Vec<u8>) -> bool {
         Err(error) => error.kind() == ErrorKind::Interrupted,
     }
 }
-
-/// Bounds a runaway, even one that outlives the host. The child is still waiting for its request,
-/// so clang inherits the limits.
-#[cfg(target_os = "linux")]
-fn limit_resources(child: &Child, deadline: Instant) {
-    // SAFETY: these only read settings.
-    let (pages, page) =
-        unsafe { (libc::sysconf(libc::_SC_PHYS_PAGES), libc::sysconf(libc::_SC_PAGESIZE)) };
-    let half_of_memory = (pages as u64).saturating_mul(page as u64) / 2;
-    let cpu_seconds = 4 * (deadline.saturating_duration_since(Instant::now()).as_secs() + 1);
-    let limits =
-        [(libc::RLIMIT_DATA, half_of_memory.max(1 << 30)), (libc::RLIMIT_CPU, cpu_seconds)];
-    for (resource, most) in limits {
-        let most = most.min(libc::rlim_t::MAX as _) as libc::rlim_t;
-        let (pid, mut limit) =
-            (child.id() as libc::pid_t, libc::rlimit { rlim_cur: 0, rlim_max: 0 });
-        // SAFETY: each pointer is null or to a local.
-        unsafe {
-            if libc::prlimit(pid, resource, std::ptr::null(), &mut limit) == 0 {
-                limit.rlim_cur = limit.rlim_cur.min(most);
-                libc::prlimit(pid, resource, &limit, std::ptr::null_mut());
-            }
-        }
-    }
-}
-
-#[cfg(not(target_os = "linux"))]
-fn limit_resources(_child: &Child, _deadline: Instant) {}

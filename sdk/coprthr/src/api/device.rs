@@ -9,7 +9,7 @@ use crate::handles::Handle;
 use crate::memory::{Block, Kind};
 use crate::program::Program;
 use crate::station::Station;
-use coprthr_runtime::Operation;
+use coprthr_runtime::{Operation, Tools};
 use std::ffi::{c_char, c_int, c_uint, c_void};
 use std::sync::Arc;
 
@@ -187,8 +187,9 @@ pub extern "C" fn coprthr_devlink(device: Handle, program: Handle, _flags: c_int
 #[unsafe(no_mangle)]
 pub extern "C" fn coprthr_devctl(device: Handle, request: c_int) -> c_int {
     let answer = attempt("devctl", || {
-        let has_compiler = device.get::<Station>()?.device.info().has_compiler;
+        let station = device.get::<Station>()?;
         ensure!(request == CTL_TESTSUP, EINVAL, "the only request is COPRTHR_CTL_TESTSUP");
+        let has_compiler = station.device.tools() == Tools::Compiler;
         Ok(DEVSUP_ALWAYS | if has_compiler { DEVSUP_COMPILER } else { 0 })
     });
     answer.unwrap_or(-1)

@@ -4,7 +4,7 @@
 //! memory that its cache may still hold. It takes ever smaller pieces from that lane, and then
 //! from the others, so that all finish together however uneven the work is.
 
-use coprthr_runtime::Crew;
+use coprthr_runtime::{Crew, Help};
 use smallvec::SmallVec;
 use std::cell::Cell;
 use std::ops::Range;
@@ -42,10 +42,16 @@ struct Lane {
 
 impl Team<'_> {
     /// Between them, the hands that `work` is given hold all of `range`, once.
-    pub fn deal(self, range: Range<usize>, size: PieceSize, work: impl Fn(Hand) + Sync) {
+    pub fn deal(
+        self,
+        range: Range<usize>,
+        size: PieceSize,
+        help: Help,
+        work: impl Fn(Hand) + Sync,
+    ) {
         let threads = self.threads.min(range.len() / size.least).max(1);
         let lanes = lanes(range, threads);
-        self.crew.share(threads, &|| work(Hand::new(&lanes, size)));
+        self.crew.share(threads, help, &|| work(Hand::new(&lanes, size)));
     }
 }
 

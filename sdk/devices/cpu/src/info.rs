@@ -1,18 +1,17 @@
 //! What the CPU device says of itself.
 
-use crate::machine;
+use crate::{machine, memory};
 use coprthr_abi::call::MAX_GROUP_ITEMS;
 use coprthr_abi::request::{EXTENSIONS, FEATURES};
 use coprthr_abi::target::{Arch, Simd, Target};
 use coprthr_base::{clmesg, config};
-use coprthr_runtime::{DeviceInfo, DeviceKind, ImageFormat, ImageLimits};
+use coprthr_runtime::{DeviceInfo, DeviceKind, ImageFormat, ImageLimits, processor_count};
 
 const MAX_THREADS: usize = 1024;
 
 pub fn describe() -> DeviceInfo {
     let (target, processor) = (Target::host(), machine::processor());
-    // A 32-bit process cannot use all that its machine may have.
-    let memory_bytes = machine::memory_bytes().min(isize::MAX as u64);
+    let memory_bytes = memory::usable_bytes() as u64;
     let owned = |names: &[&str]| names.iter().map(|&name| name.to_owned()).collect();
     DeviceInfo {
         kind: DeviceKind::Cpu,
@@ -43,8 +42,9 @@ pub fn describe() -> DeviceInfo {
 }
 
 fn threads() -> usize {
+    let processors = processor_count();
     let configured = match config::THREADS {
-        0 => std::thread::available_parallelism().map_or(1, usize::from),
+        0 => processors,
         threads => threads as usize,
     };
     let cap = std::env::var("COPRTHR_MAX_NUM_ENGINES")

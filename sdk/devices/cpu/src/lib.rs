@@ -14,7 +14,7 @@ mod transfer;
 
 use coprthr_runtime::{
     BinaryKind, BuildJob, Built, Device, DeviceInfo, Executable, Memory, MemoryRequest, Operation,
-    Result, Task,
+    Result, Task, Tools,
 };
 use std::sync::Arc;
 
@@ -36,6 +36,10 @@ impl Device for CpuDevice {
 
     fn build(&self, job: &BuildJob, options: &str) -> Result<Built> {
         program::build(job, options)
+    }
+
+    fn tools(&self) -> Tools {
+        coprthr_cc::tools()
     }
 
     fn inspect(&self, binary: &[u8]) -> Result<BinaryKind> {

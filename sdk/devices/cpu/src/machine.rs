@@ -52,27 +52,6 @@ pub fn cache_bytes() -> Option<u64> {
     size.strip_suffix('K')?.parse::<u64>().ok().map(|kibibytes| kibibytes << 10)
 }
 
-#[cfg(unix)]
-pub fn memory_bytes() -> u64 {
-    // SAFETY: these only read settings.
-    let (pages, page) =
-        unsafe { (libc::sysconf(libc::_SC_PHYS_PAGES), libc::sysconf(libc::_SC_PAGESIZE)) };
-    let container = fs::read_to_string("/sys/fs/cgroup/memory.max")
-        .ok()
-        .and_then(|text| text.trim().parse().ok());
-    (pages as u64).saturating_mul(page as u64).min(container.unwrap_or(u64::MAX))
-}
-
-#[cfg(windows)]
-pub fn memory_bytes() -> u64 {
-    use windows_sys::Win32::System::SystemInformation::{GlobalMemoryStatusEx, MEMORYSTATUSEX};
-    let mut status =
-        MEMORYSTATUSEX { dwLength: size_of::<MEMORYSTATUSEX>() as u32, ..Default::default() };
-    // SAFETY: the structure is a local and states its size.
-    unsafe { GlobalMemoryStatusEx(&mut status) };
-    status.ullTotalPhys
-}
-
 fn first_cpu(file: &str) -> Option<String> {
     fs::read_to_string(format!("/sys/devices/system/cpu/cpu0/{file}"))
         .ok()

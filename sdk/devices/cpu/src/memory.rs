@@ -1,19 +1,21 @@
 //! Aligned blocks of host memory, for buffers and for scratch.
 
-use crate::spare::Spares;
+use crate::spare::{Mapping, Spares};
 use coprthr_abi::call::BLOCK_ALIGN;
+use coprthr_base::limits;
 use coprthr_runtime::{ErrorKind, HostAddress, Memory, MemoryRequest, Result};
-use memmap2::MmapMut;
 use std::alloc::{self, Layout};
-use std::sync::Arc;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Arc, LazyLock};
 
 const HUGE_PAGE: usize = 2 << 20;
 /// Large blocks start at different multiples of this. If all started on a page, equal indices of
 /// different buffers would compete for one cache set, and loads would wait for unrelated stores.
 const STAGGER: usize = 4096 + 5 * BLOCK_ALIGN;
 const STAGGER_STEPS: usize = 16;
+
+const MOST_SPARE_BYTES: usize = if usize::BITS == 64 { 256 << 20 } else { 32 << 20 };
 
 static SPARES: Spares = Spares::new();
 
@@ -26,8 +28,20 @@ pub struct Block {
 
 enum Owner {
     Heap(Layout),
-    System(MmapMut),
+    System(Mapping),
     Program,
+}
+
+/// What the process could have when the device was found.
+pub fn usable_bytes() -> usize {
+    // A 32-bit process cannot use all that its machine may have.
+    static BYTES: LazyLock<u64> = LazyLock::new(|| limits::memory().bytes.min(isize::MAX as u64));
+    *BYTES as usize
+}
+
+/// What the threads of one launch may take between them, for private and local data.
+pub fn scratch_budget() -> usize {
+    usable_bytes() / 2
 }
 
 pub fn allocate(request: &MemoryRequest) -> Result<Arc<dyn Memory>> {
@@ -71,7 +85,9 @@ impl Drop for Block {
         match std::mem::replace(&mut self.owner, Owner::Program) {
             // SAFETY: `from_heap` allocated it with this layout.
             Owner::Heap(layout) => unsafe { alloc::dealloc(self.as_ptr(), layout) },
-            Owner::System(mapping) => SPARES.keep(mapping),
+            Owner::System(mapping) => {
+                SPARES.keep(mapping, MOST_SPARE_BYTES.min(usable_bytes() / 8))
+            }
             Owner::Program => {}
         }
     }
@@ -88,9 +104,10 @@ fn from_system(bytes: usize) -> Option<(*mut u8, Owner)> {
     static COUNT: AtomicUsize = AtomicUsize::new(0);
     let stagger = COUNT.fetch_add(1, Relaxed) % STAGGER_STEPS * STAGGER;
     let room = bytes.checked_add(HUGE_PAGE + STAGGER_STEPS * STAGGER)?;
-    let mut mapping = SPARES.take(room).or_else(|| MmapMut::map_anon(room).ok())?;
-    let aligned = mapping.as_ptr().addr().wrapping_neg() % HUGE_PAGE;
+    let mut mapping = SPARES.take_or_map(room)?;
+    let pages = &mut mapping.pages;
+    let aligned = pages.as_ptr().addr().wrapping_neg() % HUGE_PAGE;
     #[cfg(target_os = "linux")]
-    let _ = mapping.advise_range(memmap2::Advice::HugePage, aligned, stagger + bytes);
-    Some((mapping[aligned + stagger..].as_mut_ptr(), Owner::System(mapping)))
+    let _ = pages.advise_range(memmap2::Advice::HugePage, aligned, stagger + bytes);
+    Some((pages[aligned + stagger..].as_mut_ptr(), Owner::System(mapping)))
 }

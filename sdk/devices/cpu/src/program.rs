@@ -1,8 +1,9 @@
 //! Building with `clcc1`, and loading what it made.
 
 use crate::launch::History;
+use crate::memory;
 use coprthr_abi::binary::{KernelImage, ProgramBinary, Unlinked};
-use coprthr_abi::call::{MAX_GROUP_ITEMS, PRINTF_IMPORT};
+use coprthr_abi::call::MAX_GROUP_ITEMS;
 use coprthr_abi::kernel::KernelInfo;
 use coprthr_abi::target::Target;
 use coprthr_loader::{Findings, LoadError, LoadedImage};
@@ -18,7 +19,6 @@ pub struct CpuExecutable {
     pub histories: Vec<History>,
     /// For each kernel, if checks are on or the binary has them.
     pub findings: Vec<Findings>,
-    pub prints: bool,
     kernels: Vec<KernelInfo>,
     max_group_items: Vec<usize>,
     global_bytes: usize,
@@ -57,15 +57,15 @@ impl CpuExecutable {
         })?;
         let is_watched =
             coprthr_base::check::is_on() || kernels.iter().any(|kernel| kernel.is_checked);
+        let private_bytes = MAX_PRIVATE_BYTES.min(memory::scratch_budget() as u64);
         let watched = kernels.iter().filter(|_| is_watched);
         Ok(Self {
             findings: watched.map(|kernel| Findings::new(&kernel.name)).collect(),
             image: loaded,
             histories: kernels.iter().map(|_| History::default()).collect(),
-            prints: image.imports.iter().any(|import| import.name == PRINTF_IMPORT),
             max_group_items: kernels
                 .iter()
-                .map(|kernel| largest_group(kernel, MAX_PRIVATE_BYTES, MAX_GROUP_ITEMS))
+                .map(|kernel| largest_group(kernel, private_bytes, MAX_GROUP_ITEMS))
                 .collect(),
             kernels,
             global_bytes: image.data_bytes as usize,

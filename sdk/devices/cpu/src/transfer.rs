@@ -1,7 +1,7 @@
 //! Copies and fills, shared between threads when they are large.
 
 use crate::dealer::{PieceSize, Team};
-use coprthr_runtime::{ErrorKind, HostAddress, Place, Result};
+use coprthr_runtime::{ErrorKind, Help, HostAddress, Place, Result};
 use std::ops::Range;
 
 const BRIEF_BYTES: usize = 128 << 10;
@@ -86,7 +86,7 @@ fn for_each_run(size: [usize; 3], team: Team, visit: impl Fn([usize; 3], usize) 
     if is_brief(size) {
         visit_piece(all);
     } else {
-        team.deal(all, PIECES, |hand| hand.for_each(visit_piece));
+        team.deal(all, PIECES, Help::Welcome, |hand| hand.for_each(visit_piece));
     }
 }
 

@@ -14,7 +14,7 @@ pub use program::{build, kernel_names};
 
 use coprthr_runtime::{
     BinaryKind, BuildJob, Built, Device, DeviceInfo, ErrorKind, Executable, Memory, MemoryRequest,
-    Operation, Result, Task, lock, require,
+    Operation, Result, Task, Tools, lock, require,
 };
 use discovery::Card;
 use memory::{CardMemory, Site};
@@ -60,6 +60,10 @@ impl Device for MicDevice {
     fn build(&self, job: &BuildJob, options: &str) -> Result<Built> {
         let (action, options) = coprthr_cc::options::for_job(job, options)?;
         Ok(build(action, &options))
+    }
+
+    fn tools(&self) -> Tools {
+        if self.info().has_compiler { coprthr_cc::tools() } else { Tools::None }
     }
 
     fn inspect(&self, binary: &[u8]) -> Result<BinaryKind> {

@@ -3,9 +3,10 @@
 use super::ClDevice;
 use crate::ffi::*;
 use crate::memory::device_address;
+use crate::platform::profile;
 use coprthr_abi::call::BLOCK_ALIGN;
 use coprthr_base::config::VERSION;
-use coprthr_runtime::{DeviceInfo, ImageLimits};
+use coprthr_runtime::{DeviceInfo, ImageLimits, Tools};
 
 pub const QUEUE_PROPERTIES: cl_command_queue_properties =
     CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE | CL_QUEUE_PROFILING_ENABLE;
@@ -48,7 +49,7 @@ fn identity(device: &ClDevice, name: cl_device_info) -> Option<Info> {
         CL_DEVICE_VENDOR => text(&info.vendor),
         CL_DEVICE_VENDOR_ID => value::<cl_uint>(info.vendor_id),
         CL_DEVICE_PLATFORM => value(device.platform.handle()),
-        CL_DEVICE_PROFILE => text("FULL_PROFILE"),
+        CL_DEVICE_PROFILE => profile(device.core.tools() == Tools::Compiler),
         CL_DEVICE_VERSION => text(device.platform.version()),
         CL_DEVICE_NUMERIC_VERSION => value::<cl_version>(make_version(3, 0, 0)),
         // Programs that store binaries key them on this, and must keep the checked ones apart.
@@ -57,7 +58,8 @@ fn identity(device: &ClDevice, name: cl_device_info) -> Option<Info> {
         // The form that the query requires, and a date that claims nothing.
         CL_DEVICE_LATEST_CONFORMANCE_VERSION_PASSED => text("v0000-01-01-00"),
         CL_DEVICE_AVAILABLE | CL_DEVICE_ENDIAN_LITTLE => flag(true),
-        CL_DEVICE_COMPILER_AVAILABLE | CL_DEVICE_LINKER_AVAILABLE => flag(info.has_compiler),
+        CL_DEVICE_COMPILER_AVAILABLE => flag(device.core.tools() == Tools::Compiler),
+        CL_DEVICE_LINKER_AVAILABLE => flag(device.core.tools() >= Tools::Linker),
         CL_DEVICE_MAX_CLOCK_FREQUENCY => value::<cl_uint>(info.clock_mhz),
         CL_DEVICE_ADDRESS_BITS => value::<cl_uint>(info.address_bits),
         _ => return None,

@@ -25,6 +25,16 @@ impl Kind for ClDevice {
     }
 }
 
+/// Frees a long line of sub-devices in a loop, where recursion would overflow the stack.
+impl Drop for ClDevice {
+    fn drop(&mut self) {
+        let mut next = self.origin.take().map(|(parent, _)| parent);
+        while let Some(device) = next.filter(|device| Arc::strong_count(device) == 1) {
+            next = device.origin.as_ref().map(|(parent, _)| parent.clone());
+        }
+    }
+}
+
 impl ClDevice {
     pub fn info(&self) -> &DeviceInfo {
         self.core.info()

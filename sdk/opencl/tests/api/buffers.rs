@@ -193,3 +193,28 @@ fn a_native_kernel_gets_its_buffers_addresses() {
     ));
     assert_eq!(setup.read::<usize>(buffer), [7]);
 }
+
+#[test]
+fn many_open_maps_are_counted_and_closed_in_any_order() {
+    let setup = Setup::new();
+    let buffer = setup.buffer(&vec![0u8; 20_000]);
+    let map = |offset: usize| {
+        create!(clEnqueueMapBuffer(
+            setup.queue,
+            buffer,
+            CL_TRUE,
+            CL_MAP_READ,
+            offset,
+            1,
+            0,
+            null(),
+            null_mut()
+        ))
+    };
+    let unmap = |at| cl!(clEnqueueUnmapMemObject(setup.queue, buffer, at, 0, null(), null_mut()));
+    let count = || info!(u32, clGetMemObjectInfo(buffer, CL_MEM_MAP_COUNT));
+    let mapped = Vec::from_iter((0..40_000).map(|index| map(index % 20_000).unwrap()));
+    assert_eq!(count(), 40_000);
+    assert!(mapped.iter().all(|&address| unmap(address) == CL_SUCCESS));
+    assert_eq!((count(), unmap(mapped[0])), (0, CL_INVALID_VALUE));
+}

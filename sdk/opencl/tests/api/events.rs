@@ -154,3 +154,28 @@ fn many_threads_share_a_queue_and_have_their_own() {
         }
     });
 }
+
+#[test]
+fn one_group_for_each_compute_unit_can_meet_even_if_the_kernel_is_known_as_brief() {
+    const MEET: &str = "kernel void k(volatile global uint* arrived, uint meet) {
+        if (meet && !get_local_id(0)) {
+            atomic_inc(arrived);
+            while (atomic_add(arrived, 0) % get_num_groups(0)) {}
+        }
+    }";
+    let take_turns = |setup: Setup| {
+        let units = info!(u32, clGetDeviceInfo(setup.device, CL_DEVICE_MAX_COMPUTE_UNITS));
+        let (kernel, arrived) = (setup.kernel(MEET, ""), setup.buffer(&[0u32]));
+        set(kernel, 0, arrived);
+        for round in 0..100 {
+            set(kernel, 1, u32::from(round % 10 == 9));
+            assert_eq!(setup.try_launch(kernel, &[16 * units as usize], &[16]), CL_SUCCESS);
+            if round % 20 < 10 {
+                ok!(clFinish(setup.queue));
+            }
+        }
+        assert_eq!(setup.read::<u32>(arrived), [10 * units]);
+    };
+    // Other queues' launches must not take the threads that one needs.
+    std::thread::scope(|scope| (0..3).for_each(|_| _ = scope.spawn(|| take_turns(Setup::new()))));
+}

@@ -5,7 +5,7 @@ use std::fs;
 use std::time::Duration;
 
 /// The `/proc` status of each of the driver's threads.
-fn workers() -> Vec<String> {
+pub fn workers() -> Vec<String> {
     threads_named("coprthr")
 }
 
@@ -19,14 +19,14 @@ pub fn field<'a>(status: &'a str, name: &str) -> &'a str {
     status.lines().find_map(|line| line.strip_prefix(name)).unwrap().trim()
 }
 
-fn count_once(setup: &Setup) {
+pub fn count_once(setup: &Setup) {
     let (kernel, buffer) = setup.counter(100_000);
     let event = setup.launch_after(kernel, 100_000, &[]);
     eventually(|| status(event) == CL_COMPLETE);
     assert!(setup.read::<u32>(buffer).iter().all(|&count| count == 1));
 }
 
-fn in_forked_child(test: impl FnOnce() + std::panic::UnwindSafe) {
+pub fn in_forked_child(test: impl FnOnce() + std::panic::UnwindSafe) {
     unsafe {
         let (child, mut status) = (libc::fork(), 0);
         if child == 0 {
@@ -126,7 +126,7 @@ fn builds_work_whatever_the_host_does_with_its_children() {
         libc::signal(libc::SIGPIPE, libc::SIG_DFL);
         std::env::set_var("COPRTHR_CLCC1", "/bin/false");
     }
-    assert_eq!(build(setup.source(&" ".repeat(4 << 20)), ""), CL_BUILD_PROGRAM_FAILURE);
+    assert_eq!(build(setup.source(&" ".repeat(4 << 20)), ""), CL_COMPILER_NOT_AVAILABLE);
 }
 
 #[test]
@@ -208,4 +208,44 @@ fn eight_processes_share_an_empty_cache_and_an_unusable_one_does_no_harm() {
     expect_success(
         own_process().unwrap().env("COPRTHR_CACHE_DIR", entries[0].path().join("below a file")),
     );
+}
+
+#[test]
+fn what_a_kernel_printed_is_out_before_it_crashes() {
+    if let Some(mut command) = own_process() {
+        let output = command.output().unwrap();
+        assert_eq!(output.status.code(), None, "it must have crashed");
+        return assert!(String::from_utf8_lossy(&output.stdout).contains("last words 7"));
+    }
+    unsafe { libc::prctl(libc::PR_SET_DUMPABLE, 0) };
+    let setup = Setup::new();
+    let source = r#"kernel void k(volatile global int* p) { printf("last words %d", 7); *p = 1; }"#;
+    let kernel = setup.kernel(source, "");
+    set(kernel, 0, 0usize);
+    setup.launch(kernel, 1);
+    ok!(clFinish(setup.queue));
+}
+
+#[test]
+fn kernels_run_where_memory_may_not_become_executable() {
+    alone(|| {
+        let refuse = libc::c_ulong::from(libc::PR_MDWE_REFUSE_EXEC_GAIN);
+        if unsafe { libc::prctl(libc::PR_SET_MDWE, refuse, 0usize, 0usize, 0usize) } != 0 {
+            return eprintln!("skipped: PR_SET_MDWE needs Linux 6.3");
+        }
+        let setup = Setup::new();
+        let source = "global int n = 5; kernel void k(global int* p) { *p = n++; }";
+        let (kernel, buffer) = (setup.kernel(source, "-cl-std=CL3.0"), setup.buffer(&[0]));
+        set(kernel, 0, buffer);
+        let next = || (setup.launch(kernel, 1), setup.read::<i32>(buffer)[0]).1;
+        assert_eq!(next(), 5);
+        // Neither the child's variables nor what it frees are the parent's.
+        in_forked_child(|| {
+            assert_eq!(next(), 6);
+            ok!(clReleaseKernel(kernel));
+            count_once(&setup);
+        });
+        assert_eq!(next(), 6);
+        count_once(&setup);
+    });
 }

@@ -7,12 +7,18 @@
 mod support;
 
 mod buffers;
+mod callbacks;
+mod chains;
+#[cfg(target_os = "linux")]
+mod compiler;
 mod device_addresses;
 mod events;
 #[cfg(target_os = "linux")]
 mod guest;
 mod images;
 mod kernels;
+#[cfg(target_os = "linux")]
+mod limits;
 mod objects;
 mod programs;
 #[cfg(target_os = "linux")]

@@ -2,7 +2,7 @@
 
 use crate::support::*;
 
-fn binary_of(program: cl_program) -> Vec<u8> {
+pub fn binary_of(program: cl_program) -> Vec<u8> {
     let mut binary = vec![0; info!(usize, clGetProgramInfo(program, CL_PROGRAM_BINARY_SIZES))];
     let mut place = binary.as_mut_ptr();
     ok!(clGetProgramInfo(
@@ -15,7 +15,7 @@ fn binary_of(program: cl_program) -> Vec<u8> {
     binary
 }
 
-fn from_binary(setup: &Setup, binary: &[u8]) -> Result<cl_program, cl_int> {
+pub fn from_binary(setup: &Setup, binary: &[u8]) -> Result<cl_program, cl_int> {
     create!(clCreateProgramWithBinary(
         setup.context,
         1,
@@ -132,17 +132,4 @@ fn objects_and_libraries_link_and_a_missing_function_is_named() {
     assert_eq!(code, CL_LINK_PROGRAM_FAILURE);
     assert!(setup.log(failed).contains("twice"));
     assert_eq!(link(&[header], c""), (null_mut(), CL_INVALID_OPERATION));
-}
-
-#[test]
-fn with_no_compiler_the_log_says_how_to_get_one() {
-    if let Some(mut command) = own_process() {
-        expect_success(command.env("COPRTHR_CLCC1", "/absent/clcc1"));
-        return;
-    }
-    let setup = Setup::new();
-    let program = setup.source(INCREMENT);
-    assert_eq!(info!(u32, clGetDeviceInfo(setup.device, CL_DEVICE_COMPILER_AVAILABLE)), CL_FALSE);
-    assert_eq!(build(program, ""), CL_COMPILER_NOT_AVAILABLE);
-    assert!(setup.log(program).contains("COPRTHR_CLCC1"));
 }

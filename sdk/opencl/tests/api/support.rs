@@ -193,6 +193,11 @@ impl Setup {
         event
     }
 
+    pub fn queue(&self, properties: cl_command_queue_properties) -> Self {
+        let queue = create!(clCreateCommandQueue(self.context, self.device, properties)).unwrap();
+        Self { queue, ..*self }
+    }
+
     pub fn user_event(&self) -> cl_event {
         create!(clCreateUserEvent(self.context)).unwrap()
     }

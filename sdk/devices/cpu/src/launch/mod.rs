@@ -6,12 +6,14 @@ mod scratch;
 use crate::dealer::{PieceSize, Team};
 use crate::float_mode::DefaultFloatMode;
 use crate::program::CpuExecutable;
-use crate::{local_size, transfer};
+use crate::{local_size, memory, transfer};
 use arguments::ArgumentBlock;
 use coprthr_abi::call::{GroupRow, Launch};
 use coprthr_abi::check::Event;
 use coprthr_loader::{Checker, Entry, PrintfSink};
-use coprthr_runtime::{Error, ErrorKind, KernelLaunch, Result, require, without_signals};
+use coprthr_runtime::{
+    Error, ErrorKind, Help, KernelLaunch, Result, require, use_all_processors, without_signals,
+};
 use scratch::Scratch;
 use std::any::Any;
 use std::ops::Range;
@@ -49,6 +51,13 @@ struct Ready<'a> {
     scratch_bytes: usize,
 }
 
+/// What the threads of a launch have done between them.
+#[derive(Default)]
+struct Tally {
+    groups: AtomicUsize,
+    picoseconds: AtomicU64,
+}
+
 // SAFETY: kernels only read the argument block and the launch, and the sink and the findings
 // are `Sync`.
 unsafe impl Sync for Ready<'_> {}
@@ -66,15 +75,19 @@ pub fn run(launch: &KernelLaunch, team: Team) -> Result<()> {
     }
     let history = &executable.histories[launch.kernel];
     let ready = Ready::new(launch, executable, team.threads)?;
-    let result = if launch.all_at_once {
-        ready.run_all_at_once()
-    } else {
-        ready.run(history.expected(launch), team).map(|time| history.record(launch, time))
-    };
-    if executable.prints {
-        STDOUT.flush();
+    if launch.all_at_once {
+        return ready.run_all_at_once();
     }
-    result
+    // OpenCL promises no progress between groups, but programs count on it when each has a compute
+    // unit. One that neither chose its groups nor asks about them cannot.
+    let may_meet = (2..=team.threads).contains(&ready.group_count())
+        && (launch.range.local.is_some() || launch.info().observes_groups);
+    let time = match history.expected(launch) {
+        Some(time) if may_meet && time < BRIEF => ready.run_briefly_side_by_side(team),
+        _ if may_meet => ready.share_out(0, 1, Help::Needed, team),
+        expected => ready.run(expected, team),
+    };
+    time.map(|time| history.record(launch, time))
 }
 
 fn executable(launch: &KernelLaunch) -> Result<&CpuExecutable> {
@@ -168,23 +181,38 @@ impl<'a> Ready<'a> {
             return Ok(spent);
         }
         let least = LEAST_PIECE.checked_div(per_group).unwrap_or(1).max(1) as usize;
-        let (spent, done_in_all) = (AtomicU64::new(spent), AtomicUsize::new(done));
-        team.deal(done..groups, PieceSize { least, divisor: 8 }, |hand| {
-            // A thread that gets no scratch leaves its share to the others.
-            let Some(scratch) = Scratch::take(self.scratch_bytes) else { return };
-            let (start, _mode) = (Instant::now(), DefaultFloatMode::enter());
-            let count = hand
-                .inspect(|piece| self.run_groups(piece.clone(), &scratch))
-                .map(|piece| piece.len())
-                .sum();
-            done_in_all.fetch_add(count, Relaxed);
-            spent.fetch_add(picoseconds_since(start), Relaxed);
+        Ok(spent + self.share_out(done, least, Help::Welcome, team)?)
+    }
+
+    /// Runs the groups from `first` on, at least `least` at a time, and returns the time.
+    fn share_out(&self, first: usize, least: usize, help: Help, team: Team) -> Result<u64> {
+        let (groups, tally) = (first..self.group_count(), Tally::default());
+        let threads = team.threads.min(memory::scratch_budget() / self.scratch_bytes.max(1));
+        let size = PieceSize { least, divisor: 8 };
+        Team { threads, ..team }.deal(groups.clone(), size, help, |hand| self.work(hand, &tally));
+        tally.time_of(groups.len())
+    }
+
+    /// This thread takes one group after another. If one of them keeps it, others come for the rest.
+    fn run_briefly_side_by_side(&self, team: Team) -> Result<u64> {
+        let (groups, next, tally) = (self.group_count(), AtomicUsize::new(0), Tally::default());
+        let take = || Some(next.fetch_add(1, Relaxed)).filter(|&group| group < groups);
+        team.crew.share(groups, Help::NeededIfSlow, &|| {
+            self.work(std::iter::from_fn(take).map(|group| group..group + 1), &tally)
         });
-        if done_in_all.into_inner() == groups {
-            Ok(spent.into_inner())
-        } else {
-            Err(out_of_scratch())
-        }
+        tally.time_of(groups)
+    }
+
+    /// One thread's part. A thread that gets no scratch leaves it to the others.
+    fn work(&self, pieces: impl Iterator<Item = Range<usize>>, tally: &Tally) {
+        let Some(scratch) = Scratch::take(self.scratch_bytes) else { return };
+        let (start, _mode) = (Instant::now(), DefaultFloatMode::enter());
+        let count = pieces
+            .inspect(|piece| self.run_groups(piece.clone(), &scratch))
+            .map(|piece| piece.len())
+            .sum();
+        tally.groups.fetch_add(count, Relaxed);
+        tally.picoseconds.fetch_add(picoseconds_since(start), Relaxed);
     }
 
     /// Runs groups alone, and stops if the launch is not brief after all: the same kernel can take
@@ -216,6 +244,7 @@ impl<'a> Ready<'a> {
                 let scratch = Scratch::take(self.scratch_bytes).ok_or_else(out_of_scratch)?;
                 let all_started = &all_started;
                 let run = move || {
+                    use_all_processors();
                     if *all_started.wait() {
                         let _mode = DefaultFloatMode::enter();
                         self.run_groups(group..group + 1, &scratch);
@@ -245,6 +274,13 @@ impl<'a> Ready<'a> {
                 )
             };
         }
+    }
+}
+
+impl Tally {
+    fn time_of(self, groups: usize) -> Result<u64> {
+        let is_complete = self.groups.into_inner() == groups;
+        is_complete.then(|| self.picoseconds.into_inner()).ok_or_else(out_of_scratch)
     }
 }
 

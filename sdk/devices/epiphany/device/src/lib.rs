@@ -24,7 +24,7 @@ use coprthr_abi::request::{EXTENSIONS, FEATURES};
 use coprthr_base::{clmesg, config};
 use coprthr_runtime::{
     BinaryKind, BuildJob, Built, Device, DeviceInfo, DeviceKind, ErrorKind, Executable, Memory,
-    MemoryRequest, Operation, Result, Task,
+    MemoryRequest, Operation, Result, Task, Tools,
 };
 use cores::Cores;
 use executable::EpiphanyExecutable;
@@ -87,6 +87,10 @@ impl Device for EpiphanyDevice {
     fn build(&self, job: &BuildJob, options: &str) -> Result<Built> {
         let (action, options) = coprthr_cc::options::for_job(job, options)?;
         Ok(compile::build(action, &options))
+    }
+
+    fn tools(&self) -> Tools {
+        if self.info().has_compiler { coprthr_cc::tools() } else { Tools::None }
     }
 
     fn inspect(&self, bytes: &[u8]) -> Result<BinaryKind> {

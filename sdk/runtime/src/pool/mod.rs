@@ -5,13 +5,21 @@
 //! *dozes*, looking now and then for work that nobody was woken for. When nothing has come for a
 //! while, all *sleep*. Work that is not urgent only needs a worker in one of the first two states,
 //! and is usually done by the thread that waits for it before that worker looks.
+//!
+//! When the system refuses another thread, the program's threads *stand in*: one that would sleep
+//! until an event has finished takes what is listed instead.
+
+mod crew;
+
+pub use crew::{Crew, Help};
 
 use crate::fork::PerProcess;
-use crate::{Queue, lock, without_signals};
+use crate::{lock, processor_count, use_all_processors, without_signals};
 use coprthr_base::clmesg;
+use crew::Job;
+use std::cell::Cell;
 use std::collections::VecDeque;
-use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release, SeqCst};
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicBool, AtomicUsize};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
@@ -31,10 +39,23 @@ pub enum Urgency {
     Soon,
 }
 
-/// The threads that can share the work of one queue: workers, and those who wait for the queue.
-pub struct Crew {
-    volunteers: AtomicUsize,
-    has_seats: AtomicBool,
+/// What waits in the pool for a thread: a queue, or a mailbox of callbacks.
+pub trait Listed: Send + Sync {
+    /// Runs up to `most` commands. Returns whether the work was worth staying awake for more of.
+    fn run(self: Arc<Self>, most: usize) -> bool;
+}
+
+/// One of the program's threads, while it waits for an event.
+#[derive(Default)]
+pub struct Sleeper {
+    state: Mutex<Sleep>,
+    wake: Condvar,
+}
+
+#[derive(Default)]
+struct Sleep {
+    is_released: bool,
+    is_needed: bool,
 }
 
 struct Pool {
@@ -43,11 +64,13 @@ struct Pool {
     /// Changes when spinning workers should look.
     calls: AtomicUsize,
     cores: usize,
+    /// Whether the last attempt to start a worker failed.
+    is_short_of_threads: AtomicBool,
 }
 
 #[derive(Default)]
 struct State {
-    queues: VecDeque<Arc<Queue>>,
+    listed: VecDeque<Arc<dyn Listed>>,
     /// Each job that has free seats, and their number.
     jobs: Vec<(Arc<Job>, usize)>,
     workers: usize,
@@ -59,35 +82,41 @@ struct State {
     has_dozer: bool,
     /// The most threads that a job has asked for.
     widest_job: usize,
+    sleepers: Vec<Arc<Sleeper>>,
 }
 
-/// The references are really to the frame of [`Crew::share`], which outlasts every use of them.
-struct Job {
-    crew: &'static Crew,
-    work: &'static (dyn Fn() + Sync),
-    helpers: AtomicUsize,
-    has_panicked: AtomicBool,
-    /// Whether the owner has gone to sleep on `left`.
-    is_awaited: Mutex<bool>,
-    left: Condvar,
-}
-
-/// Has a worker run the queue.
-pub fn list(queue: Arc<Queue>, urgency: Urgency) {
+/// Has a worker run it.
+pub fn list(work: Arc<dyn Listed>, urgency: Urgency) {
     let pool = POOL.get();
     let mut state = lock(&pool.state);
-    state.queues.push_back(queue);
-    if urgency == Urgency::Now || (state.spinning == 0 && !state.has_dozer) {
+    state.listed.push_back(work);
+    if urgency == Urgency::Now || !state.is_watched() {
         pool.call(state, 1, MAX_WORKERS);
     }
 }
 
-/// Calls a worker to the queues that are listed, if there are any.
+/// Calls a worker to what is listed, and workers to the jobs that cannot do without them.
 pub fn hurry() {
     let pool = POOL.get();
     let state = lock(&pool.state);
-    if !state.queues.is_empty() {
-        pool.call(state, 1, MAX_WORKERS);
+    let needy = state.jobs.iter().filter(|(job, _)| job.help != Help::Welcome);
+    let wanted = state.listed.len().min(1) + needy.map(|(_, seats)| seats).sum::<usize>();
+    if wanted > 0 {
+        pool.call(state, wanted, MAX_WORKERS);
+    }
+}
+
+/// If there is no worker, and none can be started, does all that is ready on this thread. It is for
+/// the calls after which a program expects progress without waiting.
+pub fn stand_in_for_workers() {
+    thread_local!(static IS_STANDING_IN: Cell<bool> = const { Cell::new(false) });
+    let pool = POOL.get();
+    // A callback that makes such a call leaves the rest to this loop, so the stack stays flat.
+    if pool.is_short_of_threads.load(Relaxed) && !IS_STANDING_IN.replace(true) {
+        while let Some(work) = pool.take_if(|state| state.workers == 0) {
+            work.run(usize::MAX);
+        }
+        IS_STANDING_IN.set(false);
     }
 }
 
@@ -111,111 +140,61 @@ pub fn spin_until(mut condition: impl FnMut() -> bool) -> bool {
     false
 }
 
-impl Crew {
-    pub(crate) const fn new() -> Self {
-        Self { volunteers: AtomicUsize::new(0), has_seats: AtomicBool::new(false) }
-    }
-
-    /// Calls `work` on this thread, and on as many of `threads - 1` others as come in time. So the
-    /// calls must take their pieces from a common stock, and return when it is empty.
-    pub fn share(&self, threads: usize, work: &(dyn Fn() + Sync)) {
-        if threads <= 1 {
-            return work();
-        }
-        type Borrowed<'a> = (&'a Crew, &'a (dyn Fn() + Sync));
-        // SAFETY: before this returns, even after a panic, the job is withdrawn and its helpers
-        // have left.
-        let (crew, work) =
-            unsafe { std::mem::transmute::<Borrowed, Borrowed<'static>>((self, work)) };
-        let job = Arc::new(Job {
-            crew,
-            work,
-            helpers: AtomicUsize::new(0),
-            has_panicked: AtomicBool::new(false),
-            is_awaited: Mutex::new(false),
-            left: Condvar::new(),
-        });
+impl Sleeper {
+    /// Until it is released, or the deadline.
+    pub fn sleep(self: &Arc<Self>, deadline: Option<Instant>) {
         let pool = POOL.get();
-        let mut state = lock(&pool.state);
-        state.jobs.push((job.clone(), threads - 1));
-        state.widest_job = state.widest_job.max(threads);
-        self.has_seats.store(true, SeqCst);
-        let wanted = (threads - 1).saturating_sub(self.volunteers.load(SeqCst));
-        pool.call(state, wanted, threads.max(pool.cores));
-
-        job.work();
-        lock(&pool.state).jobs.retain(|(open, _)| !Arc::ptr_eq(open, &job));
-        self.has_seats.store(false, Relaxed);
-        job.wait_for_helpers();
-        assert!(!job.has_panicked.load(Relaxed), "shared work panicked");
+        lock(&pool.state).sleepers.push(self.clone());
+        let is_left_to_us = |state: &State| {
+            pool.is_short_of_threads.load(Relaxed)
+                && state.spinning + state.waiting + state.starting == 0
+        };
+        while !lock(&self.state).is_released && deadline.is_none_or(|end| Instant::now() < end) {
+            match pool.take_if(is_left_to_us) {
+                Some(work) => _ = work.run(1),
+                None => self.wait(deadline),
+            }
+        }
+        lock(&pool.state).sleepers.retain(|other| !Arc::ptr_eq(other, self));
     }
 
-    /// Helps with this crew's jobs for as long as they keep coming and `is_done` does not hold.
-    pub(crate) fn volunteer(&self, is_done: impl Fn() -> bool) {
-        self.volunteers.fetch_add(1, SeqCst);
-        while spin_until(|| is_done() || self.has_seats.load(Relaxed)) && self.help(&is_done) {}
-        self.volunteers.fetch_sub(1, SeqCst);
-        // A job may have counted on this thread just now.
-        if self.has_seats.load(SeqCst) {
-            let pool = POOL.get();
-            pool.call(lock(&pool.state), 1, pool.cores);
-        }
+    pub fn release(&self) {
+        lock(&self.state).is_released = true;
+        self.wake.notify_one();
     }
 
-    fn help(&self, is_done: impl Fn() -> bool) -> bool {
-        if is_done() {
-            return false;
+    fn call(&self) {
+        lock(&self.state).is_needed = true;
+        self.wake.notify_one();
+    }
+
+    fn wait(&self, deadline: Option<Instant>) {
+        let sleeps =
+            |state: &mut Sleep| !state.is_released && !std::mem::take(&mut state.is_needed);
+        let state = lock(&self.state);
+        match deadline.map(|end| end.saturating_duration_since(Instant::now())) {
+            Some(left) => drop(self.wake.wait_timeout_while(state, left, sleeps)),
+            None => drop(self.wake.wait_while(state, sleeps)),
         }
-        let state = lock(&POOL.get().state);
-        // Asked again under the lock: a job that is posted afterwards is a later command's.
-        if is_done() {
-            return false;
-        }
-        match state.jobs.iter().position(|(job, _)| std::ptr::eq(job.crew, self)) {
-            Some(index) => take_seat(state, index),
-            None => self.has_seats.store(false, Relaxed),
-        }
-        true
     }
 }
 
-fn take_seat(mut state: MutexGuard<State>, index: usize) {
-    let (job, seats) = &mut state.jobs[index];
-    let job = job.clone();
-    *seats -= 1;
-    if *seats == 0 {
-        state.jobs.remove(index);
-        job.crew.has_seats.store(false, Relaxed);
-    }
-    job.helpers.fetch_add(1, Relaxed);
-    drop(state);
-    job.work();
-    if job.helpers.fetch_sub(1, AcqRel) == 1 && *lock(&job.is_awaited) {
-        job.left.notify_one();
-    }
-}
-
-impl Job {
-    fn work(&self) {
-        if catch_unwind(AssertUnwindSafe(self.work)).is_err() {
-            self.has_panicked.store(true, Relaxed);
-        }
-    }
-
-    fn wait_for_helpers(&self) {
-        let have_left = || self.helpers.load(Acquire) == 0;
-        if !spin_until(have_left) {
-            let mut is_awaited = lock(&self.is_awaited);
-            *is_awaited = true;
-            drop(self.left.wait_while(is_awaited, |_| !have_left()));
-        }
+impl State {
+    /// Whether a worker will soon look for work without being called.
+    fn is_watched(&self) -> bool {
+        self.spinning > 0 || self.has_dozer
     }
 }
 
 impl Default for Pool {
     fn default() -> Self {
-        let cores = std::thread::available_parallelism().map_or(1, usize::from);
-        Self { state: Mutex::default(), wake: Condvar::new(), calls: AtomicUsize::new(0), cores }
+        Self {
+            state: Mutex::default(),
+            wake: Condvar::new(),
+            calls: AtomicUsize::new(0),
+            cores: processor_count(),
+            is_short_of_threads: AtomicBool::new(false),
+        }
     }
 }
 
@@ -243,29 +222,39 @@ impl Pool {
 
     fn start_worker(&'static self) {
         let builder = std::thread::Builder::new().name("coprthr".into()).stack_size(STACK_BYTES);
-        if let Err(error) = without_signals(|| builder.spawn(|| self.serve())) {
+        let started = without_signals(|| builder.spawn(|| self.serve()));
+        let mut state = lock(&self.state);
+        let was_short = self.is_short_of_threads.swap(started.is_err(), Relaxed);
+        let Err(error) = started else { return };
+        state.starting -= 1;
+        state.workers -= 1;
+        state.sleepers.iter().for_each(|sleeper| sleeper.call());
+        drop(state);
+        if !was_short {
             clmesg!(
                 Warning,
-                "cannot start a worker thread, so commands may only run once they are waited for: {error}"
+                "cannot start a worker thread, so commands run when they are flushed or waited for: {error}"
             );
-            let mut state = lock(&self.state);
-            state.starting -= 1;
-            state.workers -= 1;
         }
     }
 
+    fn take_if(&self, condition: impl Fn(&State) -> bool) -> Option<Arc<dyn Listed>> {
+        let mut state = lock(&self.state);
+        if condition(&state) { state.listed.pop_front() } else { None }
+    }
+
     fn serve(&'static self) {
+        use_all_processors();
         let mut state = lock(&self.state);
         state.starting -= 1;
         let (mut may_spin, mut dozes) = (false, 0);
         loop {
-            if let Some(queue) = state.queues.pop_front() {
+            if let Some(work) = state.listed.pop_front() {
                 drop(state);
-                may_spin |= queue.run_listed();
-                drop(queue);
+                may_spin |= work.run(usize::MAX);
                 (state, dozes) = (lock(&self.state), 0);
             } else if !state.jobs.is_empty() {
-                take_seat(state, 0);
+                crew::take_seat(state, 0);
                 (state, may_spin, dozes) = (lock(&self.state), true, 0);
             } else if std::mem::take(&mut may_spin) && state.spinning + 1 < self.cores {
                 (state, may_spin) = self.spin(state);
