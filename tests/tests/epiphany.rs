@@ -44,6 +44,22 @@ fn a_reduction_runs_from_source_and_from_clcc_s_object() {
 }
 
 #[test]
+fn barriers_count_arrivals_and_a_trap_fails_the_launch() {
+    let Some(work) = with_toolchain(&["stdcl/run_kernel.c"]) else { return };
+    work.write(
+        "arms.cl",
+        "void k(int* out) {
+            int own = get_global_id(0);
+            if (own == 0) { barrier(0); for (int j = 1; j < 8; j++) out[0] += out[j]; }
+            else { out[own] = own; barrier(0); } }",
+    );
+    work.write("trap.cl", "void k(int* out) { if (!out[0]) __builtin_trap(); }");
+    work.run("cc run_kernel.c $INC $LIB -lstdcl -o run; ./run arms.cl acc")
+        .prints("28 1 2 3 4 5 6 7\n");
+    work.run("./run trap.cl acc").exits(2).complains("called __builtin_trap()");
+}
+
+#[test]
 fn the_low_level_api_runs_streams_and_threads() {
     let Some(work) = with_toolchain(&["coprthr"]) else { return };
     work.run("for p in stream threads cc; do cc $p.c $INC $INC/coprthr $LIB -lcoprthr -o $p; done")

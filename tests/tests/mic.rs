@@ -59,6 +59,9 @@ fn kernels_print_and_their_faults_are_reported() {
     work.run("./run mic 'void k(void) { *(volatile int*)8 = 1; }'")
         .exits(2)
         .complains("the agent on mic0 has ended");
+    work.run("./run mic 'void k(void) { __builtin_trap(); }'")
+        .exits(2)
+        .complains("__builtin_trap()");
 }
 
 #[test]

@@ -17,12 +17,14 @@ pub use settings::{compiler_path, tuning};
 use cache::Cache;
 use coprthr_abi::binary::ProgramBinary;
 use coprthr_abi::portable::Coprocessor;
-use coprthr_abi::request::{Action, BuildOptions, Request, Response, Source};
+use coprthr_abi::request::{
+    Action, BuildOptions, NO_FALLBACK_VARIABLE, Request, Response, Source, Tuning,
+};
 use coprthr_abi::target::Target;
 use coprthr_base::{clang, headers};
 use options::Options;
 use std::fmt::Write;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 /// Builds for this machine, as an option string asks.
@@ -75,9 +77,7 @@ pub fn run(request: &Request) -> Response {
         return response;
     }
     let started = SystemTime::now();
-    let response = settings::time_limit()
-        .and_then(|limit| process::run(&compiler, &request, limit, kept.as_deref()))
-        .unwrap_or_else(failure);
+    let response = compile(&compiler, &request, kept.as_deref()).unwrap_or_else(failure);
     if let Some(folder) = kept {
         kept::store(&folder, &request, &response);
     }
@@ -85,6 +85,28 @@ pub fn run(request: &Request) -> Response {
         slot.store(&request, &response, started);
     }
     response
+}
+
+/// `clcc1` recovers from a panic in its own passes, but not from a crash in LLVM on what they made.
+fn compile(compiler: &Path, request: &Request, stages: Option<&Path>) -> Result<Response, String> {
+    let limit = settings::time_limit()?;
+    let first = match process::run(compiler, request, limit, stages) {
+        Ok(response) => return Ok(response),
+        Err(failure) => failure,
+    };
+    let tuning = Tuning { vector_width: Some(1), split_accesses: false };
+    let was_widening = matches!(request.action, Action::Build(_) | Action::Link(_))
+        && request.tuning.vector_width != tuning.vector_width;
+    if !first.is_crash || !was_widening || settings::path(NO_FALLBACK_VARIABLE).is_some() {
+        return Err(first.reason);
+    }
+    let scalar = process::run(compiler, &Request { tuning, ..request.clone() }, limit, stages);
+    let mut response = scalar.map_err(|_| first.reason.clone())?;
+    response.log += &format!(
+        "warning: the vectoriser failed, so the program is built scalar; please report this: {}\n",
+        first.reason
+    );
+    Ok(response)
 }
 
 /// Where builds are kept; `None` if the cache is off. It need not exist.

@@ -8,8 +8,8 @@ static cl_kernel link_part(CLCONTEXT* cp, const char* name)
     static unsigned char bytes[1 << 16];
     const unsigned char* start = bytes;
     size_t size = fread(bytes, 1, sizeof bytes, fopen(name, "rb"));
-    cl_program part = clCreateProgramWithBinary(cp->ctx, 1, cp->dev, &size, &start, NULL, NULL);
-    return clCreateKernel(clLinkProgram(cp->ctx, 1, cp->dev, "", 1, &part, NULL, NULL, NULL), "sums", NULL);
+    cl_program part = clCreateProgramWithBinary(cp->devctx[0], 1, cp->dev, &size, &start, NULL, NULL);
+    return clCreateKernel(clLinkProgram(cp->devctx[0], 1, cp->dev, "", 1, &part, NULL, NULL, NULL), "sums", NULL);
 }
 
 int main(int argc, char** argv)

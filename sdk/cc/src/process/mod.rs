@@ -33,13 +33,27 @@ impl Output {
     }
 }
 
+/// Why there is no response.
+#[derive(Debug, PartialEq)]
+pub struct Failure {
+    pub reason: String,
+    /// Whether the compiler broke down by itself, with the time and memory that it needed.
+    pub is_crash: bool,
+}
+
+impl From<String> for Failure {
+    fn from(reason: String) -> Self {
+        Self { reason, is_crash: false }
+    }
+}
+
 /// The compiler writes the text of each stage into the folder `stages`.
 pub fn run(
     compiler: &Path,
     request: &Request,
     limit: Duration,
     stages: Option<&Path>,
-) -> Result<Response, String> {
+) -> Result<Response, Failure> {
     let deadline = Instant::now() + limit;
     let mut command = Command::new(compiler);
     // A sanitiser or tracer preloaded into the host is not meant for the compiler.
@@ -60,6 +74,7 @@ pub fn run(
 
     let errors = &output.errors[output.errors.len().saturating_sub(MAX_SHOWN_BYTES)..];
     let errors = String::from_utf8_lossy(errors);
+    let mut is_crash = false;
     let fault = match RESPONSE.decode::<Response>(&output.response) {
         Ok(mut response) => {
             response.log += &errors;
@@ -83,17 +98,29 @@ pub fn run(
                 system::HOW_TO_GET_LLVM
             ),
             Some(status) if system::was_killed(status) => shortage::killed(),
-            Some(status) if !status.success() => format!("failed ({status})"),
-            None if output.response.is_empty() && errors.is_empty() => {
-                shortage::with_limit("ended without a word, perhaps because it ran out of memory")
+            Some(status) if !status.success() => {
+                is_crash = true;
+                format!("failed ({status})")
             }
-            _ if output.response.is_empty() => "ended without an answer".into(),
+            _ if output.response.is_empty() => {
+                is_crash = status.is_none();
+                if is_crash && errors.is_empty() {
+                    shortage::with_limit(
+                        "ended without a word, perhaps because it ran out of memory",
+                    )
+                } else {
+                    "ended without an answer".into()
+                }
+            }
             _ => format!("gave no usable answer: {error}"),
         }),
     };
     // It may have left clang running.
     family.kill();
-    Err(format!("the kernel compiler {fault}\n{errors}").trim_end().into())
+    Err(Failure {
+        reason: format!("the kernel compiler {fault}\n{errors}").trim_end().into(),
+        is_crash,
+    })
 }
 
 fn lacks_a_library(status: ExitStatus) -> bool {
@@ -121,7 +148,7 @@ mod tests {
     use crate::cache::tests::{request, response};
 
     /// Runs a shell script in place of the compiler, with more input than a pipe holds.
-    fn run_script(script: &str) -> Result<Response, String> {
+    fn run_script(script: &str) -> Result<Response, Failure> {
         let folder = tempfile::tempdir().unwrap();
         std::fs::write(folder.path().join("answer"), RESPONSE.encode(&response(&[]))).unwrap();
         // The shell writes the file: a descriptor of ours could leak into a parallel test's child
@@ -167,10 +194,10 @@ mod tests {
             ("head -c 30 answer", "cut short"),
         ];
         for (script, expected) in cases {
-            let error = run_script(script).unwrap_err();
+            let error = run_script(script).unwrap_err().reason;
             assert!(error.contains(expected), "{script}: {error}");
         }
         let missing = run(Path::new("/absent/clcc1"), &request(""), Duration::from_secs(1), None);
-        assert!(missing.unwrap_err().contains("/absent/clcc1 is missing"));
+        assert!(missing.unwrap_err().reason.contains("/absent/clcc1 is missing"));
     }
 }

@@ -10,7 +10,7 @@ use crate::{local_size, memory, transfer};
 use arguments::ArgumentBlock;
 use coprthr_abi::call::{GroupRow, Launch};
 use coprthr_abi::check::Event;
-use coprthr_loader::{Checker, Entry, PrintfSink};
+use coprthr_loader::{Checker, Entry, PrintfSink, take_trap};
 use coprthr_runtime::{
     Error, ErrorKind, Help, KernelLaunch, Result, require, use_all_processors, without_signals,
 };
@@ -19,7 +19,7 @@ use std::any::Any;
 use std::ops::Range;
 use std::sync::Mutex;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::atomic::{AtomicU64, AtomicUsize};
+use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize};
 use std::time::Instant;
 
 /// Less work than this, in picoseconds, is not worth calling another thread for.
@@ -49,6 +49,7 @@ struct Ready<'a> {
     /// Takes the place of `launch` for a checked kernel.
     checker: Option<Box<Checker<'a>>>,
     scratch_bytes: usize,
+    has_trapped: AtomicBool,
 }
 
 /// What the threads of a launch have done between them.
@@ -73,8 +74,19 @@ pub fn run(launch: &KernelLaunch, team: Team) -> Result<()> {
     if launch.range.items() == 0 {
         return Ok(());
     }
-    let history = &executable.histories[launch.kernel];
     let ready = Ready::new(launch, executable, team.threads)?;
+    schedule(launch, &ready, &executable.histories[launch.kernel], team)?;
+    let has_trapped = ready.has_trapped.into_inner();
+    require!(
+        !has_trapped,
+        OutOfResources,
+        "kernel '{}' called __builtin_trap()",
+        launch.info().name
+    );
+    Ok(())
+}
+
+fn schedule(launch: &KernelLaunch, ready: &Ready, history: &History, team: Team) -> Result<()> {
     if launch.all_at_once {
         return ready.run_all_at_once();
     }
@@ -161,6 +173,7 @@ impl<'a> Ready<'a> {
             launch: shape,
             checker,
             scratch_bytes: layout.bytes,
+            has_trapped: AtomicBool::new(false),
         })
     }
 
@@ -273,6 +286,9 @@ impl<'a> Ready<'a> {
                     scratch.as_ptr(),
                 )
             };
+        }
+        if take_trap() {
+            self.has_trapped.store(true, Relaxed);
         }
     }
 }

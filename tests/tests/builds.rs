@@ -1,0 +1,122 @@
+//! Building kernels inside a user's program: headers, the cache, and faults of the compiler.
+
+use coprthr_tests::accounts::Accounts;
+use coprthr_tests::{Platform, Work};
+
+const ONES: &str = "1 1 1 1 1 1 1 1\n";
+const TWOS: &str = "2 2 2 2 2 2 2 2\n";
+
+fn with_runner(work: &Work) -> Work {
+    work.run("cc run_kernel.c $INC $LIB -lstdcl -o run").succeeds();
+    work.on(Platform::Ours)
+}
+
+/// With a cache of its own.
+fn runner() -> Option<Work> {
+    let work = with_runner(&Work::with(&["stdcl/run_kernel.c"])?);
+    Some(work.env("COPRTHR_CACHE_DIR", work.path("cache")))
+}
+
+fn kernel(start: &str, value: &str) -> String {
+    format!("{start}\nkernel void k(global int* out) {{ out[get_global_id(0)] = {value}; }}\n")
+}
+
+#[test]
+fn a_header_that_another_account_left_never_stands_in_for_a_standard_one() {
+    let Some(Accounts { owner, stranger, .. }) = Accounts::with(&["stdcl/run_kernel.c"]) else {
+        return;
+    };
+    let owner = with_runner(&owner);
+    for name in ["stdcl.h", "stdbool.h", "stddef.h", "math.h", "features.h", "stdio.h"] {
+        stranger.write(name, "#error planted\n");
+    }
+    stranger.run("mkfifo opencl-c-base.h").succeeds();
+    stranger.write("shared.h", "#define SHARED 1\n");
+    let headers =
+        "#include \"stdcl.h\"\n#include \"math.h\"\n#include <stdio.h>\n#include \"shared.h\"";
+    owner.write("bare.cl", kernel("", "1"));
+    owner.write("plain.cl", kernel(headers, "SHARED * (EOF < 0)"));
+    for work in [owner.clone(), owner.env("CPATH", ".")] {
+        work.run("./run bare.cl").prints(ONES);
+        work.run("./run plain.cl").prints(ONES);
+    }
+    owner.run("clcc plain.cl && ! grep -q planted plain.o").succeeds();
+}
+
+#[test]
+fn another_accounts_fifo_in_the_cache_is_a_miss() {
+    let Some(Accounts { owner, stranger, .. }) = Accounts::with(&["stdcl/run_kernel.c"]) else {
+        return;
+    };
+    let owner = with_runner(&owner).env("COPRTHR_CACHE_DIR", owner.path("cache"));
+    owner.write("k.cl", kernel("", "1"));
+    owner.run("umask 0; ./run k.cl").prints(ONES);
+    stranger.run("entry=$(echo cache/*/*); rm -f $entry; mkfifo -m 666 $entry").succeeds();
+    owner.run("timeout 300 ./run k.cl").prints(ONES);
+}
+
+#[test]
+fn the_cache_never_serves_what_a_header_would_now_say_otherwise() {
+    let Some(work) = runner() else { return };
+    work.write("k.cl", kernel("#include \"own.h\"", "VALUE"));
+    let cases = [
+        (
+            "#if __has_include(\"more.h\")\n#define VALUE 2\n#else\n#define VALUE 1\n#endif\n",
+            "touch more.h",
+        ),
+        ("constant int number =\n#embed \"byte\"\n;\n#define VALUE number\n", "printf '\\2' >byte"),
+    ];
+    for (header, change) in cases {
+        work.write("own.h", header);
+        work.run("printf '\\1' >byte; touch -d '1 hour ago' own.h; ./run k.cl 2>/dev/null")
+            .prints(ONES);
+        work.run(&format!("{change}; ./run k.cl 2>/dev/null")).prints(TWOS);
+    }
+    work.write("own.h", "#define VALUE (__DATE__[10] - '0')\n");
+    let work = work.env("SOURCE_DATE_EPOCH", "40000000");
+    work.run("touch -d '1 hour ago' own.h; ./run k.cl").prints(ONES);
+    work.env("SOURCE_DATE_EPOCH", "70000000").run("./run k.cl").prints(TWOS);
+}
+
+#[test]
+fn nor_what_another_clang_compiled() {
+    let Some(work) = runner() else { return };
+    work.write("k.cl", kernel("", "VALUE"));
+    let work = work.env("COPRTHR_CLANG", work.path("clang"));
+    for (value, expected) in [("1", ONES), ("02", TWOS)] {
+        work.write("clang", format!("#!/bin/sh\nexec clang-19 -DVALUE={value} \"$@\"\n"));
+        work.run("chmod +x clang; ./run k.cl").prints(expected);
+    }
+}
+
+#[test]
+fn a_limit_on_file_sizes_only_turns_the_cache_off() {
+    let Some(work) = runner() else { return };
+    work.write("k.cl", kernel("", "1"));
+    work.run("ulimit -f 0; ./run k.cl; test ! -e cache").prints(ONES);
+}
+
+#[test]
+fn a_program_that_crashes_the_compiler_is_built_scalar() {
+    let Some(work) = runner() else { return };
+    work.write("k.cl", kernel("", "1"));
+    let crashes_once = "#!/bin/sh\n[ -e crashed ] || { touch crashed; kill -SEGV $$; }\nexec \"$PREFIX/bin/clcc1\"\n";
+    work.write("clcc1", crashes_once);
+    let work = work.env("COPRTHR_CLCC1", work.path("clcc1"));
+    work.run("chmod +x clcc1; ./run k.cl").exits(1).complains("SIGSEGV");
+    work.env("COPRTHR_NO_FALLBACK", "")
+        .run("rm crashed; clcc --report k.cl 2>&1")
+        .succeeds()
+        .says("so the program is built scalar")
+        .says("scalar, because widening is turned off");
+}
+
+#[test]
+fn a_trap_fails_the_launch() {
+    let Some(work) = runner() else { return };
+    work.write(
+        "k.cl",
+        kernel("int f(int i) { if (i == 5) __builtin_trap(); return i; }", "f(get_global_id(0))"),
+    );
+    work.run("./run k.cl").exits(2).complains("__builtin_trap()");
+}
