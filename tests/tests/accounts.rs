@@ -66,6 +66,15 @@ fn credentials_or_insecure_let_another_user_in() {
 }
 
 #[test]
+fn clrpcd_takes_no_credentials_that_another_user_could_choose() {
+    let Some(Accounts { owner, stranger, .. }) = Accounts::with(&[]) else { return };
+    stranger.run("mkdir -m 777 keys; mkfifo server.pem").succeeds();
+    for options in ["--make-credentials keys", "-p 0 --credentials server.pem"] {
+        owner.run(&format!("clrpcd {options}")).exits(1).complains("belongs to another user");
+    }
+}
+
+#[test]
 fn a_client_sends_nothing_to_another_users_port() {
     let Some(Accounts { owner, .. }) = with_client() else { return };
     // The test itself is the other user.

@@ -82,6 +82,9 @@ fn faults_are_named_and_survived() {
         .says("coprthr;Portable;")
         .complains("./ocl.conf:3: expected '=' after lib");
 
+    with_conf(&work, "ocl.conf", "");
+    work.run("./a.out").succeeds().complains("ocl.conf:1: it has no setting");
+
     work.run("head -c 300 twins.so >cut.so").succeeds();
     let entries =
         ["libmissing.so", "./cut.so", "./platforms.c", "libm.so.6", "libocl.so", "libpocl.so.2"];

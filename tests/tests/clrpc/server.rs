@@ -18,6 +18,9 @@ fn a_wrong_command_line_names_its_fix() {
     }
     work.run("clrpcd -p 0 -i absent0").exits(1).complains("no interface `absent0`");
     work.run("OCL_ICD_VENDORS=home clrpcd -p 0").exits(1).complains("no OpenCL device");
+    work.run("trap '' XFSZ; ulimit -f 0; clrpcd --make-credentials k")
+        .exits(1)
+        .complains("cannot write");
     work.run("clrpcd --make-credentials k; stat -c %a k/*").succeeds().says("600\n600\n");
     work.run("clrpcd --make-credentials k").exits(1).complains("server.pem exists");
     work.run("clrpcd -p 0 --credentials k/client.pem").exits(1).complains("no PRIVATE KEY");

@@ -1,6 +1,7 @@
 //! Making the credentials, and reading the server's.
 
 use anyhow::{Context, Result, ensure};
+use coprthr_base::trust::is_a_strangers;
 use coprthr_clrpc_protocol::credentials::{Credentials, SERVER_NAME};
 use std::fs::{DirBuilder, File};
 use std::io::Write;
@@ -20,6 +21,7 @@ pub fn make(folder: &Path) -> Result<()> {
     let credentials = Credentials::new(made.cert.der().to_vec(), made.signing_key.serialize_der())?;
     (DirBuilder::new().recursive(true).mode(0o755).create(folder))
         .with_context(|| format!("cannot make {}", folder.display()))?;
+    refuse_a_strangers(folder).with_context(|| format!("cannot use {}", folder.display()))?;
     write_private(&server_file, &credentials)?;
     // Half a pair would only stand in the way of the next try.
     write_private(&client_file, &credentials.for_clients())
@@ -31,6 +33,7 @@ pub fn make(folder: &Path) -> Result<()> {
 
 pub fn read(file: &Path) -> Result<Credentials> {
     let attempt = || {
+        refuse_a_strangers(file)?;
         let opened = File::open(file)?;
         let credentials = Credentials::read(&opened)?;
         credentials.acceptor()?;
@@ -41,6 +44,14 @@ pub fn read(file: &Path) -> Result<Credentials> {
         Ok(credentials)
     };
     attempt().with_context(|| format!("cannot use {}", file.display()))
+}
+
+fn refuse_a_strangers(path: &Path) -> Result<()> {
+    ensure!(
+        !is_a_strangers(path, &path.symlink_metadata()?),
+        "it belongs to another user, who could choose the token; name one of your own"
+    );
+    Ok(())
 }
 
 fn write_private(file: &Path, credentials: &Credentials) -> Result<()> {

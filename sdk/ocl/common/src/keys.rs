@@ -17,6 +17,12 @@ pub struct Reading<'a> {
 
 impl Reading<'_> {
     pub fn take(mut self, file: &Node) -> Result<Config, Error> {
+        if file.settings()?.is_empty() {
+            self.warn(
+                file,
+                "it has no setting, so it offers no platform; add defaults = true".into(),
+            );
+        }
         for (key, node) in file.settings()? {
             match key.as_str() {
                 "platforms" => node.items().iter().try_for_each(|entry| self.platform(entry))?,
