@@ -87,7 +87,7 @@ fn a_barrier_that_part_of_a_group_misses_is_reported() {
     let cases = [
         ("early_return", 12, "work-item 60 (local id 12 in group 3) has returned\n", 60),
         ("uneven_loop", 1, "work-item 48 (local id 0 in group 3) has returned\n", 64),
-        ("two_barriers", 8, "work-item 56 (local id 8 in group 3) waits at another\n  at ", 64),
+        ("two_barriers", 8, "work-item 56 (local id 8 in group 3) waits at another\n  at ", 72),
     ];
     for (kernel, arrived, others, sum) in cases {
         let outcome = work.run(&format!("cldebug --check ./launch faults.cl {kernel}"));

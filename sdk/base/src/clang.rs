@@ -11,7 +11,7 @@ pub const BASE_HEADER: &str = "opencl-c-base.h";
 
 /// The error says what was tried, and the fix.
 pub fn locate() -> Result<PathBuf, String> {
-    let candidates: Vec<PathBuf> = match env::var_os(VARIABLE).filter(|name| !name.is_empty()) {
+    let candidates: Vec<PathBuf> = match crate::trust::variable(VARIABLE) {
         Some(chosen) => vec![chosen.into()],
         None => (option_env!("COPRTHR_CFG_CLANG").into_iter())
             .chain(["clang-19", "clang19", "clang"])

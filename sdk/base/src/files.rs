@@ -1,17 +1,9 @@
-//! Reading and writing files inside somebody else's program, which must neither hang nor die.
+//! Writing files inside somebody else's program, which must not die of it.
 
-use std::fs::File;
-use std::io;
+use std::io::{self, Write};
+#[cfg(unix)]
+use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
 use std::path::Path;
-
-/// Fails at once for anything but a regular file. Opening a FIFO would wait for a writer.
-pub fn open_regular(path: &Path) -> io::Result<File> {
-    let mut options = File::options();
-    #[cfg(unix)]
-    std::os::unix::fs::OpenOptionsExt::custom_flags(&mut options, libc::O_NONBLOCK);
-    let file = options.read(true).open(path)?;
-    if file.metadata()?.is_file() { Ok(file) } else { Err(io::Error::other("not a regular file")) }
-}
 
 /// Fails if a file may not grow to this size. Writing past `ulimit -f` would end the process.
 pub fn check_size_limit(bytes: usize) -> io::Result<()> {
@@ -28,6 +20,22 @@ pub fn check_size_limit(bytes: usize) -> io::Result<()> {
 pub fn write(path: &Path, bytes: impl AsRef<[u8]>) -> io::Result<()> {
     check_size_limit(bytes.as_ref().len())?;
     std::fs::write(path, bytes)
+}
+
+/// Adds to a file of this user's in a shared folder, where another may have put anything in its place.
+pub fn append_to_own(path: &Path, create: bool, text: &str) -> io::Result<()> {
+    let mut options = std::fs::File::options();
+    #[cfg(unix)]
+    options.mode(0o600).custom_flags(libc::O_NOFOLLOW | libc::O_NONBLOCK);
+    let mut file = options.create(create).append(true).open(path)?;
+    let facts = file.metadata()?;
+    #[cfg(unix)]
+    // SAFETY: the call has no preconditions.
+    if !facts.is_file() || facts.nlink() != 1 || facts.uid() != unsafe { libc::geteuid() } {
+        return Err(io::ErrorKind::PermissionDenied.into());
+    }
+    check_size_limit(text.len().saturating_add(facts.len() as usize))?;
+    file.write_all(text.as_bytes())
 }
 
 #[cfg(unix)]

@@ -3,7 +3,7 @@
 //! Kernels may include files from the working directory, where other accounts may write too. Such
 //! a file must not take the place of a standard header.
 
-use crate::{clang, layout};
+use crate::{clang, layout, trust};
 use std::path::{Path, PathBuf};
 
 /// No file of these names is ever a program's own.
@@ -43,7 +43,7 @@ pub fn system_folders() -> Vec<PathBuf> {
 /// Where headers are looked for though no option names them: the working directory, then the
 /// folders of [`PATH_VARIABLES`].
 pub fn unnamed_folders() -> Vec<PathBuf> {
-    let lists = PATH_VARIABLES.into_iter().filter_map(std::env::var_os);
+    let lists = PATH_VARIABLES.into_iter().filter_map(trust::variable);
     let listed = lists.flat_map(|list| Vec::from_iter(std::env::split_paths(&list)));
     [".".into()].into_iter().chain(listed.filter(|folder| folder != Path::new(""))).collect()
 }

@@ -7,7 +7,7 @@ use crate::settings;
 use crate::statement::statements;
 use coprthr_abi::envelope::Format;
 use coprthr_abi::request::{DUMP_VARIABLE, NO_FALLBACK_VARIABLE, REQUEST, Request, Response};
-use coprthr_base::{clmesg, config, files, headers};
+use coprthr_base::{clmesg, config, files, headers, trust};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 use std::collections::BTreeSet;
@@ -90,7 +90,7 @@ impl Cache {
 impl Slot {
     pub fn load(&self) -> Option<Response> {
         let path = self.folder.join(&self.key);
-        let mut file = files::open_regular(&path).ok().filter(is_ours)?;
+        let mut file = trust::open_regular_in_place(&path).ok().filter(is_ours)?;
         let mut bytes = Vec::new();
         file.read_to_end(&mut bytes).ok()?;
         let entry: Entry = ENTRY.decode(&bytes).ok()?;
@@ -207,7 +207,7 @@ fn identity(program: &Path) -> Option<(PathBuf, u64, SystemTime)> {
 
 fn read(path: &Path) -> Option<Vec<u8>> {
     let mut bytes = Vec::new();
-    files::open_regular(path).ok()?.read_to_end(&mut bytes).ok().map(|_| bytes)
+    trust::open_regular(path).ok()?.read_to_end(&mut bytes).ok().map(|_| bytes)
 }
 
 fn hash_of(path: &Path) -> Option<Hash> {

@@ -1,7 +1,7 @@
 //! The environment variables that steer a build.
 
 use coprthr_abi::request::Tuning;
-use coprthr_base::{config, layout};
+use coprthr_base::{config, layout, trust};
 use std::env;
 use std::path::PathBuf;
 use std::time::Duration;
@@ -27,7 +27,7 @@ pub fn time_limit() -> Result<Duration, String> {
 }
 
 pub fn path(name: &str) -> Option<PathBuf> {
-    env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from)
+    trust::variable(name).map(PathBuf::from)
 }
 
 pub fn number(name: &str, expected: &str, allows: fn(u32) -> bool) -> Result<Option<u32>, String> {

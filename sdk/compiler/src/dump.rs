@@ -5,7 +5,7 @@ use std::io::Write;
 
 /// Appends to `$COPRTHR_DUMP.<stage>`, if that variable is set.
 pub fn dump(stage: &str, text: impl FnOnce() -> String) {
-    let Some(mut path) = std::env::var_os(DUMP_VARIABLE).filter(|path| !path.is_empty()) else {
+    let Some(mut path) = coprthr_base::trust::variable(DUMP_VARIABLE) else {
         return;
     };
     path.push(format!(".{stage}"));

@@ -54,10 +54,9 @@ impl Findings {
     }
 
     fn log(&self, event: Event) {
-        let Some(path) = std::env::var_os(LOG_VARIABLE) else { return };
+        let Some(path) = coprthr_base::trust::variable(LOG_VARIABLE) else { return };
         let line = format!("{} {}\n", event.word(), self.kernel);
-        let file = std::fs::File::options().append(true).open(path);
-        let _ = file.and_then(|mut file| file.write_all(line.as_bytes()));
+        let _ = coprthr_base::files::append_to_own(path.as_ref(), false, &line);
     }
 }
 

@@ -87,7 +87,7 @@ KERNEL(two_barriers) {
     out[ID] = 1;
   } else {
     barrier(CLK_LOCAL_MEM_FENCE);
-    out[ID - one] = 2;
+    out[ID * one] = 2;
   }
 }
 KERNEL(uneven_loop) {

@@ -87,7 +87,8 @@ impl Device for MicDevice {
 
 /// A variable that names a program, perhaps with arguments. A path may hold spaces unquoted.
 fn setting(name: &str) -> Result<Option<Vec<String>>> {
-    let text = std::env::var(name).unwrap_or_default();
+    let text =
+        coprthr_base::trust::variable(name).unwrap_or_default().to_string_lossy().into_owned();
     if std::path::Path::new(&text).is_file() {
         return Ok(Some(vec![text]));
     }

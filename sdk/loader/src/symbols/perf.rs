@@ -1,8 +1,7 @@
 //! The file in which `perf` looks up code that belongs to no library.
 
 use super::Symbol;
-use std::io::Write;
-use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
+use coprthr_base::files::append_to_own;
 
 /// `perf` sets the second for a command that it starts.
 const VARIABLES: [&str; 2] = ["COPRTHR_PERF_MAP", "PERF_BUILDID_DIR"];
@@ -14,14 +13,5 @@ pub fn add_to_map(symbols: &[Symbol]) {
     }
     let line = |Symbol { name, address, bytes }: &Symbol| format!("{address:x} {bytes:x} {name}\n");
     let lines: String = symbols.iter().map(line).collect();
-    // The name is fixed and the folder is everyone's, so another user may have put something there.
-    let mut options = std::fs::File::options();
-    options.create(true).append(true).mode(0o600).custom_flags(libc::O_NOFOLLOW | libc::O_NONBLOCK);
-    // SAFETY: it has no precondition.
-    let user = unsafe { libc::geteuid() };
-    if let Ok(mut map) = options.open(format!("/tmp/perf-{}.map", std::process::id()))
-        && map.metadata().is_ok_and(|map| map.is_file() && map.uid() == user && map.nlink() == 1)
-    {
-        let _ = map.write_all(lines.as_bytes());
-    }
+    let _ = append_to_own(format!("/tmp/perf-{}.map", std::process::id()).as_ref(), true, &lines);
 }

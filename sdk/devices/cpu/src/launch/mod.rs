@@ -10,6 +10,7 @@ use crate::{local_size, memory, transfer};
 use arguments::ArgumentBlock;
 use coprthr_abi::call::{GroupRow, Launch};
 use coprthr_abi::check::Event;
+use coprthr_base::clmesg;
 use coprthr_loader::{Checker, Entry, PrintfSink, take_trap};
 use coprthr_runtime::{
     Error, ErrorKind, Help, KernelLaunch, Result, require, use_all_processors, without_signals,
@@ -76,13 +77,12 @@ pub fn run(launch: &KernelLaunch, team: Team) -> Result<()> {
     }
     let ready = Ready::new(launch, executable, team.threads)?;
     schedule(launch, &ready, &executable.histories[launch.kernel], team)?;
-    let has_trapped = ready.has_trapped.into_inner();
-    require!(
-        !has_trapped,
-        OutOfResources,
-        "kernel '{}' called __builtin_trap()",
-        launch.info().name
-    );
+    if ready.has_trapped.into_inner() {
+        let reason = format!("kernel '{}' called __builtin_trap()", launch.info().name);
+        // No error code says this.
+        clmesg!(Error, "{reason}");
+        return Err(ErrorKind::OutOfResources.because(reason));
+    }
     Ok(())
 }
 

@@ -64,5 +64,5 @@ impl Esdk {
 }
 
 pub(crate) fn variable(name: &str) -> Option<PathBuf> {
-    std::env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from)
+    coprthr_base::trust::variable(name).map(PathBuf::from)
 }
