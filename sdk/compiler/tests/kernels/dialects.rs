@@ -54,6 +54,7 @@ fn a_vector_literal_of_one_value_has_it_in_every_component() {
 
 #[test]
 fn built_ins_and_macros_are_the_same() {
+    same_in_both("", "out[i] = as_int(as_uchar4(i).yxzw);", |i| i << 8);
     same_in_both("", "out[i] = abs(i) - 200 > 0;", |_| 1);
     same_in_both("", "out[i] = sizeof(true) + ((int4)(true)).x + 10 * ((float4)(i) > 9).y;", |i| {
         2 - 10 * i32::from(i > 9)

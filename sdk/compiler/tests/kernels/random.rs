@@ -3,7 +3,7 @@
 
 use crate::support::{Arg, Program, host_levels, request, send, value};
 use coprthr_abi::binary::ProgramBinary;
-use coprthr_abi::request::{Action, Request, Tuning};
+use coprthr_abi::request::{Action, Dialect, Request, Tuning};
 use coprthr_random_kernels::{Case, LOCAL_SIZES, USUAL_SEEDS, check_each, is_thorough, seeds};
 use std::process::Command;
 use std::time::Duration;
@@ -40,7 +40,15 @@ fn builds(seed: u64, source: &str) -> Vec<Request> {
             ..base.clone()
         }
     };
-    widths.into_iter().enumerate().map(build).collect()
+    widths.into_iter().enumerate().map(build).chain(as_plain_c(seed, source)).collect()
+}
+
+/// Some kernels must also mean the same in plain C, which cannot join vectors into a longer one.
+fn as_plain_c(seed: u64, source: &str) -> Option<Request> {
+    let mut request = (seed.is_multiple_of(9)).then(|| request(source))?;
+    request.options.dialect = Dialect::PlainC;
+    let joins_vectors = send(&request).log.contains("expression of incompatible type");
+    (!joins_vectors).then_some(request)
 }
 
 #[test]
