@@ -7,6 +7,7 @@ use crate::pool::{self, Listed, Urgency};
 use crate::{Event, Queue, lock};
 use std::cell::{Cell, RefCell};
 use std::collections::VecDeque;
+use std::marker::PhantomData;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
@@ -46,7 +47,7 @@ struct Mail {
 pub fn call_program(callback: impl FnOnce() + Send + 'static) {
     match (DEPUTY.try_with(|deputy| deputy.borrow().clone()).ok().flatten(), ACTIVITY.get()) {
         (Some(deputy), _) => deputy.send(Box::new(callback)).unwrap_or_else(|unsent| unsent.0()),
-        // SAFETY: `as_command_of` borrows the queue for as long as it is named here.
+        // SAFETY: an `Engagement` borrows the queue for as long as it is named here.
         (None, Activity::Command(queue)) => unsafe { &*queue }.mailbox().post(callback),
         (None, _) => callback(),
     }
@@ -57,20 +58,30 @@ pub fn delegate_callbacks(deputy: Sender<ProgramCallback>) {
     DEPUTY.set(Some(deputy));
 }
 
-/// The callbacks that fall due during `work` go to the queue's mailbox.
-pub(crate) fn as_command_of<T>(queue: &Queue, work: impl FnOnce() -> T) -> T {
-    during(Activity::Command(queue), work)
+/// Until the result is dropped, the callbacks that fall due on this thread go to the queue's mailbox.
+#[inline]
+pub(crate) fn enter_command(queue: &Queue) -> Engagement<'_> {
+    Engagement::begin(Activity::Command(queue))
 }
 
-fn during<T>(activity: Activity, work: impl FnOnce() -> T) -> T {
-    struct Restore(Activity);
-    impl Drop for Restore {
-        fn drop(&mut self) {
-            ACTIVITY.set(self.0);
-        }
+/// Restores the thread's activity when it is dropped.
+pub(crate) struct Engagement<'a> {
+    outer: Activity,
+    _queue: PhantomData<&'a Queue>,
+}
+
+impl Engagement<'_> {
+    #[inline]
+    fn begin(activity: Activity) -> Self {
+        Self { outer: ACTIVITY.replace(activity), _queue: PhantomData }
     }
-    let _outer = Restore(ACTIVITY.replace(activity));
-    work()
+}
+
+impl Drop for Engagement<'_> {
+    #[inline]
+    fn drop(&mut self) {
+        ACTIVITY.set(self.outer);
+    }
 }
 
 impl Mailbox {
@@ -120,8 +131,9 @@ impl Listed for Mailbox {
     fn run(self: Arc<Self>, _most: usize) -> bool {
         // A callback may block, so what else is listed needs a worker of its own.
         pool::hurry();
+        let _engagement = Engagement::begin(Activity::Callback);
         while let Some(callback) = self.next() {
-            let _ = during(Activity::Callback, || catch_unwind(AssertUnwindSafe(callback)));
+            let _ = catch_unwind(AssertUnwindSafe(callback));
         }
         true
     }

@@ -17,13 +17,21 @@ pub enum Stage {
     Finished,
 }
 
+/// Where a failure began.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Culprit {
+    /// It failed a user event, and so knows.
+    Program,
+    Device,
+}
+
 const STAGES: [Stage; 4] = [Stage::Queued, Stage::Submitted, Stage::Running, Stage::Finished];
 
 pub struct Event {
     queue: Option<Arc<Queue>>,
     generation: u32,
     stage: AtomicU8,
-    failure: OnceLock<Box<Error>>,
+    failure: OnceLock<Box<(Error, Culprit)>>,
     /// Whether a callback was ever added. Most events never take the lock.
     is_watched: AtomicBool,
     callbacks: Mutex<Vec<(Stage, Callback)>>,
@@ -79,7 +87,7 @@ impl Event {
         if self.was_left_in_parent() {
             return Some(Err(fork::left_in_parent()));
         }
-        let result = || self.failure.get().map_or(Ok(()), |error| Err((**error).clone()));
+        let result = || self.failure.get().map_or(Ok(()), |failure| Err(failure.0.clone()));
         (self.stage() == Stage::Finished).then(result)
     }
 
@@ -160,6 +168,7 @@ impl Event {
         }
     }
 
+    #[inline]
     fn await_callbacks(&self) {
         let mailbox = self.queue.as_ref().map_or(self.mailbox.get(), |queue| queue.used_mailbox());
         if let Some(mailbox) = mailbox {
@@ -189,10 +198,25 @@ impl Event {
         end
     }
 
+    /// For an event that has failed.
+    pub(crate) fn culprit(&self) -> Culprit {
+        self.failure.get().map_or(Culprit::Device, |failure| failure.1)
+    }
+
     pub(crate) fn finish(&self, result: Result<()>) {
-        if let Err(error) = result {
-            let _ = self.failure.set(Box::new(error));
+        match result {
+            Ok(()) => self.end(),
+            Err(error) if self.queue.is_some() => self.fail(error, Culprit::Device),
+            Err(error) => self.fail(error, Culprit::Program),
         }
+    }
+
+    pub(crate) fn fail(&self, error: Error, culprit: Culprit) {
+        let _ = self.failure.set(Box::new((error, culprit)));
+        self.end();
+    }
+
+    fn end(&self) {
         if let Some(queue) = &self.queue {
             queue.count_finished();
         }

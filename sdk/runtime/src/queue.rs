@@ -5,6 +5,7 @@
 //! a kernel that blocks, or that takes longer than expected, cannot hold up its caller.
 
 use crate::callback::{self, Mailbox};
+use crate::event::Culprit;
 use crate::fork::{self, PerProcess};
 use crate::pool::{self, Crew, Listed, Urgency};
 use crate::{Device, Error, ErrorKind, Event, Operation, Result, Stage, Task, lock};
@@ -25,7 +26,8 @@ pub enum Order {
 }
 
 pub enum Work {
-    Device(Operation),
+    /// Boxed, since a command is moved many times on its way.
+    Device(Box<Operation>),
     Host(Box<dyn FnOnce() + Send>),
     Nothing,
     /// Waits for all earlier commands if it is given no events to wait for.
@@ -72,12 +74,13 @@ struct Command {
     work: Work,
     event: Arc<Event>,
     wait_for: Vec<Arc<Event>>,
-    has_failed_dependency: bool,
+    /// The worst that has happened to the events that it no longer waits for.
+    failed_dependency: Option<Culprit>,
 }
 
 impl From<Operation> for Work {
     fn from(operation: Operation) -> Self {
-        Self::Device(operation)
+        Self::Device(Box::new(operation))
     }
 }
 
@@ -106,8 +109,7 @@ impl Queue {
         self.check_fork()?;
         let event = Event::queued(self.clone());
         let urgency = self.urgency(&work);
-        let mut command =
-            Command { work, event: event.clone(), wait_for, has_failed_dependency: false };
+        let mut command = Command { work, event: event.clone(), wait_for, failed_dependency: None };
         let mut state = self.state();
         self.unfinished.fetch_add(1, Relaxed);
         if self.order == Order::InOrder {
@@ -179,13 +181,16 @@ impl Queue {
     }
 
     pub(crate) fn record_fault(&self, error: &Error) {
-        let mut state = self.state();
-        state.fault.get_or_insert_with(|| error.clone());
-        self.has_fault.store(true, Release);
-        drop(state);
+        self.keep_fault(error);
         if let Some(callback) = self.on_fault.get() {
             callback(error);
         }
+    }
+
+    fn keep_fault(&self, error: &Error) {
+        let mut state = self.state();
+        state.fault.get_or_insert_with(|| error.clone());
+        self.has_fault.store(true, Release);
     }
 
     /// Does what this thread can to finish `goal`, and nothing that `goal` does not need.
@@ -229,7 +234,7 @@ impl Queue {
             let command = state.commands.pop_front().expect("seen above");
             (state.is_claimed, state.is_stalled) = (true, false);
             drop(state);
-            let in_flight = callback::as_command_of(self, || self.start(command));
+            let in_flight = self.start(command);
             state = self.state();
             (state.is_claimed, state.in_flight) = (false, in_flight);
         }
@@ -253,7 +258,7 @@ impl Queue {
         let blocker = command.blocker(|event| {
             is_pipelined && event.queue().is_some_and(|queue| Arc::ptr_eq(queue, self))
         });
-        if blocker.is_some() || (is_pipelined && !command.has_failed_dependency) {
+        if blocker.is_some() || (is_pipelined && command.failed_dependency.is_none()) {
             return blocker;
         }
         state.in_flight.upgrade().filter(|event| event.stage() != Stage::Finished)
@@ -283,12 +288,16 @@ impl Queue {
     }
 
     /// Returns the command's event if the device is still busy with it.
-    fn start(&self, Command { work, event, has_failed_dependency, .. }: Command) -> Weak<Event> {
-        if has_failed_dependency {
+    fn start(&self, Command { work, event, failed_dependency, .. }: Command) -> Weak<Event> {
+        let _engagement = callback::enter_command(self);
+        if let Some(culprit) = failed_dependency {
+            let error = ErrorKind::DependencyFailed.because("an event in the wait list failed");
+            // What this queue computes next is wrong, and the program may watch no other queue.
+            if culprit == Culprit::Device && !matches!(work, Work::Marker) {
+                self.keep_fault(&error);
+            }
             drop(work);
-            event.finish(Err(
-                ErrorKind::DependencyFailed.because("an event in the wait list failed")
-            ));
+            event.fail(error, culprit);
             return Weak::new();
         }
         event.begin();
@@ -391,7 +400,10 @@ impl Command {
     fn blocker(&mut self, is_implied: impl Fn(&Event) -> bool) -> Option<Arc<Event>> {
         while let Some(event) = self.wait_for.last() {
             match event.outcome() {
-                Some(result) => self.has_failed_dependency |= result.is_err(),
+                Some(Ok(())) => {}
+                Some(Err(_)) => {
+                    self.failed_dependency = self.failed_dependency.max(Some(event.culprit()))
+                }
                 None if is_implied(event) => {}
                 None => return Some(event.clone()),
             }

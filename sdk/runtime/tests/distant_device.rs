@@ -131,3 +131,23 @@ fn a_panic_in_a_build_fails_it_and_leaves_the_program_usable() {
         assert!(record.log.contains("has a fault"));
     }
 }
+
+#[test]
+fn a_queue_that_skips_a_command_for_another_queues_fault_reports_it() {
+    let (context, first, tasks) = setup();
+    std::thread::spawn(|| tasks.into_iter().for_each(drop));
+    let buffer = Buffer::new(&context, 2, Contents::Undefined).unwrap();
+    let mut event = first.enqueue(copy_within(&buffer), vec![]).unwrap();
+    let after = |event, order| {
+        let queue = Queue::new(first.device().clone(), order, false);
+        (queue.enqueue(copy_within(&buffer), vec![event]).unwrap(), queue)
+    };
+    for order in [Order::InOrder, Order::OutOfOrder] {
+        let (skipped, queue) = after(event, order);
+        assert_eq!(queue.finish().unwrap_err().kind, ErrorKind::DependencyFailed);
+        event = skipped;
+    }
+    let cancelled = Event::manual();
+    cancelled.resolve(Err(ErrorKind::Foreign(-1).because("cancelled"))).unwrap();
+    assert_eq!(after(cancelled, Order::InOrder).1.finish(), Ok(()));
+}
