@@ -27,7 +27,7 @@ fn expressions_on_the_host() {
     work.run(&format!("clang++-19 -std=c++98 expressions.cpp {FLAGS}")).prints("");
     assert_eq!(kernels_of(&work, "./a.out"), 0);
     work.run("./a.out mismatch")
-        .exits(1)
+        .complains("std::length_error")
         .complains("an operand has 301 elements and the target has 300");
 }
 
@@ -57,6 +57,17 @@ fn modes_keep_the_programs_state_and_mix_between_files() {
         work.run(&format!("g++ {mode} modes.cpp other.o {FLAGS}")).prints("");
         for work in work.on_each_platform() {
             assert_eq!(kernels_of(&work, "./a.out"), 1);
+        }
+    }
+}
+
+#[test]
+fn copies_take_the_newest_elements_and_failures_throw() {
+    let Some(work) = Work::with(&["cxx", "stdcl/kernels.cl"]) else { return };
+    for compiler in ["g++ -std=c++98", "clang++-19 -std=c++20"] {
+        work.run(&format!("{compiler} copies.cpp {FLAGS}")).prints("");
+        for work in work.on_each_platform() {
+            work.run("./a.out").passes();
         }
     }
 }
@@ -97,7 +108,8 @@ fn every_standard_with_both_compilers() {
     let Some(work) = Work::with(&["cxx"]).filter(|_| slow_tier()) else { return };
     let line = format!(
         "for cxx in g++ clang++-19; do for std in 98 11 14 17 20; do
-        $cxx -std=c++$std -fsyntax-only -Wall -Wextra -Werror $INC {FULLAUTO} expressions.cpp containers.cpp; done; done"
+        $cxx -std=c++$std -fsyntax-only -Wall -Wextra -Werror $INC {FULLAUTO} expressions.cpp containers.cpp
+        $cxx -std=c++$std -fsyntax-only -Wall -Wextra -Werror $INC copies.cpp; done; done"
     );
     work.run(&line).prints("");
 }

@@ -59,6 +59,30 @@ fn typed_buffers_and_kernels() {
 }
 
 #[test]
+fn numbers_are_converted_and_mismatches_refused() {
+    on_each_platform(|context| {
+        let source = "typedef float real;
+            __kernel void k(real a, long b, __global float* out) { *out = a + b; }";
+        let kernel = context.kernel(Some(context.load_source(source, Build::Now)?), "k")?;
+        let mut out = Buffer::<f32>::zeroed(context, 1)?;
+        // SAFETY: the kernel writes one float.
+        let launch = |values: &[&dyn stdcl::Argument]| unsafe { kernel.launch(0, 1, values) };
+        launch(&[&7, &2.0, &out])?;
+        for (outcome, reason) in [
+            (launch(&[&7, &2.5, &out]), "2.5 does not fit `long`"),
+            (launch(&[&7, &out, &out]), "not a pointer"),
+            (launch(&[&7, &[1.0f32; 2], &out]), "not a vector"),
+            (launch(&[&7, &2, &64usize]), "not a number"),
+        ] {
+            assert!(outcome.unwrap_err().to_string().contains(reason), "{reason}");
+        }
+        out.to_host(0)?;
+        assert_eq!(*out, [9.0]);
+        Ok(())
+    });
+}
+
+#[test]
 fn loops_over_ranges_and_iterators() {
     on_each_platform(|context| {
         let (x, a): (Vec<f32>, _) = ((0..1000).map(|i| i as f32 * 0.37 - 100.0).collect(), 1.5);

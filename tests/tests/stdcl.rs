@@ -39,6 +39,41 @@ fn launches_and_events() {
         .inspect(passes_everywhere);
 }
 
+/// Our CPU takes a pointer at any offset.
+fn with_offsets(work: &Work) -> [Work; 2] {
+    [work.on(Platform::Ours).env("ANY_OFFSET", "1"), work.on(Platform::Pocl)]
+}
+
+#[test]
+fn arguments_arrive_as_they_were_passed_or_are_refused() {
+    let Some(work) = build("arguments") else { return };
+    work.run("clang-19 -Wall -Wextra -Werror arguments.c $INC $LIB -lstdcl -o clang").prints("");
+    let [ours, pocl] = with_offsets(&work.env("COPRTHR_CLMESG_LEVEL", "2"));
+    for program in ["./c", "./cxx", "./clang"] {
+        ours.run(&format!("{program} arguments.cl")).passes();
+        pocl.run(&format!("{program} arguments.cl")).passes();
+    }
+    ours.run("cldebug --check ./c arguments.cl").succeeds().says("passed");
+}
+
+#[test]
+fn precompiled_kernels_get_converted_arguments_too() {
+    let Some(work) = Work::with(&["stdcl"]) else { return };
+    let link = "cc arguments.c arguments.o $INC $LIB -lstdcl";
+    for work in with_offsets(&work.env("COPRTHR_CLMESG_LEVEL", "2")) {
+        work.run(&format!("clcc arguments.cl >log; {link}; ./a.out")).passes();
+        work.run(&format!("clcc -b arguments.cl >log; {link}; NO_SOURCE=1 ./a.out")).passes();
+    }
+}
+
+#[test]
+fn an_event_stays_valid_until_its_owner_waits() {
+    let Some(work) = Work::with(&["stdcl"]) else { return };
+    let line =
+        "clcc -k kernels.cl >log; cc events.c kernels.o $INC $LIB -locl -lstdcl -pthread; ./a.out";
+    work.on(Platform::Ours).run(line).succeeds().says("passed");
+}
+
 #[test]
 fn threads() {
     build("threads").inspect(passes_everywhere);

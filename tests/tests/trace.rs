@@ -220,7 +220,7 @@ fn stdcl_calls_are_traced_on_request_wherever_the_sdk_is() {
         let lines = without_addresses(&work, "lines");
         let expected = [
             "clmalloc(stdcpu, 128, 0) = @",
-            "clarg_set(stdcpu, @<fill>, 1, 4, [42]) = 0",
+            "clarg_set(stdcpu, @<fill>, 1, 4, [42], signed) = 0",
             "clfork(stdcpu, 0, @<fill>, {offset={0}, global={32}, local={8}}, CL_EVENT_WAIT) = NULL",
             "clwait(stdcpu, 9, CL_ALL_EVENT) = NULL (failed)",
             "clmctl(@, CL_MCTL_GET_DEVNUM, ...) = 0",

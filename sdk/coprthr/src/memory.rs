@@ -4,7 +4,7 @@ use crate::error::{Result, ensure, failure};
 use crate::handles::{Handle, Object};
 use crate::station::{Station, Timing};
 use crate::sync::{self, Turn};
-use coprthr_runtime::{Base, Buffer, Contents, HostAddress, Operation, Place, Stage, lock};
+use coprthr_runtime::{Base, Buffer, Contents, Event, HostAddress, Operation, Place, Stage, lock};
 use std::sync::{Arc, Mutex};
 
 pub struct Block {
@@ -13,6 +13,8 @@ pub struct Block {
     /// Settles which of the host's threads may use a mutex or signal a condition.
     pub turn: Turn,
     buffer: Mutex<Arc<Buffer>>,
+    /// The ends of the threads that were given it.
+    users: Mutex<Vec<Arc<Event>>>,
 }
 
 impl Object for Block {
@@ -34,7 +36,13 @@ impl Block {
             _ => sync::allocate(station, kind, count)?,
         };
         let (station, buffer) = (station.clone(), Mutex::new(buffer));
-        Ok(Handle::new(Arc::new(Self { station, kind, turn: Turn::default(), buffer })))
+        Ok(Handle::new(Arc::new(Self {
+            station,
+            kind,
+            turn: Turn::default(),
+            buffer,
+            users: Mutex::default(),
+        })))
     }
 
     pub fn on(station: &Arc<Station>, handle: Handle) -> Result<Arc<Self>> {
@@ -58,11 +66,22 @@ impl Block {
     /// Keeps the contents, as the stream leaves them. Nothing changes if it fails.
     pub fn resize(&self, bytes: usize) -> Result<()> {
         ensure!(self.kind == Kind::Buffer, EINVAL, "only a buffer can be resized");
+        ensure!(
+            lock(&self.users).iter().all(|done| done.stage() == Stage::Finished),
+            EBUSY,
+            "a thread still has the block, and what it writes would be lost; join it first"
+        );
         let (old, new) = (self.buffer(), new_buffer(&self.station, bytes)?);
         let copy = Operation::copy(old.at(0), new.at(0), [bytes.min(old.bytes()), 1, 1])?;
         self.station.submit(copy, Timing::Awaited)?;
         *lock(&self.buffer) = new;
         Ok(())
+    }
+
+    pub fn lend_until(&self, done: &Arc<Event>) {
+        let mut users = lock(&self.users);
+        users.retain(|other| other.stage() != Stage::Finished);
+        users.push(done.clone());
     }
 
     pub fn buffer(&self) -> Arc<Buffer> {

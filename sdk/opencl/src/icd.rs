@@ -45,6 +45,7 @@ extern "C" fn extension_function(name: In<u8>) -> *const () {
         b"clGetPlatformInfo" => platform::clGetPlatformInfo as _,
         b"clCreateCommandQueueWithPropertiesKHR" => queue::clCreateCommandQueueWithProperties as _,
         b"clGetKernelSubGroupInfoKHR" => kernel_info::clGetKernelSubGroupInfo as _,
+        b"clSetKernelArgBufferOffsetCOPRTHR" => kernel::clSetKernelArgBufferOffsetCOPRTHR as _,
         b"clSetKernelArgDevicePointerEXT" => device_address::clSetKernelArgDevicePointerEXT as _,
         _ => std::ptr::null(),
     }

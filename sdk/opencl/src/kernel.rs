@@ -151,6 +151,26 @@ impl ClKernel {
     }
 }
 
+/// Passes an address inside a buffer, which unlike a sub-buffer's need not be aligned.
+pub extern "C" fn clSetKernelArgBufferOffsetCOPRTHR(
+    kernel: Handle<ClKernel>,
+    index: cl_uint,
+    buffer: Handle<ClMemory>,
+    offset: usize,
+) -> cl_int {
+    status(|| {
+        let kernel = kernel.get()?;
+        let mut devices = kernel.program.context.devices.iter();
+        ensure!(
+            devices
+                .all(|device| device.core.foreign_answer(CL_DEVICE_MEM_BASE_ADDR_ALIGN).is_none()),
+            CL_INVALID_OPERATION,
+            "another driver's device takes only sub-buffers"
+        );
+        Ok(kernel.core.set_arg_inside(index as usize, kernel.own(&buffer)?.buffer()?, offset)?)
+    })
+}
+
 pub extern "C" fn clSetKernelArgSVMPointer(
     kernel: Handle<ClKernel>,
     index: cl_uint,

@@ -28,6 +28,8 @@ enum Slot {
     Unset,
     Plain(Arg),
     Buffer(Weak<Buffer>),
+    /// With an offset into it.
+    Inside(Weak<Buffer>, usize),
     Image(Weak<Buffer>, Arc<ImageLayout>),
 }
 
@@ -137,11 +139,19 @@ impl Kernel {
         Ok(())
     }
 
+    /// Passes the address that is `offset` bytes into a buffer.
+    pub fn set_arg_inside(&self, index: usize, buffer: &Arc<Buffer>, offset: usize) -> Result<()> {
+        require!(offset <= buffer.bytes(), ArgumentValue, "the offset is past the buffer's end");
+        self.set_arg(index, Arg::Buffer(buffer.clone()))?;
+        lock(&self.args)[index] = Slot::Inside(Arc::downgrade(buffer), offset);
+        Ok(())
+    }
+
     /// Captures the arguments as they are now.
     pub fn launch(&self, device: &Arc<dyn Device>, mut range: NdRange) -> Result<KernelLaunch> {
         let build = self.build_for(device)?;
         let (info, limits) = (build.info(), device.info());
-        let args = self.capture_args()?;
+        let args = self.capture_args(limits)?;
         let required = info.required_local_size.map(|size| size.map(|extent| extent as usize));
         range.local = range.local.or(required);
         check_range(&range)?;
@@ -177,7 +187,7 @@ impl Kernel {
         })
     }
 
-    fn capture_args(&self) -> Result<Vec<Arg>> {
+    fn capture_args(&self, device: &DeviceInfo) -> Result<Vec<Arg>> {
         let slots = lock(&self.args);
         let mut args = Vec::with_capacity(slots.len());
         for (index, slot) in slots.iter().enumerate() {
@@ -197,6 +207,14 @@ impl Kernel {
                 Slot::Unset => return Err(fault(ErrorKind::ArgumentsUnset, "is not set")),
                 Slot::Plain(arg) => arg.clone(),
                 Slot::Buffer(buffer) => Arg::Buffer(alive(buffer)?),
+                Slot::Inside(buffer, offset) => {
+                    let whole = alive(buffer)?;
+                    match whole.host_address().filter(|_| device.shares_host_memory) {
+                        // A checked kernel may then reach the part before it too.
+                        Some(start) => Arg::Address(start.plus(*offset), Some(whole)),
+                        None => Arg::Buffer(whole.part(*offset, whole.bytes() - offset)?),
+                    }
+                }
                 Slot::Image(buffer, layout) => Arg::Image(alive(buffer)?, layout.clone()),
             });
         }

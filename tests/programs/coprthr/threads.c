@@ -186,7 +186,9 @@ static void suspended_and_detached_threads(void)
     thread = start(1, "unmarked", words);
     usleep(20000);
     CHECK(peek(dd, words, COUNT) == 0);
+    FAILS(coprthr_drealloc(dd, words, 1 << 16, 0), NULL, EBUSY);
     CHECK(coprthr_kill(thread, SIGCONT) == 0 && coprthr_join(thread, NULL) == 0);
+    CHECK(coprthr_drealloc(dd, words, 1 << 16, 0) == words);
     CHECK(peek(dd, words, COUNT) == 1);
 
     CHECK(coprthr_attr_setdetachstate(&attr, COPRTHR_A_CREATE_DETACHED) == 0);

@@ -28,7 +28,8 @@ program all
   b = clmalloc(cp, clsizeofmem(a), 0)
 
   call check(clarg_set(cp, kernel, 0, 1) == 0)
-  call check(clarg_set(cp, kernel, 1, 2.0_CL_FLOAT) == 0)
+  call check(clarg_set(cp, kernel, 1, 9.0_CL_FLOAT) == 0)
+  call check(clarg_set(cp, kernel, 1, 2) == 0)  ! which becomes a float
   call check(clarg_set(cp, kernel, 2, 0.5_CL_DOUBLE) == 0)
   call check(clarg_set_global(cp, kernel, 3, a) == 0)
   range = clndrange_init2d(1, 2, 3, 4, 5, 6)

@@ -40,7 +40,8 @@ int main(void)
 
     CHECK(!clfork(cp, 0, add, &range, CL_EVENT_NOWAIT) && oclerrno == CL_INVALID_KERNEL_ARGS);
     CHECK(clarg_set_global(cp, add, 1, &foreign) == (size_t)-1);
-    CHECK(!clforka(cp, 0, add, &range, CL_EVENT_NOWAIT, 1.0, small) && oclerrno == CL_INVALID_ARG_SIZE);
+    CHECK(!clforka(cp, 0, add, &range, CL_EVENT_NOWAIT, 1.5, small) && clerrno == EINVAL);
+    CHECK(!clforka(cp, 0, add, &range, CL_EVENT_NOWAIT, range, small) && oclerrno == CL_INVALID_ARG_SIZE);
     CHECK(!clforka(cp, 0, add, &uneven, CL_EVENT_NOWAIT, 1, small) && oclerrno == CL_INVALID_WORK_GROUP_SIZE);
     CHECK(!clfork(cp, 0, NULL, &range, 2) && !clfork(NULL, 0, add, &range, 2) && !clfork(cp, 1, add, &range, 2));
     CHECK(!clwait(NULL, 0, 0) && !clwait(cp, 1, 0) && !clwaitev(cp, 0, NULL, 0) && clflush(NULL, 0, 0) == -1);

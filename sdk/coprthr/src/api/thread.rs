@@ -5,6 +5,7 @@ use super::{Out, argument, given, status};
 use crate::error::{Result, ensure, failure};
 use crate::handles::Handle;
 use crate::launch::{self, Style, Thread};
+use crate::memory::Block;
 use crate::program::Symbol;
 use coprthr_abi::kernel::ArgKind;
 use coprthr_base::clmesg;
@@ -68,8 +69,13 @@ unsafe fn create(
             ));
         }
     };
+    let block = matches!(args[..], [Arg::Buffer(_)])
+        // SAFETY: the module's condition.
+        .then(|| Block::on(&station, unsafe { arg.cast::<Handle>().read_unaligned() }))
+        .transpose()?;
     let launch = launch::prepare(&station, &kernel, args, count, Style::Threads)?;
     let thread = Arc::new(Thread::new(&station, launch, is_detached)?);
+    block.iter().for_each(|block| block.lend_until(&thread.done));
     let handle = Handle::new(thread.clone());
     *place = handle;
     if is_detached {

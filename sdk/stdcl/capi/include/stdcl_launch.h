@@ -17,12 +17,37 @@
 extern "C" {
 #endif
 
+/* What a value is. To the last two, which are vectors, the size of an element is added. */
+#define __STDCL_KIND_BYTES 0
+#define __STDCL_KIND_POINTER 1
+#define __STDCL_KIND_HANDLE 2
+#define __STDCL_KIND_SIGNED 3
+#define __STDCL_KIND_UNSIGNED 4
+#define __STDCL_KIND_REAL 5
+#define __STDCL_KIND_INTEGERS 0x10
+#define __STDCL_KIND_REALS 0x20
+
+#define __STDCL_LANES(X, type, base) \
+    X(type##2, base + sizeof(type)) X(type##4, base + sizeof(type)) \
+    X(type##8, base + sizeof(type)) X(type##16, base + sizeof(type))
+#define __STDCL_INTEGER_LANES(X, type, twin) \
+    __STDCL_LANES(X, type, __STDCL_KIND_INTEGERS) __STDCL_LANES(X, twin, __STDCL_KIND_INTEGERS)
+#define __STDCL_EACH_VECTOR(X)                                                                \
+    __STDCL_INTEGER_LANES(X, cl_char, cl_uchar) __STDCL_INTEGER_LANES(X, cl_short, cl_ushort) \
+    __STDCL_INTEGER_LANES(X, cl_int, cl_uint) __STDCL_INTEGER_LANES(X, cl_long, cl_ulong)     \
+    __STDCL_LANES(X, cl_float, __STDCL_KIND_REALS) __STDCL_LANES(X, cl_double, __STDCL_KIND_REALS)
+
+/* A flag of a launch whose event the program does not get. */
+#define __STDCL_EVENT_UNSEEN 0x40
+
 struct __stdcl_arg {
     const void* value;
     size_t size;
-    int is_pointer;
+    int kind;
 };
 
+int __stdcl_arg_pass(CLCONTEXT* cp, cl_kernel kernel, unsigned int argnum, size_t size,
+                     const void* value, int kind);
 int __stdcl_arg_set(CLCONTEXT* cp, cl_kernel kernel, unsigned int argnum, size_t size,
                     const void* value);
 cl_event __stdcl_fork_with(CLCONTEXT* cp, unsigned int devnum, cl_kernel kernel,
@@ -38,23 +63,42 @@ cl_kernel __stdcl_bound_kernel(CLCONTEXT* cp, const char* symbol);
 
 extern "C++" {
 
-template <class T>
-inline int clarg_set(CLCONTEXT* cp, cl_kernel kernel, unsigned int argnum, T value)
-{
-    return __stdcl_arg_set(cp, kernel, argnum, sizeof(T), &value);
-}
-
 namespace stdcl_detail {
+
+template <class T, bool = __is_enum(T)> struct Kind { enum { value = __STDCL_KIND_BYTES }; };
+template <class T> struct Kind<T, true> {
+    enum { value = sizeof(T) < sizeof(int) ? __STDCL_KIND_UNSIGNED : __STDCL_KIND_SIGNED };
+};
+template <class T> struct Kind<T*, false> { enum { value = __STDCL_KIND_POINTER }; };
+
+#define __STDCL_KIND(type, kind) template <> struct Kind<type, false> { enum { value = kind }; };
+#define __STDCL_INTEGER(type) \
+    __STDCL_KIND(signed type, __STDCL_KIND_SIGNED) __STDCL_KIND(unsigned type, __STDCL_KIND_UNSIGNED)
+__STDCL_INTEGER(char)
+__STDCL_INTEGER(short)
+__STDCL_INTEGER(int)
+__STDCL_INTEGER(long)
+__STDCL_INTEGER(long long)
+__STDCL_KIND(char, char(-1) > 0 ? __STDCL_KIND_UNSIGNED : __STDCL_KIND_SIGNED)
+__STDCL_KIND(bool, __STDCL_KIND_UNSIGNED)
+__STDCL_KIND(float, __STDCL_KIND_REAL)
+__STDCL_KIND(double, __STDCL_KIND_REAL)
+__STDCL_KIND(long double, __STDCL_KIND_REAL)
+__STDCL_KIND(cl_mem, __STDCL_KIND_HANDLE)
+__STDCL_KIND(cl_sampler, __STDCL_KIND_HANDLE)
+#if __cplusplus >= 201103L
+__STDCL_KIND(decltype(nullptr), __STDCL_KIND_POINTER)
+#endif
+__STDCL_EACH_VECTOR(__STDCL_KIND)
+#undef __STDCL_INTEGER
+#undef __STDCL_KIND
 
 /* Gathers arguments through the comma operator, which needs no variadic templates. */
 class Arguments {
 public:
     Arguments() : count_(0), used_(0), overflowed_(false) {}
 
-    template <class T> Arguments& operator,(T value) { return add(&value, sizeof(T), 0); }
-    template <class T> Arguments& operator,(T* value) { return add(&value, sizeof(T*), 1); }
-    Arguments& operator,(cl_mem value) { return add(&value, sizeof value, 0); }
-    Arguments& operator,(cl_sampler value) { return add(&value, sizeof value, 0); }
+    template <class T> Arguments& operator,(T value) { return add(&value, sizeof(T), Kind<T>::value); }
 
     cl_event fork(CLCONTEXT* cp, unsigned int devnum, cl_kernel kernel, const clndrange_t* ndr,
                   int flags) const
@@ -69,12 +113,12 @@ public:
 private:
     enum { MAX_COUNT = 128, MAX_WORDS = 512 };
 
-    Arguments& add(const void* value, size_t size, int is_pointer)
+    Arguments& add(const void* value, size_t size, int kind)
     {
         const size_t words = (size + sizeof(cl_ulong) - 1) / sizeof(cl_ulong);
         overflowed_ = overflowed_ || count_ == MAX_COUNT || words > MAX_WORDS - used_;
         if (!overflowed_) {
-            const __stdcl_arg argument = {memcpy(values_ + used_, value, size), size, is_pointer};
+            const __stdcl_arg argument = {memcpy(values_ + used_, value, size), size, kind};
             list_[count_++] = argument;
             used_ += words;
         }
@@ -89,6 +133,12 @@ private:
 
 } /* namespace stdcl_detail */
 
+template <class T>
+inline int clarg_set(CLCONTEXT* cp, cl_kernel kernel, unsigned int argnum, T value)
+{
+    return __stdcl_arg_pass(cp, kernel, argnum, sizeof(T), &value, stdcl_detail::Kind<T>::value);
+}
+
 } /* extern "C++" */
 
 #define clforka(cp, devnum, kernel, ndr, flags, ...) \
@@ -100,19 +150,37 @@ private:
 #define __STDCL_TYPE(...) __typeof__(((void)0, (__VA_ARGS__)))
 #define __STDCL_COPY(...) ((const void*)(__STDCL_TYPE(__VA_ARGS__)[1]){(__VA_ARGS__)})
 
-/* Here an array, such as a float[4] for a float4, is passed whole. */
-#define clarg_set(cp, kernel, argnum, ...)                                                    \
-    (__extension__ __stdcl_arg_set(                                                           \
-        cp, kernel, argnum, sizeof(__VA_ARGS__),                                              \
-        __builtin_choose_expr(                                                                \
-            __builtin_types_compatible_p(__typeof__(__VA_ARGS__), __STDCL_TYPE(__VA_ARGS__)), \
-            __STDCL_COPY(__VA_ARGS__), (__VA_ARGS__))))
+#if defined(__clang__) || __GNUC__ * 100 + __GNUC_MINOR__ >= 409
+#define __STDCL_CASE(type, kind) type: kind,
+#define __STDCL_OTHER_KIND(x) \
+    _Generic((x), __STDCL_EACH_VECTOR(__STDCL_CASE) default: __STDCL_KIND_BYTES)
+#else
+#define __STDCL_OTHER_KIND(x) __STDCL_KIND_BYTES
+#endif
 
-#define __STDCL_IS_POINTER(x)                                           \
-    (__builtin_classify_type(x) == __builtin_classify_type((void*)0) && \
-     !__builtin_types_compatible_p(__STDCL_TYPE(x), cl_mem) &&          \
-     !__builtin_types_compatible_p(__STDCL_TYPE(x), cl_sampler))
-#define __STDCL_ARG(x) {__STDCL_COPY(x), sizeof(__STDCL_TYPE(x)), __STDCL_IS_POINTER(x)}
+/* The classes from 1 to 4 are the integers. */
+#define __STDCL_IS_INTEGER(x) (__builtin_classify_type(x) - 1u < 4)
+#define __STDCL_IS_LIKE(x, sample) (__builtin_classify_type(x) == __builtin_classify_type(sample))
+#define __STDCL_IS_HANDLE(x)                                  \
+    (__builtin_types_compatible_p(__STDCL_TYPE(x), cl_mem) || \
+     __builtin_types_compatible_p(__STDCL_TYPE(x), cl_sampler))
+#define __STDCL_IS_UNSIGNED(x) ((__STDCL_TYPE(__builtin_choose_expr(__STDCL_IS_INTEGER(x), x, 0)))-1 > 0)
+#define __STDCL_KIND(x)                                                                               \
+    (__STDCL_IS_INTEGER(x) ? (__STDCL_IS_UNSIGNED(x) ? __STDCL_KIND_UNSIGNED : __STDCL_KIND_SIGNED)   \
+     : __STDCL_IS_LIKE(x, 0.0) ? __STDCL_KIND_REAL                                                    \
+     : __STDCL_IS_HANDLE(x) ? __STDCL_KIND_HANDLE                                                     \
+     : __STDCL_IS_LIKE(x, (void*)0) ? __STDCL_KIND_POINTER                                            \
+     : (int)__STDCL_OTHER_KIND(x))
+#define __STDCL_ARG(x) {__STDCL_COPY(x), sizeof(__STDCL_TYPE(x)), __STDCL_KIND(x)}
+
+/* Here an array, such as a float[4] for a float4, is passed whole. */
+#define __STDCL_IS_PLAIN(...) \
+    __builtin_types_compatible_p(__typeof__(__VA_ARGS__), __STDCL_TYPE(__VA_ARGS__))
+#define clarg_set(cp, kernel, argnum, ...)                                                         \
+    (__extension__ __stdcl_arg_pass(                                                               \
+        cp, kernel, argnum, sizeof(__VA_ARGS__),                                                   \
+        __builtin_choose_expr(__STDCL_IS_PLAIN(__VA_ARGS__), __STDCL_COPY(__VA_ARGS__), (__VA_ARGS__)), \
+        __STDCL_IS_PLAIN(__VA_ARGS__) ? __STDCL_KIND((__VA_ARGS__)) : __STDCL_KIND_BYTES))
 
 #define clforka(cp, devnum, kernel, ndr, flags, ...) \
     __STDCL_FORK(cp, devnum, kernel, ndr, flags, __STDCL_COUNT(__VA_ARGS__), __VA_ARGS__)
@@ -222,7 +290,8 @@ private:
 #endif
 
 #define clexec(cp, devnum, ndr, name, ...) \
-    __STDCL_EXEC(_CLkv8##name, #name, cp, devnum, ndr, CL_EVENT_NOWAIT, __VA_ARGS__)
+    __STDCL_EXEC(_CLkv8##name, #name, cp, devnum, ndr, CL_EVENT_NOWAIT | __STDCL_EVENT_UNSEEN, \
+                 __VA_ARGS__)
 #define clexecb(cp, devnum, ndr, name, ...) \
     __STDCL_EXEC(_CLkv8##name, #name, cp, devnum, ndr, CL_EVENT_WAIT, __VA_ARGS__)
 

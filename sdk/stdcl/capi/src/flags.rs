@@ -10,6 +10,8 @@ const EVENT_NOWAIT: c_int = 2;
 const EVENT_NORELEASE: c_int = 8;
 const KERNEL_EVENT: c_int = 0x10;
 const MEM_EVENT: c_int = 0x20;
+/// From `clexec`, which gives the program no event.
+const EVENT_UNSEEN: c_int = 0x40;
 
 pub const MEM_HOST: c_int = 0x100;
 pub const MEM_DEVICE: c_int = 0x200;
@@ -23,7 +25,7 @@ pub fn build(flags: c_int) -> Build {
 
 /// A transfer blocks unless it is told not to.
 pub fn transfer_completion(flags: c_int) -> Completion {
-    launch_completion(flags | EVENT_WAIT)
+    launch_completion(flags & !EVENT_UNSEEN | EVENT_WAIT)
 }
 
 /// A launch blocks only if it is told to.
@@ -31,6 +33,7 @@ pub fn launch_completion(flags: c_int) -> Completion {
     match (flags & (EVENT_WAIT | EVENT_NOWAIT), ownership(flags)) {
         (EVENT_WAIT, Ownership::Release) => Completion::Wait,
         (EVENT_WAIT, Ownership::GiveToCaller) => Completion::WaitAndKeep,
+        _ if flags & EVENT_UNSEEN != 0 => Completion::Unseen,
         _ => Completion::Pending,
     }
 }

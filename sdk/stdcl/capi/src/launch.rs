@@ -4,58 +4,96 @@ use crate::context::Cp;
 use crate::errors::{attempt, or_null, status};
 use crate::flags;
 use crate::memory::Allocation;
-use opencl_sys::{cl_event, cl_kernel, cl_mem};
+use opencl_sys::{cl_event, cl_kernel};
 use std::ffi::{c_int, c_uint, c_void};
 use std::{ptr, slice};
-use stdcl::{Arguments, Error, Queue, Range, Result};
+use stdcl::{Arguments, Element, Error, Queue, Range, Result, ValueKind};
 
 /// `struct __stdcl_arg`: one argument of `clforka`.
 #[repr(C)]
 pub struct Argument {
-    value: *const c_void,
-    size: usize,
-    is_pointer: c_int,
+    pub value: *const c_void,
+    pub size: usize,
+    kind: c_int,
 }
 
+// The header's `__STDCL_KIND_` constants.
+const POINTER: c_int = 1;
+const HANDLE: c_int = 2;
+pub const SIGNED: c_int = 3;
+const UNSIGNED: c_int = 4;
+pub const REAL: c_int = 5;
+/// To these the size of an element is added.
+const INTEGERS: c_int = 0x10;
+const REALS: c_int = 0x20;
+
 impl Argument {
+    fn kind(&self) -> ValueKind {
+        let element = self.kind as usize & 0xf;
+        match self.kind {
+            POINTER => ValueKind::Pointer,
+            HANDLE => ValueKind::Handle,
+            SIGNED => ValueKind::Signed,
+            UNSIGNED => ValueKind::Unsigned,
+            REAL => ValueKind::Real,
+            INTEGERS..REALS => ValueKind::Vector(Element::Integer(element)),
+            REALS.. => ValueKind::Vector(Element::Real(element)),
+            _ => ValueKind::Bytes,
+        }
+    }
+
     /// # Safety
     /// `value` points to `size` bytes.
     pub unsafe fn pointer(&self) -> Option<*const c_void> {
         // SAFETY: the caller's promise.
-        (self.is_pointer != 0)
+        (self.kind() == ValueKind::Pointer)
             .then(|| unsafe { self.value.cast::<*const c_void>().read_unaligned() })
     }
-}
 
-/// # Safety
-/// Each value points to its size in bytes, and is of its parameter's type.
-#[inline]
-pub unsafe fn set_all(arguments: &Arguments<'_>, list: &[Argument]) -> Result<()> {
-    // SAFETY: the caller's promise.
-    (0..).zip(list).try_for_each(|(index, argument)| unsafe {
-        match argument.pointer() {
-            Some(pointer) => set_global(arguments, index, pointer).map(drop),
-            None => arguments.set_value(index, argument.value, argument.size),
+    /// # Safety
+    /// `value` points to `size` bytes, and is of its parameter's type if that is not known.
+    #[inline]
+    unsafe fn pass(&self, arguments: &Arguments<'_>, index: c_uint) -> Result<()> {
+        // SAFETY: the caller's promise.
+        unsafe {
+            let Some(pointer) = self.pointer().filter(|pointer| !pointer.is_null()) else {
+                return arguments.pass(
+                    index,
+                    self.kind(),
+                    slice::from_raw_parts(self.value.cast(), self.size),
+                );
+            };
+            let (found, offset) =
+                Allocation::reaching(pointer).map_err(|cause| arguments.blame(index, cause))?;
+            arguments.pass_block(index, &found.block, offset)
         }
-    })
-}
-
-/// Binds the block around `pointer`, and returns the pointer's offset in it.
-#[inline]
-fn set_global(arguments: &Arguments<'_>, index: c_uint, pointer: *const c_void) -> Result<usize> {
-    if pointer.is_null() {
-        // SAFETY: OpenCL takes no value as a null buffer.
-        return unsafe { arguments.set_value(index, ptr::null(), size_of::<cl_mem>()) }.map(|()| 0);
     }
-    Allocation::with_around(pointer, |found| {
-        arguments.set_memory(index, &found.block)?;
-        Ok(pointer.addr() - found.block.host().addr())
-    })
-    .map_err(|cause| arguments.blame(index, cause))?
 }
 
+/// `clarg_set`, with what the compiler knows of the value's type.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn __stdcl_arg_set(
+pub unsafe extern "C" fn __stdcl_arg_pass(
+    cp: Cp<'_>,
+    kernel: cl_kernel,
+    index: c_uint,
+    size: usize,
+    value: *const c_void,
+    kind: c_int,
+) -> c_int {
+    let mut argument = Argument { value, size, kind };
+    // SAFETY: the header's macro passes a value with its size.
+    status("clarg_set", || unsafe {
+        // Here a pointer to no block may be one of OpenCL's objects, under another type.
+        if argument.pointer().is_some_and(|pointer| Allocation::reaching(pointer).is_err()) {
+            argument.kind = HANDLE;
+        }
+        argument.pass(&Arguments::of(cp.get()?, kernel)?, index)
+    })
+}
+
+/// `clarg_set`, from a compiler that tells only the value's size.
+#[unsafe(no_mangle)]
+unsafe extern "C" fn __stdcl_arg_set(
     cp: Cp<'_>,
     kernel: cl_kernel,
     index: c_uint,
@@ -91,7 +129,15 @@ pub unsafe extern "C" fn clarg_set_global(
     attempt("clarg_set_global", || {
         // SAFETY: the header's contract.
         let arguments = unsafe { Arguments::of(cp.get()?, kernel) }?;
-        set_global(&arguments, index, pointer)
+        if pointer.is_null() {
+            // SAFETY: OpenCL takes a null memory object.
+            return unsafe { arguments.pass(index, ValueKind::Pointer, &0usize.to_ne_bytes()) }
+                .map(|()| 0);
+        }
+        // The kernel gets the block's start, and the program is told what to add.
+        let found = Allocation::around(pointer).map_err(|cause| arguments.blame(index, cause))?;
+        arguments.pass_block(index, &found.block, 0)?;
+        Ok(pointer.addr() - found.block.host().addr())
     })
     .unwrap_or(usize::MAX)
 }
@@ -132,7 +178,8 @@ unsafe extern "C" fn __stdcl_fork_with(
     // SAFETY: the header's macro passes `count` values, each with its size.
     or_null("clforka", || unsafe {
         let arguments = Arguments::of(cp.get()?, kernel)?;
-        set_all(&arguments, slice::from_raw_parts(list, count))?;
+        let mut list = slice::from_raw_parts(list, count).iter().zip(0..);
+        list.try_for_each(|(argument, index)| argument.pass(&arguments, index))?;
         arguments.launch(device as usize, range(ndr)?, flags::launch_completion(flags))
     })
 }

@@ -4,6 +4,7 @@
 //! one safety contract, the header's: a pointer is NULL or points to what its type says.
 
 mod clete;
+mod containers;
 mod context;
 mod device_info;
 mod errors;

@@ -37,20 +37,19 @@ impl Allocation {
 
     /// The one that `pointer` points into.
     pub fn around(pointer: *const c_void) -> Result<Arc<Self>> {
-        Self::with_around(pointer, Arc::clone)
+        let (found, offset) = Self::reaching(pointer)?;
+        let is_inside = offset < found.block.bytes().max(1);
+        is_inside.then_some(found).ok_or(Error::ForeignPointer(pointer.addr()))
     }
 
-    /// Lends it to `visit`, which must be brief: no block can be made or freed meanwhile.
+    /// The one that `pointer` points into or just past, and its offset there.
     #[inline]
-    pub fn with_around<T>(
-        pointer: *const c_void,
-        visit: impl FnOnce(&Arc<Self>) -> T,
-    ) -> Result<T> {
+    pub fn reaching(pointer: *const c_void) -> Result<(Arc<Self>, usize)> {
         let (live, address) = (LIVE.read().unwrap_or_else(PoisonError::into_inner), pointer.addr());
         // Most pointers are the start of a block, and that search is the quicker.
         match live.get_key_value(&address).or_else(|| live.range(..=address).next_back()) {
-            Some((start, found)) if address - start < found.block.bytes().max(1) => {
-                Ok(visit(found))
+            Some((start, found)) if address - start <= found.block.bytes() => {
+                Ok((found.clone(), address - start))
             }
             _ => Err(Error::ForeignPointer(address)),
         }

@@ -56,7 +56,7 @@ pub(crate) fn check(call: &'static str, status: cl_int) -> Result<()> {
 fn advice(status: cl_int) -> &'static str {
     match status {
         opencl_sys::CL_INVALID_ARG_SIZE => {
-            "; the value's type must have the size of the parameter's, such as 2.0f for a float"
+            "; the value's type must have the size of the parameter's"
         }
         opencl_sys::CL_INVALID_ARG_INDEX => "; the kernel has fewer parameters",
         opencl_sys::CL_INVALID_KERNEL_ARGS => "; set every argument before the launch",

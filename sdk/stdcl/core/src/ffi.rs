@@ -1,4 +1,4 @@
-//! The OpenCL 1.1 calls that STDCL makes. They are left undefined, so that whoever links the
+//! The OpenCL calls that STDCL makes. They are left undefined, so that whoever links the
 //! library chooses the loader, and a program's own OpenCL calls go to the same one.
 
 use opencl_sys::*;
@@ -26,6 +26,7 @@ unsafe extern "system" {
     pub fn clFlush(queue: cl_command_queue) -> cl_int;
     pub fn clFinish(queue: cl_command_queue) -> cl_int;
     pub fn clWaitForEvents(count: cl_uint, events: *const cl_event) -> cl_int;
+    pub fn clRetainEvent(event: cl_event) -> cl_int;
     pub fn clReleaseEvent(event: cl_event) -> cl_int;
 
     pub fn clCreateProgramWithSource(context: cl_context, count: cl_uint, texts: *const *const u8, sizes: *const usize, status: *mut cl_int) -> cl_program;
@@ -34,6 +35,7 @@ unsafe extern "system" {
     pub fn clGetProgramInfo(of: cl_program, what: cl_uint, room: usize, value: *mut c_void, size: *mut usize) -> cl_int;
     pub fn clGetProgramBuildInfo(of: cl_program, device: cl_device_id, what: cl_uint, room: usize, value: *mut c_void, size: *mut usize) -> cl_int;
     pub fn clReleaseProgram(program: cl_program) -> cl_int;
+    pub fn clCreateKernel(program: cl_program, name: *const c_char, status: *mut cl_int) -> cl_kernel;
     pub fn clCreateKernelsInProgram(program: cl_program, room: cl_uint, list: *mut cl_kernel, count: *mut cl_uint) -> cl_int;
     pub fn clGetKernelInfo(of: cl_kernel, what: cl_uint, room: usize, value: *mut c_void, size: *mut usize) -> cl_int;
     pub fn clSetKernelArg(kernel: cl_kernel, index: cl_uint, size: usize, value: *const c_void) -> cl_int;
@@ -41,6 +43,7 @@ unsafe extern "system" {
     pub fn clEnqueueNDRangeKernel(queue: cl_command_queue, kernel: cl_kernel, dimensions: cl_uint, offset: *const usize, global: *const usize, local: *const usize, waits: cl_uint, after: *const cl_event, event: *mut cl_event) -> cl_int;
 
     pub fn clCreateBuffer(context: cl_context, flags: cl_mem_flags, size: usize, host: *mut u8, status: *mut cl_int) -> cl_mem;
+    pub fn clCreateSubBuffer(of: cl_mem, flags: cl_mem_flags, kind: cl_buffer_create_type, region: *const c_void, status: *mut cl_int) -> cl_mem;
     pub fn clCreateImage2D(context: cl_context, flags: cl_mem_flags, format: *const cl_image_format, width: usize, height: usize, row_pitch: usize, host: *mut u8, status: *mut cl_int) -> cl_mem;
     pub fn clCreateImage3D(context: cl_context, flags: cl_mem_flags, format: *const cl_image_format, width: usize, height: usize, depth: usize, row_pitch: usize, slice_pitch: usize, host: *mut u8, status: *mut cl_int) -> cl_mem;
     pub fn clReleaseMemObject(memory: cl_mem) -> cl_int;
@@ -52,7 +55,14 @@ unsafe extern "system" {
     pub fn clEnqueueCopyImage(queue: cl_command_queue, from: cl_mem, to: cl_mem, from_origin: Origin, to_origin: Origin, region: Region, waits: cl_uint, after: *const cl_event, event: *mut cl_event) -> cl_int;
     pub fn clEnqueueCopyImageToBuffer(queue: cl_command_queue, from: cl_mem, to: cl_mem, origin: Origin, region: Region, offset: usize, waits: cl_uint, after: *const cl_event, event: *mut cl_event) -> cl_int;
     pub fn clEnqueueCopyBufferToImage(queue: cl_command_queue, from: cl_mem, to: cl_mem, offset: usize, origin: Origin, region: Region, waits: cl_uint, after: *const cl_event, event: *mut cl_event) -> cl_int;
+
+    // These are of OpenCL 1.2, and the others of 1.1.
+    pub fn clGetKernelArgInfo(of: cl_kernel, index: cl_uint, what: cl_uint, room: usize, value: *mut c_void, size: *mut usize) -> cl_int;
+    pub fn clGetExtensionFunctionAddressForPlatform(of: cl_platform_id, name: *const c_char) -> *mut c_void;
 }
+
+/// `clSetKernelArgBufferOffsetCOPRTHR`, which a platform may offer.
+pub type SetBufferOffset = unsafe extern "system" fn(cl_kernel, cl_uint, cl_mem, usize) -> cl_int;
 
 #[cfg(feature = "clgl")]
 #[rustfmt::skip]

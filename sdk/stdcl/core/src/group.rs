@@ -16,6 +16,7 @@ pub struct Group {
     pub devices: Vec<Device>,
     /// Whether the OpenCL context was made from a GL context.
     pub shares_gl: bool,
+    pub(crate) has_opencl_1_2: bool,
 }
 
 impl Group {
@@ -73,12 +74,9 @@ impl Group {
                     *status = ffi::clRetainContext(whole.raw());
                     whole.raw()
                 })?;
-                Ok(Self {
-                    handle,
-                    platform,
-                    devices: vec![Device(id as cl_device_id)],
-                    shares_gl: false,
-                })
+                let devices = vec![Device(id as cl_device_id)];
+                let has_opencl_1_2 = has_opencl_1_2(platform, &devices);
+                Ok(Self { handle, platform, devices, shares_gl: false, has_opencl_1_2 })
             };
             ids.into_iter().map(group).collect()
         }
@@ -108,10 +106,27 @@ impl Group {
                 )
             })
         }?;
-        Ok(Self { handle, platform, devices, shares_gl })
+        let has_opencl_1_2 = has_opencl_1_2(platform, &devices);
+        Ok(Self { handle, platform, devices, shares_gl, has_opencl_1_2 })
+    }
+
+    pub(crate) fn set_buffer_offset(&self) -> Option<ffi::SetBufferOffset> {
+        let name = c"clSetKernelArgBufferOffsetCOPRTHR";
+        // SAFETY: the platform has this call, and a function of that name has that type.
+        self.has_opencl_1_2.then(|| unsafe {
+            let address =
+                ffi::clGetExtensionFunctionAddressForPlatform(self.platform.raw(), name.as_ptr());
+            std::mem::transmute::<*mut std::ffi::c_void, Option<ffi::SetBufferOffset>>(address)
+        })?
     }
 
     pub fn raw(&self) -> cl_context {
         self.handle.raw()
     }
+}
+
+fn has_opencl_1_2(platform: Platform, devices: &[Device]) -> bool {
+    let versions = devices.iter().map(|device| device.text(CL_DEVICE_VERSION));
+    let mut versions = versions.chain([platform.text(CL_PLATFORM_VERSION)]);
+    versions.all(|version| !matches!(version.split(' ').nth(1), Some("1.0" | "1.1")))
 }

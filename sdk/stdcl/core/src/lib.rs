@@ -8,6 +8,7 @@
 #[cfg(feature = "loader")]
 extern crate coprthr_ocl as _;
 
+mod arguments;
 mod buffer;
 mod claim;
 mod context;
@@ -23,19 +24,23 @@ pub mod memory;
 #[cfg(feature = "offload")]
 #[doc(hidden)]
 pub mod offload;
+mod parameter;
 pub mod platform;
 pub mod program;
 mod queue;
 mod select;
+mod signature;
 
+pub use arguments::Arguments;
 pub use buffer::Buffer;
 pub use bytemuck::Pod;
 pub use context::Context;
 pub use coprthr_ocl_common::status::status_name;
 pub use error::{Error, Result};
 pub use group::Group;
-pub use kernel::{Argument, Arguments, Kernel, Local, Range};
+pub use kernel::{Argument, Kernel, Local, Range};
 pub use library::{Build, ProgramId};
+pub use parameter::{Element, ValueKind};
 pub use queue::{Completion, Kinds, Ownership, Queue};
 pub use select::{Selection, Standard};
 

@@ -7,7 +7,7 @@ use crate::handle::{Handle, list, query, query_text};
 use coprthr_base::layout;
 use coprthr_clelf::Vendor;
 use opencl_sys::*;
-use std::ffi::CString;
+use std::ffi::{CStr, CString};
 use std::path::Path;
 use std::ptr;
 
@@ -105,8 +105,10 @@ impl Program {
     }
 
     fn build(handle: Handle, group: &Group, name: &str, options: &str) -> Result<Self> {
-        let options =
-            CString::new(options).map_err(|_| Error::invalid("build options cannot hold a NUL"))?;
+        // Without it a driver need not tell the types that arguments are converted to.
+        let keep_types = if group.has_opencl_1_2 { " -cl-kernel-arg-info" } else { "" };
+        let options = CString::new(format!("{options}{keep_types}"))
+            .map_err(|_| Error::invalid("build options cannot hold a NUL"))?;
         let (count, devices) = (group.devices.len() as cl_uint, group.devices.as_ptr().cast());
         // SAFETY: a `Device` is its id. With no callback, the call returns when the build is done.
         let status = unsafe {
@@ -153,6 +155,15 @@ impl Program {
             .into_iter()
             .map(|kernel| unsafe { (kernel_name(kernel), Handle::kernel(kernel)) })
             .collect())
+    }
+
+    pub(crate) fn kernel(&self, name: &CStr) -> Result<Handle> {
+        // SAFETY: the program is alive, and the name is a C string.
+        unsafe {
+            Handle::create("clCreateKernel", ffi::clReleaseKernel, |status| {
+                ffi::clCreateKernel(self.handle.raw(), name.as_ptr(), status)
+            })
+        }
     }
 
     pub fn kernel_names(&self) -> Result<Vec<String>> {

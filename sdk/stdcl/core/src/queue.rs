@@ -7,19 +7,20 @@ use crate::platform::Device;
 use crate::{ffi, lock};
 use coprthr_base::config;
 use opencl_sys::*;
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, VecDeque};
 use std::ptr;
 use std::sync::Mutex;
 
-/// A program that never waits must not grow for ever, so past this many the oldest event goes.
-const MAX_PENDING: usize = 1 << 16;
-const MAX_RETIRED: usize = 1 << 12;
+/// A host that is this many commands ahead of a device waits for it.
+const MAX_AHEAD: usize = 1 << 16;
 
 /// When a command's call returns, and with what.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Completion {
     /// At once, with an event that the queue owns until it is waited for.
     Pending,
+    /// At once, with an event that the caller will not look at, and that may go at any time.
+    Unseen,
     /// When the command is done, with no event.
     Wait,
     /// When the command is done, with an event that the caller releases.
@@ -46,17 +47,26 @@ pub struct Queue {
     pub device: Device,
     /// Index of its platform's group in the context.
     pub group: usize,
-    pending: Mutex<VecDeque<Entry>>,
+    pending: Mutex<Lists>,
     /// Held for the whole of a wait, so that a second waiter does not overtake the first.
     waiter: Mutex<Waiter>,
 }
 
+/// Oldest first. An event that the program was given stays until the program waits for it.
+#[derive(Debug, Default)]
+struct Lists {
+    kernels: VecDeque<Entry>,
+    transfers: VecDeque<Entry>,
+    /// Kernels whose events nobody was given.
+    unseen: VecDeque<Entry>,
+}
+
 #[derive(Debug, Default)]
 struct Waiter {
-    /// Finished events that one thread waited for and another, which may still name them, made.
-    retired: VecDeque<Entry>,
+    /// Finished events that one thread waited for, by the other that made them and may name them.
+    retired: BTreeMap<usize, Lists>,
     /// Scratch lists, kept so that a wait allocates nothing.
-    taken: Vec<Entry>,
+    taken: Vec<(Entry, Option<Kinds>)>,
     events: Vec<usize>,
 }
 
@@ -64,8 +74,38 @@ struct Waiter {
 #[derive(Clone, Copy, Debug)]
 struct Entry {
     event: usize,
-    kind: Kinds,
     thread: usize,
+}
+
+impl Lists {
+    /// `None` is for the unseen.
+    fn of(&mut self, kind: Option<Kinds>) -> &mut VecDeque<Entry> {
+        match kind {
+            None => &mut self.unseen,
+            Some(Kinds::Transfers) => &mut self.transfers,
+            Some(_) => &mut self.kernels,
+        }
+    }
+
+    fn take(&mut self, kinds: Kinds, taken: &mut Vec<(Entry, Option<Kinds>)>) {
+        for kind in [None, Some(Kinds::Kernels), Some(Kinds::Transfers)] {
+            if kind.unwrap_or(Kinds::Kernels) as u8 & kinds as u8 != 0 {
+                taken.extend(self.of(kind).drain(..).map(|entry| (entry, kind)));
+            }
+        }
+    }
+
+    /// Programs mostly name their newest or their oldest event, so the search starts at both ends.
+    fn remove(&mut self, event: cl_event) -> bool {
+        let longest = self.kernels.len().max(self.transfers.len());
+        (0..longest.div_ceil(2)).any(|depth| {
+            [&mut self.kernels, &mut self.transfers].into_iter().any(|list| {
+                let is_it = |&at: &usize| list.get(at).is_some_and(|it| it.event == event as usize);
+                let at = [depth, list.len().wrapping_sub(depth + 1)].into_iter().find(is_it);
+                at.and_then(|at| list.remove(at)).is_some()
+            })
+        })
+    }
 }
 
 impl Queue {
@@ -114,21 +154,19 @@ impl Queue {
         kind: Kinds,
         completion: Completion,
     ) -> Result<cl_event> {
-        let entry = Entry { event: event as usize, kind, thread: this_thread() };
-        if completion == Completion::Pending {
-            let mut pending = lock(&self.pending);
-            pending.push_back(entry);
-            let Some(oldest) = (pending.len() > MAX_PENDING).then(|| pending.pop_front()).flatten()
-            else {
-                return Ok(event);
-            };
-            drop(pending);
-            // Waiting for it keeps `wait` true, and holds back a host that runs far ahead.
-            let outcome = wait_for(&[oldest.event]);
-            oldest.release();
-            return outcome.map(|()| event);
+        let entry = Entry { event: event as usize, thread: this_thread() };
+        if let Completion::Pending | Completion::Unseen = completion {
+            let kind = (completion == Completion::Pending).then_some(kind);
+            return self.add_pending(entry, kind).map(|()| event);
         }
-        let outcome = wait_for(&[entry.event]);
+        let mut outcome = wait_for(&[entry.event]);
+        // What was copied may be the work of a kernel that failed, and only the queue knows.
+        let pending = lock(&self.pending);
+        let follows_kernels = !pending.kernels.is_empty() || !pending.unseen.is_empty();
+        drop(pending);
+        if follows_kernels && kind == Kinds::Transfers {
+            outcome = outcome.and_then(|()| self.finish());
+        }
         if outcome.is_ok() && completion == Completion::WaitAndKeep {
             return Ok(event);
         }
@@ -136,40 +174,51 @@ impl Queue {
         outcome.map(|()| ptr::null_mut())
     }
 
+    #[inline]
+    fn add_pending(&self, entry: Entry, kind: Option<Kinds>) -> Result<()> {
+        let mut pending = lock(&self.pending);
+        let list = pending.of(kind);
+        list.push_back(entry);
+        let Some(behind) = list.len().checked_sub(MAX_AHEAD + 1).map(|at| list[at]) else {
+            return Ok(());
+        };
+        if kind.is_none() {
+            list.pop_front();
+        } else {
+            // SAFETY: the list's reference keeps it alive, until another thread waits.
+            unsafe { ffi::clRetainEvent(behind.event as cl_event) };
+        }
+        drop(pending);
+        let outcome = wait_for(&[behind.event]);
+        behind.release();
+        // An event that stays reports its own failure, when it is waited for.
+        if kind.is_none() { outcome } else { Ok(()) }
+    }
+
     /// Waits for the pending commands of some kinds, whichever thread enqueued them.
     pub fn wait(&self, kinds: Kinds, ownership: Ownership) -> Result<()> {
         let mut waiter = lock(&self.waiter);
         let Waiter { retired, taken, events } = &mut *waiter;
         let thread = this_thread();
-        let is_wanted = |entry: &Entry| entry.kind as u8 & kinds as u8 != 0;
-        let mut take = |entry: &Entry| {
-            taken.push(*entry);
-            false
-        };
-        retired.retain(|entry| entry.thread != thread || !is_wanted(entry) || take(entry));
-        lock(&self.pending).retain(|entry| !is_wanted(entry) || take(entry));
+        retired.get_mut(&thread).into_iter().for_each(|own| own.take(kinds, taken));
+        lock(&self.pending).take(kinds, taken);
         events.clear();
-        events.extend(taken.iter().map(|entry| entry.event));
+        events.extend(taken.iter().map(|(entry, _)| entry.event));
         let outcome = wait_for(events);
-        for entry in taken.drain(..) {
-            if entry.thread != thread {
-                retired.push_back(entry);
-            } else if ownership == Ownership::Release {
+        for (entry, kind) in taken.drain(..) {
+            if kind.is_some() && entry.thread != thread {
+                retired.entry(entry.thread).or_default().of(kind).push_back(entry);
+            } else if kind.is_none() || ownership == Ownership::Release {
                 entry.release();
             }
         }
-        retired.drain(..retired.len().saturating_sub(MAX_RETIRED)).for_each(Entry::release);
         outcome
     }
 
     /// Makes the caller the owner of `event`, if the queue was. Returns whether it was.
     pub fn disown(&self, event: cl_event) -> bool {
-        let remove_from = |entries: &mut VecDeque<Entry>| {
-            let at = entries.iter().rposition(|entry| entry.event == event as usize);
-            at.and_then(|at| entries.remove(at)).is_some()
-        };
-        let was_pending = remove_from(&mut lock(&self.pending));
-        was_pending || remove_from(&mut lock(&self.waiter).retired)
+        let was_pending = lock(&self.pending).remove(event);
+        was_pending || lock(&self.waiter).retired.values_mut().any(|lists| lists.remove(event))
     }
 
     /// Waits for one event.
@@ -190,7 +239,11 @@ impl Drop for Queue {
     fn drop(&mut self) {
         // Nobody is left to hear of a failed command.
         let _ = self.wait(Kinds::All, Ownership::Release);
-        lock(&self.waiter).retired.drain(..).for_each(Entry::release);
+        for Lists { kernels, transfers, .. } in
+            std::mem::take(&mut lock(&self.waiter).retired).into_values()
+        {
+            kernels.into_iter().chain(transfers).for_each(Entry::release);
+        }
     }
 }
 

@@ -4,7 +4,7 @@
 //   type, width, rank  the type of one lane, the lanes in an element, and the highest rank in it;
 //   at(index, lane)    its value on the host, where index[r] is the element of a rank-r array;
 //   text(kernel)       the same in OpenCL C;
-//   check(extents)     which ends the program unless its arrays fit a target of those extents.
+//   check(extents)     which throws unless its arrays fit a target of those extents.
 #ifndef _CLETE_EXPRESSION_H
 #define _CLETE_EXPRESSION_H
 
@@ -42,14 +42,8 @@ template <class Container, class ShapeOf> struct Array {
 
     void check(const std::size_t* extents) const
     {
-        for (int axis = 0; axis < rank; axis++) {
-            const std::size_t own = Shape::extent(*container, axis);
-            if (own != extents[axis]) {
-                std::cerr << "CLETE: size mismatch: on axis " << axis << " an operand has " << own
-                          << " elements and the target has " << extents[axis] << std::endl;
-                std::exit(1);
-            }
-        }
+        for (int axis = 0; axis < rank; axis++)
+            check_extent(axis, Shape::extent(*container, axis), extents[axis]);
     }
 
     const Container* container;

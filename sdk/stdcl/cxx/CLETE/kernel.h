@@ -4,15 +4,58 @@
 
 #include <CLETE/types.h>
 
+#include <exception>
 #include <vector>
 
 // Runs `source` over `items` work-items, or calls on_host if no device can. The first argument is
 // the target. It attaches and copies as the mode requires, and leaves attachments as they were.
-extern "C" void __stdcl_evaluate(CLCONTEXT* preferred, int is_fullauto, const char* source,
-                                 size_t items, size_t count, const struct __stdcl_arg* arguments,
-                                 void (*on_host)(const void*), const void* assignment);
+// The mode has 1 for FULLAUTO, and 2 to make a failure return -1 and not end the process.
+extern "C" int __stdcl_evaluate(CLCONTEXT* preferred, int mode, const char* source, size_t items,
+                                size_t count, const struct __stdcl_arg* arguments,
+                                void (*on_host)(const void*), const void* assignment);
 
 namespace clete {
+
+// An assignment's host loop, as libstdcl calls it. An exception cannot pass through the library,
+// so one that an element's operator throws is kept until that has returned.
+class HostLoop {
+public:
+    HostLoop(void (*loop)(const void*), const void* assignment)
+        : loop_(loop), assignment_(assignment), has_thrown_(false)
+    {
+    }
+
+    static void run(const void* host_loop)
+    {
+        HostLoop& self = *static_cast<HostLoop*>(const_cast<void*>(host_loop));
+        try {
+            self.loop_(self.assignment_);
+        } catch (...) {
+            self.has_thrown_ = true;
+#if __cplusplus >= 201103L
+            self.thrown_ = std::current_exception();
+#endif
+        }
+    }
+
+    void rethrow() const
+    {
+#if __cplusplus >= 201103L
+        if (thrown_)
+            std::rethrow_exception(thrown_);
+#endif
+        if (has_thrown_)
+            throw std::runtime_error("CLETE: an operation on an element threw an exception");
+    }
+
+private:
+    void (*loop_)(const void*);
+    const void* assignment_;
+    bool has_thrown_;
+#if __cplusplus >= 201103L
+    std::exception_ptr thrown_;
+#endif
+};
 
 // Values never appear in the source, which is therefore the key of the kernel cache.
 class Kernel {
@@ -66,12 +109,16 @@ public:
         std::vector<__stdcl_arg> list(arguments_.size());
         for (std::size_t at = 0; at < list.size(); at++) {
             const Argument& argument = arguments_[at];
-            list[at].is_pointer = argument.array != 0;
+            list[at].kind = argument.array ? __STDCL_KIND_POINTER : __STDCL_KIND_BYTES;
             list[at].size = argument.size;
             list[at].value = argument.array ? static_cast<const void*>(&argument.array) : &argument.bits;
         }
-        __stdcl_evaluate(preferred, is_fullauto, is_valid_ ? source.c_str() : 0, items_,
-                         list.size(), &list[0], on_host, assignment);
+        HostLoop loop(on_host, assignment);
+        const int mode = int(is_fullauto) + 2;
+        const int status = __stdcl_evaluate(preferred, mode, is_valid_ ? source.c_str() : 0, items_,
+                                            list.size(), &list[0], HostLoop::run, &loop);
+        loop.rethrow();
+        check_status(status);
     }
 
 private:

@@ -11,11 +11,8 @@
 
 #ifdef __GNUC__
 #define CLETE_TYPEOF __typeof__
-// For a member whose body depends on the file's mode, so that the linker does not pick one body.
-#define CLETE_PER_FILE __attribute__((always_inline))
 #else
 #define CLETE_TYPEOF decltype
-#define CLETE_PER_FILE __forceinline
 #endif
 
 #define CLETE_NAMESPACE(mode, context) CLETE_JOIN(mode, context)

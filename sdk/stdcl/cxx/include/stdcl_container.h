@@ -12,6 +12,7 @@
 #include <iostream>
 #include <list>
 #include <sstream>
+#include <stdexcept>
 #include <string>
 
 #ifndef STDCL_NO_GLOBAL_NAMES
@@ -36,9 +37,52 @@ typedef cl_float4 float4;
 #define __stdclpp__
 #define clete_expr auto
 
+// For a member whose body depends on the file's mode, so that the linker does not pick one body.
+#ifdef __GNUC__
+#define CLETE_PER_FILE __attribute__((always_inline))
+#else
+#define CLETE_PER_FILE __forceinline
+#endif
+
+extern "C" int __stdcl_container_copy(void* to, const void* from, size_t bytes, int is_semiauto);
+extern "C" int __stdcl_container_fetch(void* storage, size_t bytes);
+
 template <class E> class Expression;
 
 namespace clete {
+
+// Throws what libstdcl has to say, if one of its calls failed.
+inline void check_status(int status)
+{
+    if (status != 0) {
+        const char* reason = clerror();
+        throw std::runtime_error(reason ? reason : "CLETE failed");
+    }
+}
+
+inline void check_extent(int axis, std::size_t operand, std::size_t target)
+{
+    if (operand != target) {
+        std::ostringstream reason;
+        reason << "CLETE: size mismatch: on axis " << axis << " an operand has " << operand
+               << " elements and the target has " << target;
+        throw std::length_error(reason.str());
+    }
+}
+
+// Completes a copy whose host part is done: the newest elements may be on a device.
+template <class T> inline void copy_on_device(T* to, const T* from, std::size_t count, bool is_semiauto)
+{
+    if (count > 0 && to != from)
+        check_status(__stdcl_container_copy(to, from, count * sizeof(T), is_semiauto));
+}
+
+// Brings the newest elements to the host, which is about to move them.
+template <class T> inline void fetch(T* data, std::size_t count)
+{
+    if (data)
+        check_status(__stdcl_container_fetch(data, count * sizeof(T)));
+}
 
 namespace operators {
 // Deriving from this makes argument-dependent lookup find CLETE's operators.

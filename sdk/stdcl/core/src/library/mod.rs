@@ -12,14 +12,13 @@ use coprthr_abi::envelope::HEADER_BYTES;
 use coprthr_abi::request::line_directive;
 use coprthr_base::clmesg;
 use coprthr_clelf::{Bundle, container, embedded};
-use opencl_sys::cl_kernel;
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::Write;
 use std::num::NonZeroUsize;
 use std::path::Path;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard};
-pub(crate) use unit::Handles;
+use std::sync::{Mutex, MutexGuard};
+pub(crate) use unit::{Handles, Instance};
 use unit::{Origin, State, Unit};
 
 /// Names a loaded program. Ids are never reused, so a stale one is an error and no worse.
@@ -38,9 +37,6 @@ pub(crate) struct Library {
     programs: Mutex<Programs>,
     /// The kernels of generated sources; `None` for one that did not build.
     generated: Mutex<BTreeMap<String, Option<Handles>>>,
-    /// In a context over several platforms: the first one's kernel object, to all of them.
-    /// It has its own lock so that a launch never waits for a build.
-    siblings: Mutex<BTreeMap<usize, std::sync::Weak<[crate::handle::Handle]>>>,
 }
 
 #[derive(Debug, Default)]
@@ -51,12 +47,6 @@ struct Programs {
     replaced: Vec<(Option<ProgramId>, State)>,
     /// Size and header, which has a checksum, of each embedded section that was looked at.
     seen: BTreeSet<(usize, Vec<u8>)>,
-}
-
-impl Library {
-    pub fn siblings(&self, kernel: cl_kernel) -> Option<Handles> {
-        lock(&self.siblings).get(&(kernel as usize))?.upgrade()
-    }
 }
 
 impl Context {
@@ -163,10 +153,7 @@ impl Context {
     }
 
     fn publish(&self, handles: &Handles) -> Kernel {
-        if handles.len() > 1 {
-            lock(&self.0.library.siblings)
-                .insert(handles[0].raw() as usize, Arc::downgrade(handles));
-        }
+        crate::arguments::register(handles);
         Kernel { context: self.clone(), handles: handles.clone() }
     }
 
@@ -175,7 +162,6 @@ impl Context {
         programs.prepare(Some(program))?;
         programs.units.retain(|unit| unit.owner != Some(program));
         programs.replaced.retain(|(owner, _)| *owner != Some(program));
-        lock(&self.0.library.siblings).retain(|_, handles| handles.strong_count() > 0);
         Ok(())
     }
 

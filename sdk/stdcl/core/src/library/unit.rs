@@ -6,6 +6,7 @@ use crate::error::{Error, Result};
 use crate::group::Group;
 use crate::handle::Handle;
 use crate::program::{Program, implicit_options, include_option};
+use crate::signature::{Signature, Source};
 use coprthr_base::clmesg;
 use coprthr_clelf::Vendor;
 use std::collections::BTreeMap;
@@ -13,7 +14,13 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 /// One kernel: its OpenCL object in each group of the context.
-pub type Handles = Arc<[Handle]>;
+pub type Handles = Arc<[Instance]>;
+
+#[derive(Debug)]
+pub struct Instance {
+    pub handle: Handle,
+    pub signature: Signature,
+}
 
 #[derive(Debug)]
 pub struct Unit {
@@ -83,32 +90,30 @@ impl Unit {
         let mut kernels = BTreeMap::<_, Vec<_>>::new();
         let mut first_device = 0;
         for group in context.groups() {
-            let program = match &self.origin {
+            let (program, source) = match &self.origin {
                 Origin::Source { text, folder } => {
                     let implicit = implicit_options(group.platform.vendor(), context.kind());
                     let beside = folder.as_deref().map(include_option).unwrap_or_default();
-                    Program::from_source(
-                        group,
-                        &self.name,
-                        text,
-                        &format!("{implicit} -I . {beside} {options}"),
-                    )?
+                    let source = Source::new(text, format!("{implicit} -I . {beside} {options}"));
+                    (source.build_as(group, &self.name)?, Some(source))
                 }
                 Origin::Binaries(all) => {
                     let own = all.iter().cycle().skip(first_device).take(group.devices.len());
-                    Program::from_binaries(
-                        group,
-                        &self.name,
-                        &own.map(Vec::as_slice).collect::<Vec<_>>(),
-                    )?
+                    let own = Vec::from_iter(own.map(Vec::as_slice));
+                    (Program::from_binaries(group, &self.name, &own)?, None)
                 }
-                Origin::Compiled(program) => build_compiled(program, group, options)?,
+                Origin::Compiled(program) => {
+                    let source = source_of(program, group, options);
+                    (build_compiled(program, source.as_deref(), group, options)?, source)
+                }
             };
             if !program.log.is_empty() {
                 clmesg!(Info, "built '{}':\n{}", self.name, program.log);
             }
             for (name, handle) in program.kernels()? {
-                kernels.entry(name).or_default().push(handle);
+                // SAFETY: the kernel was just made.
+                let signature = unsafe { Signature::new(handle.raw(), source.clone()) };
+                kernels.entry(name).or_default().push(Instance { handle, signature });
             }
             first_device += group.devices.len();
         }
@@ -121,6 +126,7 @@ impl Unit {
 /// Uses the binaries if every device has one that its driver accepts, and the source otherwise.
 fn build_compiled(
     program: &coprthr_clelf::Program,
+    source: Option<&Source>,
     group: &Group,
     options: &str,
 ) -> Result<Program> {
@@ -146,7 +152,7 @@ fn build_compiled(
         }
     }
     let vendor = Vendor::of(&platform);
-    let Some(source) = &program.source else {
+    let Some(source) = source else {
         let held: Vec<_> = program.binaries.iter().map(coprthr_clelf::Binary::tag).collect();
         let mut tags = group.devices.iter().map(|device| device.tag());
         let lacking = tags.find(|tag| !program.binaries.iter().any(|b| b.is_for(&platform, tag)));
@@ -157,9 +163,17 @@ fn build_compiled(
             held.join("], [")
         )));
     };
+    source.build_as(group, name)
+}
+
+fn source_of(
+    program: &coprthr_clelf::Program,
+    group: &Group,
+    options: &str,
+) -> Option<Arc<Source>> {
     // The macros are those that clcc gives this device, so source and binary agree.
     let kind = group.devices.iter().fold(0, |kinds, device| kinds | device.kind());
-    let options =
-        format!("{} -I . {} {options}", implicit_options(vendor, kind), program.options.join(" "));
-    Program::from_source(group, name, source, &options)
+    let implicit = implicit_options(group.platform.vendor(), kind);
+    let options = format!("{implicit} -I . {} {options}", program.options.join(" "));
+    Some(Source::new(program.source.as_ref()?, options))
 }

@@ -1,6 +1,7 @@
 //! Untyped memory, as the C interface sees it: a host block and, while attached, its device twin.
 
 mod shape;
+mod twin;
 
 pub(crate) use shape::Extent;
 pub use shape::{Image, Shape};
@@ -13,8 +14,10 @@ use crate::lock;
 use crate::queue::{Completion, Kinds};
 use opencl_sys::*;
 use std::alloc::{self, Layout};
+use std::collections::BTreeMap;
 use std::ptr::{self, NonNull};
-use std::sync::{Mutex, MutexGuard};
+use std::sync::atomic::AtomicBool;
+use std::sync::{Arc, Mutex, MutexGuard};
 
 #[derive(Debug)]
 pub struct Block {
@@ -62,10 +65,15 @@ pub struct State {
 #[derive(Debug)]
 struct Attachment {
     context: Context,
+    /// Sub-buffers, by their buffer and their offset in it.
+    parts: BTreeMap<(usize, usize), Handle>,
     /// One for each group of the context.
     memories: Vec<Handle>,
     /// Queues that may still be reading or writing the host block.
     busy: Vec<(Context, usize)>,
+    has_result: bool,
+    /// Set by the launch of a kernel that may write it.
+    is_written: Arc<AtomicBool>,
 }
 
 impl Block {
@@ -195,6 +203,7 @@ impl Block {
         // SAFETY: the caller's promise; detaching and dropping wait for pending transfers.
         let event = unsafe { extent.transfer(queue, direction, self.host()) }?;
         (state.synced_to, state.dirty) = (Some(direction.target(device)), false);
+        state.set_device_result(false);
         if let Some(Attachment { busy, .. }) =
             state.attachment.as_mut().filter(|_| completion == Completion::Pending)
             && !busy.iter().any(|(known, at)| ptr::eq(&known.queues()[*at], queue))
@@ -230,6 +239,7 @@ impl Block {
         let event =
             unsafe { self.extent(&from, group)?.copy_to(target.extent(&to, group)?, queue) }?;
         to.dirty = true;
+        to.set_device_result(true);
         drop((from, to));
         // SAFETY: the event was just made on this queue.
         unsafe { queue.complete(event, Kinds::Transfers, completion) }
@@ -276,7 +286,14 @@ impl State {
     }
 
     pub(crate) fn adopt(&mut self, context: &Context, memories: Vec<Handle>) {
-        self.attachment = Some(Attachment { context: context.clone(), memories, busy: Vec::new() });
+        self.attachment = Some(Attachment {
+            context: context.clone(),
+            parts: BTreeMap::new(),
+            memories,
+            busy: Vec::new(),
+            has_result: false,
+            is_written: Arc::default(),
+        });
         (self.synced_to, self.dirty) = (None, false);
     }
 

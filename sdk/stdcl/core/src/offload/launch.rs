@@ -2,10 +2,10 @@
 
 use super::types::Scalar;
 use super::{Fault, Trace, Tracer};
+use crate::arguments::Arguments;
 use crate::context::Context;
 use crate::error::{Error, Result};
 use crate::handle::Handle;
-use crate::kernel::Arguments;
 use crate::memory::{Direction, Extent, Shape};
 use crate::queue::{Completion, Kinds};
 use opencl_sys::{CL_MEM_COPY_HOST_PTR, cl_mem};

@@ -50,7 +50,7 @@ impl Function {
         match self.signature.name.to_str().unwrap_or_default() {
             "__stdcl_fork_with" => "clforka",
             "__stdcl_bound_kernel" => "clexec",
-            "__stdcl_evaluate" => "CLETE",
+            "__stdcl_evaluate" | "__stdcl_container_copy" | "__stdcl_container_fetch" => "CLETE",
             "__stdcl_f_arg_global" => "clarg_set_global",
             "__stdcl_f_attach" => "clmattach",
             "__stdcl_f_detach" => "clmdetach",

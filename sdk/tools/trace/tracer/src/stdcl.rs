@@ -19,6 +19,7 @@ type LoadFlags = c_int;
 type MemoryFlags = c_int;
 type EventFlags = c_int;
 type Operation = c_int;
+type ValueKind = c_int;
 /// Every target passes a `va_list` as one word.
 type VaList = Address;
 
@@ -75,12 +76,15 @@ interposed! {
     clglmsync(cp: Context, device: c_uint, memory: Address, flags: EventFlags) -> cl_event;
 
     __stdcl_arg_set(cp: Context, kernel: cl_kernel, index: c_uint, arg_size: usize, arg_value: Address) -> c_int;
+    __stdcl_arg_pass(cp: Context, kernel: cl_kernel, index: c_uint, arg_size: usize, arg_value: Address, kind: ValueKind) -> c_int;
     clarg_set_global(cp: Context, kernel: cl_kernel, index: c_uint, memory: Address) -> usize;
     clarg_set_local(cp: Context, kernel: cl_kernel, index: c_uint, size: usize) -> c_int;
     clfork(cp: Context, device: c_uint, kernel: cl_kernel, range: Range, flags: EventFlags) -> cl_event;
     __stdcl_fork_with(cp: Context, device: c_uint, kernel: cl_kernel, range: Range, flags: EventFlags, count: usize, list: Address) -> cl_event;
     __stdcl_bound_kernel(cp: Context, symbol: *const c_char) -> cl_kernel;
-    __stdcl_evaluate(cp: Context, is_fullauto: c_int, source: *const c_char, items: usize, count: usize, list: Address, on_host: Address, assignment: Address) -> ();
+    __stdcl_evaluate(cp: Context, mode: c_int, source: *const c_char, items: usize, count: usize, list: Address, on_host: Address, assignment: Address) -> c_int;
+    __stdcl_container_copy(to: Address, from: Address, size: usize, is_semiauto: c_int) -> c_int;
+    __stdcl_container_fetch(memory: Address, size: usize) -> c_int;
     clwait(cp: Context, device: c_uint, flags: EventFlags) -> cl_event;
     clwaitev(cp: Context, device: c_uint, event: cl_event, flags: EventFlags) -> cl_event;
     clflush(cp: Context, device: c_uint, flags: EventFlags) -> c_int;

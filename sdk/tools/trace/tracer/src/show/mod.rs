@@ -208,6 +208,10 @@ fn plain(kind: &str, word: u64) -> String {
     match kind {
         "()" => "void".into(),
         "VaList" => "...".into(),
+        "ValueKind" => {
+            let names = ["bytes", "pointer", "object", "signed", "unsigned", "real"];
+            names.get(word as usize).copied().unwrap_or("vector").into()
+        }
         "usize" if word == usize::MAX.to_word() => "-1".into(),
         "usize" | "cl_uint" | "c_uint" | "cl_GLuint" => word.to_string(),
         "cl_int" | "c_int" | "i64" | "cl_GLint" => word.cast_signed().to_string(),
