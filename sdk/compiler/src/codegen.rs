@@ -15,9 +15,13 @@ const CLEAN_UP: &str = "function(lower-expect, mem2reg, early-cse, jump-threadin
 const REJOIN_VECTORS: &str =
     "function(instcombine<no-verify-fixpoint>, slp-vectorizer, instcombine<no-verify-fixpoint>)";
 
+/// The scheduler compares the memory accesses of a block in pairs, and a wide step has hundreds.
+const BOUND_SCHEDULING: &str = "-dag-maps-huge-region=64";
+
 /// An ELF object for every system; it only carries the code to the prelinker.
 pub fn object_file(module: &Module, target: Target, has_scalar_kernel: bool) -> Result<Vec<u8>> {
     let machine = target_machine(target)?;
+    llvm::set_options(BOUND_SCHEDULING);
     module.set_triple(&machine.get_triple());
     module.set_data_layout(&machine.get_target_data().get_data_layout());
     if cfg!(debug_assertions) {

@@ -48,6 +48,20 @@ fn c_text(text: &str) -> CString {
     CString::new(text).expect("names come from C strings")
 }
 
+/// Sets options that only LLVM's command line reaches. It takes them once.
+pub fn set_options(options: &str) {
+    static ONCE: std::sync::Once = std::sync::Once::new();
+    ONCE.call_once(|| {
+        let words = Vec::from_iter(["clcc1"].into_iter().chain(options.split(' ')).map(c_text));
+        let words = Vec::from_iter(words.iter().map(|word| word.as_ptr()));
+        ffi!(sys::support::LLVMParseCommandLineOptions(
+            words.len() as i32,
+            words.as_ptr(),
+            c"".as_ptr()
+        ));
+    });
+}
+
 pub fn new_module() -> Module {
     context().create_module("kernels")
 }
