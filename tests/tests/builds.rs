@@ -87,6 +87,7 @@ fn nor_what_another_clang_compiled() {
         work.write("clang", format!("#!/bin/sh\nexec clang-19 -DVALUE={value} \"$@\"\n"));
         work.run("chmod +x clang; ./run k.cl").prints(expected);
     }
+    work.run("rm clang; ./run k.cl").prints(TWOS);
 }
 
 #[test]

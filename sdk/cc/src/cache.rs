@@ -1,7 +1,8 @@
 //! The kernel cache. Any fault in it, on reading or writing, is a miss.
 //!
-//! An entry's name is a hash of the request, `clcc1` and clang. Included files are only known after
-//! a build, so the entry lists them with their hashes, and they are checked on each hit.
+//! An entry's name is a hash of the request and `clcc1`. Included files are only known after a
+//! build, so the entry lists them with their hashes, and they are checked on each hit. So is clang,
+//! unless there is none: then the entry is all that the machine has.
 
 use crate::settings;
 use crate::statement::statements;
@@ -25,6 +26,8 @@ const UNREPEATABLE: [&str; 5] =
     ["__DATE__", "__TIME__", "__TIMESTAMP__", "__has_include", "__has_embed"];
 
 type Hash = [u8; 32];
+/// What changes when a program is replaced.
+type Identity = (PathBuf, u64, SystemTime);
 
 pub struct Cache {
     folder: PathBuf,
@@ -35,12 +38,14 @@ pub struct Cache {
 pub struct Slot {
     folder: PathBuf,
     key: String,
+    clang: Option<Identity>,
     max_folder_bytes: u64,
 }
 
 #[derive(Serialize, Deserialize)]
 struct Entry {
     key: String,
+    clang: Option<Identity>,
     /// `None` is a file that must stay absent, or it would hide one that was included.
     files: Vec<(PathBuf, Option<Hash>)>,
     response: Response,
@@ -63,7 +68,8 @@ impl Cache {
     /// `None` if this build must not be cached. `variable` reads the environment.
     pub fn slot(
         &self,
-        [compiler, clang]: [&Path; 2],
+        compiler: &Path,
+        clang: Option<&Path>,
         request: &Request,
         variable: impl Fn(&str) -> Option<PathBuf>,
     ) -> Option<Slot> {
@@ -78,12 +84,16 @@ impl Cache {
         }
         let steering = [NO_FALLBACK_VARIABLE].into_iter().chain(headers::PATH_VARIABLES);
         let variables = Vec::from_iter(steering.map(variable));
-        let programs = [identity(compiler)?, identity(clang)?];
-        let circumstances = (config::VERSION, programs, variables);
+        let circumstances = (config::VERSION, identity(compiler)?, variables);
         let hash = Sha256::new().chain_update(REQUEST.encode(request));
         let key = format!("{:x}", hash.chain_update(format!("{circumstances:?}")).finalize());
         let folder = self.folder.join(&key[..1]);
-        Some(Slot { folder, key, max_folder_bytes: self.max_bytes / FOLDERS })
+        Some(Slot {
+            folder,
+            key,
+            clang: clang.and_then(identity),
+            max_folder_bytes: self.max_bytes / FOLDERS,
+        })
     }
 }
 
@@ -94,7 +104,8 @@ impl Slot {
         let mut bytes = Vec::new();
         file.read_to_end(&mut bytes).ok()?;
         let entry: Entry = ENTRY.decode(&bytes).ok()?;
-        let unchanged = entry.files.iter().all(|(path, hash)| hash_of(path) == *hash);
+        let unchanged = (self.clang.is_none() || self.clang == entry.clang)
+            && entry.files.iter().all(|(path, hash)| hash_of(path) == *hash);
         // Windows changes a date only through a handle for writing, which a hit must not need.
         let handle = if cfg!(windows) { File::options().write(true).open(path) } else { Ok(file) };
         let _ = handle.and_then(|file| file.set_modified(SystemTime::now()));
@@ -105,7 +116,12 @@ impl Slot {
     pub fn store(&self, request: &Request, response: &Response, started: SystemTime) {
         let files = response.binary.as_ref().and_then(|_| dependencies(request, response, started));
         let Some(files) = files else { return };
-        let entry = Entry { key: self.key.clone(), files, response: response.clone() };
+        let entry = Entry {
+            key: self.key.clone(),
+            clang: self.clang.clone(),
+            files,
+            response: response.clone(),
+        };
         if let Err(error) = self.write(&ENTRY.encode(&entry)) {
             clmesg!(Info, "cannot write to the kernel cache {}: {error}", self.folder.display());
         }
@@ -199,8 +215,7 @@ fn is_unrepeatable(text: &[u8]) -> bool {
     UNREPEATABLE.iter().any(|word| whole.contains(word)) || (whole.contains("embed") && embeds())
 }
 
-/// What changes when a program is replaced.
-fn identity(program: &Path) -> Option<(PathBuf, u64, SystemTime)> {
+fn identity(program: &Path) -> Option<Identity> {
     let file = fs::metadata(program).ok()?;
     Some((program.canonicalize().ok()?, file.len(), file.modified().ok()?))
 }
@@ -252,7 +267,7 @@ pub mod tests {
 
     fn slot(folder: &TempDir, request: &Request) -> Option<Slot> {
         let cache = Cache { folder: folder.path().join("cache"), max_bytes: FOLDERS * 3 * 4096 };
-        cache.slot([&std::env::current_exe().unwrap(); 2].map(PathBuf::as_path), request, |_| None)
+        cache.slot(&std::env::current_exe().unwrap(), None, request, |_| None)
     }
 
     fn later() -> SystemTime {
@@ -281,7 +296,7 @@ pub mod tests {
         let compiler = std::env::current_exe().unwrap();
         let key = |request: &Request, set: &str| {
             let variable = |name: &str| (name == set).then(|| "value".into());
-            cache.slot([&compiler, &compiler], request, variable).map(|slot| slot.key)
+            cache.slot(&compiler, None, request, variable).map(|slot| slot.key)
         };
         let mut request = request("a");
         let usual = key(&request, "").unwrap();

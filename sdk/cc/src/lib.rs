@@ -70,9 +70,9 @@ pub fn run(request: &Request) -> Response {
     let compiler = compiler_path();
     let kept = kept::folder();
     let cache = Cache::from_settings().filter(|_| kept.is_none());
-    let slot = cache.and_then(|cache| {
-        cache.slot([&compiler, &clang::locate().ok()?], &request, settings::path)
-    });
+    let clang = clang::locate().ok();
+    let slot =
+        cache.and_then(|cache| cache.slot(&compiler, clang.as_deref(), &request, settings::path));
     if let Some(response) = slot.as_ref().and_then(cache::Slot::load) {
         return response;
     }
