@@ -79,9 +79,9 @@ pub fn run(launch: &KernelLaunch, team: Team) -> Result<()> {
     schedule(launch, &ready, &executable.histories[launch.kernel], team)?;
     if ready.has_trapped.into_inner() {
         let reason = format!("kernel '{}' called __builtin_trap()", launch.info().name);
-        // No error code says this.
+        // No error code says this, and programs take "out of resources" as a cue to try again.
         clmesg!(Error, "{reason}");
-        return Err(ErrorKind::OutOfResources.because(reason));
+        return Err(ErrorKind::InvalidOperation.because(reason));
     }
     Ok(())
 }
