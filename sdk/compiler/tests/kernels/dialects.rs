@@ -30,6 +30,11 @@ fn so_do_shifts_of_constants() {
     let declarations =
         "#define BIT(n) (1u << (n))\nconstant uint table[] = {BIT(33), 1ul << 66, 1 << -31};";
     let body = "const int n = 36; out[i] = table[i % 3] + 10 * (1u << 33) + (256 >> n << (1 << 32)) * 100;";
+    same_in_both(
+        "enum { A = 1 << 30 + 3, B = 1 << -30 };",
+        "out[i] = A + B + sizeof(char[256 >> 36]);",
+        |_| 22,
+    );
     same_in_both(declarations, body, |i| [2, 4, 2][i as usize % 3] + 20 + 3200);
 }
 
@@ -40,6 +45,7 @@ fn a_vector_literal_of_one_value_has_it_in_every_component() {
     let literals = [
         "((int4)(i)).w",
         "(int4)(i).z",
+        "((int4)true).y + 1 + i",
         "(ALL(8, max(i, 0))).s7",
         "((const Row)(i) * ones).y",
         "((Pair)(((int3)(i)).z)).y",

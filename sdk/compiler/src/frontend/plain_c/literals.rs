@@ -20,14 +20,17 @@ pub fn splats(text: &[u8]) -> Vec<(usize, String)> {
                 if outermost(&tokens[open + 1..close]).any(|token| token == ",") {
                     continue;
                 }
+                // The parentheses of `true` are ours, so this is a cast in the source.
+                let is_truth = tokens[open..].starts_with(&["(", "(", "_Bool", ")", "+"]);
                 let mut words = tokens[at + 1..open - 1].iter().filter(|word| **word != "const");
                 match (words.next(), words.next()) {
                     // An ordinary cast does it. The braces make what follows apply to the whole vector.
-                    (Some(name), None) if vector_types.contains(name) => insertions.extend([
-                        (offset(open), format!("{{({name})+")),
-                        (offset(close) + 1, "}".into()),
-                    ]),
-                    (Some(word), _) if is_typeof(word) => {
+                    (Some(name), None) if vector_types.contains(name) && !is_truth => insertions
+                        .extend([
+                            (offset(open), format!("{{({name})+")),
+                            (offset(close) + 1, "}".into()),
+                        ]),
+                    (Some(word), _) if is_typeof(word) || is_truth => {
                         insertions.push((offset(open), "__extension__".into()))
                     }
                     _ => {}

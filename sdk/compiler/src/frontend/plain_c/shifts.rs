@@ -6,7 +6,8 @@ use crate::clang::Job;
 use crate::llvm::{self, Builder, Opcode};
 
 /// By these clang tells of the constant counts that it has already folded in its own way.
-pub const WARNINGS: [&str; 2] = ["-Wshift-count-overflow", "-Wshift-count-negative"];
+pub const WARNINGS: [&str; 3] =
+    ["-Wshift-count-overflow", "-Wshift-count-negative", "-Wgnu-folding-constant"];
 const FIND_RANGES: [&str; 5] = [
     "-fsyntax-only",
     "-ferror-limit=0",
@@ -16,7 +17,8 @@ const FIND_RANGES: [&str; 5] = [
 ];
 
 pub fn is_warning(line: &str) -> bool {
-    WARNINGS.iter().any(|warning| line.ends_with(&format!("{warning}]")))
+    WARNINGS[..2].iter().any(|warning| line.ends_with(&format!("{warning}]")))
+        || folded_count(line).is_some()
 }
 
 /// In preprocessed text. The warning does not give the type's width, so each count is cut until it fits.
@@ -27,13 +29,27 @@ pub fn mask_constant_counts(job: &Job, text: &mut Vec<u8>) -> Result<()> {
         let closing = format!(") & {mask})");
         let mut insertions = vec![];
         for warning in job.run(&FIND_RANGES, text)?.log.lines().filter(|line| is_warning(line)) {
-            let places = count_range(warning).into_iter().flatten();
-            let offsets = places.map(|(line, column)| line_starts[line - 1] + column - 1);
+            let offset = |(line, column): (usize, usize)| line_starts[line - 1] + column - 1;
+            if let Some((operator, count)) = folded_count(warning) {
+                // A sum binds tighter than a shift, so this needs no end of the count.
+                insertions.push((offset(operator) + 2, format!("{} + ", (count & mask) - count)));
+            }
+            let offsets = count_range(warning).into_iter().flatten().map(offset);
             insertions.extend(offsets.zip(["((".into(), closing.clone()]));
         }
         super::insert(text, insertions);
     }
     Ok(())
+}
+
+/// Where C wants a constant, clang gives the operator's place and the count, as in
+/// `<stdin>:9:20: note: shift count 33 >= width of type 'int' (32 bits)`.
+fn folded_count(note: &str) -> Option<((usize, usize), i128)> {
+    let (place, text) = note.split_once(": note: ")?;
+    let count = text.trim_start_matches("negative ").strip_prefix("shift count ")?;
+    let mut numbers = place.rsplit(':').map(|number| number.parse().ok());
+    let (column, line) = (numbers.next()??, numbers.next()??);
+    Some(((line, column), count.split(' ').next()?.parse().ok()?))
 }
 
 /// Lines and columns, from `<stdin>:9:20:{9:23-9:25}: warning: ...`.
