@@ -4,7 +4,7 @@
 use coprthr_tests::{Platform, Work};
 
 fn with_cards(programs: &[&str]) -> Option<Work> {
-    let work = Work::with(&["mic", "coprthr"])?;
+    let work = Work::with(&["mic", "coprthr", "stdcl/arguments.c", "stdcl/arguments.cl"])?;
     work.run("sh stand-in.sh").succeeds();
     for program in programs {
         let library = if *program == "accelerator" { "-locl -lstdcl" } else { "-lcoprthr" };
@@ -95,4 +95,11 @@ fn knights_landing_is_a_target_of_the_cpu_driver() {
         .succeeds()
         .says("kernel reduce [knl]: width ")
         .never_mentions("avx512");
+}
+
+#[test]
+fn a_card_gets_a_pointer_at_any_offset_and_converted_numbers() {
+    let Some(work) = with_cards(&[]) else { return };
+    work.run("cc arguments.c $INC $LIB -lstdcl").succeeds();
+    work.run("ANY_OFFSET=1 COPRTHR_CLMESG_LEVEL=2 ./a.out arguments.cl").passes();
 }

@@ -91,7 +91,7 @@ static void aliases(double* out)
 
 int main(int argc, char** argv)
 {
-    double* out = (double*)clmalloc(cp = stddev, 6 * sizeof(double), 0);
+    double* out = (double*)clmalloc(cp = stdacc ? stdacc : stddev, 6 * sizeof(double), 0);
     CHECK(argc == 1 || clopen(cp, argv[1], 0));
     pointers();
     numbers(out);
