@@ -18,7 +18,8 @@
 #define true ((_Bool)+1)
 #define false ((_Bool)+0)
 
-#define __builtin_astype(value, type) __builtin_bit_cast(type, value)
+/* Without the comma, clang would read a component such as v.y from the start of its vector. */
+#define __builtin_astype(value, type) __builtin_bit_cast(type, ((void)0, value))
 
 typedef _Float16 half;
 typedef struct __coprthr_event *event_t;

@@ -14,6 +14,8 @@ pub struct Habits {
     pub long_long: bool,
     /// It names a type, other than a pointer, that is in local memory.
     pub local_typedef: bool,
+    /// It may end a value of a vector literal with a swizzle of something computed.
+    pub swizzles_results: bool,
 }
 
 impl Habits {
@@ -34,6 +36,7 @@ impl Habits {
                 ["long", "long", ..] | ["long", "unsigned" | "signed" | "int", "long", ..] => {
                     self.long_long = true
                 }
+                [")", ".", _, "," | ")" | ".", ..] => self.swizzles_results = true,
                 ["typedef", ref rest @ ..] => {
                     let mut head = rest.iter().take_while(|token| !matches!(**token, ";" | "{"));
                     let is_local = head.by_ref().any(|word| matches!(*word, "local" | "__local"));

@@ -1,17 +1,19 @@
 //! Chooses a source's dialect, and has clang compile it as that.
 
 mod habits;
+mod literals;
 mod overloads;
 pub mod plain_c;
+mod preprocessed;
 mod standard_headers;
 mod tokens;
 
 use crate::Result;
-use crate::clang::{Device, Job};
+use crate::clang::{Attempt, Device, Job};
 use coprthr_abi::request::{BuildOptions, Dialect, EXTENSIONS, FEATURES, Response, Source};
 use coprthr_base::clang::BASE_HEADER;
 use habits::Habits;
-use standard_headers::StandardHeaders;
+use standard_headers::{Run, StandardHeaders};
 use std::path::Path;
 
 /// Defined for sources that were written for this SDK, in either dialect.
@@ -111,7 +113,8 @@ impl Input<'_> {
             .iter()
             .for_each(|flag| habits.read(flag.get(2..).unwrap_or_default().as_bytes()));
         self.adapt(&mut job, language, habits);
-        let mut attempt = standard.compile(&mut job)?;
+        let mut attempt = standard.compile(&mut job, way_to_run(language, habits))?;
+        let was_guarded = habits.swizzles_results;
 
         // Only now is it known which headers there are.
         for (_, file) in &attempt.included {
@@ -120,8 +123,9 @@ impl Input<'_> {
                 habits.read(&std::fs::read(file).unwrap_or_default());
             }
         }
-        if self.adapt(&mut job, language, habits) {
-            attempt = standard.compile(&mut job)?;
+        let run = way_to_run(language, habits);
+        if self.adapt(&mut job, language, habits) || was_guarded != habits.swizzles_results {
+            attempt = standard.compile(&mut job, run)?;
         }
         if language == Language::PlainC {
             attempt = plain_c::with_opencl_meaning(&job, attempt)?;
@@ -131,7 +135,8 @@ impl Input<'_> {
                 attempt.output = None;
             }
         } else if habits.overloads {
-            let again = overloads::compile_with_built_ins(&mut job, |job| standard.compile(job))?;
+            let again =
+                overloads::compile_with_built_ins(&mut job, |job| standard.compile(job, run))?;
             attempt = again.unwrap_or(attempt);
         }
 
@@ -157,6 +162,24 @@ impl Input<'_> {
         };
         job.prelude += if self.is_for_sdk { SDK_PRELUDE } else { "" };
         (&before.0, &before.1) != (&job.arguments, &job.prelude)
+    }
+}
+
+/// Preprocessing apart takes time, so it is left out unless there may be something to mend.
+fn way_to_run(language: Language, habits: Habits) -> Run {
+    if language == Language::PlainC || !habits.swizzles_results {
+        return |job| job.compile(&job.text());
+    }
+    |job| {
+        let Attempt { output, log, included } = job.run(&["-E", "-H"], &job.text())?;
+        let mut text = output.unwrap_or_default();
+        let insertions = literals::guard_swizzles(&text);
+        if insertions.is_empty() {
+            return job.compile(&job.text());
+        }
+        preprocessed::insert(&mut text, insertions);
+        let attempt = job.compile(&text)?;
+        Ok(Attempt { log: log + &attempt.log, included, ..attempt })
     }
 }
 

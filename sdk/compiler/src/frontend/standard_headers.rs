@@ -11,6 +11,8 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use tempfile::TempDir;
 
+pub type Run = fn(&Job) -> Result<Attempt>;
+
 pub struct StandardHeaders {
     folders: Vec<PathBuf>,
     /// Those of `-I`, but for the working directory.
@@ -36,10 +38,10 @@ impl StandardHeaders {
         self.passed_over.iter().any(|(known, _)| known == file)
     }
 
-    /// Compiles the job, with no intruder.
-    pub fn compile(&mut self, job: &mut Job) -> Result<Attempt> {
+    /// Runs the job until it has read no intruder.
+    pub fn compile(&mut self, job: &mut Job, run: Run) -> Result<Attempt> {
         loop {
-            let attempt = job.compile(&job.text())?;
+            let attempt = run(job)?;
             let intruders = self.intruders(&attempt);
             if intruders.is_empty() {
                 return Ok(attempt);

@@ -60,6 +60,7 @@ fn a_vector_literal_of_one_value_has_it_in_every_component() {
 
 #[test]
 fn built_ins_and_macros_are_the_same() {
+    same_in_both("", "int2 v = (int2)(7, i); out[i] = as_uint(v.y);", |i| i);
     same_in_both("", "out[i] = as_int(as_uchar4(i).yxzw);", |i| i << 8);
     same_in_both("", "out[i] = abs(i) - 200 > 0;", |_| 1);
     same_in_both("", "out[i] = sizeof(true) + ((int4)(true)).x + 10 * ((float4)(i) > 9).y;", |i| {
@@ -69,6 +70,13 @@ fn built_ins_and_macros_are_the_same() {
         "#if defined __OPENCL_VERSION__ && defined cl_khr_int64_base_atomics && __ENDIAN_LITTLE__
         #define FOUND CL_VERSION_1_2\n#else\n#define FOUND 0\n#endif";
     same_in_both(declarations, "out[i] = FOUND;", |_| 120);
+}
+
+#[test]
+fn contraction_can_be_turned_off() {
+    // Fused, the result would be the square's last digit, which rounding loses.
+    let body = "float x = 4097 + 2 * i, square = x * x; out[i] = x * x - square;";
+    same_in_both("#pragma OPENCL FP_CONTRACT OFF", body, |_| 0);
 }
 
 #[test]

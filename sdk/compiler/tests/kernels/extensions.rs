@@ -120,6 +120,14 @@ fn integers_of_128_bits_convert_to_and_from_floats() {
 }
 
 #[test]
+fn a_constant_vector_and_a_swizzle_of_a_result_can_be_joined() {
+    let body = "int4 v = (int4)(i, 1, 2, 3), w = (int4)((int2)(5), (v + 1).yx), x = JOIN(v * 2);
+        out[i] = w.x + w.z + w.w + 1000 * (x.z + x.w);";
+    let join = "#define JOIN(v) (int4)((int2)(5), (v).x, (v).zw.y)";
+    assert_eq!(results(join, body), each(|i| 8 + i + 1000 * (2 * i + 6)));
+}
+
+#[test]
 fn questions_to_the_compiler_are_answered() {
     let body = "char bytes[12]; ulong start = __builtin_readcyclecounter(); int n = 4;
         out[i] = __builtin_constant_p(i) + 2 * __builtin_constant_p(n) + 4 * (__builtin_readcyclecounter() >= start)

@@ -1,12 +1,13 @@
 //! COPRTHR's second dialect: C with OpenCL's vector types and built-ins, where `__kernel` and
 //! `__global` are optional and the system's headers and functions can be used.
 
-mod literals;
 mod shifts;
 
 pub use shifts::WARNINGS;
 
 use super::habits::Habits;
+use super::literals;
+use super::preprocessed::{Insertion, insert};
 use crate::clang::{Attempt, Device, Job};
 use crate::llvm::{self, Val};
 use crate::{Result, signature};
@@ -173,13 +174,13 @@ pub fn prelude(base: &str, habits: Habits) -> String {
 pub fn with_opencl_meaning(job: &Job, mut attempt: Attempt) -> Result<Attempt> {
     let has_long_shifts = attempt.log.lines().any(shifts::is_warning);
     if let Some(mut text) = job.run(&["-E"], &job.text())?.output {
-        let splats = literals::splats(&text);
-        let has_splats = !splats.is_empty();
-        insert(&mut text, splats);
+        let insertions = [literals::splats(&text), contraction_pragmas(&text)].concat();
+        let is_edited = !insertions.is_empty();
+        insert(&mut text, insertions);
         if has_long_shifts {
             shifts::mask_constant_counts(job, &mut text)?;
         }
-        if has_splats || has_long_shifts {
+        if is_edited || has_long_shifts {
             let Attempt { output, log, .. } = job.compile(&text)?;
             let is_outdated = has_long_shifts || output.is_some() != attempt.output.is_some();
             let log = if is_outdated { log } else { attempt.log };
@@ -190,13 +191,16 @@ pub fn with_opencl_meaning(job: &Job, mut attempt: Attempt) -> Result<Attempt> {
     Ok(Attempt { output, ..attempt })
 }
 
-/// Each addition comes with its offset in the text as it is now.
-fn insert(text: &mut Vec<u8>, mut additions: Vec<(usize, String)>) {
-    additions.sort_by_key(|(at, _)| *at);
-    let (old, mut done) = (std::mem::take(text), 0);
-    for (at, addition) in additions {
-        text.extend(old[done..at].iter().chain(addition.as_bytes()));
-        done = at;
+/// Puts C's spelling of the pragma in place of OpenCL C's, which C ignores.
+fn contraction_pragmas(text: &[u8]) -> Vec<Insertion> {
+    let (mut insertions, mut at) = (vec![], 0);
+    for line in text.split_inclusive(|&byte| byte == b'\n') {
+        if let Some(state) = line.strip_prefix(b"#pragma OPENCL FP_CONTRACT") {
+            let state = String::from_utf8_lossy(state);
+            let pragma = format!("_Pragma(\"STDC FP_CONTRACT {}\") //", state.trim());
+            insertions.push((at, pragma));
+        }
+        at += line.len();
     }
-    text.extend(&old[done..]);
+    insertions
 }

@@ -3,6 +3,7 @@
 
 use crate::Result;
 use crate::clang::Job;
+use crate::frontend::preprocessed::insert;
 use crate::llvm::{self, Builder, Opcode};
 
 /// By these clang tells of the constant counts that it has already folded in its own way.
@@ -37,7 +38,7 @@ pub fn mask_constant_counts(job: &Job, text: &mut Vec<u8>) -> Result<()> {
             let offsets = count_range(warning).into_iter().flatten().map(offset);
             insertions.extend(offsets.zip(["((".into(), closing.clone()]));
         }
-        super::insert(text, insertions);
+        insert(text, insertions);
     }
     Ok(())
 }
