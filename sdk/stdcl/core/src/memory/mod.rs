@@ -169,6 +169,8 @@ impl Block {
             .attachment
             .take()
             .ok_or_else(|| Error::invalid("the memory is already detached"))?;
+        // Innermost first: NVIDIA's driver can crash on releasing a sub-buffer that holds a later one.
+        while attachment.parts.pop_last().is_some() {}
         if state.flags & CL_MEM_USE_HOST_PTR != 0 {
             attachment.context.finish()?;
         }
