@@ -27,16 +27,20 @@ pub(crate) enum Culprit {
 
 const STAGES: [Stage; 4] = [Stage::Queued, Stage::Submitted, Stage::Running, Stage::Finished];
 
+enum Owner {
+    Queue(Arc<Queue>),
+    /// An event without a queue has a mailbox of its own, once it needs one.
+    Nobody(Box<OnceLock<Arc<Mailbox>>>),
+}
+
 pub struct Event {
-    queue: Option<Arc<Queue>>,
+    owner: Owner,
     generation: u32,
     stage: AtomicU8,
     failure: OnceLock<Box<(Error, Culprit)>>,
     /// Whether a callback was ever added. Most events never take the lock.
     is_watched: AtomicBool,
     callbacks: Mutex<Vec<(Stage, Callback)>>,
-    /// For an event without a queue.
-    mailbox: OnceLock<Arc<Mailbox>>,
     /// Finished, and its callbacks have returned or are in a mailbox.
     is_settled: AtomicBool,
     is_resolved_by_hand: AtomicBool,
@@ -64,7 +68,7 @@ impl Event {
     }
 
     pub fn resolve(&self, result: Result<()>) -> Result<()> {
-        let is_first = self.queue.is_none() && !self.is_resolved_by_hand.swap(true, Relaxed);
+        let is_first = self.queue().is_none() && !self.is_resolved_by_hand.swap(true, Relaxed);
         require!(
             is_first,
             InvalidOperation,
@@ -112,9 +116,9 @@ impl Event {
 
     /// Has a worker call the program once the event is at `stage`, with its outcome by then.
     pub fn report(&self, stage: Stage, callback: impl FnOnce(Option<Result<()>>) + Send + 'static) {
-        let mailbox = match &self.queue {
-            Some(queue) => queue.mailbox(),
-            None => self.mailbox.get_or_init(Mailbox::new),
+        let mailbox = match &self.owner {
+            Owner::Queue(queue) => queue.mailbox(),
+            Owner::Nobody(mailbox) => mailbox.get_or_init(Mailbox::new),
         };
         let (is_due, recipient) = (self.stage() >= stage, mailbox.clone());
         self.when(stage, move |event| {
@@ -170,7 +174,10 @@ impl Event {
 
     #[inline]
     fn await_callbacks(&self) {
-        let mailbox = self.queue.as_ref().map_or(self.mailbox.get(), |queue| queue.used_mailbox());
+        let mailbox = match &self.owner {
+            Owner::Queue(queue) => queue.used_mailbox(),
+            Owner::Nobody(mailbox) => mailbox.get(),
+        };
         if let Some(mailbox) = mailbox {
             self.await_settling();
             mailbox.await_delivery();
@@ -178,7 +185,10 @@ impl Event {
     }
 
     pub(crate) fn queue(&self) -> Option<&Arc<Queue>> {
-        self.queue.as_ref()
+        match &self.owner {
+            Owner::Queue(queue) => Some(queue),
+            Owner::Nobody(_) => None,
+        }
     }
 
     pub(crate) fn is_settled(&self) -> bool {
@@ -206,7 +216,7 @@ impl Event {
     pub(crate) fn finish(&self, result: Result<()>) {
         match result {
             Ok(()) => self.end(),
-            Err(error) if self.queue.is_some() => self.fail(error, Culprit::Device),
+            Err(error) if self.queue().is_some() => self.fail(error, Culprit::Device),
             Err(error) => self.fail(error, Culprit::Program),
         }
     }
@@ -217,7 +227,7 @@ impl Event {
     }
 
     fn end(&self) {
-        if let Some(queue) = &self.queue {
+        if let Some(queue) = self.queue() {
             queue.count_finished();
         }
         self.advance(Stage::Finished);
@@ -226,13 +236,12 @@ impl Event {
 
     fn new(queue: Option<Arc<Queue>>, stage: Stage) -> Arc<Self> {
         Arc::new(Self {
-            queue,
+            owner: queue.map_or_else(|| Owner::Nobody(Box::default()), Owner::Queue),
             generation: fork::generation(),
             stage: AtomicU8::new(stage as u8),
             failure: OnceLock::new(),
             is_watched: AtomicBool::new(false),
             callbacks: Mutex::default(),
-            mailbox: OnceLock::new(),
             is_settled: AtomicBool::new(false),
             is_resolved_by_hand: AtomicBool::new(false),
             times: Default::default(),
@@ -255,7 +264,7 @@ impl Event {
     }
 
     pub(crate) fn is_timed(&self) -> bool {
-        self.queue.as_ref().is_some_and(|queue| queue.is_profiling())
+        self.queue().is_some_and(|queue| queue.is_profiling())
     }
 
     fn record_time(&self, stage: Stage) {
@@ -266,7 +275,17 @@ impl Event {
 
     fn was_left_in_parent(&self) -> bool {
         self.generation != fork::generation()
-            && self.queue.is_some()
+            && self.queue().is_some()
             && self.stage.load(SeqCst) != Stage::Finished as u8
+    }
+}
+
+#[cfg(all(test, target_os = "linux"))]
+mod tests {
+    /// One thread allocates events while another frees them, and glibc frees larger blocks under a lock.
+    #[test]
+    fn an_event_fits_a_fast_bin() {
+        let counts = 2 * size_of::<usize>();
+        assert!(size_of::<super::Event>() + counts <= 120);
     }
 }

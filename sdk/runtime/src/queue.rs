@@ -26,8 +26,8 @@ pub enum Order {
 }
 
 pub enum Work {
-    /// Boxed, since a command is moved many times on its way.
-    Device(Box<Operation>),
+    /// Not boxed: the worker would contend for the allocator's lock to free it.
+    Device(Operation),
     Host(Box<dyn FnOnce() + Send>),
     Nothing,
     /// Waits for all earlier commands if it is given no events to wait for.
@@ -80,7 +80,7 @@ struct Command {
 
 impl From<Operation> for Work {
     fn from(operation: Operation) -> Self {
-        Self::Device(Box::new(operation))
+        Self::Device(operation)
     }
 }
 

@@ -5,12 +5,12 @@ use std::sync::Arc;
 
 /// Dropping it unfinished fails its event, so no waiter hangs.
 pub struct Task {
-    operation: Option<Box<Operation>>,
+    operation: Option<Operation>,
     event: Arc<Event>,
 }
 
 impl Task {
-    pub(crate) fn new(operation: Box<Operation>, event: Arc<Event>) -> Self {
+    pub(crate) fn new(operation: Operation, event: Arc<Event>) -> Self {
         Self { operation: Some(operation), event }
     }
 
