@@ -124,14 +124,8 @@ fn compile_and_run_on_a_linux_server(tier: &Tier, wine: &Wine, tree: &Path) {
     mingw(tree, &[examples_in(tree).join("matvec.c")], &program);
     // Wine's processes may be elevated, and then no variable leads to an ocl.conf.
     let (settings, folder) = (["ocl.conf", "client.pem"], tree.join("etc"));
-    std::fs::create_dir_all(&folder).unwrap();
-    Command::new("cp")
-        .current_dir(&server.folder)
-        .arg("--backup=simple")
-        .args(settings)
-        .arg(&folder)
-        .text();
+    std::fs::create_dir(&folder).unwrap();
+    Command::new("cp").current_dir(&server.folder).args(settings).arg(&folder).text();
     assert_says(&wine.command(&program).current_dir(examples_in(tree)).text(), &["1024 of 1024"]);
-    let restore = "rm ocl.conf client.pem; ! test -e ocl.conf~ || mv ocl.conf~ ocl.conf";
-    Command::new("sh").current_dir(folder).args(["-ec", restore]).text();
+    std::fs::remove_dir_all(folder).unwrap();
 }
