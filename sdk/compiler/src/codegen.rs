@@ -17,11 +17,13 @@ const REJOIN_VECTORS: &str =
 
 /// The scheduler compares the memory accesses of a block in pairs, and a wide step has hundreds.
 const BOUND_SCHEDULING: &str = "-dag-maps-huge-region=64";
+/// LLVM 19 clears an undefined `ymm` operand to break a dependency, even if its low half is in use.
+const KEEP_UNDEFINED_REGISTERS: &str = "-undef-reg-clearance=0";
 
 /// An ELF object for every system; it only carries the code to the prelinker.
 pub fn object_file(module: &Module, target: Target, has_scalar_kernel: bool) -> Result<Vec<u8>> {
     let machine = target_machine(target)?;
-    llvm::set_options(BOUND_SCHEDULING);
+    llvm::set_options(&[BOUND_SCHEDULING, KEEP_UNDEFINED_REGISTERS].join(" "));
     module.set_triple(&machine.get_triple());
     module.set_data_layout(&machine.get_target_data().get_data_layout());
     if cfg!(debug_assertions) {

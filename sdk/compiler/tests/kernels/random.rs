@@ -77,7 +77,12 @@ fn one_seed() {
 }
 
 fn check(seed: u64) -> Result<(), String> {
+    check_with(seed, &[])
+}
+
+fn check_with(seed: u64, variables: &[(&str, &str)]) -> Result<(), String> {
     let mut child = Command::new(std::env::current_exe().unwrap());
+    child.envs(variables.iter().copied());
     child.args(["--exact", "random::one_seed", "--ignored", "--nocapture"]);
     let output = child.env(SEED_VARIABLE, seed.to_string()).output().unwrap();
     let said = String::from_utf8_lossy(&output.stderr);
@@ -94,4 +99,10 @@ fn kernels_without_barriers() {
 #[test]
 fn kernels_with_barriers() {
     check_each(seeds(USUAL_SEEDS, 400).filter(|seed| seed % 2 == 1), check);
+}
+
+/// With AVX2 at width 32, this kernel's records are shuffled together with undefined lanes.
+#[test]
+fn an_undefined_operand_leaves_live_registers_alone() {
+    check_with(4435, &[("COPRTHR_TEST_ALL", "1")]).unwrap();
 }
