@@ -4,7 +4,7 @@
 use coprthr_abi::binary::ProgramBinary;
 use coprthr_abi::call::{GroupRow, Launch, ScratchLayout};
 use coprthr_abi::target::Target;
-use coprthr_loader::LoadedImage;
+use coprthr_runtime_image::LoadedImage;
 use std::error::Error;
 
 const GROUP: usize = 19;

@@ -1,7 +1,7 @@
 //! Runs Cargo with a plan's target, crates and settings.
 
 use super::{Build, Purpose, llvm_stub, toolchain};
-use crate::component::{self, Item};
+use crate::component::{self, Library, Program};
 use crate::layout::{Layout, system_config};
 use crate::plan::Plan;
 use crate::process;
@@ -35,13 +35,9 @@ impl Artifacts {
         Ok(self.programs.get(name).with_context(|| format!("Cargo built no program `{name}`"))?)
     }
 
-    /// The rlib of the crate in this folder of the workspace.
-    pub fn rlib(&self, folder: &str) -> Result<&Path> {
-        let manifest = workspace::root().join(folder).join("Cargo.toml");
-        Ok(self
-            .rlibs
-            .get(&manifest)
-            .with_context(|| format!("Cargo built no rlib from {folder}"))?)
+    pub fn rlib(&self, library: &Library) -> Result<&Path> {
+        let rlib = self.rlibs.get(&library.folder().join("Cargo.toml"));
+        Ok(rlib.with_context(|| format!("Cargo built no rlib for lib{}", library.name))?)
     }
 }
 
@@ -54,43 +50,21 @@ struct Message {
     executable: Option<PathBuf>,
 }
 
-/// The libraries, as rlibs.
-pub fn libraries(build: &Build, flavour: Flavour, flags: &[&str]) -> Result<Artifacts> {
-    let mut selection = vec!["--no-default-features".to_owned()];
-    for item in component::items(build.plan) {
-        match item {
-            Item::Library(library) | Item::Module(library) => {
-                selection.push(format!("--package={}", library.krate))
-            }
-            Item::Feature(feature) => selection.push(format!("--features={}", feature.name)),
-            _ => {}
-        }
-    }
-    compile(build, flavour, flags, &selection)
-}
-
-/// The programs of these crates. They are built apart from the libraries, since the features that
-/// they turn on in shared crates, such as a loader of their own, must not reach those.
-pub fn programs(build: &Build, crates: &[&str], flags: &[&str]) -> Result<Artifacts> {
-    let mut selection = Vec::new();
-    for krate in crates {
-        selection.push(format!("--package={krate}"));
-        if build.purpose == Purpose::Package {
-            selection.push(format!("--config=profile.release.package.{krate}.strip=true"));
-        }
-    }
-    compile(build, Flavour::Release, flags, &selection)
-}
-
-fn compile(
-    build: &Build,
-    flavour: Flavour,
-    flags: &[&str],
-    selection: &[String],
-) -> Result<Artifacts> {
+/// The plan's programs, and its libraries as rlibs.
+pub fn compile(build: &Build, flavour: Flavour, flags: &[&str]) -> Result<Artifacts> {
     let plan = build.plan;
     let mut cargo = command(plan, "build")?;
-    cargo.args(flags).args(selection).arg("--message-format=json-render-diagnostics");
+    cargo.args(flags).arg("--message-format=json-render-diagnostics");
+    let crates = match flavour {
+        Flavour::Release => crates(plan),
+        Flavour::Debug => component::libraries(plan).map(Library::krate).collect(),
+    };
+    cargo.args(crates.iter().map(|krate| format!("--package={krate}")));
+    if build.purpose == Purpose::Package {
+        for Program { krate, .. } in component::programs(plan) {
+            cargo.arg(format!("--config=profile.release.package.{krate}.strip=true"));
+        }
+    }
     let profile = match flavour {
         Flavour::Release => {
             // xtask makes the final link of the libraries, so Cargo must keep their machine code.
@@ -114,9 +88,6 @@ fn compile(
         dependency_dirs: [plan.target.rust_triple(), String::new()]
             .map(|triple| target_dir(plan).join(triple).join(profile).join("deps")),
     };
-    if !selection.iter().any(|word| word.starts_with("--package")) {
-        return Ok(artifacts);
-    }
     let output = cargo.stderr(Stdio::inherit()).output().context("cannot start cargo")?;
     ensure!(output.status.success(), "the build failed; Cargo's messages are above");
     for line in String::from_utf8_lossy(&output.stdout).lines() {
@@ -168,16 +139,12 @@ fn target_dir(plan: &Plan) -> PathBuf {
 }
 
 /// The crates that the plan names.
-pub fn crates(plan: &Plan) -> Vec<&'static str> {
-    let krate = |item: &Item| match item {
-        Item::Library(library) | Item::Module(library) => Some(library.krate),
-        Item::Programs { krate, .. } => Some(*krate),
-        _ => None,
-    };
-    component::items(plan).filter_map(krate).collect()
+pub fn crates(plan: &Plan) -> Vec<String> {
+    let libraries = component::libraries(plan).chain(component::modules(plan)).map(Library::krate);
+    libraries.chain(component::programs(plan).map(|program| program.krate.into())).collect()
 }
 
-/// The values behind `coprthr_base::config`.
+/// The values behind `coprthr_support::config`.
 pub fn settings(plan: &Plan, purpose: Purpose, flavour: Flavour) -> Vec<(&'static str, String)> {
     let options = &plan.options;
     let switch = |name| u32::from(options.is_on(name)).to_string();
@@ -193,6 +160,7 @@ pub fn settings(plan: &Plan, purpose: Purpose, flavour: Flavour) -> Vec<(&'stati
         ("WFV", switch("enable-wfv")),
         ("WFV_SPLIT", switch("enable-wfv-split")),
         ("PROFILING", switch("enable-profiling")),
+        ("HOOKS", switch("enable-libocl-hook")),
         ("THREADS", options.number("with-threads").to_string()),
         ("MESSAGE_LEVELS", levels.to_string()),
         ("DEFAULT_MESSAGE_LEVEL", shown.to_string()),

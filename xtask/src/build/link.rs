@@ -7,7 +7,7 @@ use super::{Build, Purpose, toolchain};
 use crate::component::{self, Library};
 use crate::process::Run;
 use crate::target::System;
-use crate::{files, ui, workspace};
+use crate::{files, ui};
 use anyhow::{Context, Result};
 use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsString;
@@ -81,9 +81,9 @@ impl<'a> Job<'a> {
     fn inputs(&self) -> Result<String> {
         let mut paths = vec![std::env::current_exe()?];
         for library in &self.libraries {
-            paths.push(self.artifacts.rlib(library.folder)?.into());
+            paths.push(self.artifacts.rlib(library)?.into());
             for pattern in ["exports.map", "shims/*", "include/**/*"] {
-                paths.extend(files::matching(&source(library), pattern));
+                paths.extend(files::matching(&library.folder(), pattern));
             }
         }
         let mut text = serde_json::to_string(self.build.plan)?;
@@ -108,7 +108,7 @@ impl<'a> Job<'a> {
         let exports = || {
             let inputs: Result<Vec<_>> =
                 shims.iter().chain([&archive]).map(|file| files::read(file)).collect();
-            exports::matching(&files::read_text(&source(library).join("exports.map"))?, &inputs?)
+            exports::matching(&files::read_text(&library.folder().join("exports.map"))?, &inputs?)
         };
         if plan.target.is_windows() {
             cc.args(self.windows_flags(library, name, &exports()?)?)
@@ -134,10 +134,8 @@ impl<'a> Job<'a> {
     }
 
     fn elf_flags(&self, library: &Library, name: &str) -> Result<Vec<OsString>> {
-        let mut script = files::read_text(&source(library).join("exports.map"))?;
-        for export in
-            component::features_left_out(self.build.plan).flat_map(|feature| feature.exports)
-        {
+        let mut script = files::read_text(&library.folder().join("exports.map"))?;
+        for export in component::left_out(self.build.plan).flat_map(|part| part.exports) {
             script = script.replace(&format!(" {export};"), "");
         }
         files::write(&self.scratch.join("exports.map"), script)?;
@@ -249,7 +247,7 @@ impl<'a> Job<'a> {
         let mut root = String::new();
         for library in &self.libraries {
             let mut argument = OsString::from(format!("{}=", library.name));
-            argument.push(self.artifacts.rlib(library.folder)?);
+            argument.push(self.artifacts.rlib(library)?);
             rustc.arg("--extern").arg(argument);
             root += &format!("extern crate {};\n", library.name);
         }
@@ -271,11 +269,11 @@ impl<'a> Job<'a> {
         let options = &self.build.plan.options;
         let mut objects = Vec::new();
         for library in &self.libraries {
-            for shim in files::matching(&source(library), "shims/*.c") {
+            for shim in files::matching(&library.folder(), "shims/*.c") {
                 let stem = shim.file_stem().unwrap_or_default().display();
                 let object = self.scratch.join(format!("{}-{stem}.o", library.name));
                 let mut cc = self.cc()?;
-                cc.current_dir(source(library)).args([
+                cc.current_dir(library.folder()).args([
                     "-c",
                     "-O2",
                     "-g0",
@@ -286,7 +284,7 @@ impl<'a> Job<'a> {
                 cc.arg(self.build.include_dir())
                     .args(options.words("CPPFLAGS"))
                     .args(options.words("CFLAGS"));
-                cc.arg(shim.strip_prefix(source(library))?).arg("-o").arg(&object).read()?;
+                cc.arg(shim.strip_prefix(library.folder())?).arg("-o").arg(&object).read()?;
                 objects.push(object);
             }
         }
@@ -296,10 +294,6 @@ impl<'a> Job<'a> {
     fn cc(&self) -> Result<Command> {
         Ok(Command::new(toolchain::c_compiler(self.build.plan)?))
     }
-}
-
-fn source(library: &Library) -> PathBuf {
-    workspace::root().join(library.folder)
 }
 
 /// Unlike `-Wl,`, this leaves commas in paths alone.

@@ -6,7 +6,7 @@ mod link;
 pub mod llvm_stub;
 pub mod toolchain;
 
-use crate::component::{self, BUILT_ALONE, Item};
+use crate::component::{self, Item};
 use crate::plan::Plan;
 use crate::problem::Problem;
 use crate::{files, workspace};
@@ -40,14 +40,16 @@ impl<'a> Build<'a> {
     pub fn run(&self, cargo_flags: &[&str]) -> Result<()> {
         files::remove(&self.record())?;
         self.copy_opencl_headers()?;
-        self.programs(cargo_flags)?;
-        let artifacts = cargo::libraries(self, Flavour::Release, cargo_flags)?;
+        let artifacts = cargo::compile(self, Flavour::Release, cargo_flags)?;
+        for program in component::programs(self.plan) {
+            self.copy_program(artifacts.program(program.name)?, program.name)?;
+        }
         link::shared_libraries(self, &artifacts)?;
         if self.plan.is_on("enable-static") {
             link::static_libraries(self, &artifacts)?;
         }
         if self.plan.is_on("enable-debug-libs") {
-            link::shared_libraries(self, &cargo::libraries(self, Flavour::Debug, cargo_flags)?)?;
+            link::shared_libraries(self, &cargo::compile(self, Flavour::Debug, cargo_flags)?)?;
         }
         for (index, item) in component::items(self.plan).enumerate() {
             if let Item::Generated { make, .. } = item {
@@ -103,19 +105,6 @@ impl<'a> Build<'a> {
         files::fresh_dir(&to)?;
         for header in files::matching(&from, "*.h") {
             files::write(&to.join(header.strip_prefix(&from)?), files::read(&header)?)?;
-        }
-        Ok(())
-    }
-
-    fn programs(&self, cargo_flags: &[&str]) -> Result<()> {
-        let (alone, together): (Vec<_>, Vec<_>) =
-            component::programs(self.plan).partition(|(krate, _)| BUILT_ALONE.contains(krate));
-        for group in [&together[..]].into_iter().chain(alone.chunks(1)) {
-            let crates: Vec<&str> = group.iter().map(|&(krate, _)| krate).collect();
-            let artifacts = cargo::programs(self, &crates, cargo_flags)?;
-            for name in group.iter().flat_map(|&(_, names)| names) {
-                self.copy_program(artifacts.program(name)?, name)?;
-            }
         }
         Ok(())
     }

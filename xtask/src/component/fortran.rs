@@ -9,7 +9,7 @@ use std::path::Path;
 /// Writes `stdcl.mod`. The module is all interfaces, so its object file is not needed.
 pub fn module(plan: &Plan, folder: &Path) -> Result<()> {
     let compiler = plan.tools.fortran.as_ref().context("the plan names no Fortran compiler")?;
-    let source = workspace::root().join("sdk/stdcl/fortran/stdcl.f90");
+    let source = workspace::root().join("sdk/libs/libstdcl/fortran/stdcl.f90");
     process::command(compiler)
         .arg("-c")
         .arg(source)

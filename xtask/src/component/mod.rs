@@ -4,13 +4,13 @@
 mod fortran;
 mod table;
 
-pub use table::{BUILT_ALONE, COMPONENTS};
+pub use table::COMPONENTS;
 
 use crate::layout::Dir;
 use crate::plan::Plan;
 use crate::target::System;
 use anyhow::Result;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 pub struct Component {
     pub name: &'static str,
@@ -40,13 +40,8 @@ pub enum Item {
     Module(Library),
     /// On other systems the whole component is left out.
     OnlyOn(&'static [System]),
-    /// Binaries of a crate.
-    Programs {
-        krate: &'static str,
-        names: &'static [&'static str],
-        package: Package,
-    },
-    Feature(Feature),
+    Program(Program),
+    Optional(Optional),
     /// The files below `from` that match `pattern`, keeping their relative paths.
     Files {
         from: &'static str,
@@ -81,13 +76,11 @@ pub enum Item {
     Service(&'static str),
 }
 
-/// A C library: a crate whose folder holds `exports.map`, and perhaps `shims/*.c`. Its `include/`
-/// and `man/` are installed with it.
+/// A C library: a crate in `sdk/libs` whose folder holds `exports.map`, and perhaps `shims/*.c`.
+/// Its `include/` and `man/` are installed with it.
 pub struct Library {
     /// Without `lib`.
     pub name: &'static str,
-    pub krate: &'static str,
-    pub folder: &'static str,
     /// Other names for the same library.
     pub aliases: &'static [&'static str],
     /// It leaves OpenCL's functions undefined, so it comes after libocl in the table.
@@ -97,10 +90,26 @@ pub struct Library {
     pub archive: &'static str,
 }
 
-/// A part of a library that a cargo feature switches. Libraries get no default features.
-pub struct Feature {
-    /// As `crate/feature`.
+impl Library {
+    pub fn krate(&self) -> String {
+        format!("coprthr-lib{}", self.name)
+    }
+
+    pub fn folder(&self) -> PathBuf {
+        crate::workspace::root().join(format!("sdk/libs/lib{}", self.name))
+    }
+}
+
+/// The `man/` and `completions/` in its folder are installed with it.
+pub struct Program {
     pub name: &'static str,
+    pub krate: &'static str,
+    pub folder: &'static str,
+    pub package: Package,
+}
+
+/// A part of a library's interface that can be switched off.
+pub struct Optional {
     /// The names in `exports.map` that are gone without it.
     pub exports: &'static [&'static str],
     /// An installed header, and the macro that is defined at its top without it.
@@ -134,10 +143,9 @@ pub fn libraries(plan: &Plan) -> impl Iterator<Item = &'static Library> {
     })
 }
 
-/// Each crate with the names of its programs.
-pub fn programs(plan: &Plan) -> impl Iterator<Item = (&'static str, &'static [&'static str])> {
-    items(plan).filter_map(|item| match *item {
-        Item::Programs { krate, names, .. } => Some((krate, names)),
+pub fn programs(plan: &Plan) -> impl Iterator<Item = &'static Program> {
+    items(plan).filter_map(|item| match item {
+        Item::Program(program) => Some(program),
         _ => None,
     })
 }
@@ -149,10 +157,10 @@ pub fn modules(plan: &Plan) -> impl Iterator<Item = &'static Library> {
     })
 }
 
-pub fn features_left_out(plan: &Plan) -> impl Iterator<Item = &'static Feature> {
+pub fn left_out(plan: &Plan) -> impl Iterator<Item = &'static Optional> {
     let items = COMPONENTS.iter().filter(|row| !row.is_on(plan)).flat_map(|row| row.items);
     items.filter_map(|item| match item {
-        Item::Feature(feature) => Some(feature),
+        Item::Optional(part) => Some(part),
         _ => None,
     })
 }

@@ -5,7 +5,7 @@ pub mod template;
 
 use crate::build::Build;
 use crate::build::cargo::is_system_lib_dir;
-use crate::component::{self, Item, Library, Package, Place};
+use crate::component::{self, Item, Library, Package, Place, Program};
 use crate::layout::{Dir, Layout};
 use crate::target::System;
 use crate::{files, workspace};
@@ -76,9 +76,7 @@ pub fn tree(build: &Build, layout: &Layout) -> Result<Vec<Entry>> {
         )?;
     }
     let mut entries = stage.entries;
-    for &(header, name) in
-        component::features_left_out(build.plan).flat_map(|feature| &feature.header)
-    {
+    for &(header, name) in component::left_out(build.plan).flat_map(|part| &part.header) {
         for entry in entries.iter_mut().filter(|entry| entry.path == layout.include.join(header)) {
             let definition = format!("#ifndef {name}\n#define {name}\n#endif\n");
             entry.content = Content::File([definition.as_bytes(), entry.bytes()].concat());
@@ -101,22 +99,14 @@ impl Stage<'_> {
     fn item(&mut self, index: usize, item: &Item) -> Result<()> {
         match *item {
             Item::Library(ref library) => self.library(library),
-            Item::Programs { names, package, .. } => names.iter().try_for_each(|name| {
-                let file = self.build.plan.target.executable(name);
-                self.copy(
-                    &self.build.program(name),
-                    self.layout.bin.join(file),
-                    package,
-                    Role::Program,
-                )
-            }),
+            Item::Program(ref program) => self.program(program),
             Item::Module(Library { name, .. }) => self.copy(
                 &self.build.lib_dir().join(self.build.plan.target.soname(name)),
                 self.layout.lib.join(format!("coprthr/lib{name}.so")),
                 Package::Tools,
                 Role::SharedLibrary,
             ),
-            Item::Feature(_) | Item::OnlyOn(_) => Ok(()),
+            Item::Optional(_) | Item::OnlyOn(_) => Ok(()),
             Item::Files { from, pattern, to, package } => {
                 self.files(&workspace::root().join(from), pattern, to, package)
             }
@@ -140,6 +130,14 @@ impl Stage<'_> {
                 Ok(())
             }
         }
+    }
+
+    fn program(&mut self, &Program { name, folder, package, .. }: &Program) -> Result<()> {
+        let to = self.layout.bin.join(self.build.plan.target.executable(name));
+        self.copy(&self.build.program(name), to, package, Role::Program)?;
+        let folder = workspace::root().join(folder);
+        self.files(&folder.join("man"), "*", (Dir::Man, ""), package)?;
+        self.files(&folder.join("completions"), "**/*", (Dir::Data, ""), package)
     }
 
     fn library(&mut self, library: &Library) -> Result<()> {
@@ -172,7 +170,7 @@ impl Stage<'_> {
                 self.link(&format!("lib{alias}.a"), archive.clone(), Package::Development);
             }
         }
-        let folder = workspace::root().join(library.folder);
+        let folder = library.folder();
         self.files(&folder.join("include"), "**/*", (Dir::Include, ""), Package::Development)?;
         self.files(&folder.join("man"), "**/*", (Dir::Man, ""), Package::Development)
     }

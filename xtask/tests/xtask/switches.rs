@@ -27,19 +27,19 @@ use Effect::*;
 /// Each switch, turned from its default.
 #[rustfmt::skip]
 const EFFECTS: &[(&str, Effect)] = &[
-    ("--disable-libcoprthr", Changes(&["-crate coprthr-capi", "-file lib/libcoprthr.so.*", "-file lib/libcoprthr_opencl.so",
+    ("--disable-libcoprthr", Changes(&["-crate coprthr-libcoprthr", "-file lib/libcoprthr.so.*", "-file lib/libcoprthr_opencl.so",
         "-file /etc/OpenCL/vendors/coprthr.icd", "-file include/coprthr.h", "-file lib/pkgconfig/coprthr.pc"])),
-    ("--disable-libcoprthrcc", Changes(&["-crate coprthr-compiler", "-file bin/clcc1", "-file bin/clcc"])),
-    ("--disable-libocl", Changes(&["-crate coprthr-ocl", "-file lib/libocl.so.*", "-file /etc/ocl.conf", "-file bin/clrpcd",
+    ("--disable-libcoprthrcc", Changes(&["-crate coprthr-clcc1", "-file bin/clcc1", "-file bin/clcc"])),
+    ("--disable-libocl", Changes(&["-crate coprthr-libocl", "-file lib/libocl.so.*", "-file /etc/ocl.conf", "-file bin/clrpcd",
         "-line lib/pkgconfig/stdcl.pc: Libs: * -locl", "+line lib/pkgconfig/stdcl.pc: Libs: * -lOpenCL"])),
     ("--disable-clcc", Changes(&["-file bin/clcc", "-file bin/clld", "-file bin/clnm",
         "-file share/man/man1/clcc.1", "-file share/zsh/site-functions/_clcc"])),
-    ("--disable-clgl", Changes(&["-feature stdcl-capi/clgl", "+line include/stdcl.h: #define DISABLE_CLGL"])),
+    ("--disable-clgl", Changes(&["+hidden clglmalloc", "+line include/stdcl.h: #define DISABLE_CLGL"])),
     ("--disable-clete", Changes(&["-file include/CLETE/clvector_CLETE.h", "-file include/CLETE/operators.h"])),
     ("--enable-fortran", Changes(&["+file include/generated", "+file include/stdcl.f90"])),
-    ("--disable-libclrpc", Changes(&["-crate coprthr-clrpc", "-file lib/libclrpc.so.*", "-file include/clrpc.h", "-file bin/clrpcd",
+    ("--disable-libclrpc", Changes(&["-crate coprthr-libclrpc", "-file lib/libclrpc.so.*", "-file include/clrpc.h", "-file bin/clrpcd",
         "-file lib/systemd/system/clrpcd.service"])),
-    ("--disable-libocl-hook", Changes(&["-feature coprthr-ocl/hooks", "-file include/ocl_hook.h", "-crate coprthr-cltrace",
+    ("--disable-libocl-hook", Changes(&["+setting HOOKS=0", "+hidden ocl_hook_add", "-file include/ocl_hook.h", "-crate coprthr-cltrace",
         "-file bin/cltrace", "-file lib/coprthr/libcltrace.so"])),
     ("--enable-epiphany", Changes(&["+setting EPIPHANY=board", "+file include/coprthr/e32_opencl_ext.h"])),
     ("--enable-emek-build", Refused("--profile parallella")),
@@ -61,7 +61,7 @@ const EFFECTS: &[(&str, Effect)] = &[
 
 /// Whatever is switched off.
 const ALWAYS: [&str; 3] =
-    ["file include/stdcl.h", "file include/clvector.h", "crate coprthr-doctor"];
+    ["file include/stdcl.h", "file include/clvector.h", "crate coprthr-cldoctor"];
 
 /// Has the prerequisites of every switch and profile, but for the targets' Rust libraries.
 fn machine() -> Mock {
@@ -85,9 +85,7 @@ fn stand_in(build: &Build) {
     let mut products = vec![build.include_dir().join("CL/cl.h")];
     for (index, item) in component::items(build.plan).enumerate() {
         match item {
-            Item::Programs { names, .. } => {
-                products.extend(names.iter().map(|name| build.program(name)))
-            }
+            Item::Program(program) => products.push(build.program(program.name)),
             Item::Generated { .. } => products.push(build.generated(index).join("generated")),
             Item::Library(library) | Item::Module(library) => {
                 let debug = format!("{}_d", library.name);
@@ -114,10 +112,8 @@ fn facts(mock: &Mock, words: &[&str]) -> BTreeSet<String> {
     let mut facts: BTreeSet<_> =
         settings.map(|(name, value)| format!("setting {name}={value}")).collect();
     facts.extend(crates(&plan).iter().map(|name| format!("crate {name}")));
-    facts.extend(component::items(&plan).filter_map(|item| match item {
-        Item::Feature(feature) => Some(format!("feature {}", feature.name)),
-        _ => None,
-    }));
+    let hidden = component::left_out(&plan).flat_map(|part| part.exports);
+    facts.extend(hidden.map(|name| format!("hidden {name}")));
     for entry in stage::tree(&build, &plan.layout).unwrap() {
         let path = entry.path.strip_prefix(&plan.layout.prefix).unwrap_or(&entry.path).display();
         facts.insert(format!("file {path}"));
@@ -177,7 +173,7 @@ fn each_switch_has_its_effect() {
 
 #[test]
 fn every_setting_is_one_that_the_crates_read() {
-    let config = include_str!("../../../sdk/base/src/config.rs");
+    let config = include_str!("../../../sdk/support/src/config.rs");
     let words = [
         "--enable-epiphany",
         "--enable-mic-cross-compile",

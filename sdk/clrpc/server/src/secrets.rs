@@ -1,8 +1,8 @@
 //! Making the credentials, and reading the server's.
 
 use anyhow::{Context, Result, ensure};
-use coprthr_base::trust::is_a_strangers;
 use coprthr_clrpc_protocol::credentials::{Credentials, SERVER_NAME};
+use coprthr_support::trust::is_a_strangers;
 use std::fs::{DirBuilder, File};
 use std::io::Write;
 use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt};

@@ -7,7 +7,7 @@
 use crate::access::Access;
 use crate::cl;
 use anyhow::{Result, ensure};
-use coprthr_base::config::VERSION;
+use coprthr_support::config::VERSION;
 use prost::Message;
 use serde::{Deserialize, Serialize};
 use std::fs::File;

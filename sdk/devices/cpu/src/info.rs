@@ -4,8 +4,8 @@ use crate::{machine, memory};
 use coprthr_abi::call::MAX_GROUP_ITEMS;
 use coprthr_abi::request::{EXTENSIONS, FEATURES};
 use coprthr_abi::target::{Arch, Simd, Target};
-use coprthr_base::{clmesg, config};
 use coprthr_runtime::{DeviceInfo, DeviceKind, ImageFormat, ImageLimits, processor_count};
+use coprthr_support::{clmesg, config};
 
 const MAX_THREADS: usize = 1024;
 
@@ -34,7 +34,7 @@ pub fn describe() -> DeviceInfo {
         max_group_items: MAX_GROUP_ITEMS,
         shares_host_memory: true,
         can_partition: threads() > 1,
-        has_compiler: coprthr_cc::compiler_path().is_file(),
+        has_compiler: coprthr_compiler_client::compiler_path().is_file(),
         images: FEATURES.contains(&"__opencl_c_images").then(image_limits),
         extensions: owned(EXTENSIONS),
         features: owned(FEATURES),

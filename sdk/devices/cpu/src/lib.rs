@@ -39,7 +39,7 @@ impl Device for CpuDevice {
     }
 
     fn tools(&self) -> Tools {
-        coprthr_cc::tools()
+        coprthr_compiler_client::tools()
     }
 
     fn inspect(&self, binary: &[u8]) -> Result<BinaryKind> {

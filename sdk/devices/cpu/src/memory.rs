@@ -2,8 +2,8 @@
 
 use crate::spare::{Mapping, Spares};
 use coprthr_abi::call::BLOCK_ALIGN;
-use coprthr_base::limits;
 use coprthr_runtime::{ErrorKind, HostAddress, Memory, MemoryRequest, Result};
+use coprthr_support::limits;
 use std::alloc::{self, Layout};
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;

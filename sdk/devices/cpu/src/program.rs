@@ -6,10 +6,10 @@ use coprthr_abi::binary::{KernelImage, ProgramBinary, Unlinked};
 use coprthr_abi::call::MAX_GROUP_ITEMS;
 use coprthr_abi::kernel::KernelInfo;
 use coprthr_abi::target::Target;
-use coprthr_loader::{Findings, LoadError, LoadedImage};
 use coprthr_runtime::{
     BinaryKind, BuildJob, Built, ErrorKind, Executable, Result, largest_group, require,
 };
+use coprthr_runtime_image::{Findings, LoadError, LoadedImage};
 
 /// The most private memory that one work-group may have.
 const MAX_PRIVATE_BYTES: u64 = if usize::BITS == 64 { 1 << 30 } else { 128 << 20 };
@@ -25,8 +25,8 @@ pub struct CpuExecutable {
 }
 
 pub fn build(job: &BuildJob, options: &str) -> Result<Built> {
-    let (action, options) = coprthr_cc::options::for_job(job, options)?;
-    Ok(coprthr_cc::build(action, &options).into())
+    let (action, options) = job.to_request(options)?;
+    Ok(coprthr_compiler_client::build(action, &options).into())
 }
 
 pub fn inspect(bytes: &[u8]) -> Result<BinaryKind> {
@@ -56,7 +56,7 @@ impl CpuExecutable {
                 .because(error.to_string())
         })?;
         let is_watched =
-            coprthr_base::check::is_on() || kernels.iter().any(|kernel| kernel.is_checked);
+            coprthr_support::check::is_on() || kernels.iter().any(|kernel| kernel.is_checked);
         let private_bytes = MAX_PRIVATE_BYTES.min(memory::scratch_budget() as u64);
         let watched = kernels.iter().filter(|_| is_watched);
         Ok(Self {

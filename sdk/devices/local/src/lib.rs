@@ -1,14 +1,12 @@
 //! The devices of this machine. OpenCL and the low-level API share them, so that a co-processor
 //! has one driver in a process.
 
-pub mod cross;
-
 use coprthr_abi::portable::Coprocessor;
-use coprthr_base::config;
 use coprthr_cpu::CpuDevice;
-use coprthr_epiphany::EpiphanyDevice;
+use coprthr_epiphany_device::EpiphanyDevice;
 use coprthr_mic::MicDevice;
 use coprthr_runtime::{Device, ErrorKind, Result};
+use coprthr_support::config;
 use std::sync::{Arc, LazyLock};
 
 /// The CPU, then each co-processor that can be used.

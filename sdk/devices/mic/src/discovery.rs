@@ -86,7 +86,7 @@ fn describe(name: &str, folder: &Path) -> DeviceInfo {
         local_memory_bytes: 256 << 10,
         max_group_items: MAX_GROUP_ITEMS,
         max_groups_at_once: MAX_THREADS_AT_ONCE,
-        has_compiler: coprthr_cc::compiler_path().is_file() && toolchain::is_present(),
+        has_compiler: coprthr_compiler_client::compiler_path().is_file() && toolchain::is_present(),
         extensions: offered(EXTENSIONS),
         features: offered(FEATURES),
         ..DeviceInfo::default()

@@ -58,12 +58,12 @@ impl Device for MicDevice {
     }
 
     fn build(&self, job: &BuildJob, options: &str) -> Result<Built> {
-        let (action, options) = coprthr_cc::options::for_job(job, options)?;
+        let (action, options) = job.to_request(options)?;
         Ok(build(action, &options))
     }
 
     fn tools(&self) -> Tools {
-        if self.info().has_compiler { coprthr_cc::tools() } else { Tools::None }
+        if self.info().has_compiler { coprthr_compiler_client::tools() } else { Tools::None }
     }
 
     fn inspect(&self, binary: &[u8]) -> Result<BinaryKind> {
@@ -88,11 +88,11 @@ impl Device for MicDevice {
 /// A variable that names a program, perhaps with arguments. A path may hold spaces unquoted.
 fn setting(name: &str) -> Result<Option<Vec<String>>> {
     let text =
-        coprthr_base::trust::variable(name).unwrap_or_default().to_string_lossy().into_owned();
+        coprthr_support::trust::variable(name).unwrap_or_default().to_string_lossy().into_owned();
     if std::path::Path::new(&text).is_file() {
         return Ok(Some(vec![text]));
     }
-    let words = coprthr_cc::options::split(&text);
+    let words = coprthr_compiler_client::options::split(&text);
     let words = words.map_err(|_| {
         ErrorKind::InvalidValue.because(format!("{name} has a quote that is never closed"))
     })?;

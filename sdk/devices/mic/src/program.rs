@@ -9,7 +9,7 @@ use coprthr_abi::envelope::Format;
 use coprthr_abi::kernel::KernelInfo;
 use coprthr_abi::portable::Coprocessor;
 use coprthr_abi::request::Action;
-use coprthr_cc::options::Options;
+use coprthr_compiler_client::options::Options;
 use coprthr_runtime::{
     Binary, BinaryKind, Built, Executable, Result, largest_group, lock, require,
 };
@@ -36,7 +36,8 @@ pub struct MicExecutable {
 
 /// Needs no card.
 pub fn build(action: Action, options: &Options) -> Built {
-    let response = coprthr_cc::translate(Coprocessor::KnightsCorner, action, vec![], options);
+    let response =
+        coprthr_compiler_client::translate(Coprocessor::KnightsCorner, action, vec![], options);
     let Some(ProgramBinary::PortableC(program)) = response.binary else { return response.into() };
     let compiled = toolchain::kernels(&program.source).unwrap_or_else(|error| {
         toolchain::Compiled { file: None, log: format!("error: {error}\n") }

@@ -2,8 +2,8 @@
 
 use crate::setting;
 use coprthr_abi::portable::C_FLAGS;
-use coprthr_base::{clmesg, config};
 use coprthr_runtime::{ErrorKind, Result};
+use coprthr_support::{clmesg, config};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -52,7 +52,7 @@ fn compile(source: &str, flags: &str) -> Result<Compiled> {
         ))
     };
     let temporary;
-    let folder = match coprthr_cc::kept::folder() {
+    let folder = match coprthr_compiler_client::kept::folder() {
         Some(kept) => kept,
         None => {
             temporary = tempfile::tempdir().map_err(unwritable)?;
@@ -60,7 +60,7 @@ fn compile(source: &str, flags: &str) -> Result<Compiled> {
         }
     };
     let [input, output] = ["card.c", "card.out"].map(|name| folder.join(name));
-    coprthr_base::files::write(&input, source).map_err(unwritable)?;
+    coprthr_support::files::write(&input, source).map_err(unwritable)?;
     let mut compiler = Command::new(&words[0]);
     compiler.args(&words[1..]).env_remove("LD_PRELOAD");
     match Path::new(&words[0]).file_stem().is_some_and(|name| name == "icc") {

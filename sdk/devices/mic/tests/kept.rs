@@ -2,7 +2,7 @@
 #![cfg(unix)]
 
 use coprthr_abi::request::{Action, Source};
-use coprthr_cc::{kept, options};
+use coprthr_compiler_client::{kept, options};
 
 #[test]
 fn a_build_keeps_its_c_source_where_cldebug_asks() {

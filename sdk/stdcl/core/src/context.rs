@@ -7,7 +7,7 @@ use crate::library::Library;
 use crate::lock;
 use crate::queue::Queue;
 use crate::select::{Choice, Selection, Standard};
-use coprthr_base::clmesg;
+use coprthr_support::clmesg;
 use opencl_sys::cl_device_type;
 use std::sync::{Arc, Mutex, OnceLock};
 

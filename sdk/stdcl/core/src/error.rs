@@ -1,6 +1,6 @@
 //! What can go wrong.
 
-use coprthr_ocl_common::status::status_name;
+use coprthr_opencl_calls::status::status_name;
 use opencl_sys::{CL_SUCCESS, cl_int};
 use std::path::PathBuf;
 

@@ -6,7 +6,7 @@
 
 // Linked for its `clXxx` symbols alone.
 #[cfg(feature = "loader")]
-extern crate coprthr_ocl as _;
+extern crate coprthr_opencl_loader as _;
 
 mod arguments;
 mod buffer;
@@ -35,7 +35,7 @@ pub use arguments::Arguments;
 pub use buffer::Buffer;
 pub use bytemuck::Pod;
 pub use context::Context;
-pub use coprthr_ocl_common::status::status_name;
+pub use coprthr_opencl_calls::status::status_name;
 pub use error::{Error, Result};
 pub use group::Group;
 pub use kernel::{Argument, Kernel, Local, Range};

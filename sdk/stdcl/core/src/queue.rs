@@ -5,7 +5,7 @@ use crate::group::Group;
 use crate::handle::Handle;
 use crate::platform::Device;
 use crate::{ffi, lock};
-use coprthr_base::config;
+use coprthr_support::config;
 use opencl_sys::*;
 use std::collections::{BTreeMap, VecDeque};
 use std::ptr;

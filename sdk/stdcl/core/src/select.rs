@@ -1,8 +1,8 @@
 //! Which devices a context gets: the default contexts, their variables and the platform choice.
 
 use crate::platform::{Device, Platform};
-use coprthr_base::{clmesg, config};
 use coprthr_clelf::Vendor;
+use coprthr_support::{clmesg, config};
 use opencl_sys::*;
 
 /// The extension by which a platform says that its devices are on another machine.

@@ -8,7 +8,7 @@ use crate::parameter::{Element, Parameter, Takes};
 use crate::program::{Program, kernel_name};
 use crate::queue::{Completion, Kinds, Queue};
 use crate::{ffi, lock};
-use coprthr_base::clmesg;
+use coprthr_support::clmesg;
 use opencl_sys::*;
 use std::collections::BTreeMap;
 use std::ptr;

@@ -5,7 +5,7 @@ use coprthr_abi::envelope::Format;
 use coprthr_abi::kernel::{ArgInfo, ArgKind, KernelInfo};
 use coprthr_abi::target::Target;
 use coprthr_fuzz::{Campaign, repair};
-use coprthr_loader::LoadedImage;
+use coprthr_runtime_image::LoadedImage;
 
 /// It takes one buffer, whose address has this many bytes.
 pub fn kernel(pointer_bytes: u32) -> KernelInfo {

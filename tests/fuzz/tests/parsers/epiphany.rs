@@ -2,7 +2,7 @@
 
 use crate::{binaries, objects};
 use coprthr_abi::target::{Arch, System};
-use coprthr_epiphany::binary::{Image, Kernel, Program};
+use coprthr_epiphany_device::binary::{Image, Kernel, Program};
 use coprthr_epiphany_formats::elf::{self, Executable, Reference};
 use coprthr_epiphany_formats::hdf::Board;
 use coprthr_epiphany_formats::{MAX_PROGRAM_BYTES, Segment, srec};

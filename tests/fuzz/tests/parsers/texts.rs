@@ -1,8 +1,8 @@
 //! What users type: `ocl.conf` and build options.
 
-use coprthr_cc::options;
+use coprthr_compiler_client::options;
 use coprthr_fuzz::Campaign;
-use coprthr_ocl_common::config::{Config, Error};
+use coprthr_opencl_config::{Config, Error};
 
 #[test]
 fn ocl_conf() {

@@ -2,7 +2,7 @@
 
 use super::{Platform, Result};
 use coprthr_clrpc_protocol::v1::{self, Description, ImageFormat, Sizes};
-use coprthr_ocl::api::*;
+use coprthr_opencl_loader::api::*;
 use opencl_sys::*;
 use std::ops::RangeInclusive;
 use std::ptr::null_mut;

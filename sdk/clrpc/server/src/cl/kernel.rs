@@ -5,7 +5,7 @@ use super::{Device, Handle, Memory, Program, Result, first, lock, parameter, tex
 use coprthr_clrpc_protocol::v1::argument::Value;
 use coprthr_clrpc_protocol::v1::{self, Launch, SubGroupQuery};
 use coprthr_clrpc_protocol::{size, sizes};
-use coprthr_ocl::api::*;
+use coprthr_opencl_loader::api::*;
 use opencl_sys::*;
 use std::ptr::{null, null_mut};
 use std::sync::{Arc, Mutex};

@@ -4,7 +4,7 @@ use super::{Device, Handle, Result, lock};
 use coprthr_clrpc_protocol::boxes::volume;
 use coprthr_clrpc_protocol::v1::{Allocate, Image, View};
 use coprthr_clrpc_protocol::{size, sizes};
-use coprthr_ocl::api::*;
+use coprthr_opencl_loader::api::*;
 use opencl_sys::*;
 use std::collections::HashMap;
 use std::ptr::null_mut;

@@ -46,7 +46,7 @@ pub use queue::{Queue, Started, Work};
 use coprthr_clrpc_protocol::c_text;
 use coprthr_clrpc_protocol::limits::MAX_OBJECTS;
 use coprthr_clrpc_protocol::v1::{Description, DeviceId, Failure};
-use coprthr_ocl::api::*;
+use coprthr_opencl_loader::api::*;
 use opencl_sys::*;
 use std::collections::HashMap;
 use std::ffi::c_void;

@@ -6,7 +6,7 @@
 use super::{Handle, first, text};
 use coprthr_clrpc_protocol::v1::Parameter;
 use coprthr_clrpc_protocol::v1::parameter::Kind;
-use coprthr_ocl::api::*;
+use coprthr_opencl_loader::api::*;
 use opencl_sys::*;
 use std::ptr::null;
 

@@ -2,10 +2,10 @@
 
 use super::kernel::Kernel;
 use super::{Device, Handle, Host, Result, first, text};
-use coprthr_base::layout;
 use coprthr_clrpc_protocol::v1::build_request::Step;
 use coprthr_clrpc_protocol::v1::{self, BuildReply, BuildRequest};
-use coprthr_ocl::api::*;
+use coprthr_opencl_loader::api::*;
+use coprthr_support::layout;
 use opencl_sys::*;
 use std::ffi::CString;
 use std::ptr::{null, null_mut};

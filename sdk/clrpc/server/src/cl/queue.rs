@@ -7,7 +7,7 @@ use coprthr_clrpc_protocol::boxes::volume;
 use coprthr_clrpc_protocol::limits::{CHUNK_BYTES, MAX_CHUNK_BYTES};
 use coprthr_clrpc_protocol::sizes;
 use coprthr_clrpc_protocol::v1::{self, OpenLane, Progress};
-use coprthr_ocl::api::*;
+use coprthr_opencl_loader::api::*;
 use opencl_sys::*;
 use std::ptr::null_mut;
 use std::sync::Arc;

@@ -6,7 +6,7 @@ use coprthr_clrpc_protocol::boxes::{Piece, is_solid, rows, volume};
 use coprthr_clrpc_protocol::limits::CHUNK_BYTES;
 use coprthr_clrpc_protocol::size as narrow;
 use coprthr_clrpc_protocol::v1::{Image, Place};
-use coprthr_ocl::api::*;
+use coprthr_opencl_loader::api::*;
 use opencl_sys::*;
 use std::ptr::null;
 

@@ -10,11 +10,12 @@ use crate::{local_size, memory, transfer};
 use arguments::ArgumentBlock;
 use coprthr_abi::call::{GroupRow, Launch};
 use coprthr_abi::check::Event;
-use coprthr_base::clmesg;
-use coprthr_loader::{Checker, Entry, PrintfSink, take_trap};
 use coprthr_runtime::{
     Error, ErrorKind, Help, KernelLaunch, Result, require, use_all_processors, without_signals,
 };
+use coprthr_runtime_image::{Checker, Entry, take_trap};
+use coprthr_support::clmesg;
+use coprthr_support::printf::PrintfSink;
 use scratch::Scratch;
 use std::any::Any;
 use std::ops::Range;

@@ -1,7 +1,7 @@
 //! Finds the parts of the vendor's SDK.
 
-use coprthr_base::config;
 use coprthr_epiphany_formats::hdf::{self, Board};
+use coprthr_support::config;
 use std::fs::File;
 use std::io::Read;
 use std::path::PathBuf;
@@ -64,5 +64,5 @@ impl Esdk {
 }
 
 pub(crate) fn variable(name: &str) -> Option<PathBuf> {
-    coprthr_base::trust::variable(name).map(PathBuf::from)
+    coprthr_support::trust::variable(name).map(PathBuf::from)
 }

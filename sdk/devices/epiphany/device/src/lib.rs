@@ -21,11 +21,11 @@ use binary::Program;
 use coprthr_abi::binary::ProgramBinary;
 use coprthr_abi::portable::Coprocessor;
 use coprthr_abi::request::{EXTENSIONS, FEATURES};
-use coprthr_base::{clmesg, config};
 use coprthr_runtime::{
     BinaryKind, BuildJob, Built, Device, DeviceInfo, DeviceKind, ErrorKind, Executable, Memory,
     MemoryRequest, Operation, Result, Task, Tools,
 };
+use coprthr_support::{clmesg, config};
 use cores::Cores;
 use executable::EpiphanyExecutable;
 use link::{EHal, Link, Simulator};
@@ -85,12 +85,12 @@ impl Device for EpiphanyDevice {
     }
 
     fn build(&self, job: &BuildJob, options: &str) -> Result<Built> {
-        let (action, options) = coprthr_cc::options::for_job(job, options)?;
+        let (action, options) = job.to_request(options)?;
         Ok(compile::build(action, &options))
     }
 
     fn tools(&self) -> Tools {
-        if self.info().has_compiler { coprthr_cc::tools() } else { Tools::None }
+        if self.info().has_compiler { coprthr_compiler_client::tools() } else { Tools::None }
     }
 
     fn inspect(&self, bytes: &[u8]) -> Result<BinaryKind> {
@@ -144,7 +144,8 @@ fn describe(link: &dyn Link) -> DeviceInfo {
         local_memory_bytes: layout::LOCAL_BYTES.into(),
         max_group_items: MAX_GROUP_ITEMS,
         max_groups_at_once: MAX_GROUPS_AT_ONCE,
-        has_compiler: coprthr_cc::compiler_path().is_file() && compile::Toolchain::find().is_ok(),
+        has_compiler: coprthr_compiler_client::compiler_path().is_file()
+            && compile::Toolchain::find().is_ok(),
         extensions: without_images(EXTENSIONS),
         features: without_images(FEATURES),
         ..DeviceInfo::default()

@@ -2,7 +2,7 @@
 #![cfg(unix)]
 
 use coprthr_abi::request::{Action, Source};
-use coprthr_cc::{kept, options};
+use coprthr_compiler_client::{kept, options};
 use std::os::unix::fs::PermissionsExt;
 
 #[test]
@@ -25,7 +25,7 @@ fn a_build_keeps_its_c_source_where_cldebug_asks_and_preloads_nothing() {
     let source =
         Source { name: "k.cl".into(), text: "kernel void k(global int* p) { *p = 1; }".into() };
     let options = options::parse_words(Vec::new()).unwrap();
-    let log = coprthr_epiphany::compile::build(Action::Build(source), &options).log;
+    let log = coprthr_epiphany_device::compile::build(Action::Build(source), &options).log;
     assert!(log.contains("preload: none"), "{log}");
     let entries = folder.path().read_dir().unwrap().flatten();
     let ours =

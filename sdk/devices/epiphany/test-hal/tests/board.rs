@@ -2,8 +2,8 @@
 
 #![cfg(target_os = "linux")]
 
-use coprthr_epiphany::link::{EHal, Link};
-use coprthr_epiphany::{EpiphanyDevice, Esdk};
+use coprthr_epiphany_device::link::{EHal, Link};
+use coprthr_epiphany_device::{EpiphanyDevice, Esdk};
 use coprthr_epiphany_formats::Segment;
 use coprthr_random_kernels::check_on;
 use coprthr_runtime::{Device, Kernel, NdRange, Operation, Program};

@@ -7,8 +7,8 @@ use crate::group::Group;
 use crate::handle::Handle;
 use crate::program::{Program, implicit_options, include_option};
 use crate::signature::{Signature, Source};
-use coprthr_base::clmesg;
 use coprthr_clelf::Vendor;
+use coprthr_support::clmesg;
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -142,7 +142,7 @@ fn build_compiled(
         })
         .collect();
     // Options given now can only act on source, and so can checks.
-    let prefers_source = !options.is_empty() || coprthr_base::check::is_on();
+    let prefers_source = !options.is_empty() || coprthr_support::check::is_on();
     if let Some(binaries) = binaries.filter(|_| !prefers_source || program.source.is_none()) {
         match Program::from_binaries(group, name, &binaries) {
             Err(error) if program.source.is_some() => {

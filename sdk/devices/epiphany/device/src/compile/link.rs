@@ -29,7 +29,7 @@ pub const LATEST_CODE_END: u32 = LOCAL_BYTES - (4 << 10);
 /// The error is for the build log.
 pub fn program(c: &PortableC, toolchain: &Toolchain) -> Result<Program, String> {
     let temporary;
-    let folder = match coprthr_cc::kept::folder() {
+    let folder = match coprthr_compiler_client::kept::folder() {
         Some(kept) => kept,
         None => {
             temporary = tempfile::tempdir().map_err(|error| {
@@ -153,7 +153,7 @@ impl Build<'_> {
 
     fn write(&self, name: &str, text: &str) -> Result<(), String> {
         let path = self.folder.join(name);
-        coprthr_base::files::write(&path, text)
+        coprthr_support::files::write(&path, text)
             .map_err(|error| format!("cannot write {}: {error}", path.display()))
     }
 

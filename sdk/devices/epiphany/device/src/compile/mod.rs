@@ -9,7 +9,7 @@ use crate::binary::Program;
 use coprthr_abi::binary::ProgramBinary;
 use coprthr_abi::portable::Coprocessor;
 use coprthr_abi::request::{Action, Source};
-use coprthr_cc::options::Options;
+use coprthr_compiler_client::options::Options;
 use coprthr_runtime::{Binary, BinaryKind, Built};
 use std::fmt::Write;
 
@@ -18,7 +18,8 @@ const EXTRAS: &str = include_str!("../../include/e32_opencl_ext.h");
 /// Every failure, even a missing compiler, is a build without a binary and with a log.
 pub fn build(action: Action, options: &Options) -> Built {
     let headers = vec![Source { name: "e32_opencl_ext.h".into(), text: EXTRAS.into() }];
-    let response = coprthr_cc::translate(Coprocessor::Epiphany, action, headers, options);
+    let response =
+        coprthr_compiler_client::translate(Coprocessor::Epiphany, action, headers, options);
     let Some(ProgramBinary::PortableC(c)) = &response.binary else { return response.into() };
     match Toolchain::find().and_then(|toolchain| link::program(c, &toolchain)) {
         Ok(program) => {

@@ -1,7 +1,7 @@
 //! Finds and runs the C compiler for Epiphany.
 
 use crate::esdk::{Esdk, variable};
-use coprthr_base::config;
+use coprthr_support::config;
 use std::env::consts::EXE_SUFFIX;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};

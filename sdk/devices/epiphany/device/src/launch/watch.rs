@@ -3,8 +3,8 @@
 use crate::cores::Crew;
 use crate::layout::{Mailbox, Outcome};
 use crate::link::Link;
-use coprthr_loader::PrintfSink;
 use coprthr_runtime::{ErrorKind, Result};
+use coprthr_support::printf::PrintfSink;
 use std::time::Duration;
 
 /// A launch that ends within this many looks is not slept on.

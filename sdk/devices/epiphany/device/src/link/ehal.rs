@@ -189,7 +189,7 @@ impl Link for EHal {
         };
         let file = tempfile::Builder::new().prefix("coprthr-").suffix(suffix).tempfile();
         let file = file.and_then(|mut file| {
-            coprthr_base::files::check_size_limit(program.len())?;
+            coprthr_support::files::check_size_limit(program.len())?;
             file.write_all(&program).map(|()| file)
         });
         let file = file.map_err(|error| {

@@ -1,5 +1,5 @@
 use crate::support::{Bench, assert_says};
-use coprthr_epiphany::binary::{Image, Program};
+use coprthr_epiphany_device::binary::{Image, Program};
 use coprthr_epiphany_formats::Segment;
 use coprthr_runtime::{Buffer, Contents, ErrorKind, Operation, Place};
 

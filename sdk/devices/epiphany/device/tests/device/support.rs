@@ -1,5 +1,5 @@
-use coprthr_epiphany::EpiphanyDevice;
-use coprthr_epiphany::link::Simulator;
+use coprthr_epiphany_device::EpiphanyDevice;
+use coprthr_epiphany_device::link::Simulator;
 use coprthr_runtime::*;
 use std::io::Write;
 use std::sync::Arc;

@@ -1,0 +1,76 @@
+//! Masks, and operations between lanes.
+
+use super::{Emitter, Parts};
+use crate::llvm::{IntPredicate, Opcode, Ty, Val};
+use coprthr_vectorise::ir::{Across, Inst, Type};
+
+impl Emitter<'_> {
+    /// A part of type `ty` as LLVM's own operations take it: a mask as one bit a lane.
+    pub(super) fn unpack(&self, ty: Type, part: Val) -> Val {
+        if !self.is_integer_mask(ty) {
+            part
+        } else if part.is_instruction(Opcode::LLVMSExt) && part.block() == self.out.block() {
+            part.operand(0)
+        } else {
+            self.out.compare(IntPredicate::LLVMIntSLT, part, part.ty().zero())
+        }
+    }
+
+    pub(super) fn pack(&self, ty: Type, value: Val) -> Val {
+        if self.is_integer_mask(ty) {
+            self.out.cast(Opcode::LLVMSExt, value, Ty::int(32))
+        } else {
+            value
+        }
+    }
+
+    pub(super) fn across(&self, across: Across, inst: &Inst) -> Parts {
+        let out = &self.out;
+        let (ty, parts) = inst
+            .args
+            .first()
+            .map_or((inst.ty, vec![]), |&arg| (self.func[arg].ty, self.parts(arg)));
+        let lanes = self.part_lanes(if across == Across::Splat { inst.ty } else { ty });
+        let combined = |opcode| {
+            parts
+                .iter()
+                .copied()
+                .reduce(|left, right| out.binary(opcode, left, right))
+                .expect("a value has a part")
+        };
+        let reduced = |opcode, name| {
+            let mask = self.unpack(ty, combined(opcode));
+            vec![out.intrinsic(name, &[mask.ty()], &[mask])]
+        };
+        match across {
+            Across::Splat => {
+                vec![out.splat(self.pack(inst.ty, parts[0]), lanes); self.part_count(inst.ty)]
+            }
+            Across::LaneNumbers => self.each_part(ty, &[], |_, part| {
+                let first = part as u64 * u64::from(lanes);
+                Val::vector(
+                    (first..first + u64::from(lanes))
+                        .map(|lane| self.part_type(ty).scalar().constant(lane)),
+                )
+            }),
+            Across::FirstLane => vec![out.extract_lane(self.unpack(ty, parts[0]), 0)],
+            Across::Reverse => {
+                parts.iter().rev().map(|&part| out.shuffle(part, part, (0..lanes).rev())).collect()
+            }
+            Across::Any => reduced(Opcode::LLVMOr, "vector.reduce.or"),
+            Across::All => reduced(Opcode::LLVMAnd, "vector.reduce.and"),
+            Across::Bits => {
+                let whole = self.part_type(inst.ty);
+                let placed =
+                    parts.iter().zip((0..).step_by(lanes as usize)).map(|(&part, shift)| {
+                        let bits = out.reinterpret(self.unpack(ty, part), Ty::int(lanes));
+                        out.by(Opcode::LLVMShl, out.cast(Opcode::LLVMZExt, bits, whole), shift)
+                    });
+                placed
+                    .reduce(|left, right| out.binary(Opcode::LLVMOr, left, right))
+                    .into_iter()
+                    .collect()
+            }
+        }
+    }
+}

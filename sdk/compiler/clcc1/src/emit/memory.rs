@@ -1,0 +1,196 @@
+//! Loads, stores and atomics.
+
+use super::{Emitter, Parts, element_type};
+use crate::llvm::{self, IntPredicate, Ty, Val};
+use coprthr_vectorise::ir::{Atomic, Inst, Op, Ordering, Record, Type, Value};
+
+impl Emitter<'_> {
+    pub(super) fn memory(&self, value: Value) -> Parts {
+        let inst = &self.func[value];
+        let ty = self.func.accessed_type(value);
+        match inst.op {
+            Op::Load(access) | Op::Store(access) => self.each_part(ty, &inst.args, |args, part| {
+                let stored = matches!(inst.op, Op::Store(_)).then(|| args[1]);
+                let mask = args
+                    .get(1 + usize::from(stored.is_some()))
+                    .map(|&mask| self.unpack(Type::BOOL.with_lanes(ty.lanes), mask));
+                if args[0].ty().is_vector() {
+                    return self.scattered(ty, args[0], stored, mask, access.align.into());
+                }
+                let address = self.part_address(args[0], ty, part);
+                match mask {
+                    None => self
+                        .contiguous(self.part_type(ty), address, stored, None, access.align.into())
+                        .set_volatile(access.volatile),
+                    Some(_) => self.contiguous(
+                        self.part_type(ty),
+                        address,
+                        stored,
+                        mask,
+                        access.align.into(),
+                    ),
+                }
+            }),
+            Op::LoadRecords(record) => {
+                self.each_part(ty, &inst.args, |args, part| self.records(record, ty, args, part))
+            }
+            Op::StoreRecords(record) => {
+                let ty = self.func[inst.args[2]].ty;
+                self.each_part(ty, &inst.args, |args, part| self.records(record, ty, args, part))
+            }
+            Op::Field(field) => {
+                let Op::LoadRecords(record) = self.func[inst.args[0]].op else {
+                    unreachable!("fields are those of records")
+                };
+                self.each_part(ty, &inst.args, |args, _| {
+                    self.field(args[0], record, field.into(), ty)
+                })
+            }
+            Op::Atomic(atomic, ordering) => vec![self.atomic(atomic, ordering, inst)],
+            Op::Fence(Ordering::Sequential) => {
+                vec![self.out.fence(llvm::Ordering::LLVMAtomicOrderingSequentiallyConsistent)]
+            }
+            Op::Fence(_) => vec![self.out.fence(llvm::Ordering::LLVMAtomicOrderingAcquireRelease)],
+            op => unreachable!("{op} does not survive lowering"),
+        }
+    }
+
+    fn part_address(&self, start: Val, ty: Type, part: usize) -> Val {
+        let bytes = part as u64 * u64::from(self.part_lanes(ty) * self.func.bytes(ty));
+        if bytes == 0 {
+            start
+        } else {
+            self.out.index(Ty::int(8), start, Ty::int(32).constant(bytes))
+        }
+    }
+
+    fn contiguous(
+        &self,
+        ty: Ty,
+        address: Val,
+        stored: Option<Val>,
+        mask: Option<Val>,
+        align: u32,
+    ) -> Val {
+        let (overloads, alignment) = ([ty, Ty::pointer()], Ty::int(32).constant(align.into()));
+        match (stored, mask) {
+            (None, None) => self.out.load(ty, address, align),
+            (Some(value), None) => self.out.store(address, value, align),
+            (None, Some(mask)) => self.out.intrinsic(
+                "masked.load",
+                &overloads,
+                &[address, alignment, mask, ty.zero()],
+            ),
+            (Some(value), Some(mask)) => {
+                self.out.intrinsic("masked.store", &overloads, &[value, address, alignment, mask])
+            }
+        }
+    }
+
+    fn scattered(
+        &self,
+        ty: Type,
+        mut addresses: Val,
+        stored: Option<Val>,
+        mut mask: Option<Val>,
+        align: u32,
+    ) -> Val {
+        let (machine, bytes, lanes) = (self.unit.machine, self.func.bytes(ty), self.part_lanes(ty));
+        let has_instruction =
+            if stored.is_some() { machine.scatters(bytes) } else { machine.gathers(bytes) };
+        // LLVM would otherwise test and branch for each lane.
+        if let Some(active) = mask.take_if(|_| !has_instruction) {
+            addresses = self.out.select(active, addresses, self.out.splat(self.sink, lanes));
+        }
+        let mask = mask.unwrap_or_else(|| Ty::int(1).times(lanes).constant(1));
+        let (overloads, alignment) =
+            ([self.part_type(ty), addresses.ty()], Ty::int(32).constant(align.into()));
+        match stored {
+            None => self.out.intrinsic(
+                "masked.gather",
+                &overloads,
+                &[addresses, alignment, mask, overloads[0].zero()],
+            ),
+            Some(value) => self.out.intrinsic(
+                "masked.scatter",
+                &overloads,
+                &[value, addresses, alignment, mask],
+            ),
+        }
+    }
+
+    /// `args` are the address, the mask and, for a store, the fields.
+    fn records(&self, record: Record, ty: Type, args: &[Val], part: usize) -> Val {
+        let (lanes, fields) = (self.part_lanes(ty), u32::from(record.fields));
+        let is_used = |field: u32| record.used >> field & 1 != 0;
+        let address = self.part_address(args[0], ty, part * usize::from(record.fields));
+        let stored = (args.len() > 2).then(|| self.interleave(&args[2..], record, ty));
+        let all_active = args[1] == args[1].ty().constant(u64::MAX);
+        // A load may read the gaps between records, but not what follows the last used field.
+        let end = (lanes - 1) * fields + (u16::BITS - record.used.leading_zeros());
+        let touched =
+            |at: u32| if all_active && stored.is_none() { at < end } else { is_used(at % fields) };
+        let whole = |count: u32| element_type(ty.scalar).times(count);
+        if all_active && (0..lanes * fields).all(touched) {
+            return self.contiguous(
+                whole(lanes * fields),
+                address,
+                stored,
+                None,
+                record.align.into(),
+            );
+        }
+        if !self.unit.machine.masks_memory(self.func.bytes(ty)) {
+            return self.contiguous(whole(end), address, None, None, record.align.into());
+        }
+        let active = self.unpack(Type::BOOL.with_lanes(ty.lanes), args[1]);
+        let mask = self.out.shuffle(
+            active,
+            active.ty().zero(),
+            (0..lanes * fields).map(|at| if touched(at) { at / fields } else { lanes }),
+        );
+        self.contiguous(whole(lanes * fields), address, stored, Some(mask), record.align.into())
+    }
+
+    fn atomic(&self, atomic: Atomic, ordering: Ordering, inst: &Inst) -> Val {
+        let out = &self.out;
+        let args: Parts = inst.args.iter().map(|&arg| self.parts(arg)[0]).collect();
+        let ty = inst.args.get(1).map_or(inst.ty, |&operand| self.func[operand].ty);
+        let (address, align) = (args[0], self.func.bytes(ty));
+        let ordering = match ordering {
+            Ordering::Relaxed => llvm::Ordering::LLVMAtomicOrderingMonotonic,
+            Ordering::Sequential => llvm::Ordering::LLVMAtomicOrderingSequentiallyConsistent,
+            Ordering::Group => {
+                let old = out.load(self.part_type(ty), address, align);
+                let new = match (atomic, atomic.arith()) {
+                    (Atomic::Load, _) => return old,
+                    (Atomic::CompareExchange, _) => {
+                        out.select(out.compare(IntPredicate::LLVMIntEQ, old, args[1]), args[2], old)
+                    }
+                    (_, Some(arith)) => self.combine(arith, old, args[1]),
+                    (_, None) => args[1],
+                };
+                out.store(address, new, align);
+                return old;
+            }
+        };
+        let op = match atomic {
+            Atomic::Load => {
+                return out.load(self.part_type(ty), address, align).set_ordering(ordering);
+            }
+            Atomic::Store => return out.store(address, args[1], align).set_ordering(ordering),
+            Atomic::CompareExchange => {
+                return out
+                    .extract_member(out.compare_exchange(address, args[1], args[2], ordering), 0);
+            }
+            _ => {
+                crate::opcodes::ATOMIC_UPDATES
+                    .iter()
+                    .find(|(_, known)| *known == atomic)
+                    .expect("the rest are updates")
+                    .0
+            }
+        };
+        out.atomic_update(op, address, args[1], ordering)
+    }
+}

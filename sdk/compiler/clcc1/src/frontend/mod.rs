@@ -1,0 +1,200 @@
+//! Chooses a source's dialect, and has clang compile it as that.
+
+mod habits;
+mod literals;
+mod overloads;
+pub mod plain_c;
+mod preprocessed;
+mod standard_headers;
+mod tokens;
+
+use crate::Result;
+use crate::clang::{Attempt, Device, Job};
+use coprthr_abi::request::{BuildOptions, Dialect, EXTENSIONS, FEATURES, Response, Source};
+use coprthr_support::clang::BASE_HEADER;
+use habits::Habits;
+use standard_headers::{Run, StandardHeaders};
+use std::path::Path;
+
+/// Defined for sources that were written for this SDK, in either dialect.
+const SDK_PRELUDE: &str = include_str!("../../dialect/sdk.h");
+const OPENCL_PRELUDE: &str = include_str!("../../dialect/opencl_c.h");
+/// By C99's rules, `inline` alone gives no definition for a kernel or a call that is not inlined.
+const DEFINE_INLINE_FUNCTIONS: &str = "-fgnu89-inline";
+
+#[derive(Clone, Copy, PartialEq)]
+enum Language {
+    OpenCl(u16),
+    PlainC,
+}
+
+struct Input<'a> {
+    source: &'a Source,
+    headers: Vec<Source>,
+    options: &'a BuildOptions,
+    device: Device<'a>,
+    is_for_sdk: bool,
+}
+
+struct Compiled {
+    bitcode: Option<Vec<u8>>,
+    log: String,
+    /// The files that a cache must watch: not clang's own, nor those that came with the request.
+    included: Vec<String>,
+    habits: Habits,
+}
+
+/// The diagnostics and included files go into `response`. An empty error means that they say it all.
+pub fn compile(
+    source: &Source,
+    headers: &[Source],
+    options: &BuildOptions,
+    device: Device,
+    response: &mut Response,
+) -> Result<Vec<u8>> {
+    let is_for_sdk = matches!(options.dialect, Dialect::PlainC | Dialect::Threads)
+        || plain_c::is_written_for_sdk(source, options);
+    let headers = [headers, device.headers].concat();
+    let input = Input { source, headers, options, device, is_for_sdk };
+    let compiled = match options.dialect {
+        Dialect::OpenCl(version) => input.compile_as(Language::OpenCl(version))?,
+        Dialect::PlainC => input.compile_as(Language::PlainC)?,
+        Dialect::Threads => input.compile_for_threads()?,
+        Dialect::Detect => match input.compile_as(Language::OpenCl(120))? {
+            first if input.needs_host_calls(&first) => input.compile_as(Language::PlainC)?,
+            first if is_for_sdk && plain_c::is_likely(first.bitcode.as_deref(), &first.log)? => {
+                input.compile_as(Language::PlainC)?
+            }
+            first => first,
+        },
+    };
+    response.log += &compiled.log;
+    response.included = compiled.included;
+    compiled.bitcode.ok_or_else(String::new)
+}
+
+impl Input<'_> {
+    /// The mutexes of `coprthr.h` are functions of the host or the device, which only plain C declares.
+    fn needs_host_calls(&self, as_opencl: &Compiled) -> bool {
+        as_opencl.included.iter().any(|file| Path::new(file).ends_with("coprthr.h"))
+            || (as_opencl.bitcode.is_none() && plain_c::includes(self.source, "coprthr.h"))
+    }
+
+    /// Plain C is the usual language here, so its diagnostics are the ones to show.
+    fn compile_for_threads(&self) -> Result<Compiled> {
+        let first = self.compile_as(Language::OpenCl(120))?;
+        if first.bitcode.is_some()
+            && !first.habits.long_long
+            && !self.needs_host_calls(&first)
+            && !plain_c::is_likely(first.bitcode.as_deref(), &first.log)?
+        {
+            return Ok(first);
+        }
+        let second = self.compile_as(Language::PlainC)?;
+        Ok(if second.bitcode.is_none() && first.bitcode.is_some() { first } else { second })
+    }
+
+    fn compile_as(&self, language: Language) -> Result<Compiled> {
+        let (flags, headers) = match language {
+            Language::OpenCl(version) => (opencl_flags(version), self.headers.clone()),
+            Language::PlainC => {
+                (plain_c::flags(self.device), [&self.headers[..], &plain_c::headers()].concat())
+            }
+        };
+        let mut job = Job::new(self.source, &headers, self.options, self.device, flags)?;
+        if language == Language::PlainC {
+            job.arguments.extend(plain_c::WARNINGS.map(Into::into));
+        }
+        let mut standard = StandardHeaders::new(&job, &self.options.clang_flags);
+        let mut habits = Habits::default();
+        habits.read(&self.source.text);
+        self.options
+            .clang_flags
+            .iter()
+            .for_each(|flag| habits.read(flag.get(2..).unwrap_or_default().as_bytes()));
+        self.adapt(&mut job, language, habits);
+        let mut attempt = standard.compile(&mut job, way_to_run(language, habits))?;
+        let was_guarded = habits.swizzles_results;
+
+        // Only now is it known which headers there are.
+        for (_, file) in &attempt.included {
+            habits.declares_abs |= Path::new(file).ends_with("stdlib.h");
+            if !standard.contains(file) && !standard.is_passed_over(file) {
+                habits.read(&std::fs::read(file).unwrap_or_default());
+            }
+        }
+        let run = way_to_run(language, habits);
+        if self.adapt(&mut job, language, habits) || was_guarded != habits.swizzles_results {
+            attempt = standard.compile(&mut job, run)?;
+        }
+        if language == Language::PlainC {
+            attempt = plain_c::with_opencl_meaning(&job, attempt)?;
+            if habits.local_typedef {
+                attempt.log +=
+                    "error: plain C takes no `__local` in a typedef; write it on each variable\n";
+                attempt.output = None;
+            }
+        } else if habits.overloads {
+            let again =
+                overloads::compile_with_built_ins(&mut job, |job| standard.compile(job, run))?;
+            attempt = again.unwrap_or(attempt);
+        }
+
+        let given = job.given_headers.as_ref().map(|folder| folder.path());
+        let unwatched = Vec::from_iter(given.into_iter().chain([&*job.compiler_headers]));
+        let included = (attempt.included.into_iter().map(|(_, file)| file))
+            .filter(|file| !unwatched.iter().any(|folder| Path::new(file).starts_with(folder)))
+            .collect();
+        Ok(Compiled { bitcode: attempt.output, log: attempt.log, included, habits })
+    }
+
+    /// Sets what depends on the habits, and says whether that changed anything.
+    fn adapt(&self, job: &mut Job, language: Language, habits: Habits) -> bool {
+        let before = (job.arguments.clone(), job.prelude.clone());
+        job.arguments.retain(|argument| argument != DEFINE_INLINE_FUNCTIONS);
+        if !habits.extern_inline {
+            job.arguments.insert(0, DEFINE_INLINE_FUNCTIONS.into());
+        }
+        let base = job.include(BASE_HEADER);
+        job.prelude = match language {
+            Language::OpenCl(_) => base + OPENCL_PRELUDE,
+            Language::PlainC => plain_c::prelude(&base, habits),
+        };
+        job.prelude += if self.is_for_sdk { SDK_PRELUDE } else { "" };
+        (&before.0, &before.1) != (&job.arguments, &job.prelude)
+    }
+}
+
+/// Preprocessing apart takes time, so it is left out unless there may be something to mend.
+fn way_to_run(language: Language, habits: Habits) -> Run {
+    if language == Language::PlainC || !habits.swizzles_results {
+        return |job| job.compile(&job.text());
+    }
+    |job| {
+        let Attempt { output, log, included } = job.run(&["-E", "-H"], &job.text())?;
+        let mut text = output.unwrap_or_default();
+        let insertions = literals::guard_swizzles(&text);
+        if insertions.is_empty() {
+            return job.compile(&job.text());
+        }
+        preprocessed::insert(&mut text, insertions);
+        let attempt = job.compile(&text)?;
+        Ok(Attempt { log: log + &attempt.log, included, ..attempt })
+    }
+}
+
+/// clang would look for its base header in the working directory first, so the prelude includes it.
+fn opencl_flags(version: u16) -> Vec<String> {
+    let features = if version >= 200 { FEATURES } else { &[] };
+    let enabled: String =
+        EXTENSIONS.iter().chain(features).map(|name| format!(",+{name}")).collect();
+    let fixed = "-x cl -cl-no-stdinc -Xclang -fdeclare-opencl-builtins -cl-kernel-arg-info -D__OPENCL_VERSION__=300 -Xclang";
+    let chosen = [
+        format!("-cl-ext=-all{enabled}"),
+        format!("-cl-std=CL{}.{}", version / 100, version / 10 % 10),
+    ];
+    (fixed.split(' ').map(String::from))
+        .chain(chosen)
+        .chain(features.iter().map(|name| format!("-D{name}=1")))
+        .collect()
+}

@@ -1,0 +1,206 @@
+//! Turns the code generator's object file into a kernel image, so that loading needs no linker.
+
+mod relocations;
+
+use crate::Result;
+use crate::emit::entry_name;
+use coprthr_abi::binary::{Fixup, ImageKernel, Import, KernelImage, Provider};
+use coprthr_abi::kernel::KernelInfo;
+use coprthr_abi::target::{Arch, Target};
+use coprthr_vectorise::program::Symbol;
+use object::{
+    Object, ObjectSection, ObjectSymbol, RelocationFlags, RelocationTarget, SectionIndex,
+    SectionKind, SymbolIndex,
+};
+use relocations::{Effect, Site};
+use std::collections::HashMap;
+
+/// A gate is a jump through the address that follows it, which also serves as a GOT entry.
+const GATE_BYTES: usize = 16;
+const GATE_ADDRESS: usize = 8;
+
+struct Linker<'a> {
+    file: object::File<'a>,
+    image: KernelImage,
+    sections: HashMap<SectionIndex, usize>,
+    gates: HashMap<SymbolIndex, usize>,
+    imports: HashMap<SymbolIndex, u32>,
+}
+
+pub fn image(
+    object: &[u8],
+    target: Target,
+    kernels: Vec<KernelInfo>,
+    symbols: &[Symbol],
+) -> Result<KernelImage> {
+    link(object, target, kernels, symbols)
+        .map_err(|error| format!("cannot prelink the kernels: {error}"))
+}
+
+fn link(
+    object: &[u8],
+    target: Target,
+    kernels: Vec<KernelInfo>,
+    symbols: &[Symbol],
+) -> Result<KernelImage, Box<dyn std::error::Error>> {
+    let image = KernelImage {
+        target,
+        code: vec![],
+        data: vec![],
+        data_bytes: 0,
+        fixups: vec![],
+        imports: vec![],
+        kernels: vec![],
+    };
+    let mut linker = Linker {
+        file: object::File::parse(object)?,
+        image,
+        sections: HashMap::new(),
+        gates: HashMap::new(),
+        imports: HashMap::new(),
+    };
+    linker.place_sections(false)?;
+    linker.make_gates(symbols)?;
+    linker.place_sections(true)?;
+    linker.relocate()?;
+    for (number, info) in kernels.into_iter().enumerate() {
+        let symbol =
+            linker.file.symbol_by_name(&entry_name(number)).ok_or("an entry point is missing")?;
+        let kernel = ImageKernel {
+            info,
+            entry: linker.address(symbol.index())?.try_into()?,
+            code_bytes: symbol.size().try_into()?,
+        };
+        linker.image.kernels.push(kernel);
+    }
+    let mut image = linker.image;
+    image.data_bytes = image.data.len().try_into()?;
+    let patched = image
+        .fixups
+        .iter()
+        .map(|fixup| (fixup.offset as usize + 8).saturating_sub(image.data_offset()))
+        .max()
+        .unwrap_or(0);
+    image.data.truncate(
+        image.data.iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1).max(patched),
+    );
+    Ok(image)
+}
+
+impl Linker<'_> {
+    fn place_sections(&mut self, writable: bool) -> object::Result<()> {
+        let start = if writable { self.image.data_offset() } else { 0 };
+        let segment = if writable { &mut self.image.data } else { &mut self.image.code };
+        for section in self.file.sections() {
+            let wanted = match section.kind() {
+                SectionKind::Text | SectionKind::ReadOnlyData | SectionKind::ReadOnlyString => {
+                    !writable && section.name()? != ".eh_frame"
+                }
+                SectionKind::Data | SectionKind::UninitializedData => writable,
+                _ => false,
+            };
+            if wanted {
+                let offset = segment.len().next_multiple_of(section.align().max(1) as usize);
+                segment.resize(offset, 0);
+                segment.extend(section.data()?);
+                // The loader aligns an image to no more than the size of its segments.
+                segment.resize((offset + section.size() as usize).max(section.align() as usize), 0);
+                self.sections.insert(section.index(), start + offset);
+            }
+        }
+        Ok(())
+    }
+
+    /// One for each undefined symbol that placed code uses; all that we define is reached directly.
+    fn make_gates(&mut self, symbols: &[Symbol]) -> object::Result<()> {
+        let is_loaded = |section: &object::Section<'_, '_>| {
+            self.sections.contains_key(&section.index()) || section.kind() == SectionKind::Data
+        };
+        for (_, relocation) in self
+            .file
+            .sections()
+            .filter(is_loaded)
+            .flat_map(|section| section.relocations().collect::<Vec<_>>())
+        {
+            let RelocationTarget::Symbol(index) = relocation.target() else { continue };
+            let symbol = self.file.symbol_by_index(index)?;
+            if !symbol.is_undefined() || self.gates.contains_key(&index) {
+                continue;
+            }
+            let name = symbol.name()?;
+            let is_host = symbols.iter().any(|known| matches!(known, Symbol::Import { name: known, provider: Provider::Host } if known == name));
+            let (import, gate) = (
+                self.image.imports.len() as u32,
+                self.image.code.len().next_multiple_of(GATE_BYTES),
+            );
+            self.image.imports.push(Import {
+                name: name.into(),
+                provider: if is_host { Provider::Host } else { Provider::Runtime },
+            });
+            self.image
+                .fixups
+                .push(Fixup { offset: (gate + GATE_ADDRESS) as u32, import: Some(import) });
+            if self.image.target.arch == Arch::I686 {
+                self.image.fixups.push(Fixup { offset: gate as u32 + 2, import: None });
+            }
+            self.image.code.resize(gate, 0);
+            self.image.code.extend(relocations::gate_code(
+                self.image.target.arch,
+                (gate + GATE_ADDRESS) as u32,
+            ));
+            self.image.code.resize(gate + GATE_BYTES, 0);
+            self.gates.insert(index, gate);
+            self.imports.insert(index, import);
+        }
+        Ok(())
+    }
+
+    /// For an import, that of its gate.
+    fn address(&self, index: SymbolIndex) -> Result<usize> {
+        let defined = || {
+            let symbol = self.file.symbol_by_index(index).ok()?;
+            Some(self.sections.get(&symbol.section_index()?)? + symbol.address() as usize)
+        };
+        self.gates
+            .get(&index)
+            .copied()
+            .or_else(defined)
+            .ok_or_else(|| format!("symbol {index} is in no loaded section"))
+    }
+
+    fn relocate(&mut self) -> Result<()> {
+        let data_offset = self.image.data_offset();
+        for section in self.file.sections() {
+            let Some(&start) = self.sections.get(&section.index()) else { continue };
+            for (offset, relocation) in section.relocations() {
+                let (RelocationTarget::Symbol(symbol), RelocationFlags::Elf { r_type }) =
+                    (relocation.target(), relocation.flags())
+                else {
+                    continue;
+                };
+                let (place, address) = (start + offset as usize, self.address(symbol)? as i64);
+                let import = self.imports.get(&symbol).copied();
+                let bytes = if place < data_offset {
+                    &mut self.image.code[place..]
+                } else {
+                    &mut self.image.data[place - data_offset..]
+                };
+                let slot = import.map(|_| address + GATE_ADDRESS as i64);
+                let site =
+                    Site { bytes, place: place as i64, address, slot, addend: relocation.addend() };
+                match site.apply(self.image.target.arch, r_type) {
+                    Some(Effect::Done) => {}
+                    Some(Effect::NeedsFixup) => {
+                        self.image.fixups.push(Fixup { offset: place as u32, import })
+                    }
+                    None => {
+                        return Err(format!(
+                            "relocation {r_type:?} is unknown, or its target is out of reach"
+                        ));
+                    }
+                }
+            }
+        }
+        Ok(())
+    }
+}

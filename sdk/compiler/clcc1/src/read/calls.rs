@@ -1,0 +1,126 @@
+//! Calls: the built-in library's hooks, `printf` and real functions.
+
+use super::{Parts, Reader};
+use crate::Result;
+use crate::llvm::Val;
+use crate::polling::POLL;
+use crate::prepare::BARRIER;
+use coprthr_abi::call::{CYCLES_IMPORT, PAUSE_IMPORT, PRINTF_IMPORT};
+use coprthr_vectorise::ir::{Arith, Array, Call, Op, Ordering, Query, Type, Value};
+
+impl Reader<'_> {
+    pub(super) fn call(&mut self, call: Val) -> Result<Parts> {
+        if call.callee().is_assembly() {
+            return self.assembly(call);
+        }
+        let name =
+            call.callee_name().filter(|_| call.callee().is_declaration()).unwrap_or_default();
+        if let Some(intrinsic) = name.strip_prefix("llvm.") {
+            return self.intrinsic(intrinsic, call);
+        }
+        if matches!(name.as_str(), BARRIER | "printf")
+            && !self.is_kernel
+            && !self.symbols.allows_host
+        {
+            return Err("barriers and printf cannot be used here".into());
+        }
+        if name == "printf" && self.is_kernel {
+            return self.printf(call);
+        }
+        if let Some(result) = self.check_hook(&name, call)? {
+            return Ok(vec![result]);
+        }
+        let args: Parts = call
+            .arguments()
+            .into_iter()
+            .map(|argument| self.single(argument))
+            .collect::<Result<_>>()?;
+        let result = self.scalar(call.ty())?;
+        Ok(vec![match name.as_str() {
+            BARRIER if self.is_kernel => self.out.emit(Op::Barrier, Type::VOID, &[]),
+            CYCLES_IMPORT => self.call_for_effect(CYCLES_IMPORT, result, &[]),
+            POLL => {
+                self.polls = true;
+                self.call_for_effect(PAUSE_IMPORT, result, &[]);
+                self.out.emit(Op::Fence(Ordering::Relaxed), Type::VOID, &[])
+            }
+            // Images and samplers are opaque in OpenCL C, and plain addresses and bits to us.
+            _ if crate::mangling::source_name(&name) == "__coprthr_unwrap" => args[0],
+            "__coprthr_group_cell" => self.local_storage(call.callee(), 8, 8)?,
+            _ if let Some(operation) =
+                crate::mangling::source_name(&name).strip_prefix("__coprthr_op_")
+                && let Some(arith) = Arith::from_name(operation) =>
+            {
+                self.out.pure(arith, &args)
+            }
+            "__translate_sampler_initializer" => {
+                let bits = self.out.resize(Arith::ZExt, args[0], self.out.func.size_type());
+                self.out.from_bits(bits, Type::PTR)
+            }
+            _ if let Some(function) = name.strip_prefix("__coprthr_libm_") => {
+                self.call_runtime(function, result, &args)
+            }
+            _ if (0..args.len() as u32).any(|index| call.passes_struct(index)) => {
+                return Err("a struct is passed by value to a function that cannot be inlined; pass a pointer".into());
+            }
+            _ => {
+                let callee = self.single(call.callee())?;
+                let variadic_after = call.called_type().variadic_after().map(|named| named as u8);
+                self.out.emit(
+                    Op::Call(Call { variadic_after, pure: false }),
+                    result,
+                    &[&[callee], &args[..]].concat(),
+                )
+            }
+        }])
+    }
+
+    pub(super) fn call_runtime(&mut self, name: &str, result: Type, args: &[Value]) -> Value {
+        let pure = args.iter().all(|&arg| self.out.ty(arg) != Type::PTR);
+        self.call_import(name, Call { variadic_after: None, pure }, result, args)
+    }
+
+    /// As [`Self::call_runtime`], for a function that is more than its result.
+    pub(super) fn call_for_effect(&mut self, name: &str, result: Type, args: &[Value]) -> Value {
+        self.call_import(name, Call { variadic_after: None, pure: false }, result, args)
+    }
+
+    fn call_import(&mut self, name: &str, call: Call, result: Type, args: &[Value]) -> Value {
+        let callee = self.out.func.leaf(Op::Symbol(self.symbols.runtime_import(name)), Type::PTR);
+        self.out.emit(Op::Call(call), result, &[&[callee], args].concat())
+    }
+
+    pub(super) fn call_maths(&mut self, name: &str, args: &[Value]) -> Value {
+        let ty = self.out.ty(args[0]);
+        self.call_runtime(&format!("{name}{}", if ty == Type::F32 { "f" } else { "" }), ty, args)
+    }
+
+    fn printf(&mut self, call: Val) -> Result<Parts> {
+        let mut cells = vec![];
+        for argument in call.arguments().into_iter().skip(1) {
+            for mut part in self.parts(argument)? {
+                if argument.ty().is_half() {
+                    part = self.out.cast(Arith::HalfToFloat, part, Type::F32);
+                }
+                if self.out.ty(part) == Type::F32 {
+                    part = self.out.cast(Arith::FExt, part, Type::F64);
+                }
+                let bits = self.out.to_bits(part);
+                cells.push(self.out.resize(Arith::ZExt, bits, Type::I64));
+            }
+        }
+        let array =
+            self.out.func.add_array(Array { bytes: 8 * cells.len().max(1) as u64, align: 8 });
+        for (number, &cell) in cells.iter().enumerate() {
+            let address = self.out.offset(array, 8 * number as i64);
+            self.out.store(address, cell);
+        }
+        let args = [
+            self.query(Query::PrintfSink),
+            self.single(call.operand(0))?,
+            array,
+            self.out.size(cells.len() as i64),
+        ];
+        Ok(vec![self.call_runtime(PRINTF_IMPORT, Type::I32, &args)])
+    }
+}

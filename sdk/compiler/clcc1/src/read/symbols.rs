@@ -1,0 +1,164 @@
+//! The module's variables, remaining functions and imports.
+
+use super::unsupported;
+use crate::Result;
+use crate::llvm::{Layout, Module, Opcode, Val};
+use crate::mangling::source_name;
+use coprthr_abi::binary::{Provider, SEGMENT_ALIGN};
+use coprthr_vectorise::Map;
+use coprthr_vectorise::ir::sign_extend;
+use coprthr_vectorise::program::{Data, Pointer, Symbol};
+
+const MAX_VARIABLE_BYTES: u64 = 1 << 30;
+
+pub struct Symbols {
+    pub table: Vec<Symbol>,
+    /// Functions that have a number but are not in the table yet.
+    pub unread: Vec<(Val, u32)>,
+    pub layout: Layout,
+    pub pointer_bytes: u32,
+    /// Whether an undefined name may be one of the host process.
+    pub allows_host: bool,
+    numbers: Map<Val, u32>,
+}
+
+impl Symbols {
+    pub fn new(module: &Module, pointer_bytes: u32, allows_host: bool) -> Self {
+        let layout = Layout::of(module);
+        Self {
+            table: vec![],
+            unread: vec![],
+            layout,
+            pointer_bytes,
+            allows_host,
+            numbers: Map::default(),
+        }
+    }
+
+    pub fn runtime_import(&mut self, wanted: &str) -> u32 {
+        let known = self
+            .table
+            .iter()
+            .position(|symbol| matches!(symbol, Symbol::Import { name, .. } if name == wanted));
+        known.unwrap_or_else(|| {
+            self.table.push(Symbol::Import { name: wanted.into(), provider: Provider::Runtime });
+            self.table.len() - 1
+        }) as u32
+    }
+
+    pub fn number(&mut self, global: Val) -> Result<u32> {
+        if let Some(&known) = self.numbers.get(&global) {
+            return Ok(known);
+        }
+        // The number comes first, since data may point to itself.
+        let number = self.table.len() as u32;
+        self.numbers.insert(global, number);
+        self.table.push(Symbol::Data(Data::default()));
+        let name = global.name().trim_start_matches('\u{1}').to_owned();
+        if !global.is_declaration() && global.is_function() {
+            self.unread.push((global, number));
+        } else if !global.is_declaration() {
+            self.table[number as usize] = Symbol::Data(self.data(global)?);
+        } else if self.allows_host && !name.starts_with("_Z") {
+            self.table[number as usize] = Symbol::Import { name, provider: Provider::Host };
+        } else {
+            return Err(format!("'{}' is used but not defined", source_name(&name)));
+        }
+        Ok(number)
+    }
+
+    /// The number of a symbol that has this variable's contents, at an address of its own.
+    pub fn new_copy(&mut self, variable: Val) -> Result<u32> {
+        if !variable.is_variable() {
+            return Err(unsupported(variable));
+        }
+        let data = self.data(variable)?;
+        self.table.push(Symbol::Data(data));
+        Ok(self.table.len() as u32 - 1)
+    }
+
+    fn data(&mut self, global: Val) -> Result<Data> {
+        let bytes = self.layout.size(global.global_type());
+        if bytes > MAX_VARIABLE_BYTES {
+            return Err(format!("'{}' is over 1 GiB; use a buffer", global.name()));
+        }
+        if global.alignment() > SEGMENT_ALIGN {
+            return Err(format!(
+                "'{}' cannot be aligned to more than {SEGMENT_ALIGN} bytes",
+                global.name()
+            ));
+        }
+        let mut data = Data {
+            bytes: vec![0; bytes as usize],
+            pointers: vec![],
+            align: global.alignment().max(1),
+            writable: !global.is_read_only(),
+        };
+        global.initializer().map_or(Ok(()), |value| self.write(value, 0, &mut data))?;
+        Ok(data)
+    }
+
+    fn write(&mut self, value: Val, offset: usize, data: &mut Data) -> Result<()> {
+        if value.is_null() || value.is_undefined() {
+            return Ok(());
+        }
+        if let Some(words) = value.words() {
+            let place = &mut data.bytes[offset..][..self.layout.size(value.ty()) as usize];
+            place
+                .iter_mut()
+                .zip(words.into_iter().flat_map(u64::to_le_bytes))
+                .for_each(|(place, byte)| *place = byte);
+        } else if let Some(count) = value.ty().member_count() {
+            for index in 0..count {
+                let member = value.member(index).ok_or_else(|| unsupported(value))?;
+                self.write(
+                    member,
+                    offset + self.layout.member_offset(value.ty(), index) as usize,
+                    data,
+                )?;
+            }
+        } else {
+            match self.address(value)? {
+                (Some(symbol), addend) => data.pointers.push(Pointer { offset, symbol, addend }),
+                (None, number) => data.bytes[offset..][..self.pointer_bytes as usize]
+                    .copy_from_slice(&number.to_le_bytes()[..self.pointer_bytes as usize]),
+            }
+        }
+        Ok(())
+    }
+
+    /// A constant address, as a symbol and a number of bytes.
+    fn address(&mut self, value: Val) -> Result<(Option<u32>, i64)> {
+        let integer = |value: Val| {
+            value
+                .as_int()
+                .map(|bits| sign_extend(bits, value.ty().int_bits()))
+                .ok_or_else(|| unsupported(value))
+        };
+        match value.opcode() {
+            None if value.is_variable() || value.is_function() => {
+                Ok((Some(self.number(value)?), 0))
+            }
+            None if value.is_null() => Ok((None, 0)),
+            None => Ok((None, integer(value)?)),
+            Some(
+                Opcode::LLVMAddrSpaceCast
+                | Opcode::LLVMBitCast
+                | Opcode::LLVMPtrToInt
+                | Opcode::LLVMIntToPtr,
+            ) => self.address(value.operand(0)),
+            Some(Opcode::LLVMGetElementPtr) => {
+                let (symbol, mut addend) = self.address(value.operand(0))?;
+                let mut container = value.indexed_type().array(0);
+                for index in value.operands().into_iter().skip(1) {
+                    let index = integer(index)?;
+                    addend += index.signum()
+                        * self.layout.member_offset(container, index.unsigned_abs() as u32) as i64;
+                    container = container.member(index as u32);
+                }
+                Ok((symbol, addend))
+            }
+            Some(_) => Err(unsupported(value)),
+        }
+    }
+}

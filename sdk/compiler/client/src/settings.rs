@@ -1,0 +1,39 @@
+//! The environment variables that steer a build.
+
+use coprthr_abi::request::Tuning;
+use coprthr_support::{config, layout, trust};
+use std::env;
+use std::path::PathBuf;
+use std::time::Duration;
+
+const DEFAULT_TIME_LIMIT_SECONDS: u32 = 600;
+
+/// Where `clcc1` is expected. It need not exist.
+pub fn compiler_path() -> PathBuf {
+    path("COPRTHR_CLCC1").unwrap_or_else(|| layout::tool("clcc1"))
+}
+
+/// The configured settings of the vectoriser, unless `COPRTHR_VECTOR_WIDTH` overrides them.
+pub fn tuning() -> Result<Tuning, String> {
+    let is_width = |width: u32| width.is_power_of_two() && width <= 128;
+    let chosen = number("COPRTHR_VECTOR_WIDTH", "1, 2, 4, 8, 16, 32, 64 or 128", is_width)?;
+    let configured = (!config::VECTORISE).then_some(1);
+    Ok(Tuning { vector_width: chosen.or(configured), split_accesses: config::SPLIT_ACCESSES })
+}
+
+pub fn time_limit() -> Result<Duration, String> {
+    let seconds = number("COPRTHR_BUILD_TIMEOUT", "a number of seconds", |seconds| seconds > 0)?;
+    Ok(Duration::from_secs(seconds.unwrap_or(DEFAULT_TIME_LIMIT_SECONDS).into()))
+}
+
+pub fn path(name: &str) -> Option<PathBuf> {
+    trust::variable(name).map(PathBuf::from)
+}
+
+pub fn number(name: &str, expected: &str, allows: fn(u32) -> bool) -> Result<Option<u32>, String> {
+    let Some(value) = env::var_os(name).filter(|value| !value.is_empty()) else { return Ok(None) };
+    let number = value.to_string_lossy().trim().parse().ok().filter(|&number| allows(number));
+    number
+        .map(Some)
+        .ok_or_else(|| format!("{name} is {value:?}; set it to {expected}, or unset it"))
+}

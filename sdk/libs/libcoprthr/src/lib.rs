@@ -1,0 +1,19 @@
+//! The low-level COPRTHR API over [`coprthr_runtime`]: streams, threads, direct access to devices,
+//! and the cross-compiler. [`api`] converts from C; the other modules know only handles.
+//!
+//! The OpenCL driver is part of the same library, so that a process has one runtime.
+
+mod api;
+mod descriptor;
+mod error;
+mod events;
+mod exclusive;
+mod handles;
+mod launch;
+mod memory;
+mod path;
+mod program;
+mod station;
+mod sync;
+
+pub use coprthr_opencl_driver::{clGetExtensionFunctionAddress, clIcdGetPlatformIDsKHR};

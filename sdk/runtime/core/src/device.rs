@@ -1,0 +1,211 @@
+//! What a device must provide.
+
+use crate::{ErrorKind, HostAddress, ImageFormat, ImageLayout, Operation, Result, Task};
+use coprthr_abi::kernel::KernelInfo;
+use coprthr_abi::request::Source;
+use coprthr_compiler_client::Tools;
+use std::any::Any;
+use std::sync::Arc;
+
+/// Devices that can share a context. One library may offer several platforms.
+pub struct Platform {
+    pub name: String,
+    pub vendor: String,
+    pub version: String,
+    pub devices: Vec<Arc<dyn Device>>,
+}
+
+/// Making a device, and asking about it, must not start a thread: both happen in constructors.
+pub trait Device: Any + Send + Sync {
+    fn info(&self) -> &DeviceInfo;
+
+    /// Builds a program. A fault in the source is an `Ok` without a binary.
+    fn build(&self, job: &BuildJob, options: &str) -> Result<Built>;
+
+    /// Which builds can be done now. Finding out may start a process, so only a program that asks,
+    /// or whose build has failed, should pay for it.
+    fn tools(&self) -> Tools {
+        if self.info().has_compiler { Tools::Compiler } else { Tools::None }
+    }
+
+    /// What a binary from outside is, if this device can use it.
+    fn inspect(&self, binary: &[u8]) -> Result<BinaryKind>;
+
+    fn load(&self, executable: &[u8]) -> Result<Arc<dyn Executable>>;
+
+    /// Memory for every device of a context. It is asked of a device that shares the host's
+    /// memory if the context has one, so all devices must cope with memory at a host address.
+    fn allocate(&self, request: &MemoryRequest) -> Result<Arc<dyn Memory>>;
+
+    /// Does the task's operation, and calls [`Task::finish`] either before returning or later from
+    /// any thread. A device that finishes later keeps the order of each [`Task::stream`].
+    ///
+    /// Kernels of the low-level API may wait for the host and for each other. So a copy without a
+    /// stream must finish while kernels run, and write an aligned word in one piece; and launches
+    /// of different streams must run side by side while there is room.
+    fn start(&self, task: Task);
+
+    /// Whether the operation is expected to take less time than waking a thread for it would.
+    fn is_brief(&self, _operation: &Operation) -> bool {
+        false
+    }
+
+    fn is_remote(&self) -> bool {
+        false
+    }
+
+    /// For a device that stands for another driver's: that driver's answer to an OpenCL query,
+    /// where it should replace what follows from [`Self::info`].
+    fn foreign_answer(&self, _query: u32) -> Option<&[u8]> {
+        None
+    }
+
+    /// Whether that driver does not know the query, which then has no answer here either.
+    fn lacks_answer(&self, _query: u32) -> bool {
+        false
+    }
+
+    /// That driver's `cl_version` of an extension, if it gives one.
+    fn foreign_version(&self, _extension: &str) -> Option<u32> {
+        None
+    }
+
+    /// A device with only some of this one's compute units.
+    fn partition(&self, _compute_units: usize) -> Result<Arc<dyn Device>> {
+        Err(ErrorKind::InvalidValue.because("this device cannot be partitioned"))
+    }
+}
+
+/// A block of a device's memory.
+pub trait Memory: Any + Send + Sync {
+    /// `None` if the host can reach it only through operations.
+    fn host_address(&self) -> Option<HostAddress>;
+
+    /// The address as kernels see it, if that is known and never changes.
+    fn device_address(&self) -> Option<u64> {
+        self.host_address().map(|address| address.as_ptr() as usize as u64)
+    }
+}
+
+/// A program that is ready to run on one device.
+pub trait Executable: Any + Send + Sync {
+    fn kernels(&self) -> &[KernelInfo];
+
+    /// The largest work-group of `kernels()[kernel]`; 0 if not even one work-item fits.
+    fn max_group_items(&self, kernel: usize) -> usize;
+
+    /// Bytes of program-scope variables.
+    fn global_bytes(&self) -> usize;
+
+    /// Another driver's answer to an OpenCL query about sub-groups, in at most `room` sizes.
+    /// `None` means that each work-item is a sub-group of its own.
+    fn foreign_sub_groups(
+        &self,
+        _kernel: usize,
+        _query: u32,
+        _input: &[usize],
+        _room: usize,
+    ) -> Option<Result<Vec<usize>>> {
+        None
+    }
+}
+
+/// An answer for [`Executable::max_group_items`]: the largest power of two, up to `most`, of
+/// work-items whose private memory fits `private_bytes`.
+pub fn largest_group(kernel: &KernelInfo, private_bytes: u64, most: usize) -> usize {
+    let room = private_bytes.saturating_sub(kernel.private_bytes_fixed);
+    let items = (room / kernel.private_bytes_per_item.max(1)).min(most as u64);
+    items.checked_ilog2().map_or(0, |power| 1 << power)
+}
+
+pub struct MemoryRequest<'a> {
+    pub bytes: usize,
+    /// The program's own memory, which the device may use in place.
+    pub in_place: Option<HostAddress>,
+    pub image: Option<&'a ImageLayout>,
+}
+
+pub enum BuildJob<'a> {
+    /// Source to an executable.
+    Build(&'a [u8]),
+    /// Source to an object.
+    Compile { source: &'a [u8], headers: &'a [Source] },
+    /// Objects and libraries to an executable, or to a library if the options say so.
+    Link(Vec<Binary>),
+}
+
+pub struct Built {
+    pub binary: Option<Binary>,
+    pub log: String,
+}
+
+/// A program in a form that only its device understands.
+#[derive(Clone, Debug)]
+pub struct Binary {
+    pub kind: BinaryKind,
+    pub bytes: Arc<[u8]>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum BinaryKind {
+    Object,
+    Library,
+    Executable,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum DeviceKind {
+    Cpu,
+    Gpu,
+    #[default]
+    Accelerator,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct DeviceInfo {
+    pub kind: DeviceKind,
+    pub name: String,
+    pub vendor: String,
+    pub vendor_id: u32,
+    pub compute_units: usize,
+    pub clock_mhz: u32,
+    pub address_bits: u32,
+    /// The width of a vector register.
+    pub vector_bytes: u32,
+    pub has_fma: bool,
+    pub has_denormals: bool,
+    pub memory_bytes: u64,
+    pub max_buffer_bytes: u64,
+    pub cache_bytes: u64,
+    pub cache_line_bytes: u32,
+    pub local_memory_bytes: u64,
+    pub max_group_items: usize,
+    /// The most groups of a launch that can run [all at once](crate::KernelLaunch::all_at_once).
+    pub max_groups_at_once: usize,
+    /// Whether kernels can use any host address, and host functions count as native kernels.
+    pub shares_host_memory: bool,
+    pub can_partition: bool,
+    /// Whether one is installed. [`Device::tools`] says whether it starts.
+    pub has_compiler: bool,
+    pub images: Option<ImageLimits>,
+    /// OpenCL's names, such as `cl_khr_fp64`.
+    pub extensions: Vec<String>,
+    /// OpenCL C's names, such as `__opencl_c_fp64`.
+    pub features: Vec<String>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct ImageLimits {
+    pub formats: Vec<ImageFormat>,
+    pub max_2d_extent: usize,
+    pub max_3d_extent: usize,
+    pub max_layers: usize,
+    pub max_buffer_pixels: usize,
+}
+
+impl DeviceInfo {
+    /// Whether an extension or a feature has this name.
+    pub fn offers(&self, name: &str) -> bool {
+        self.extensions.iter().chain(&self.features).any(|offered| offered == name)
+    }
+}

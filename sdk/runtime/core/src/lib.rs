@@ -1,0 +1,45 @@
+//! The safe core under the C APIs: the [`Device`] trait, and the memory, programs, queues and
+//! events that are built on it. It knows no C types, and nothing of any one device.
+//!
+//! No thread starts before the first command.
+
+mod buffer;
+mod build;
+mod callback;
+mod context;
+mod device;
+mod error;
+mod event;
+mod fork;
+mod image;
+mod kernel;
+mod operation;
+mod pool;
+mod processors;
+mod program;
+mod queue;
+mod signals;
+mod task;
+
+pub use buffer::{Buffer, Contents, MapAccess};
+pub use callback::{ProgramCallback, call_program, delegate_callbacks};
+pub use context::Context;
+pub use coprthr_compiler_client::Tools;
+pub use device::{
+    Binary, BinaryKind, BuildJob, Built, Device, DeviceInfo, DeviceKind, Executable, ImageLimits,
+    Memory, MemoryRequest, Platform, largest_group,
+};
+pub use error::{Error, ErrorKind, Result};
+pub use event::{Event, Stage, now};
+pub use fork::generation as fork_generation;
+pub use image::{ImageFormat, ImageKind, ImageLayout};
+pub use kernel::Kernel;
+pub use operation::{Arg, Base, HostAddress, KernelLaunch, NdRange, Operation, Place};
+pub use pool::{Crew, Help, stand_in_for_workers};
+pub use processors::{processor_count, use_all_processors};
+pub use program::{BuildRecord, BuildStatus, Program};
+pub use queue::{Order, Queue, Work};
+pub use signals::without_signals;
+pub use task::Task;
+
+pub use coprthr_support::sync::lock;

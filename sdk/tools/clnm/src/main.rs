@@ -1,0 +1,47 @@
+//! `clnm`: lists the kernels in objects and linked programs.
+
+use coprthr_tools_common::command::{Failure, Line, Tool, flag, say};
+use coprthr_tools_common::objects;
+
+const TOOL: Tool = Tool {
+    name: "clnm",
+    usage: "file...",
+    summary: "Lists the kernels, binaries and sources in objects, libraries and programs.",
+    options: &[&[
+        flag(&["--help", "-h"], "", "print this help"),
+        flag(&["--version", "-V"], "", "print the version"),
+    ]],
+};
+
+fn main() -> std::process::ExitCode {
+    TOOL.main(run)
+}
+
+fn run(line: &Line) -> Result<(), Failure> {
+    if line.files.is_empty() {
+        return Err("no input files".into());
+    }
+    let mut outcome = Ok(());
+    for file in &line.files {
+        match objects::read(file) {
+            Ok(contents) => contents
+                .iter()
+                .flat_map(|contents| contents.bundle.listing())
+                .for_each(|entry| say(format_args!("clnm: {entry}"))),
+            Err(Failure { status, message }) => {
+                TOOL.complain(message);
+                outcome = outcome.and(Err(Failure { status, message: String::new() }));
+            }
+        }
+    }
+    outcome
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn the_manual_page_and_completions_are_current() {
+        let folder = env!("CARGO_MANIFEST_DIR").as_ref();
+        coprthr_tool_docs::compiler_style::check(&super::TOOL, folder, &[]);
+    }
+}

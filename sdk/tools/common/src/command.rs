@@ -1,0 +1,175 @@
+//! Command lines in the style of a C compiler, with long options after one dash (`-mplatform=`),
+//! which the usual parsing crates do not take.
+
+use coprthr_support::config::VERSION;
+use std::ffi::OsString;
+use std::fmt::Write as _;
+use std::io::Write as _;
+use std::path::PathBuf;
+use std::process::ExitCode;
+use std::sync::OnceLock;
+
+/// Why standard output is incomplete.
+static LOST_OUTPUT: OnceLock<std::io::Error> = OnceLock::new();
+
+pub struct Tool {
+    pub name: &'static str,
+    pub usage: &'static str,
+    pub summary: &'static str,
+    pub options: &'static [&'static [Flag]],
+}
+
+pub struct Flag {
+    /// The first is the one that [`Line`] knows it by.
+    pub names: &'static [&'static str],
+    /// What its value is called; empty if it takes none.
+    pub value: &'static str,
+    pub help: &'static str,
+}
+
+pub const fn flag(names: &'static [&'static str], value: &'static str, help: &'static str) -> Flag {
+    Flag { names, value, help }
+}
+
+/// A command line, taken apart.
+#[derive(Debug, Default, PartialEq)]
+pub struct Line {
+    pub options: Vec<(&'static str, OsString)>,
+    pub files: Vec<PathBuf>,
+}
+
+#[derive(Debug, PartialEq)]
+pub struct Failure {
+    pub status: u8,
+    /// Empty if it has been printed already.
+    pub message: String,
+}
+
+impl<T: Into<String>> From<T> for Failure {
+    fn from(message: T) -> Self {
+        Self { status: 255, message: message.into() }
+    }
+}
+
+/// Prints a line. A reader that has gone away, as `head` does, is not an error.
+pub fn say(line: impl std::fmt::Display) {
+    if let Err(error) = writeln!(std::io::stdout(), "{line}")
+        && error.kind() != std::io::ErrorKind::BrokenPipe
+    {
+        let _ = LOST_OUTPUT.set(error);
+    }
+}
+
+impl Line {
+    pub fn has(&self, name: &str) -> bool {
+        self.values(name).next().is_some()
+    }
+
+    pub fn values(&self, name: &str) -> impl Iterator<Item = &OsString> {
+        self.options.iter().filter(move |(known, _)| *known == name).map(|(_, value)| value)
+    }
+
+    pub fn path(&self, name: &str) -> Option<PathBuf> {
+        self.values(name).last().map(PathBuf::from)
+    }
+}
+
+impl Tool {
+    pub fn main(&self, run: fn(&Line) -> Result<(), Failure>) -> ExitCode {
+        let outcome = self.parse(std::env::args_os().skip(1)).and_then(|line| {
+            if line.has("--help") {
+                say(self.help());
+            } else if line.has("--version") {
+                say(format_args!("{} (coprthr) {VERSION}", self.name));
+            } else {
+                run(&line)?;
+            }
+            let lost = LOST_OUTPUT.get();
+            lost.map_or(
+                Ok(()),
+                |error| Err(format!("cannot write standard output: {error}").into()),
+            )
+        });
+        let Err(failure) = outcome else { return ExitCode::SUCCESS };
+        if !failure.message.is_empty() {
+            self.complain(&failure.message);
+        }
+        failure.status.into()
+    }
+
+    pub fn complain(&self, message: impl std::fmt::Display) {
+        let _ = writeln!(std::io::stderr(), "{}: {message}", self.name);
+    }
+
+    /// Whether the first word that is no option starts a command, which has options of its own.
+    pub fn runs_a_command(&self) -> bool {
+        self.usage.contains("command")
+    }
+
+    pub fn flags(&self) -> impl Iterator<Item = &'static Flag> {
+        self.options.iter().copied().flatten()
+    }
+
+    pub fn parse(&self, words: impl IntoIterator<Item = OsString>) -> Result<Line, Failure> {
+        let (mut words, mut line) = (words.into_iter(), Line::default());
+        while let Some(word) = words.next() {
+            let text = word.to_string_lossy();
+            if text == "--" {
+                line.files.extend(words.by_ref().map(PathBuf::from));
+            } else if !text.starts_with('-') {
+                line.files.push(word.into());
+                if self.runs_a_command() {
+                    line.files.extend(words.by_ref().map(PathBuf::from));
+                }
+            } else if let Some(flag) = self.flags().find(|flag| flag.names.contains(&&*text)) {
+                let value =
+                    if flag.value.is_empty() { Some(OsString::new()) } else { words.next() };
+                line.options.push((
+                    flag.names[0],
+                    value.ok_or_else(|| format!("{text} needs {} after it", flag.value))?,
+                ));
+            } else if let Some((name, value)) =
+                self.flags().find_map(|flag| Some((flag.names[0], flag.joined_value(&text)?)))
+            {
+                line.options.push((name, value.into()));
+            } else {
+                return Err(format!(
+                    "unknown option '{text}'; {} --help lists the options",
+                    self.name
+                )
+                .into());
+            }
+        }
+        Ok(line)
+    }
+
+    pub fn help(&self) -> String {
+        let mut help = format!("usage: {} {}\n{}\n", self.name, self.usage, self.summary);
+        for flag in self.flags() {
+            let _ = write!(help, "\n  {:<25} {}", flag.synopsis(), flag.help);
+        }
+        help
+    }
+}
+
+impl Flag {
+    /// What comes between its name and a value in the same word.
+    fn joiner(&self) -> &'static str {
+        if self.names[0].len() <= 3 || self.names[0].ends_with('-') { "" } else { "=" }
+    }
+
+    fn joined_value<'a>(&self, word: &'a str) -> Option<&'a str> {
+        word.strip_prefix(self.names[0])?
+            .strip_prefix(self.joiner())
+            .filter(|_| !self.value.is_empty())
+    }
+
+    pub fn synopsis(&self) -> String {
+        let names = self.names.join(", ");
+        match self.joiner() {
+            _ if self.value.is_empty() => names,
+            "" if !names.ends_with('-') => format!("{names} {}", self.value),
+            joiner => format!("{names}{joiner}{}", self.value),
+        }
+    }
+}
