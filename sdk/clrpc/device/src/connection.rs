@@ -1,6 +1,6 @@
 //! Reaching a server: TCP, perhaps TLS, and HTTP/2.
 
-use crate::pulse::{PATIENCE, Pulse};
+use crate::watchdog::{TIMEOUT, Watchdog};
 use coprthr_clrpc_protocol::Transport;
 use coprthr_clrpc_protocol::credentials::Credentials;
 use coprthr_clrpc_protocol::framing::{CONTENT_TYPE, Receiver, SESSION_PATH, check_status};
@@ -27,7 +27,7 @@ use tonic::{Code, Status};
 
 pub type Stub = DevicesClient<Channel>;
 
-/// A ping may wait behind data for any time, so [`Pulse`] judges the silence, not HTTP/2.
+/// A ping may wait behind data for any time, so [`Watchdog`] judges the silence, not HTTP/2.
 const PING_TIME: Duration = Duration::from_secs(365 * 86_400);
 /// How long to wait before looking again for the process that accepts a connection.
 const ACCEPT_TIME: Duration = Duration::from_millis(1);
@@ -76,12 +76,12 @@ impl Endpoint {
 
     /// Also returns the address that answered, which later connections must use: a name may stand
     /// for several machines.
-    pub async fn connect(&self, pulse: Pulse) -> Result<(Channel, Self), String> {
+    pub async fn connect(&self, watchdog: Watchdog) -> Result<(Channel, Self), String> {
         let socket = self.first_to_answer().await?;
         let address = socket.peer_addr().map_err(|error| error.to_string())?;
         // Small writes then go through `send`, which raises no SIGPIPE on the program's thread.
         let socket = BufWriter::new(socket);
-        let socket = InspectReader::new(socket, move |_: &[u8]| pulse.beat());
+        let socket = InspectReader::new(socket, move |_: &[u8]| watchdog.reset());
         let transport: Box<dyn Transport> = match &self.credentials {
             Some(credentials) => Box::new(credentials.secure(socket).await.map_err(|error| {
                 format!("TLS failed ({error}); does the server run with the server.pem that belongs to these credentials?")
@@ -90,7 +90,7 @@ impl Endpoint {
         };
         let mut http = Builder::new(TokioExecutor::new());
         http.timer(TokioTimer::new())
-            .keep_alive_interval(*PATIENCE / 5)
+            .keep_alive_interval(*TIMEOUT / 5)
             .keep_alive_timeout(PING_TIME)
             .initial_stream_window_size(HTTP_WINDOW)
             .initial_connection_window_size(HTTP_WINDOW)

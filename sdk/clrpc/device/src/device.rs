@@ -7,8 +7,9 @@ use crate::{info, operation};
 use coprthr_clrpc_protocol::v1::{self, DeviceId};
 use coprthr_runtime::{
     BinaryKind, BuildJob, Built, Device, DeviceInfo, Executable, HostAddress, ImageLayout, Memory,
-    MemoryRequest, Operation, Platform, Result, Task, lock,
+    MemoryRequest, Operation, Platform, Result, Task,
 };
+use coprthr_support::sync::lock;
 use std::sync::{Arc, Mutex};
 
 pub struct Remote {
@@ -46,7 +47,7 @@ impl Remote {
     /// A lost session is replaced only when none of its buffers and programs is left.
     fn session(&self) -> Arc<Session> {
         let mut current = lock(&self.session);
-        current.take_if(|session| session.is_inherited() || session.is_spent());
+        current.take_if(|session| session.is_inherited() || session.is_replaceable());
         current
             .get_or_insert_with(|| Session::open(self.endpoint.clone(), self.max_memory_bytes))
             .clone()

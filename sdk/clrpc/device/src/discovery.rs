@@ -2,11 +2,12 @@
 
 use crate::connection::Endpoint;
 use crate::device::{Remote, RemoteDevice};
-use crate::pulse::Pulse;
+use crate::watchdog::Watchdog;
 use coprthr_clrpc_protocol::v1::{DescribeRequest, Description};
 use coprthr_opencl_config::{Config, Server};
-use coprthr_runtime::{Platform, lock};
+use coprthr_runtime::Platform;
 use coprthr_support::clmesg;
+use coprthr_support::sync::lock;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 use tokio::time::{Instant, timeout_at};
@@ -88,7 +89,7 @@ fn ask_all(servers: &[Server]) -> Vec<(Arc<Remote>, Description)> {
 }
 
 async fn ask(endpoint: Endpoint) -> Result<(Arc<Remote>, Description), String> {
-    let (channel, endpoint) = endpoint.connect(Pulse::default()).await?;
+    let (channel, endpoint) = endpoint.connect(Watchdog::default()).await?;
     let description = channel.stub().describe(DescribeRequest {}).await;
     let description = description.map_err(|status| endpoint.explain_refusal(&status))?.into_inner();
     Ok((Arc::new(Remote::new(endpoint, description.max_memory_bytes)), description))

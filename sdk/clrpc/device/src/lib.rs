@@ -10,6 +10,6 @@ pub mod discovery;
 mod info;
 mod operation;
 mod program;
-mod pulse;
 mod session;
 mod version;
+mod watchdog;

@@ -18,13 +18,13 @@ pub const CHUNK_BYTES: usize = 128 << 10;
 /// A message is closed once it has this much, so that both sides work at the same time.
 pub const BATCH_BYTES: usize = 256 << 10;
 
-/// The [`weight`] that a client may have unanswered on one lane.
-pub const LANE_WINDOW: usize = 4 << 20;
+/// The [`weight`] that a client may have unanswered on one stream.
+pub const STREAM_WINDOW: usize = 4 << 20;
 
 /// The [`weight`] at which a server stops reading from a client until some commands have ended.
 pub const SESSION_WINDOW: usize = 256 << 20;
 
-pub const MAX_LANES: usize = 256;
+pub const MAX_STREAMS: usize = 256;
 
 /// Buffers, images and programs of one client.
 pub const MAX_OBJECTS: usize = 1 << 20;
@@ -39,7 +39,7 @@ pub const HTTP_FRAME: u32 = 1 << 20;
 /// glibc gives freed chunks back to the system, to be faulted in again, until it has once seen a
 /// larger block freed. This shows it one, which is never touched.
 pub fn let_allocator_keep_chunks() {
-    drop(std::hint::black_box(Vec::<u8>::with_capacity(2 * LANE_WINDOW)));
+    drop(std::hint::black_box(Vec::<u8>::with_capacity(2 * STREAM_WINDOW)));
 }
 
 /// About how much memory the server needs for a request until it has answered.

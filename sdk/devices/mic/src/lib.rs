@@ -1,6 +1,6 @@
 //! A Xeon Phi (Knights Corner) card as a [`Device`]. Kernels go through the portable C back end to
 //! the user's compiler for the card, where an agent loads and runs them. Operations block the thread
-//! that starts them, which keeps each stream in order.
+//! that starts them, which keeps each queue in order.
 
 mod discovery;
 mod launch;
@@ -14,8 +14,9 @@ pub use program::{build, kernel_names};
 
 use coprthr_runtime::{
     BinaryKind, BuildJob, Built, Device, DeviceInfo, ErrorKind, Executable, Memory, MemoryRequest,
-    Operation, Result, Task, Tools, lock, require,
+    Operation, Result, Task, Tools, require,
 };
+use coprthr_support::sync::lock;
 use discovery::Card;
 use memory::{CardMemory, Site};
 use session::Session;

@@ -10,9 +10,8 @@ use coprthr_abi::kernel::KernelInfo;
 use coprthr_abi::portable::Coprocessor;
 use coprthr_abi::request::Action;
 use coprthr_compiler_client::options::Options;
-use coprthr_runtime::{
-    Binary, BinaryKind, Built, Executable, Result, largest_group, lock, require,
-};
+use coprthr_runtime::{Binary, BinaryKind, Built, Executable, Result, largest_group, require};
+use coprthr_support::sync::lock;
 use serde::{Deserialize, Serialize};
 use std::sync::{Arc, Mutex};
 

@@ -2,8 +2,9 @@
 
 use crate::protocol::{self, GREETING, Message, Request, VERSION};
 use crate::{setting, toolchain};
-use coprthr_runtime::{Error, ErrorKind, Result, lock, without_signals};
+use coprthr_runtime::{Error, ErrorKind, Result, without_signals};
 use coprthr_support::printf::PrintfSink;
+use coprthr_support::sync::lock;
 use std::collections::HashMap;
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::process::{Child, Command, Stdio};

@@ -1,15 +1,15 @@
 //! The numbers by which programs name the devices that they have opened.
 
 use crate::error::{Result, failure};
-use crate::station::Station;
-use coprthr_runtime::lock;
+use crate::open_device::OpenDevice;
+use coprthr_support::sync::lock;
 use std::sync::{Arc, Mutex};
 
 const MAX_DESCRIPTORS: usize = 256;
 
 #[derive(Clone)]
 pub struct Descriptor {
-    pub station: Arc<Station>,
+    pub device: Arc<OpenDevice>,
     pub holds_lock: bool,
 }
 
@@ -32,8 +32,8 @@ impl Descriptor {
         Self::visit(number, Option::take)
     }
 
-    pub fn station(number: i32) -> Result<Arc<Station>> {
-        Self::visit(number, |slot| slot.clone()).map(|descriptor| descriptor.station)
+    pub fn device(number: i32) -> Result<Arc<OpenDevice>> {
+        Self::visit(number, |slot| slot.clone()).map(|descriptor| descriptor.device)
     }
 
     fn visit(number: i32, visit: fn(&mut Option<Self>) -> Option<Self>) -> Result<Self> {

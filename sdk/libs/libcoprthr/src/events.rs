@@ -3,8 +3,9 @@
 
 use crate::error::{Result, ensure};
 use crate::handles::Handle;
-use coprthr_runtime::{Event, Stage, lock};
+use coprthr_runtime::{Event, Stage};
 use coprthr_support::clmesg;
+use coprthr_support::sync::lock;
 use std::collections::BTreeMap;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;

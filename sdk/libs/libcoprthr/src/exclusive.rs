@@ -4,12 +4,12 @@
 use crate::error::{Result, ensure, failure};
 use crate::handles::Handle;
 use crate::memory::Block;
-use coprthr_runtime::lock;
+use coprthr_support::sync::{lock, unpoisoned};
 use coprthr_support::trust::{open_regular_in_place, variable};
 use std::fs::{File, TryLockError};
 use std::io::{self, ErrorKind};
 use std::path::PathBuf;
-use std::sync::{Condvar, Mutex, PoisonError};
+use std::sync::{Condvar, Mutex};
 use std::thread::ThreadId;
 
 pub struct DeviceLock {
@@ -28,9 +28,9 @@ struct State {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Patience {
+pub enum IfBusy {
     Wait,
-    GiveUp,
+    Fail,
 }
 
 impl DeviceLock {
@@ -38,18 +38,14 @@ impl DeviceLock {
         Self { name, state: Mutex::default(), freed: Condvar::new() }
     }
 
-    pub fn acquire(&self, patience: Patience) -> Result<()> {
+    pub fn acquire(&self, if_busy: IfBusy) -> Result<()> {
         let me = Some(std::thread::current().id());
         let state = lock(&self.state);
-        ensure!(
-            state.owner.is_none() || patience == Patience::Wait,
-            EAGAIN,
-            "the device is locked"
-        );
+        ensure!(state.owner.is_none() || if_busy == IfBusy::Wait, EAGAIN, "the device is locked");
         ensure!(state.owner != me, EDEADLK, "this thread has locked the device already");
         let free = self.freed.wait_while(state, |state| state.owner.is_some());
-        free.unwrap_or_else(PoisonError::into_inner).owner = me;
-        let file = self.lock_file(patience).inspect_err(|_| self.release())?;
+        unpoisoned(free).owner = me;
+        let file = self.lock_file(if_busy).inspect_err(|_| self.release())?;
         lock(&self.state).file = Some(file);
         Ok(())
     }
@@ -60,7 +56,7 @@ impl DeviceLock {
             return Ok(());
         }
         let is_elsewhere =
-            || self.lock_file(Patience::GiveUp).is_err_and(|why| why.code == libc::EAGAIN);
+            || self.lock_file(IfBusy::Fail).is_err_and(|why| why.code == libc::EAGAIN);
         ensure!(owner.is_some() || is_elsewhere(), EPERM, "the device is not locked");
         Err(failure!(EACCES, "another thread or process has locked the device"))
     }
@@ -90,7 +86,7 @@ impl DeviceLock {
         blocks.into_iter().for_each(|block| drop(block.take::<Block>()));
     }
 
-    fn lock_file(&self, patience: Patience) -> Result<File> {
+    fn lock_file(&self, if_busy: IfBusy) -> Result<File> {
         // All users must meet in one place, which `TMPDIR` need not be.
         let is_shared = cfg!(all(unix, not(target_os = "android")));
         let usual = || if is_shared { "/tmp".into() } else { std::env::temp_dir() };
@@ -111,9 +107,9 @@ impl DeviceLock {
         };
         let file = file.map_err(unusable)?;
         loop {
-            let locked = match patience {
-                Patience::Wait => file.lock().map_err(TryLockError::Error),
-                Patience::GiveUp => file.try_lock(),
+            let locked = match if_busy {
+                IfBusy::Wait => file.lock().map_err(TryLockError::Error),
+                IfBusy::Fail => file.try_lock(),
             };
             return match locked {
                 Ok(()) => Ok(file),

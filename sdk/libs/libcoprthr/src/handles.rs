@@ -2,7 +2,7 @@
 //! that is stale, or of the wrong kind, is an error and not a crash.
 
 use crate::error::{Result, failure};
-use coprthr_runtime::lock;
+use coprthr_support::sync::lock;
 use std::any::Any;
 use std::collections::btree_map::{BTreeMap, Entry};
 use std::sync::{Arc, Mutex};

@@ -3,7 +3,7 @@
 use crate::error::{Result, ensure, failure};
 use crate::handles::Object;
 use crate::memory;
-use crate::station::Station;
+use crate::open_device::OpenDevice;
 use coprthr_abi::call::{BLOCK_ALIGN, GROUP_ARGUMENT, ScratchLayout};
 use coprthr_abi::kernel::{ArgInfo, KernelInfo};
 use coprthr_runtime::{Arg, Buffer, Event, Kernel, NdRange, Operation, Stage};
@@ -40,16 +40,16 @@ pub fn parameters(kernel: &Kernel) -> &[ArgInfo] {
 }
 
 pub fn prepare(
-    station: &Station,
+    device: &OpenDevice,
     kernel: &Kernel,
     mut args: Vec<Arg>,
     threads: usize,
     style: Style,
 ) -> Result<Operation> {
-    let (info, device) = (kernel.signature(), &station.device);
+    let info = kernel.signature();
     ensure!(threads > 0, EINVAL, "a launch needs at least one thread");
     let is_spread = parameters(kernel).len() < info.args.len();
-    let most = device.info().max_groups_at_once;
+    let most = device.core.info().max_groups_at_once;
     let wants_all_at_once = is_spread || (info.may_block && !info.observes_groups);
     let all_at_once = wants_all_at_once && threads <= most;
     if wants_all_at_once && !all_at_once {
@@ -61,7 +61,7 @@ pub fn prepare(
         clmesg!(Info, "{reason}; they take turns");
     }
     if is_spread {
-        args.push(Arg::Buffer(group_memory(station, info, &args)?));
+        args.push(Arg::Buffer(group_memory(device, info, &args)?));
     }
     for (index, arg) in args.iter().enumerate() {
         kernel.set_arg(index, arg.clone())?;
@@ -69,11 +69,11 @@ pub fn prepare(
     let group = if all_at_once {
         Some(1)
     } else {
-        group_size(info, threads, kernel.max_group_items(device)?, style)?
+        group_size(info, threads, kernel.max_group_items(&device.core)?, style)?
     };
     let local = group.map(|size| [size, 1, 1]);
     let range = NdRange { dimensions: 1, offset: [0; 3], global: [threads, 1, 1], local };
-    let mut launch = kernel.launch(device, range)?;
+    let mut launch = kernel.launch(&device.core, range)?;
     launch.all_at_once = all_at_once;
     Ok(Operation::Launch(launch))
 }
@@ -102,20 +102,20 @@ fn group_size(
     })
 }
 
-fn group_memory(station: &Station, info: &KernelInfo, args: &[Arg]) -> Result<Arc<Buffer>> {
+fn group_memory(device: &OpenDevice, info: &KernelInfo, args: &[Arg]) -> Result<Arc<Buffer>> {
     let local = Vec::from_iter(args.iter().filter_map(Arg::local_bytes));
     let layout = ScratchLayout::new(info, [1; 3], &local);
     let bytes = layout.map_or(usize::MAX, |layout| layout.private_offset);
-    let buffer = memory::new_buffer(station, bytes.saturating_add(BLOCK_ALIGN))?;
-    memory::clear(station, &buffer, BLOCK_ALIGN)?;
+    let buffer = memory::new_buffer(device, bytes.saturating_add(BLOCK_ALIGN))?;
+    memory::clear(device, &buffer, BLOCK_ALIGN)?;
     Ok(buffer)
 }
 
 impl Thread {
     /// Starts after what is in the stream now, and does not hold the stream up.
-    pub fn new(station: &Station, launch: Operation, is_detached: bool) -> Result<Self> {
+    pub fn new(device: &OpenDevice, launch: Operation, is_detached: bool) -> Result<Self> {
         let gate = Event::manual();
-        let done = station.start_beside(launch, vec![station.mark()?, gate.clone()])?;
+        let done = device.start_beside(launch, vec![device.mark()?, gate.clone()])?;
         Ok(Self { done, gate, is_detached })
     }
 

@@ -11,9 +11,9 @@ mod exclusive;
 mod handles;
 mod launch;
 mod memory;
+mod open_device;
 mod path;
 mod program;
-mod station;
 mod sync;
 
 pub use coprthr_opencl_driver::{clGetExtensionFunctionAddress, clIcdGetPlatformIDsKHR};

@@ -2,16 +2,17 @@
 
 use crate::error::{Result, ensure, failure};
 use crate::handles::{Handle, Object};
-use crate::station::{Station, Timing};
-use crate::sync::{self, Turn};
-use coprthr_runtime::{Base, Buffer, Contents, Event, HostAddress, Operation, Place, Stage, lock};
+use crate::open_device::{OpenDevice, Timing};
+use crate::sync::{self, Semaphore};
+use coprthr_runtime::{Base, Buffer, Contents, Event, HostAddress, Operation, Place, Stage};
+use coprthr_support::sync::lock;
 use std::sync::{Arc, Mutex};
 
 pub struct Block {
-    pub station: Arc<Station>,
+    pub device: Arc<OpenDevice>,
     pub kind: Kind,
     /// Settles which of the host's threads may use a mutex or signal a condition.
-    pub turn: Turn,
+    pub host_lock: Semaphore,
     buffer: Mutex<Arc<Buffer>>,
     /// The ends of the threads that were given it.
     users: Mutex<Vec<Arc<Event>>>,
@@ -30,36 +31,32 @@ pub enum Kind {
 
 impl Block {
     /// `count` bytes, mutexes or conditions.
-    pub fn allocate(station: &Arc<Station>, kind: Kind, count: usize) -> Result<Handle> {
+    pub fn allocate(device: &Arc<OpenDevice>, kind: Kind, count: usize) -> Result<Handle> {
         let buffer = match kind {
-            Kind::Buffer => new_buffer(station, count)?,
-            _ => sync::allocate(station, kind, count)?,
+            Kind::Buffer => new_buffer(device, count)?,
+            _ => sync::allocate(device, kind, count)?,
         };
-        let (station, buffer) = (station.clone(), Mutex::new(buffer));
+        let (device, buffer) = (device.clone(), Mutex::new(buffer));
         Ok(Handle::new(Arc::new(Self {
-            station,
+            device,
             kind,
-            turn: Turn::default(),
+            host_lock: Semaphore::default(),
             buffer,
             users: Mutex::default(),
         })))
     }
 
-    pub fn on(station: &Arc<Station>, handle: Handle) -> Result<Arc<Self>> {
+    pub fn on(device: &Arc<OpenDevice>, handle: Handle) -> Result<Arc<Self>> {
         let block = handle.get::<Self>()?;
-        ensure!(
-            Arc::ptr_eq(&block.station, station),
-            EINVAL,
-            "the memory belongs to another device"
-        );
+        ensure!(Arc::ptr_eq(&block.device, device), EINVAL, "the memory belongs to another device");
         Ok(block)
     }
 
     /// The memory lasts until what is queued has run, which may hold its address in a buffer.
     pub fn free(handle: Handle) -> Result<()> {
         let block = handle.take::<Self>()?;
-        block.station.lock.disown(handle);
-        block.station.mark()?.when(Stage::Finished, move |_| drop(block));
+        block.device.lock.disown(handle);
+        block.device.mark()?.when(Stage::Finished, move |_| drop(block));
         Ok(())
     }
 
@@ -71,9 +68,9 @@ impl Block {
             EBUSY,
             "a thread still has the block, and what it writes would be lost; join it first"
         );
-        let (old, new) = (self.buffer(), new_buffer(&self.station, bytes)?);
+        let (old, new) = (self.buffer(), new_buffer(&self.device, bytes)?);
         let copy = Operation::copy(old.at(0), new.at(0), [bytes.min(old.bytes()), 1, 1])?;
-        self.station.submit(copy, Timing::Awaited)?;
+        self.device.submit(copy, Timing::Awaited)?;
         *lock(&self.buffer) = new;
         Ok(())
     }
@@ -95,20 +92,20 @@ impl Block {
     }
 }
 
-pub fn new_buffer(station: &Station, bytes: usize) -> Result<Arc<Buffer>> {
-    let most = station.device.info().max_buffer_bytes;
+pub fn new_buffer(device: &OpenDevice, bytes: usize) -> Result<Arc<Buffer>> {
+    let most = device.core.info().max_buffer_bytes;
     ensure!(bytes > 0, EINVAL, "a block needs at least one byte");
     ensure!(
         bytes as u64 <= most,
         ENOMEM,
         "a block has at most {most} bytes on this device, not {bytes}"
     );
-    Ok(Buffer::new(&station.context, bytes, Contents::Undefined)?)
+    Ok(Buffer::new(&device.context, bytes, Contents::Undefined)?)
 }
 
 /// Sets the first bytes to zero, past the stream.
-pub fn clear(station: &Station, buffer: &Arc<Buffer>, bytes: usize) -> Result<()> {
-    Ok(Operation::fill(buffer.at(0), [bytes, 1, 1], &[0])?.run_now(&*station.device)?)
+pub fn clear(device: &OpenDevice, buffer: &Arc<Buffer>, bytes: usize) -> Result<()> {
+    Ok(Operation::fill(buffer.at(0), [bytes, 1, 1], &[0])?.run_now(&*device.core)?)
 }
 
 pub fn on_host(address: HostAddress) -> Place {

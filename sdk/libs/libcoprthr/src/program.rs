@@ -2,12 +2,13 @@
 
 use crate::error::{Result, failure};
 use crate::handles::{Handle, Object};
-use crate::station::Station;
+use crate::open_device::OpenDevice;
 use coprthr_abi::request::Source;
 use coprthr_compiler_client::options;
 use coprthr_cross::{self as cross, CrossTarget};
-use coprthr_runtime::{Binary, BinaryKind, BuildJob, Built, Kernel, lock};
+use coprthr_runtime::{Binary, BinaryKind, BuildJob, Built, Kernel};
 use coprthr_support::config::VERSION;
+use coprthr_support::sync::lock;
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex};
 
@@ -34,8 +35,8 @@ impl Object for Symbol {
     const NAME: &str = "a kernel";
 }
 
-pub fn compile(station: &Station, source: &[u8], options: &str) -> Result<Built> {
-    Ok(station.device.build(&BuildJob::Build(source), &format!("{DIALECT} {options}"))?)
+pub fn compile(device: &OpenDevice, source: &[u8], options: &str) -> Result<Built> {
+    Ok(device.core.build(&BuildJob::Build(source), &format!("{DIALECT} {options}"))?)
 }
 
 /// The answer, if the options ask about the cross-compiler itself.
@@ -82,14 +83,14 @@ impl Program {
         Ok(*handle.get_or_insert_with(symbol))
     }
 
-    pub fn load_on(&self, station: &Station) -> Result<Arc<coprthr_runtime::Program>> {
-        let (mut loaded, device) = (lock(&self.loaded), &station.device);
-        if let Some(known) = loaded.iter().find(|known| Arc::ptr_eq(&known.devices()[0], device)) {
+    pub fn load_on(&self, device: &OpenDevice) -> Result<Arc<coprthr_runtime::Program>> {
+        let (mut loaded, core) = (lock(&self.loaded), &device.core);
+        if let Some(known) = loaded.iter().find(|known| Arc::ptr_eq(&known.devices()[0], core)) {
             return Ok(known.clone());
         }
-        device.inspect(&self.binary)?;
+        core.inspect(&self.binary)?;
         let binary = Binary { kind: BinaryKind::Executable, bytes: self.binary.clone() };
-        let program = coprthr_runtime::Program::from_binaries(vec![device.clone()], vec![binary]);
+        let program = coprthr_runtime::Program::from_binaries(vec![core.clone()], vec![binary]);
         program.build(&[0], "")?;
         loaded.push(program.clone());
         Ok(program)
@@ -98,7 +99,7 @@ impl Program {
 
 impl Symbol {
     /// With no argument set, so that launches from several threads do not mix.
-    pub fn kernel_on(&self, station: &Station) -> Result<Kernel> {
-        Ok(Kernel::new(&self.program.load_on(station)?, &self.name)?)
+    pub fn kernel_on(&self, device: &OpenDevice) -> Result<Kernel> {
+        Ok(Kernel::new(&self.program.load_on(device)?, &self.name)?)
     }
 }

@@ -5,10 +5,11 @@
 
 use crate::error::{Result, ensure, failure};
 use crate::memory::{self, Block, Kind};
-use crate::station::Station;
-use coprthr_runtime::{Buffer, HostAddress, Operation, lock};
+use crate::open_device::OpenDevice;
+use coprthr_runtime::{Buffer, HostAddress, Operation};
+use coprthr_support::sync::{lock, unpoisoned};
 use std::sync::atomic::{Ordering::SeqCst, fence};
-use std::sync::{Arc, Condvar, Mutex, PoisonError};
+use std::sync::{Arc, Condvar, Mutex};
 use std::time::Duration;
 
 const WORDS_BYTES: usize = 16;
@@ -16,19 +17,19 @@ const LONGEST_PAUSE: Duration = Duration::from_millis(2);
 
 /// A lock that any thread may release.
 #[derive(Default)]
-pub struct Turn {
+pub struct Semaphore {
     is_taken: Mutex<bool>,
     freed: Condvar,
 }
 
-pub fn allocate(station: &Station, kind: Kind, count: usize) -> Result<Arc<Buffer>> {
+pub fn allocate(device: &OpenDevice, kind: Kind, count: usize) -> Result<Arc<Buffer>> {
     #[cfg(unix)]
-    if station.device.info().shares_host_memory {
-        return pthread::allocate(station, kind, count);
+    if device.core.info().shares_host_memory {
+        return pthread::allocate(device, kind, count);
     }
     let _ = kind;
-    let buffer = memory::new_buffer(station, count.saturating_mul(WORDS_BYTES))?;
-    memory::clear(station, &buffer, buffer.bytes())?;
+    let buffer = memory::new_buffer(device, count.saturating_mul(WORDS_BYTES))?;
+    memory::clear(device, &buffer, buffer.bytes())?;
     Ok(buffer)
 }
 
@@ -37,10 +38,10 @@ pub fn lock_mutex(mutex: &Block) -> Result<()> {
     if let Some(shared) = pthread::Shared::of(mutex) {
         return shared.lock();
     }
-    mutex.turn.take();
+    mutex.host_lock.acquire();
     // A claim of the device that came later gives way.
     let claimed = write_word(mutex, 1).and_then(|()| poll(mutex, |words| words == [1, 0]));
-    claimed.inspect_err(|_| mutex.turn.give_back())
+    claimed.inspect_err(|_| mutex.host_lock.release())
 }
 
 pub fn unlock_mutex(mutex: &Block) -> Result<()> {
@@ -48,9 +49,9 @@ pub fn unlock_mutex(mutex: &Block) -> Result<()> {
     if let Some(shared) = pthread::Shared::of(mutex) {
         return shared.unlock();
     }
-    ensure!(*lock(&mutex.turn.is_taken), EPERM, "the host has not locked the mutex");
+    ensure!(*lock(&mutex.host_lock.is_taken), EPERM, "the host has not locked the mutex");
     let released = write_word(mutex, 0);
-    mutex.turn.give_back();
+    mutex.host_lock.release();
     released
 }
 
@@ -63,7 +64,7 @@ pub fn is_locked(mutex: &Block) -> Result<bool> {
 }
 
 pub fn wait(condition: &Block, mutex: &Block) -> Result<()> {
-    let is_one_device = Arc::ptr_eq(&condition.station, &mutex.station);
+    let is_one_device = Arc::ptr_eq(&condition.device, &mutex.device);
     ensure!(is_one_device, EINVAL, "the condition and the mutex belong to different devices");
     #[cfg(unix)]
     if let Some((condition, mutex)) = pthread::Shared::of(condition).zip(pthread::Shared::of(mutex))
@@ -81,10 +82,10 @@ pub fn signal(condition: &Block) -> Result<()> {
     if let Some(shared) = pthread::Shared::of(condition) {
         return shared.signal();
     }
-    condition.turn.take();
+    condition.host_lock.acquire();
     let counted =
         read_words(condition).and_then(|[own, _]| write_word(condition, own.wrapping_add(1)));
-    condition.turn.give_back();
+    condition.host_lock.release();
     counted
 }
 
@@ -114,18 +115,18 @@ fn write_word(block: &Block, mut word: u32) -> Result<()> {
 
 fn run_in_order(block: &Block, copy: Operation) -> Result<()> {
     fence(SeqCst);
-    let copied = copy.run_now(&*block.station.device);
+    let copied = copy.run_now(&*block.device.core);
     fence(SeqCst);
     copied.map_err(|error| failure!(EIO, "{error}"))
 }
 
-impl Turn {
-    fn take(&self) {
+impl Semaphore {
+    fn acquire(&self) {
         let free = self.freed.wait_while(lock(&self.is_taken), |is_taken| *is_taken);
-        *free.unwrap_or_else(PoisonError::into_inner) = true;
+        *unpoisoned(free) = true;
     }
 
-    fn give_back(&self) {
+    fn release(&self) {
         *lock(&self.is_taken) = false;
         self.freed.notify_one();
     }
@@ -140,13 +141,13 @@ mod pthread {
     /// The first object of a block of mutexes or conditions.
     pub struct Shared(Arc<Buffer>);
 
-    pub fn allocate(station: &Station, kind: Kind, count: usize) -> Result<Arc<Buffer>> {
+    pub fn allocate(device: &OpenDevice, kind: Kind, count: usize) -> Result<Arc<Buffer>> {
         let bytes = if kind == Kind::Mutex {
             size_of::<pthread_mutex_t>()
         } else {
             size_of::<pthread_cond_t>()
         };
-        let shared = Shared(memory::new_buffer(station, count.saturating_mul(bytes))?);
+        let shared = Shared(memory::new_buffer(device, count.saturating_mul(bytes))?);
         for at in 0..count {
             // SAFETY: the buffer is new and aligned, and has room for `count` of this kind.
             unsafe {
@@ -168,7 +169,7 @@ mod pthread {
     // Callers have checked the block's kind, and the buffer keeps its object alive.
     impl Shared {
         pub fn of(block: &Block) -> Option<Self> {
-            block.station.device.info().shares_host_memory.then(|| Self(block.buffer()))
+            block.device.core.info().shares_host_memory.then(|| Self(block.buffer()))
         }
 
         pub fn lock(&self) -> Result<()> {

@@ -2,6 +2,7 @@
 
 use coprthr_opencl_driver::{DISPATCH, offer_instead};
 use coprthr_runtime::*;
+use coprthr_support::sync::lock;
 use opencl_sys::*;
 use std::ffi::{CStr, c_char, c_void};
 use std::ptr::{null, null_mut};

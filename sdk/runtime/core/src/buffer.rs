@@ -3,9 +3,10 @@
 use crate::context::DropCallbacks;
 use crate::{
     Base, Context, ErrorKind, HostAddress, ImageLayout, Memory, MemoryRequest, Operation, Place,
-    Result, Work, lock, require,
+    Result, Work, require,
 };
 use coprthr_abi::call::BLOCK_ALIGN;
+use coprthr_support::sync::lock;
 use std::collections::BTreeMap;
 use std::mem::MaybeUninit;
 use std::sync::{Arc, Mutex};

@@ -4,7 +4,8 @@
 
 use crate::fork::PerProcess;
 use crate::pool::{self, Listed, Urgency};
-use crate::{Event, Queue, lock};
+use crate::{Event, Queue};
+use coprthr_support::sync::lock;
 use std::cell::{Cell, RefCell};
 use std::collections::VecDeque;
 use std::marker::PhantomData;

@@ -1,6 +1,7 @@
 //! Devices that share memory objects.
 
-use crate::{Device, call_program, lock, processor_count};
+use crate::{Device, call_program, processor_count};
+use coprthr_support::sync::lock;
 use std::sync::{Arc, Mutex};
 
 pub struct Context {

@@ -38,11 +38,11 @@ pub trait Device: Any + Send + Sync {
     fn allocate(&self, request: &MemoryRequest) -> Result<Arc<dyn Memory>>;
 
     /// Does the task's operation, and calls [`Task::finish`] either before returning or later from
-    /// any thread. A device that finishes later keeps the order of each [`Task::stream`].
+    /// any thread. A device that finishes later keeps the order of each [`Task::queue_id`].
     ///
     /// Kernels of the low-level API may wait for the host and for each other. So a copy without a
-    /// stream must finish while kernels run, and write an aligned word in one piece; and launches
-    /// of different streams must run side by side while there is room.
+    /// queue must finish while kernels run, and write an aligned word in one piece; and launches
+    /// of different queues must run side by side while there is room.
     fn start(&self, task: Task);
 
     /// Whether the operation is expected to take less time than waking a thread for it would.

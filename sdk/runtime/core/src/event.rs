@@ -1,7 +1,8 @@
 //! The progress of one command, and waiting for it.
 
 use crate::callback::Mailbox;
-use crate::{Error, Queue, Result, fork, lock, pool, require};
+use crate::{Error, Queue, Result, fork, pool, require};
+use coprthr_support::sync::lock;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
 use std::sync::atomic::{AtomicBool, AtomicU8, AtomicU64};

@@ -2,9 +2,10 @@
 
 use crate::{
     Arg, Buffer, Device, DeviceInfo, ErrorKind, Executable, ImageLayout, KernelLaunch, NdRange,
-    Program, Result, lock, require,
+    Program, Result, require,
 };
 use coprthr_abi::kernel::{ArgInfo, ArgKind, KernelInfo};
+use coprthr_support::sync::lock;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex, Weak};
 

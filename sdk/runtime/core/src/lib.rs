@@ -41,5 +41,3 @@ pub use program::{BuildRecord, BuildStatus, Program};
 pub use queue::{Order, Queue, Work};
 pub use signals::without_signals;
 pub use task::Task;
-
-pub use coprthr_support::sync::lock;

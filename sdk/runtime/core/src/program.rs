@@ -1,9 +1,8 @@
 //! Programs, and the state of their build for each device.
 
-use crate::{
-    Binary, BinaryKind, BuildJob, Device, Error, ErrorKind, Executable, Result, lock, require,
-};
+use crate::{Binary, BinaryKind, BuildJob, Device, Error, ErrorKind, Executable, Result, require};
 use coprthr_abi::request::Source;
+use coprthr_support::sync::lock;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;

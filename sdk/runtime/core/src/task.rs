@@ -19,7 +19,7 @@ impl Task {
     }
 
     /// Tasks with the same number come from one queue. `None` bypasses every queue.
-    pub fn stream(&self) -> Option<usize> {
+    pub fn queue_id(&self) -> Option<usize> {
         self.event.queue().map(|queue| Arc::as_ptr(queue).addr())
     }
 

@@ -2,6 +2,7 @@
 //! operations later, on another thread. Remote devices and co-processors are of this kind.
 
 use coprthr_runtime::*;
+use coprthr_support::sync::lock;
 use std::any::Any;
 use std::sync::mpsc::{Receiver, Sender, channel};
 use std::sync::{Arc, Mutex};
@@ -104,7 +105,7 @@ fn operations_are_pipelined_and_markers_wait_for_them() {
     queue.enqueue(copy_within(&buffer), vec![first]).unwrap();
     let marker = queue.enqueue(Work::Marker, vec![]).unwrap();
     let both = [(); 2].map(|()| tasks.recv_timeout(Duration::from_secs(60)).unwrap());
-    assert_eq!(both[0].stream(), both[1].stream());
+    assert_eq!(both[0].queue_id(), both[1].queue_id());
     std::thread::sleep(Duration::from_millis(20));
     assert_eq!(marker.stage(), Stage::Queued);
     both.into_iter().for_each(perform);

@@ -5,12 +5,13 @@
 //! A slot is used once, and an arena is unmapped with its last image.
 
 use coprthr_abi::binary::SEGMENT_ALIGN;
+use coprthr_support::sync::lock;
 use region::Protection;
 use std::io;
 use std::ops::Range;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::{Arc, Mutex, PoisonError, Weak};
+use std::sync::{Arc, Mutex, Weak};
 
 const ALIGN: usize = SEGMENT_ALIGN as usize;
 /// Images without data are not bound to a distance, so their arenas can be larger.
@@ -56,7 +57,7 @@ impl Slot {
             return Ok(Self { arena: Arena::new(shape)?, offset: 0 });
         };
         let shape = Shape { slots: room / slot_bytes, slot_bytes, data_offset };
-        let mut open = OPEN.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut open = lock(&OPEN);
         open.retain(|arena| arena.upgrade().is_some_and(|arena| arena.has_room()));
         let arena = match open.iter().filter_map(Weak::upgrade).find(|own| own.shape == shape) {
             Some(arena) => arena,

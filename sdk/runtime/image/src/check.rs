@@ -2,10 +2,11 @@
 
 use coprthr_abi::call::Launch;
 use coprthr_abi::check::{ACCESSES, CheckedLaunch, Event, Extent, LOG_VARIABLE};
+use coprthr_support::sync::lock;
 use std::collections::HashSet;
 use std::ffi::{CStr, c_char};
 use std::io::Write;
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 
 /// What has been said about one kernel, so that a fault is not told again for each work-item.
 pub struct Findings {
@@ -43,7 +44,7 @@ impl Findings {
     }
 
     fn is_news(&self, what: Told) -> bool {
-        self.told.lock().unwrap_or_else(PoisonError::into_inner).insert(what)
+        lock(&self.told).insert(what)
     }
 
     /// `fault` follows the kernel's name, and ends its lines.

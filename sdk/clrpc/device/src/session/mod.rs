@@ -3,29 +3,30 @@
 //! The program's threads only queue. One thread of the session's own does the network's work and
 //! finishes tasks, and a second runs the program's callbacks, which may take any time.
 
-mod lane;
 mod network;
+mod stream;
 mod transfer;
 
-pub use lane::Command;
+pub use stream::Command;
 pub use transfer::{Direction, Transfer};
 
 use crate::connection::{Endpoint, Stub, explain};
-use coprthr_clrpc_protocol::limits::{BATCH_BYTES, MAX_LANES, MAX_OBJECTS};
+use coprthr_clrpc_protocol::limits::{BATCH_BYTES, MAX_OBJECTS, MAX_STREAMS};
 use coprthr_clrpc_protocol::v1::request::Action;
 use coprthr_clrpc_protocol::v1::{Allocate, DeviceId, Failure, Image, OpenLane, Progress, Request};
-use coprthr_runtime::{Error, ErrorKind, Result, Task, fork_generation, lock, require};
+use coprthr_runtime::{Error, ErrorKind, Result, Task, fork_generation, require};
 use coprthr_support::clmesg;
-use lane::{Finished, Lane};
+use coprthr_support::sync::lock;
 use std::collections::VecDeque;
 use std::pin::Pin;
 use std::sync::{Arc, Mutex, MutexGuard, mpsc};
 use std::task::Waker;
+use stream::{Finished, Stream};
 use tokio::sync::mpsc::{UnboundedSender, unbounded_channel};
 use tonic::{Response, Status};
 
-/// More of a device's queues than this that are busy at once share lanes.
-const LANES_PER_DEVICE: usize = 16;
+/// More of a device's queues than this that are busy at once share streams.
+const STREAMS_PER_DEVICE: usize = 16;
 
 type Call = Box<dyn FnOnce(Stub) -> Pin<Box<dyn Future<Output = ()> + Send>> + Send>;
 
@@ -50,8 +51,8 @@ struct State {
     calls: Option<UnboundedSender<Call>>,
     /// Requests that are not commands. They go before any command that was queued after them.
     notices: VecDeque<Action>,
-    lanes: Vec<Lane>,
-    /// The lane that is served first in the next message.
+    streams: Vec<Stream>,
+    /// The stream that is served first in the next message.
     turn: usize,
     sender: Option<Waker>,
     last_memory: u64,
@@ -86,7 +87,7 @@ impl Session {
     }
 
     /// Whether it is lost, and none of its buffers and programs is left.
-    pub fn is_spent(&self) -> bool {
+    pub fn is_replaceable(&self) -> bool {
         Arc::strong_count(&self.claim.0) == 1 && self.live_state().is_err()
     }
 
@@ -142,16 +143,16 @@ impl Session {
             Err(error) => return task.finish(Err(error)),
         };
         let kind = OpenLane { device: Some(device), is_timed: task.is_timed() };
-        let Some(lane) = state.lane_for(kind, task.stream()) else {
+        let Some(stream) = state.stream_for(kind, task.queue_id()) else {
             drop(state);
-            let reason = format!("more than {MAX_LANES} queues are in use on {}", self.name);
+            let reason = format!("more than {MAX_STREAMS} queues are in use on {}", self.name);
             return task.finish(Err(ErrorKind::OutOfResources.because(reason)));
         };
-        lane.push(task, command);
+        stream.push(task, command);
         wake_sender(state);
     }
 
-    /// Makes a call beside the stream of commands, and waits for its answer.
+    /// Makes a call beside the commands, and waits for its answer.
     pub fn call<T: Send + 'static, F>(
         &self,
         call: impl FnOnce(Stub) -> F + Send + 'static,
@@ -181,10 +182,10 @@ impl Session {
         let notice = |action| Request { lane: 0, action: Some(action) };
         let mut requests: Vec<_> = state.notices.drain(..notices).map(notice).collect();
         if state.notices.is_empty() {
-            let (count, mut room) = (state.lanes.len(), BATCH_BYTES);
+            let (count, mut room) = (state.streams.len(), BATCH_BYTES);
             state.turn = (state.turn + 1).checked_rem(count).unwrap_or(0);
             for number in (state.turn..count).chain(0..state.turn) {
-                state.lanes[number].send(number as u32, &mut requests, &mut room);
+                state.streams[number].send(number as u32, &mut requests, &mut room);
             }
         }
         state.sender = requests.is_empty().then(|| waker.clone());
@@ -193,18 +194,18 @@ impl Session {
 
     fn receive(&self, reports: Vec<Progress>) -> std::result::Result<(), String> {
         let (mut state, mut finished) = (lock(&self.state), Vec::new());
-        let is_sound = reports.into_iter().all(|progress| {
-            let lane = state.lanes.get_mut(progress.lane as usize);
-            lane.is_some_and(|lane| lane.receive(progress, &mut finished).is_some())
+        let is_valid = reports.into_iter().all(|progress| {
+            let stream = state.streams.get_mut(progress.lane as usize);
+            stream.is_some_and(|stream| stream.receive(progress, &mut finished).is_some())
         });
-        if state.lanes.iter().any(Lane::has_unsent) {
+        if state.streams.iter().any(Stream::has_unsent) {
             wake_sender(state);
         } else {
             drop(state);
         }
         // Not under the lock: a task may hold the last reference to some memory.
         finished.into_iter().for_each(|(task, result): Finished| task.finish(result));
-        if is_sound { Ok(()) } else { Err("it answered what was not asked".into()) }
+        if is_valid { Ok(()) } else { Err("it answered what was not asked".into()) }
     }
 
     /// Says why the session is over, unless that is known. Its tasks stay until [`Self::fail_tasks`].
@@ -219,12 +220,12 @@ impl Session {
 
     fn fail_tasks(&self) {
         let mut state = lock(&self.state);
-        let (lanes, loss) = (std::mem::take(&mut state.lanes), state.loss.clone());
+        let (streams, loss) = (std::mem::take(&mut state.streams), state.loss.clone());
         drop(state);
         let loss = loss.expect("the session is lost first");
-        lanes
+        streams
             .into_iter()
-            .flat_map(Lane::into_tasks)
+            .flat_map(Stream::into_tasks)
             .for_each(|task| task.finish(Err(loss.clone())));
     }
 
@@ -242,22 +243,24 @@ impl Session {
 }
 
 impl State {
-    /// A queue keeps its lane for as long as it has commands there, and so keeps its order.
-    fn lane_for(&mut self, kind: OpenLane, queue: Option<usize>) -> Option<&mut Lane> {
-        let suitable = || (0..self.lanes.len()).filter(|&number| self.lanes[number].kind == kind);
-        let own = suitable().find(|&number| self.lanes[number].serves(queue));
-        let idle = || suitable().find(|&number| self.lanes[number].is_idle());
-        let may_open = || self.lanes.len() < MAX_LANES && suitable().count() < LANES_PER_DEVICE;
+    /// A queue keeps its stream for as long as it has commands there, and so keeps its order.
+    fn stream_for(&mut self, kind: OpenLane, queue: Option<usize>) -> Option<&mut Stream> {
+        let suitable =
+            || (0..self.streams.len()).filter(|&number| self.streams[number].kind == kind);
+        let own = suitable().find(|&number| self.streams[number].serves(queue));
+        let idle = || suitable().find(|&number| self.streams[number].is_idle());
+        let may_open =
+            || self.streams.len() < MAX_STREAMS && suitable().count() < STREAMS_PER_DEVICE;
         let number = match own.or_else(idle) {
             Some(number) => number,
             None if may_open() => {
                 self.notices.push_back(Action::OpenLane(kind));
-                self.lanes.push(Lane::new(kind));
-                self.lanes.len() - 1
+                self.streams.push(Stream::new(kind));
+                self.streams.len() - 1
             }
-            None => suitable().min_by_key(|&number| self.lanes[number].load())?,
+            None => suitable().min_by_key(|&number| self.streams[number].load())?,
         };
-        Some(&mut self.lanes[number])
+        Some(&mut self.streams[number])
     }
 }
 
@@ -277,7 +280,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_lost_session_is_spent_with_its_last_object_whichever_threads_still_hold_it() {
+    fn a_lost_session_is_replaceable_with_its_last_object_whichever_threads_still_hold_it() {
         let session = Arc::new(Session {
             name: "server".into(),
             generation: fork_generation(),
@@ -285,11 +288,11 @@ mod tests {
             state: Mutex::default(),
             claim: Claim::default(),
         });
-        assert!(!session.is_spent());
+        assert!(!session.is_replaceable());
         let (buffer, network_thread) = (session.claim(), session.clone());
         network_thread.close();
-        assert!(!session.is_spent());
+        assert!(!session.is_replaceable());
         drop(buffer);
-        assert!(session.is_spent());
+        assert!(session.is_replaceable());
     }
 }

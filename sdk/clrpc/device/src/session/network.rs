@@ -2,7 +2,7 @@
 
 use super::{Call, Session};
 use crate::connection::{Channel, Endpoint, explain, is_from_transport};
-use crate::pulse::{PATIENCE, Pulse};
+use crate::watchdog::{TIMEOUT, Watchdog};
 use coprthr_clrpc_protocol::framing::{Receiver, Sender};
 use coprthr_clrpc_protocol::limits::{STRANGER_TIME, let_allocator_keep_chunks};
 use coprthr_clrpc_protocol::v1::{Replies, Requests};
@@ -18,7 +18,7 @@ use tokio::sync::mpsc::UnboundedReceiver;
 use tokio::sync::oneshot;
 use tonic::Status;
 use tonic::body::Body;
-use tonic::codegen::tokio_stream::Stream;
+use tonic::codegen::tokio_stream;
 
 const ENDED: &str = "the connection has ended";
 
@@ -33,17 +33,17 @@ pub fn start(
     endpoint: Endpoint,
     mut calls: UnboundedReceiver<Call>,
 ) -> std::io::Result<()> {
-    let (deputy, callbacks) = mpsc::channel::<ProgramCallback>();
+    let (callback_thread, callbacks) = mpsc::channel::<ProgramCallback>();
     let network = move || {
-        delegate_callbacks(deputy);
+        delegate_callbacks(callback_thread);
         let_allocator_keep_chunks();
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
         let run = || match &runtime {
             Ok(runtime) => runtime.block_on(async {
-                let pulse = Pulse::default();
+                let watchdog = Watchdog::default();
                 tokio::select! {
-                    result = converse(&session, &endpoint, &pulse, &mut calls) => result,
-                    () = pulse.stopped() => Err(silent()),
+                    result = run_session(&session, &endpoint, &watchdog, &mut calls) => result,
+                    () = watchdog.expired() => Err(silent()),
                 }
             }),
             Err(error) => Err(error.to_string()),
@@ -64,16 +64,16 @@ pub fn start(
     })
 }
 
-async fn converse(
+async fn run_session(
     session: &Weak<Session>,
     endpoint: &Endpoint,
-    pulse: &Pulse,
+    watchdog: &Watchdog,
     calls: &mut UnboundedReceiver<Call>,
 ) -> Result<(), String> {
     let start = Instant::now();
-    let (channel, replies) = match open(session, endpoint, pulse).await {
+    let (channel, replies) = match open(session, endpoint, watchdog).await {
         // The program was stopped halfway, as at a breakpoint, and the server gave up on it.
-        Err(_) if start.elapsed() >= STRANGER_TIME => open(session, endpoint, pulse).await?,
+        Err(_) if start.elapsed() >= STRANGER_TIME => open(session, endpoint, watchdog).await?,
         outcome => outcome?,
     };
     // As a task of its own it is polled without a trip through the reactor.
@@ -92,9 +92,9 @@ async fn converse(
 async fn open(
     session: &Weak<Session>,
     endpoint: &Endpoint,
-    pulse: &Pulse,
+    watchdog: &Watchdog,
 ) -> Result<(Channel, Receiver), String> {
-    let (mut channel, _) = endpoint.connect(pulse.clone()).await?;
+    let (mut channel, _) = endpoint.connect(watchdog.clone()).await?;
     let (open, opened) = oneshot::channel();
     let requests = Outgoing { session: session.clone(), opened: Some(opened) };
     let replies = channel.open_session(Body::new(Sender::new(requests))).await.map_err(describe)?;
@@ -125,10 +125,10 @@ fn describe(status: Status) -> String {
 }
 
 fn silent() -> String {
-    format!("it was silent for {} s (COPRTHR_CLRPC_TIMEOUT)", PATIENCE.as_secs())
+    format!("it was silent for {} s (COPRTHR_CLRPC_TIMEOUT)", TIMEOUT.as_secs())
 }
 
-impl Stream for Outgoing {
+impl tokio_stream::Stream for Outgoing {
     type Item = Result<Requests, Status>;
 
     fn poll_next(mut self: Pin<&mut Self>, context: &mut Context) -> Poll<Option<Self::Item>> {

@@ -4,7 +4,7 @@ use super::lane::{Command, Lane};
 use super::outbox::Outbox;
 use crate::cl::{self, Host, Memory, Work};
 use coprthr_clrpc_protocol::framing::Receiver;
-use coprthr_clrpc_protocol::limits::{MAX_LANES, MAX_OBJECTS, weight};
+use coprthr_clrpc_protocol::limits::{MAX_STREAMS, MAX_OBJECTS, weight};
 use coprthr_clrpc_protocol::v1::argument::Value;
 use coprthr_clrpc_protocol::v1::request::Action;
 use coprthr_clrpc_protocol::v1::{Allocate, Place, Request, Requests};
@@ -47,14 +47,14 @@ impl Session {
             action.ok_or_else(|| Status::unimplemented("this server does not know a request"))?;
         let weight = weight(&action);
         let work = match action {
-            Action::OpenLane(open) if self.lanes.len() < MAX_LANES => {
+            Action::OpenLane(open) if self.lanes.len() < MAX_STREAMS => {
                 let number = self.lanes.len() as u32;
                 self.lanes.push(Lane::open(number, open, self.host.clone(), self.outbox.clone())?);
                 return Ok(());
             }
             Action::OpenLane(_) => {
                 return Err(Status::resource_exhausted(format!(
-                    "a client may have {MAX_LANES} lanes"
+                    "a client may have {MAX_STREAMS} lanes"
                 )));
             }
             Action::Allocate(request) => return self.allocate(request),

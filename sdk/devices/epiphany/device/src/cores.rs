@@ -3,9 +3,10 @@
 use crate::layout::{JOB_ADDRESS, LOCK_ADDRESS};
 use crate::link::Link;
 use coprthr_epiphany_formats::Segment;
-use coprthr_runtime::{Error, Result, lock};
+use coprthr_runtime::{Error, Result};
+use coprthr_support::sync::{lock, unpoisoned};
 use std::ops::RangeInclusive;
-use std::sync::{Arc, Condvar, Mutex, PoisonError};
+use std::sync::{Arc, Condvar, Mutex};
 
 /// The segments of a program that go into a core's own memory.
 pub type Code = Arc<Vec<Segment>>;
@@ -45,7 +46,7 @@ impl Cores {
         };
         let waited =
             self.freed.wait_while(lock(&self.state), |state| free(state).len() < *wanted.start());
-        let mut state = waited.unwrap_or_else(PoisonError::into_inner);
+        let mut state = unpoisoned(waited);
         let mut members = free(&state);
         members.truncate(*wanted.end());
         members.iter().for_each(|&core| state.is_busy[core] = true);

@@ -7,7 +7,8 @@ use crate::memory::Block;
 use crate::{Chip, MAX_GROUP_ITEMS};
 use coprthr_abi::kernel::KernelInfo;
 use coprthr_epiphany_formats::LOCAL_ADDRESSES;
-use coprthr_runtime::{ErrorKind, Executable, Result, largest_group, lock};
+use coprthr_runtime::{ErrorKind, Executable, Result, largest_group};
+use coprthr_support::sync::lock;
 use std::sync::{Arc, Mutex};
 
 /// The most private memory that one work-group may have.

@@ -3,7 +3,8 @@
 use crate::link::Link;
 use coprthr_abi::call::BLOCK_ALIGN;
 use coprthr_epiphany_formats::hdf::Board;
-use coprthr_runtime::{ErrorKind, HostAddress, Memory, Result, lock};
+use coprthr_runtime::{ErrorKind, HostAddress, Memory, Result};
+use coprthr_support::sync::lock;
 use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::{Arc, Mutex};

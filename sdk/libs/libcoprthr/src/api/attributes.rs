@@ -4,8 +4,8 @@ use super::{Out, given, status};
 use crate::descriptor::Descriptor;
 use crate::error::{Result, ensure, failure};
 use crate::handles::{Handle, Object};
-use crate::station::Station;
-use coprthr_runtime::lock;
+use crate::open_device::OpenDevice;
+use coprthr_support::sync::lock;
 use std::ffi::c_int;
 use std::sync::{Arc, Mutex};
 
@@ -14,7 +14,7 @@ const CREATE_SUSPEND: c_int = 2;
 
 #[derive(Clone, Default)]
 pub struct Settings {
-    station: Option<Arc<Station>>,
+    device: Option<Arc<OpenDevice>>,
     pub is_detached: bool,
     pub is_suspended: bool,
 }
@@ -38,12 +38,12 @@ fn destroy_attributes(attributes: Out) -> Result<()> {
 }
 
 fn set_device(attributes: Option<&Handle>, dd: c_int) -> Result<()> {
-    let station = Descriptor::station(dd).map_err(|error| failure!(EINVAL, "{}", error.reason))?;
-    change(attributes, |settings| settings.station = Some(station))
+    let device = Descriptor::device(dd).map_err(|error| failure!(EINVAL, "{}", error.reason))?;
+    change(attributes, |settings| settings.device = Some(device))
 }
 
-pub fn device_of(attributes: Option<&Handle>) -> Result<Arc<Station>> {
-    settings(attributes)?.station.ok_or_else(|| {
+pub fn device_of(attributes: Option<&Handle>) -> Result<Arc<OpenDevice>> {
+    settings(attributes)?.device.ok_or_else(|| {
         failure!(EINVAL, "the attributes name no device; call their setdevice first")
     })
 }

@@ -4,8 +4,8 @@ use super::{given, list, or_zero, text};
 use crate::descriptor::Descriptor;
 use crate::error::{Failure, Result, ensure, failure};
 use crate::handles::Handle;
+use crate::open_device::OpenDevice;
 use crate::program::{self, Program};
-use crate::station::Station;
 use coprthr_runtime::Built;
 use std::ffi::{CStr, c_char, c_int};
 use std::io::Read;
@@ -26,7 +26,7 @@ pub unsafe extern "C" fn coprthr_dcompile(
 ) -> Handle {
     // SAFETY: the module's condition.
     or_zero("dcompile", || unsafe {
-        compile_on(Descriptor::station(dd), source, bytes, options, log)
+        compile_on(Descriptor::device(dd), source, bytes, options, log)
     })
 }
 
@@ -101,7 +101,7 @@ pub unsafe extern "C" fn coprthr_getsym(program: Handle, name: *const c_char) ->
 }
 
 unsafe fn compile_on(
-    station: Result<Arc<Station>>,
+    device: Result<Arc<OpenDevice>>,
     source: *const c_char,
     bytes: usize,
     options: *const c_char,
@@ -110,12 +110,12 @@ unsafe fn compile_on(
     // SAFETY: the module's condition.
     let (source, options) =
         unsafe { (source_text(source, bytes), text(options).unwrap_or_default()) };
-    let station = match station {
-        Ok(station) => station,
+    let device = match device {
+        Ok(device) => device,
         Err(failure) => return conclude(Err(failure), log, |_| Ok(())),
     };
-    let built = source.and_then(|source| program::compile(&station, source, &options));
-    conclude(built, log, |program| program.load_on(&station).map(drop))
+    let built = source.and_then(|source| program::compile(&device, source, &options));
+    conclude(built, log, |program| program.load_on(&device).map(drop))
 }
 
 /// Whatever goes wrong is in the log. Without a place for that, it is the failure's reason.

@@ -4,11 +4,11 @@ use super::{
     attempt, between_blocks, copy, execution, find_device, in_block, in_host, list, or_zero, status,
 };
 use crate::error::{Result, ensure, failure};
-use crate::exclusive::Patience;
+use crate::exclusive::IfBusy;
 use crate::handles::Handle;
 use crate::memory::{Block, Kind};
+use crate::open_device::OpenDevice;
 use crate::program::Program;
-use crate::station::Station;
 use coprthr_runtime::{Operation, Tools};
 use std::ffi::{c_char, c_int, c_uint, c_void};
 use std::sync::Arc;
@@ -25,9 +25,9 @@ const DEVSUP_COMPILER: c_int = 2;
 /// RUNTIME, STREAM, THREAD, MEM_BUFFER, MEM_MUTEX and MEM_OFFSET.
 const DEVSUP_ALWAYS: c_int = 0x1 | 0x10 | 0x20 | 0x1000 | 0x2000 | 0x20_0000;
 
-fn run(device: Handle, make: impl FnOnce(&Arc<Station>) -> Result<Operation>) -> Result<()> {
-    let station = device.get::<Station>()?;
-    Ok(make(&station)?.run_now(&*station.device)?)
+fn run(handle: Handle, make: impl FnOnce(&Arc<OpenDevice>) -> Result<Operation>) -> Result<()> {
+    let device = handle.get::<OpenDevice>()?;
+    Ok(make(&device)?.run_now(&*device.core)?)
 }
 
 #[unsafe(no_mangle)]
@@ -37,60 +37,60 @@ pub unsafe extern "C" fn coprthr_getdev(path: *const c_char, _flags: c_int) -> H
 }
 
 #[unsafe(no_mangle)]
-pub extern "C" fn coprthr_devlock(device: Handle, flags: c_int) -> c_int {
+pub extern "C" fn coprthr_devlock(handle: Handle, flags: c_int) -> c_int {
     status("devlock", || {
         ensure!(
             flags & !(DEVLOCK_NOWAIT | DEVLOCK_NOINIT) == 0,
             EINVAL,
             "{flags:#x} is not a set of COPRTHR_DEVLOCK_ flags"
         );
-        let station = device.get::<Station>()?;
-        station.lock.acquire(if flags & DEVLOCK_NOWAIT == 0 {
-            Patience::Wait
+        let device = handle.get::<OpenDevice>()?;
+        device.lock.acquire(if flags & DEVLOCK_NOWAIT == 0 {
+            IfBusy::Wait
         } else {
-            Patience::GiveUp
+            IfBusy::Fail
         })?;
         if flags & DEVLOCK_NOINIT == 0 {
-            station.lock.free_blocks();
+            device.lock.free_blocks();
         }
         Ok(())
     })
 }
 
 #[unsafe(no_mangle)]
-pub extern "C" fn coprthr_devunlock(device: Handle, flags: c_int) -> c_int {
+pub extern "C" fn coprthr_devunlock(handle: Handle, flags: c_int) -> c_int {
     status("devunlock", || {
         ensure!(
             flags & !DEVUNLOCK_PERSIST == 0,
             EINVAL,
             "{flags:#x} is not a set of COPRTHR_DEVUNLOCK_ flags"
         );
-        let station = device.get::<Station>()?;
-        station.lock.check_owner()?;
+        let device = handle.get::<OpenDevice>()?;
+        device.lock.check_owner()?;
         if flags & DEVUNLOCK_PERSIST == 0 {
-            station.lock.free_blocks();
+            device.lock.free_blocks();
         }
-        station.lock.release();
+        device.lock.release();
         Ok(())
     })
 }
 
 #[unsafe(no_mangle)]
 pub extern "C" fn coprthr_devmemalloc(
-    device: Handle,
+    handle: Handle,
     _address: *mut c_void,
     count: usize,
     bytes: usize,
     flags: c_int,
 ) -> Handle {
     or_zero("devmemalloc", || {
-        let station = device.get::<Station>()?;
+        let device = handle.get::<OpenDevice>()?;
         ensure!(flags & DEVMEM_FIXED == 0, ENOTSUP, "no device allocates at a fixed address");
         let block = match flags & DEVMEM_TYPEMASK {
             DEVMEM_TYPE_BUFFER => {
-                Block::allocate(&station, Kind::Buffer, count.saturating_mul(bytes))?
+                Block::allocate(&device, Kind::Buffer, count.saturating_mul(bytes))?
             }
-            DEVMEM_TYPE_MUTEX => Block::allocate(&station, Kind::Mutex, count.max(1))?,
+            DEVMEM_TYPE_MUTEX => Block::allocate(&device, Kind::Mutex, count.max(1))?,
             _ => {
                 return Err(failure!(
                     ENOTSUP,
@@ -98,7 +98,7 @@ pub extern "C" fn coprthr_devmemalloc(
                 ));
             }
         };
-        station.lock.adopt(block);
+        device.lock.adopt(block);
         Ok(block)
     })
 }
@@ -128,7 +128,8 @@ pub unsafe extern "C" fn coprthr_devread(
     _flags: c_int,
 ) -> usize {
     // SAFETY: the module's condition.
-    let read = |on: &Arc<Station>| copy(in_block(on, block, offset), unsafe { in_host(to) }, bytes);
+    let read =
+        |on: &Arc<OpenDevice>| copy(in_block(on, block, offset), unsafe { in_host(to) }, bytes);
     or_zero("devread", || run(device, read).map(|()| bytes))
 }
 
@@ -143,7 +144,7 @@ pub unsafe extern "C" fn coprthr_devwrite(
 ) -> usize {
     // SAFETY: the module's condition.
     let write =
-        |on: &Arc<Station>| copy(unsafe { in_host(from) }, in_block(on, block, offset), bytes);
+        |on: &Arc<OpenDevice>| copy(unsafe { in_host(from) }, in_block(on, block, offset), bytes);
     or_zero("devwrite", || run(device, write).map(|()| bytes))
 }
 
@@ -157,7 +158,8 @@ pub extern "C" fn coprthr_devcopy(
     bytes: usize,
     _flags: c_int,
 ) -> usize {
-    let copy = |on: &Arc<Station>| between_blocks(on, (from, from_offset), (to, to_offset), bytes);
+    let copy =
+        |on: &Arc<OpenDevice>| between_blocks(on, (from, from_offset), (to, to_offset), bytes);
     or_zero("devcopy", || run(device, copy).map(|()| bytes))
 }
 
@@ -170,7 +172,7 @@ pub unsafe extern "C" fn coprthr_devexec(
     args: *const *const c_void,
 ) -> c_int {
     // SAFETY: the module's condition.
-    let launch = |on: &Arc<Station>| unsafe {
+    let launch = |on: &Arc<OpenDevice>| unsafe {
         execution(on, kernel, list(args, count as usize)?, threads.max(0) as usize)
     };
     status("devexec", || run(device, launch))
@@ -179,17 +181,17 @@ pub unsafe extern "C" fn coprthr_devexec(
 #[unsafe(no_mangle)]
 pub extern "C" fn coprthr_devlink(device: Handle, program: Handle, _flags: c_int) -> Handle {
     or_zero("devlink", || {
-        program.get::<Program>()?.load_on(&*device.get::<Station>()?).map(|_| program)
+        program.get::<Program>()?.load_on(&*device.get::<OpenDevice>()?).map(|_| program)
     })
 }
 
 /// The header's further arguments are for requests that there are none of yet.
 #[unsafe(no_mangle)]
-pub extern "C" fn coprthr_devctl(device: Handle, request: c_int) -> c_int {
+pub extern "C" fn coprthr_devctl(handle: Handle, request: c_int) -> c_int {
     let answer = attempt("devctl", || {
-        let station = device.get::<Station>()?;
+        let device = handle.get::<OpenDevice>()?;
         ensure!(request == CTL_TESTSUP, EINVAL, "the only request is COPRTHR_CTL_TESTSUP");
-        let has_compiler = station.device.tools() == Tools::Compiler;
+        let has_compiler = device.core.tools() == Tools::Compiler;
         Ok(DEVSUP_ALWAYS | if has_compiler { DEVSUP_COMPILER } else { 0 })
     });
     answer.unwrap_or(-1)

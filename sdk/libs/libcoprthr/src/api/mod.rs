@@ -15,9 +15,9 @@ use crate::error::{Failure, Result, ensure, failure};
 use crate::handles::Handle;
 use crate::launch::{self, Style};
 use crate::memory::{self, Block};
+use crate::open_device::OpenDevice;
 use crate::path::Path;
 use crate::program::Symbol;
-use crate::station::Station;
 use coprthr_abi::kernel::ArgKind;
 use coprthr_runtime::{Arg, HostAddress, Operation, Place};
 use coprthr_support::clmesg;
@@ -89,15 +89,15 @@ unsafe fn list<'a, T>(start: *const T, count: usize) -> Result<&'a [T]> {
 }
 
 unsafe fn find_device(path: *const c_char) -> Result<Handle> {
-    Station::find(match path.addr() {
+    OpenDevice::find(match path.addr() {
         id @ ..FIRST_REAL_PATH => Path::from_id(id)?,
         // SAFETY: the module's condition.
         _ => Path::from_name(&unsafe { text(path) }.unwrap_or_default())?,
     })
 }
 
-fn in_block(station: &Arc<Station>, block: Handle, offset: usize) -> Result<Place> {
-    Ok(Block::on(station, block)?.buffer().at(offset))
+fn in_block(device: &Arc<OpenDevice>, block: Handle, offset: usize) -> Result<Place> {
+    Ok(Block::on(device, block)?.buffer().at(offset))
 }
 
 /// The bytes must stay valid until the transfer has finished.
@@ -112,24 +112,24 @@ fn copy(from: Result<Place>, to: Result<Place>, bytes: usize) -> Result<Operatio
 }
 
 fn between_blocks(
-    station: &Arc<Station>,
+    device: &Arc<OpenDevice>,
     from: (Handle, usize),
     to: (Handle, usize),
     bytes: usize,
 ) -> Result<Operation> {
     let overlaps = from.0 == to.0 && from.1.abs_diff(to.1) < bytes;
     ensure!(!overlaps, EINVAL, "the two ranges overlap; copy through another block");
-    copy(in_block(station, from.0, from.1), in_block(station, to.0, to.1), bytes)
+    copy(in_block(device, from.0, from.1), in_block(device, to.0, to.1), bytes)
 }
 
 /// Captures the arguments. Each is given by its address, and the kernel's signature has the sizes.
 unsafe fn execution(
-    station: &Arc<Station>,
+    device: &Arc<OpenDevice>,
     symbol: Handle,
     addresses: &[*const c_void],
     threads: usize,
 ) -> Result<Operation> {
-    let kernel = symbol.get::<Symbol>()?.kernel_on(station)?;
+    let kernel = symbol.get::<Symbol>()?.kernel_on(device)?;
     let (parameters, name) = (launch::parameters(&kernel), &kernel.signature().name);
     let (wanted, given) = (parameters.len(), addresses.len());
     ensure!(wanted == given, EINVAL, "'{name}' takes {wanted} arguments, not {given}");
@@ -141,15 +141,15 @@ unsafe fn execution(
         };
         // SAFETY: the module's condition.
         args.push(
-            unsafe { argument(station, parameter.kind, parameter.bytes as usize, address) }
+            unsafe { argument(device, parameter.kind, parameter.bytes as usize, address) }
                 .map_err(about)?,
         );
     }
-    launch::prepare(station, &kernel, args, threads, Style::Stream)
+    launch::prepare(device, &kernel, args, threads, Style::Stream)
 }
 
 unsafe fn argument(
-    station: &Arc<Station>,
+    device: &Arc<OpenDevice>,
     kind: ArgKind,
     bytes: usize,
     address: *const c_void,
@@ -163,7 +163,7 @@ unsafe fn argument(
             ArgKind::Global | ArgKind::Constant => {
                 match address.cast::<Handle>().read_unaligned() {
                     Handle::NULL => Ok(Arg::Null),
-                    block => Ok(Arg::Buffer(Block::on(station, block)?.buffer())),
+                    block => Ok(Arg::Buffer(Block::on(device, block)?.buffer())),
                 }
             }
             ArgKind::Image(_) | ArgKind::Sampler => {

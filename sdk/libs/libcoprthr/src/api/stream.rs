@@ -6,10 +6,10 @@ use super::{
 use crate::descriptor::Descriptor;
 use crate::error::{Result, ensure};
 use crate::events;
-use crate::exclusive::Patience;
+use crate::exclusive::IfBusy;
 use crate::handles::Handle;
 use crate::memory::{Block, Kind};
-use crate::station::{Station, Timing};
+use crate::open_device::{OpenDevice, Timing};
 use coprthr_runtime::Operation;
 use std::ffi::{c_char, c_int, c_uint, c_void};
 use std::sync::Arc;
@@ -31,11 +31,11 @@ fn command(
     call: &str,
     dd: c_int,
     flags: c_int,
-    make: impl FnOnce(&Arc<Station>) -> Result<Operation>,
+    make: impl FnOnce(&Arc<OpenDevice>) -> Result<Operation>,
 ) -> Handle {
     or_zero(call, || {
-        let station = Descriptor::station(dd)?;
-        station.submit(make(&station)?, timing(flags))
+        let device = Descriptor::device(dd)?;
+        device.submit(make(&device)?, timing(flags))
     })
 }
 
@@ -43,18 +43,14 @@ fn command(
 pub unsafe extern "C" fn coprthr_dopen(path: *const c_char, flags: c_int) -> c_int {
     let opened = attempt("dopen", || {
         // SAFETY: the module's condition.
-        let station = unsafe { find_device(path) }?.get::<Station>()?;
+        let device = unsafe { find_device(path) }?.get::<OpenDevice>()?;
         if flags & O_EXCLUSIVE == 0 {
-            return Descriptor { station, holds_lock: false }.open();
+            return Descriptor { device, holds_lock: false }.open();
         }
-        station.lock.acquire(if flags & O_NONBLOCK == 0 {
-            Patience::Wait
-        } else {
-            Patience::GiveUp
-        })?;
-        Descriptor { station: station.clone(), holds_lock: true }
+        device.lock.acquire(if flags & O_NONBLOCK == 0 { IfBusy::Wait } else { IfBusy::Fail })?;
+        Descriptor { device: device.clone(), holds_lock: true }
             .open()
-            .inspect_err(|_| station.lock.release())
+            .inspect_err(|_| device.lock.release())
     });
     opened.unwrap_or(-1)
 }
@@ -62,11 +58,11 @@ pub unsafe extern "C" fn coprthr_dopen(path: *const c_char, flags: c_int) -> c_i
 #[unsafe(no_mangle)]
 pub extern "C" fn coprthr_dclose(dd: c_int) -> c_int {
     status("dclose", || {
-        let Descriptor { station, holds_lock } = Descriptor::close(dd)?;
-        let drained = station.drain();
+        let Descriptor { device, holds_lock } = Descriptor::close(dd)?;
+        let drained = device.drain();
         if holds_lock {
-            station.lock.free_blocks();
-            station.lock.release();
+            device.lock.free_blocks();
+            device.lock.release();
         }
         drained
     })
@@ -74,7 +70,7 @@ pub extern "C" fn coprthr_dclose(dd: c_int) -> c_int {
 
 #[unsafe(no_mangle)]
 pub extern "C" fn coprthr_dmalloc(dd: c_int, bytes: usize, _flags: c_int) -> Handle {
-    or_zero("dmalloc", || Block::allocate(&Descriptor::station(dd)?, Kind::Buffer, bytes))
+    or_zero("dmalloc", || Block::allocate(&Descriptor::device(dd)?, Kind::Buffer, bytes))
 }
 
 #[unsafe(no_mangle)]
@@ -85,10 +81,10 @@ pub extern "C" fn coprthr_drealloc(
     _flags: c_int,
 ) -> Handle {
     or_zero("drealloc", || {
-        let station = Descriptor::station(dd)?;
+        let device = Descriptor::device(dd)?;
         match block {
-            Handle::NULL => Block::allocate(&station, Kind::Buffer, bytes),
-            _ => Block::on(&station, block)?.resize(bytes).map(|()| block),
+            Handle::NULL => Block::allocate(&device, Kind::Buffer, bytes),
+            _ => Block::on(&device, block)?.resize(bytes).map(|()| block),
         }
     })
 }
@@ -172,12 +168,12 @@ pub unsafe extern "C" fn coprthr_dnexec(
     flags: c_int,
 ) -> Handle {
     or_zero("dnexec", || {
-        let (station, launches) = (Descriptor::station(dd)?, launches as usize);
+        let (device, launches) = (Descriptor::device(dd)?, launches as usize);
         // SAFETY: the module's condition; each list has an entry for each launch.
         let prepare = |at: usize| unsafe {
             let addresses = list(list(args, launches)?[at], list(counts, launches)?[at] as usize)?;
             execution(
-                &station,
+                &device,
                 list(kernels, launches)?[at],
                 addresses,
                 list(threads, launches)?[at] as usize,
@@ -188,22 +184,22 @@ pub unsafe extern "C" fn coprthr_dnexec(
             Operation::Launch(launch) if launch.all_at_once => launch.range.items(),
             _ => 0,
         });
-        let (at_once, most) = (at_once.sum::<usize>(), station.device.info().max_groups_at_once);
+        let (at_once, most) = (at_once.sum::<usize>(), device.core.info().max_groups_at_once);
         ensure!(
             at_once <= most,
             EAGAIN,
             "this device runs at most {most} threads at once, not {at_once}"
         );
-        station.submit_together(operations, timing(flags))
+        device.submit_together(operations, timing(flags))
     })
 }
 
 #[unsafe(no_mangle)]
 pub extern "C" fn coprthr_dwaitev(dd: c_int, event: Handle) -> c_int {
-    status("dwaitev", || Descriptor::station(dd).and_then(|_| events::wait(event)))
+    status("dwaitev", || Descriptor::device(dd).and_then(|_| events::wait(event)))
 }
 
 #[unsafe(no_mangle)]
 pub extern "C" fn coprthr_dwait(dd: c_int) -> c_int {
-    status("dwait", || Descriptor::station(dd)?.drain())
+    status("dwait", || Descriptor::device(dd)?.drain())
 }

@@ -50,16 +50,16 @@ unsafe fn create(
     symbol: Handle,
     arg: *const c_void,
 ) -> Result<()> {
-    let (place, station) = (given(place)?, device_of(attributes)?);
+    let (place, device) = (given(place)?, device_of(attributes)?);
     let Settings { is_detached, is_suspended, .. } = settings(attributes)?;
-    let kernel = symbol.get::<Symbol>()?.kernel_on(&station)?;
+    let kernel = symbol.get::<Symbol>()?.kernel_on(&device)?;
     let kinds = Vec::from_iter(launch::parameters(&kernel).iter().map(|parameter| parameter.kind));
     let args = match kinds[..] {
         [] => vec![],
         [ArgKind::Global | ArgKind::Constant] if arg.is_null() => vec![Arg::Null],
         [kind @ (ArgKind::Global | ArgKind::Constant)] => {
             // SAFETY: the module's condition.
-            vec![unsafe { argument(&station, kind, 0, arg) }?]
+            vec![unsafe { argument(&device, kind, 0, arg) }?]
         }
         _ => {
             return Err(failure!(
@@ -71,10 +71,10 @@ unsafe fn create(
     };
     let block = matches!(args[..], [Arg::Buffer(_)])
         // SAFETY: the module's condition.
-        .then(|| Block::on(&station, unsafe { arg.cast::<Handle>().read_unaligned() }))
+        .then(|| Block::on(&device, unsafe { arg.cast::<Handle>().read_unaligned() }))
         .transpose()?;
-    let launch = launch::prepare(&station, &kernel, args, count, Style::Threads)?;
-    let thread = Arc::new(Thread::new(&station, launch, is_detached)?);
+    let launch = launch::prepare(&device, &kernel, args, count, Style::Threads)?;
+    let thread = Arc::new(Thread::new(&device, launch, is_detached)?);
     block.iter().for_each(|block| block.lend_until(&thread.done));
     let handle = Handle::new(thread.clone());
     *place = handle;

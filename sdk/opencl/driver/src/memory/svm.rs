@@ -4,7 +4,8 @@ use super::flags::KERNEL_ACCESS;
 use crate::context::ClContext;
 use crate::ffi::*;
 use coprthr_abi::call::BLOCK_ALIGN;
-use coprthr_runtime::{Buffer, Contents, DeviceInfo, lock};
+use coprthr_runtime::{Buffer, Contents, DeviceInfo};
+use coprthr_support::sync::lock;
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex};
 

@@ -1,7 +1,7 @@
 //! Sharing one command's work between threads.
 
 use super::{MAX_WORKERS, POOL, State, hurry, spin_until};
-use crate::lock;
+use coprthr_support::sync::lock;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, SeqCst};
 use std::sync::atomic::{AtomicBool, AtomicUsize};

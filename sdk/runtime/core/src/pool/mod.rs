@@ -14,14 +14,15 @@ mod crew;
 pub use crew::{Crew, Help};
 
 use crate::fork::PerProcess;
-use crate::{lock, processor_count, use_all_processors, without_signals};
+use crate::{processor_count, use_all_processors, without_signals};
 use coprthr_support::clmesg;
+use coprthr_support::sync::{lock, unpoisoned};
 use crew::Job;
 use std::cell::Cell;
 use std::collections::VecDeque;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicBool, AtomicUsize};
-use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Condvar, Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 
 pub const SPIN: Duration = Duration::from_micros(100);
@@ -290,10 +291,10 @@ impl Pool {
         state.waiting += 1;
         if is_dozer {
             state.has_dozer = true;
-            state = self.wake.wait_timeout(state, DOZE).unwrap_or_else(PoisonError::into_inner).0;
+            state = unpoisoned(self.wake.wait_timeout(state, DOZE)).0;
             state.has_dozer = false;
         } else {
-            state = self.wake.wait(state).unwrap_or_else(PoisonError::into_inner);
+            state = unpoisoned(self.wake.wait(state));
         }
         state.waiting -= 1;
         let was_called = state.woken > 0;

@@ -2,11 +2,12 @@
 //! debugger stops at whenever the list changes.
 
 use super::Symbol;
+use coprthr_support::sync::lock;
 use object::write::elf::{FileHeader, SectionHeader, Sym, Writer};
 use object::{Endianness, elf};
 use std::ops::Range;
 use std::ptr::null_mut;
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 
 const REGISTER: u32 = 1;
 const UNREGISTER: u32 = 2;
@@ -105,7 +106,7 @@ impl Drop for Registration {
 }
 
 fn change(action: u32, entry: *mut Entry, relink: impl FnOnce(&mut Descriptor)) {
-    let _lock = LIST_LOCK.lock().unwrap_or_else(PoisonError::into_inner);
+    let _lock = lock(&LIST_LOCK);
     let list = &raw mut kernel_list_for_gdb;
     // SAFETY: only a holder of the lock touches the list, and the function does nothing.
     unsafe {

@@ -4,7 +4,8 @@ use super::Link;
 use coprthr_epiphany_formats::Segment;
 use coprthr_epiphany_formats::hdf::Board;
 use coprthr_epiphany_sim::{Activity, Chip, map};
-use coprthr_runtime::{Error, ErrorKind, Result, lock};
+use coprthr_runtime::{Error, ErrorKind, Result};
+use coprthr_support::sync::lock;
 use std::sync::{LazyLock, Mutex, MutexGuard};
 
 #[derive(Default)]

@@ -7,7 +7,7 @@ use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
 /// How long a server may be silent before it counts as lost.
-pub static PATIENCE: LazyLock<Duration> = LazyLock::new(|| {
+pub static TIMEOUT: LazyLock<Duration> = LazyLock::new(|| {
     let seconds = variable("COPRTHR_CLRPC_TIMEOUT").and_then(|text| {
         let seconds = text.to_str().and_then(|text| text.trim().parse().ok());
         let seconds = seconds.filter(|seconds| (1..=86_400).contains(seconds));
@@ -27,17 +27,17 @@ const TICKS: u32 = 20;
 
 /// The ticks since any byte came. Time in which this program was stopped is at most one.
 #[derive(Clone, Default)]
-pub struct Pulse(Arc<AtomicU32>);
+pub struct Watchdog(Arc<AtomicU32>);
 
-impl Pulse {
-    pub fn beat(&self) {
+impl Watchdog {
+    pub fn reset(&self) {
         self.0.store(0, Relaxed);
     }
 
-    /// Ends when the server has been silent for [`PATIENCE`].
-    pub async fn stopped(&self) {
+    /// Ends when the server has been silent for [`TIMEOUT`].
+    pub async fn expired(&self) {
         while self.0.fetch_add(1, Relaxed) < TICKS {
-            tokio::time::sleep(*PATIENCE / (TICKS + 1)).await;
+            tokio::time::sleep(*TIMEOUT / (TICKS + 1)).await;
         }
     }
 }

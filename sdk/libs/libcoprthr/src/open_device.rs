@@ -5,11 +5,12 @@ use crate::events;
 use crate::exclusive::DeviceLock;
 use crate::handles::{Handle, Object};
 use crate::path::Path;
-use coprthr_runtime::{Context, Device, Error, Event, Operation, Order, Queue, Stage, Work, lock};
+use coprthr_runtime::{Context, Device, Error, Event, Operation, Order, Queue, Stage, Work};
+use coprthr_support::sync::lock;
 use std::sync::{Arc, Mutex};
 
-pub struct Station {
-    pub device: Arc<dyn Device>,
+pub struct OpenDevice {
+    pub core: Arc<dyn Device>,
     pub context: Arc<Context>,
     pub stream: Arc<Queue>,
     pub lock: DeviceLock,
@@ -17,7 +18,7 @@ pub struct Station {
     side_fault: Mutex<Option<Error>>,
 }
 
-impl Object for Station {
+impl Object for OpenDevice {
     const NAME: &str = "a device";
 }
 
@@ -29,7 +30,7 @@ pub enum Timing {
     Immediate,
 }
 
-impl Station {
+impl OpenDevice {
     pub fn find(path: Path) -> Result<Handle> {
         static FOUND: Mutex<Vec<(Path, Handle)>> = Mutex::new(Vec::new());
         let mut found = lock(&FOUND);
@@ -42,7 +43,7 @@ impl Station {
             stream: Queue::new(device.clone(), Order::InOrder, false),
             lock: DeviceLock::new(path.lock_name()),
             side_fault: Mutex::default(),
-            device,
+            core: device,
         }));
         found.push((path, handle));
         Ok(handle)
@@ -50,7 +51,7 @@ impl Station {
 
     pub fn submit(&self, operation: Operation, timing: Timing) -> Result<Handle> {
         if timing == Timing::Immediate {
-            operation.run_now(&*self.device)?;
+            operation.run_now(&*self.core)?;
             return Ok(events::finished());
         }
         self.conclude(&self.stream.enqueue(operation.into(), vec![])?, timing)
@@ -62,9 +63,9 @@ impl Station {
         operations: Vec<Operation>,
         timing: Timing,
     ) -> Result<Handle> {
-        let turn = if timing == Timing::Immediate { vec![] } else { vec![self.mark()?] };
+        let after = if timing == Timing::Immediate { vec![] } else { vec![self.mark()?] };
         let started =
-            operations.into_iter().map(|operation| self.start_beside(operation, turn.clone()));
+            operations.into_iter().map(|operation| self.start_beside(operation, after.clone()));
         let started = started.collect::<Result<Vec<_>>>()?;
         if timing == Timing::Immediate {
             let results = Vec::from_iter(started.iter().map(|event| event.wait()));
@@ -72,10 +73,10 @@ impl Station {
             return Ok(events::finished());
         }
         for event in &started {
-            let station = self.clone();
+            let device = self.clone();
             event.when(Stage::Finished, move |event| {
                 if let Some(Err(error)) = event.outcome() {
-                    lock(&station.side_fault).get_or_insert(error);
+                    lock(&device.side_fault).get_or_insert(error);
                 }
             });
         }
@@ -84,7 +85,7 @@ impl Station {
 
     /// Runs it once `after` has finished, and holds nothing else up.
     pub fn start_beside(&self, operation: Operation, after: Vec<Arc<Event>>) -> Result<Arc<Event>> {
-        let queue = Queue::new(self.device.clone(), Order::InOrder, false);
+        let queue = Queue::new(self.core.clone(), Order::InOrder, false);
         Ok(queue.enqueue(operation.into(), after)?)
     }
 

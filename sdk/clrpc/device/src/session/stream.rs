@@ -1,9 +1,10 @@
-//! The client's side of a lane: tasks in order, and how far each has been sent and answered.
+//! The client's side of a stream, which is an in-order queue on the server: its tasks, and how far
+//! each has been sent and answered. The protocol's messages call a stream a `lane`.
 
 use super::failed;
 use super::transfer::{Direction, Transfer};
 use coprthr_clrpc_protocol::boxes::{Piece, volume};
-use coprthr_clrpc_protocol::limits::{CHUNK_BYTES, LANE_WINDOW, weight};
+use coprthr_clrpc_protocol::limits::{CHUNK_BYTES, STREAM_WINDOW, weight};
 use coprthr_clrpc_protocol::v1::request::Action;
 use coprthr_clrpc_protocol::v1::{OpenLane, Progress, Request};
 use coprthr_runtime::{Error, ErrorKind, Result, Task, now};
@@ -19,7 +20,7 @@ pub enum Command {
     Transfer(Transfer),
 }
 
-pub struct Lane {
+pub struct Stream {
     pub kind: OpenLane,
     /// The queues that have used it since it was last idle.
     queues: Vec<Option<usize>>,
@@ -32,7 +33,7 @@ pub struct Lane {
     awaited: Range<usize>,
     awaited_reads: usize,
     /// How many of the first tasks were queued behind one that failed.
-    doomed: usize,
+    tainted: usize,
     clock: Clock,
 }
 
@@ -63,7 +64,7 @@ struct Clock {
     last_end: u64,
 }
 
-impl Lane {
+impl Stream {
     pub fn new(kind: OpenLane) -> Self {
         Self {
             kind,
@@ -74,7 +75,7 @@ impl Lane {
             unanswered_weight: 0,
             awaited: 0..0,
             awaited_reads: 0,
-            doomed: 0,
+            tainted: 0,
             clock: Clock::default(),
         }
     }
@@ -99,8 +100,8 @@ impl Lane {
         if self.is_idle() {
             self.queues.clear();
         }
-        if !self.queues.contains(&task.stream()) {
-            self.queues.push(task.stream());
+        if !self.queues.contains(&task.queue_id()) {
+            self.queues.push(task.queue_id());
         }
         self.jobs.push_back(Job {
             task,
@@ -111,10 +112,10 @@ impl Lane {
         });
     }
 
-    /// Adds requests for as long as the message has room and the lane's window is open.
-    pub fn send(&mut self, lane: u32, requests: &mut Vec<Request>, room: &mut usize) {
+    /// Adds requests for as long as the message has room and the stream's window is open.
+    pub fn send(&mut self, number: u32, requests: &mut Vec<Request>, room: &mut usize) {
         while *room > 0
-            && self.unanswered_weight < LANE_WINDOW
+            && self.unanswered_weight < STREAM_WINDOW
             && let Some((action, sent)) = self.next_action()
         {
             let Sent { weight, read, is_last, .. } = sent;
@@ -122,7 +123,7 @@ impl Lane {
             self.unanswered_weight += weight;
             self.unanswered.push_back(sent);
             self.wholly_sent += usize::from(is_last);
-            requests.push(Request { lane, action: Some(action) });
+            requests.push(Request { lane: number, action: Some(action) });
         }
     }
 
@@ -195,11 +196,12 @@ impl Lane {
             self.clock.stamp(&task, start, progress.end);
         }
         // These ran all the same, but on what the failed command left, so they are not to be trusted.
-        let is_doomed = self.doomed > 0;
-        self.doomed =
-            if failure.is_some() { self.jobs.len() } else { self.doomed.saturating_sub(1) };
-        let doom = || ErrorKind::DependencyFailed.because("an earlier command of the queue failed");
-        finished.push((task, failure.or_else(|| is_doomed.then(doom)).map_or(Ok(()), Err)));
+        let is_tainted = self.tainted > 0;
+        self.tainted =
+            if failure.is_some() { self.jobs.len() } else { self.tainted.saturating_sub(1) };
+        let taint =
+            || ErrorKind::DependencyFailed.because("an earlier command of the queue failed");
+        finished.push((task, failure.or_else(|| is_tainted.then(taint)).map_or(Ok(()), Err)));
         Some(())
     }
 }
