@@ -1,21 +1,11 @@
-//! The built-in library, as bitcode that is read only as far as a program needs it.
+//! Links the built-in library into a program, reading only as much of it as the program needs.
 
 use crate::Result;
 use crate::llvm::{self, Module, Val};
-use crate::mangling::source_name;
+use coprthr_builtins::FAMILIES;
 use std::collections::HashSet;
 
-/// One file of `builtins/`.
-struct Family {
-    /// Sorted.
-    names: &'static [&'static str],
-    /// For 32-bit and 64-bit pointers.
-    bitcode: [&'static [u8]; 2],
-}
-
 const OWN_SUFFIX: &str = ".own";
-
-static FAMILIES: &[Family] = include!(concat!(env!("OUT_DIR"), "/builtins.rs"));
 
 pub fn link_into(module: &Module, pointer_bytes: u32) -> Result<()> {
     // Built-ins that call each other must not reach a program's own function of that signature.
@@ -33,12 +23,8 @@ pub fn link_into(module: &Module, pointer_bytes: u32) -> Result<()> {
             return llvm::functions(module).try_for_each(check_calls);
         }
         for family in FAMILIES {
-            if wanted.iter().any(|symbol| family.names.binary_search(&source_name(symbol)).is_ok())
-            {
-                llvm::link(
-                    module,
-                    llvm::parse_lazily(family.bitcode[usize::from(pointer_bytes == 8)]),
-                )?;
+            if wanted.iter().any(|symbol| family.defines(symbol)) {
+                llvm::link(module, llvm::parse_lazily(family.bitcode(pointer_bytes)))?;
             }
         }
     }

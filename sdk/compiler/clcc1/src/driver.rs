@@ -5,17 +5,17 @@ use crate::dump::dump;
 use crate::fallback::{Fallback, Passes};
 use crate::frontend::{self, plain_c};
 use crate::llvm::{self, Module};
-use crate::prepare::Checks;
-use crate::signature::EntryPoints;
-use crate::{Result, builtins, codegen, emit, prelink, prepare, read, signature};
+use crate::prepare::{self, Checks};
+use crate::signature::{self, EntryPoints};
+use crate::{Result, builtins, codegen, emit, prelink, read};
 use coprthr_abi::binary::{KernelImage, ProgramBinary, Provider, Unlinked};
 use coprthr_abi::kernel::KernelInfo;
 use coprthr_abi::portable::{Coprocessor, PortableC};
 use coprthr_abi::request::{Action, BuildOptions, Dialect, Request, Response, Source, Tuning};
 use coprthr_abi::target::{Arch, Target};
-use coprthr_vectorise::ir::Function;
-use coprthr_vectorise::program::{Program, Symbol};
-use coprthr_vectorise::{Kernel, Machine, Reason, lower_kernel, portable};
+use coprthr_ir::Function;
+use coprthr_ir::program::{Program, Symbol};
+use coprthr_vectorise::{Kernel, Machine, Reason, lower_kernel};
 
 pub fn run(request: &Request) -> Response {
     let mut response = Response { binary: None, log: String::new(), included: vec![] };
@@ -145,8 +145,7 @@ fn portable_c(program: &Program, core: Coprocessor, fallback: &mut Fallback) -> 
     let scalar = Tuning { vector_width: Some(1), ..Tuning::default() };
     let machine = Machine::new(core.layout_twin(), scalar);
     let (kernels, entries) = lower(program, &machine, Passes::All, fallback)?;
-    let source =
-        portable::print_program(&program.symbols, &entries, core.pointer_bytes(), &machine)?;
+    let source = coprthr_emit_c::print_program(&program.symbols, &entries, core.pointer_bytes())?;
     dump("c", || source.clone());
     let (mut imports, mut global_bytes) = (vec![], 0);
     for symbol in &program.symbols {

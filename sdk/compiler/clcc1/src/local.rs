@@ -1,7 +1,7 @@
 //! `__local` memory, which OpenCL C marks with an address space and plain C with an annotation.
 
 use crate::llvm::{self, Module, Opcode, Ty, TypeKind, Val};
-use coprthr_vectorise::Map;
+use coprthr_ir::Map;
 
 /// The annotation, and then the section of the variables that have it.
 const LOCAL_MARK: &str = "coprthr.local";

@@ -13,7 +13,6 @@ mod fallback;
 mod frontend;
 mod llvm;
 mod local;
-mod mangling;
 mod opcodes;
 mod polling;
 mod prelink;

@@ -2,7 +2,7 @@
 
 use crate::llvm::AtomicOp::{self, *};
 use crate::llvm::Opcode::{self, *};
-use coprthr_vectorise::ir::{Arith, Atomic};
+use coprthr_ir::{Arith, Atomic};
 
 pub const BINARY: [(Opcode, Arith); 17] = [
     (LLVMAdd, Arith::Add),

@@ -5,7 +5,7 @@
 //! It gets a call that LLVM must assume to touch all memory; other loops are optimised as usual.
 
 use crate::llvm::{self, BasicBlock, Builder, Module, Opcode, Ty, Val};
-use coprthr_vectorise::{Map, Set};
+use coprthr_ir::{Map, Set};
 
 pub const POLL: &str = "__coprthr_poll";
 

@@ -2,11 +2,11 @@
 
 use crate::Result;
 use crate::llvm::{self, Builder, IntPredicate, Module, Opcode, Ty, Val};
-use crate::mangling::source_name;
 use coprthr_abi::call::MAX_GROUP_ITEMS;
 use coprthr_abi::kernel::KernelInfo;
 use coprthr_abi::request::Source;
-use coprthr_vectorise::ir::Query;
+use coprthr_builtins::source_name;
+use coprthr_ir::Query;
 
 pub const BARRIER: &str = "__coprthr_barrier";
 

@@ -3,7 +3,7 @@
 use coprthr_abi::binary::Provider;
 use coprthr_abi::call::{GROUP_ARGUMENT, PAUSE_IMPORT};
 use coprthr_abi::kernel::{ArgInfo, ArgKind};
-use coprthr_vectorise::program::{Program, Symbol};
+use coprthr_ir::program::{Program, Symbol};
 use coprthr_vectorise::threads::{spread_over_threads, works_as_group};
 
 pub fn spread_blocking_groups(Program { kernels, symbols }: &mut Program) {

@@ -2,6 +2,7 @@
 
 use coprthr_abi::request::Tuning;
 use coprthr_abi::target::{Arch, Simd, Target};
+use coprthr_ir::passes::FloatSupport;
 
 const MAX_LANES: u8 = 128;
 
@@ -9,8 +10,7 @@ const MAX_LANES: u8 = 128;
 pub struct Machine {
     pub simd: Simd,
     pub vector_registers: u32,
-    /// Whether it has a fused multiply-add.
-    pub fuses: bool,
+    pub floats: FloatSupport,
     pub forced_lanes: Option<u8>,
     pub split_accesses: bool,
 }
@@ -25,10 +25,15 @@ impl Machine {
         let forced_lanes = tuning
             .vector_width
             .map(|width| width.clamp(1, MAX_LANES.into()).next_power_of_two() as u8);
+        let floats = FloatSupport {
+            fused_multiply_add: target.arch == Arch::Aarch64
+                || !matches!(target.simd, Simd::Sse2 | Simd::Neon),
+            scale_and_estimate: target.simd.has_masks(),
+        };
         Self {
             simd: target.simd,
             vector_registers,
-            fuses: target.arch == Arch::Aarch64 || !matches!(target.simd, Simd::Sse2 | Simd::Neon),
+            floats,
             forced_lanes,
             split_accesses: tuning.split_accesses,
         }
@@ -41,11 +46,6 @@ impl Machine {
     /// Whether it has masked loads and stores of elements of this size.
     pub fn masks_memory(&self, bytes: u32) -> bool {
         self.simd == Simd::Avx512 || self.gathers(bytes)
-    }
-
-    /// Whether it has instructions for `Arith::Scale` and `Arith::RsqrtEstimate`.
-    pub fn scales_and_estimates(&self) -> bool {
-        self.simd.has_masks()
     }
 
     pub fn gathers(&self, bytes: u32) -> bool {

@@ -1,17 +1,19 @@
 //! The steps from one work-item's code to a kernel's entry point.
 
 use crate::Machine;
-use crate::analysis::cfg::Cfg;
-use crate::analysis::loops::Irreducible;
+use crate::analysis::ids::asks_about_groups;
 use crate::group_loops::{EntryPoint, Tiling};
-use crate::ir::Function;
 use crate::passes::{
-    PrivateLayout, Region, batch_chains, clean, place_arrays, record_stops, specialise,
-    split_addresses, split_at_barriers,
+    PrivateLayout, Region, batch_chains, place_arrays, record_stops, split_addresses,
+    split_at_barriers,
 };
 use crate::plan::{Plan, Reason, Setting, plan_region};
 use crate::report::describe;
-use crate::verify::debug_verify;
+use coprthr_ir::Function;
+use coprthr_ir::analysis::cfg::Cfg;
+use coprthr_ir::analysis::loops::Irreducible;
+use coprthr_ir::passes::{clean, specialise};
+use coprthr_ir::verify::debug_verify;
 
 pub struct Kernel {
     /// What one work-item does.
@@ -35,7 +37,7 @@ pub struct Lowered {
 
 /// Fails only for a kernel that has barriers and whose own control flow is irreducible.
 pub fn lower_kernel(kernel: Kernel, machine: &Machine) -> Result<Lowered, Irreducible> {
-    let body = specialise(kernel.body, machine);
+    let body = specialise(kernel.body, machine.floats);
     debug_verify(&body, "reading");
 
     let mut layout = PrivateLayout::default();
@@ -54,7 +56,7 @@ pub fn lower_kernel(kernel: Kernel, machine: &Machine) -> Result<Lowered, Irredu
     regions.iter().for_each(|region| debug_verify(&region.func, "splitting"));
 
     let has_barriers = regions.len() > 1;
-    let observes_groups = has_barriers || regions[0].func.asks_about_groups();
+    let observes_groups = has_barriers || asks_about_groups(&regions[0].func);
     let row = kernel.group_width.filter(|_| observes_groups);
     let kernel_size = regions.iter().map(|region| region.func.placed().count()).sum();
     let plan = |region: &Region| match kernel.scalar_because {

@@ -3,9 +3,9 @@
 use crate::Machine;
 use crate::analysis::access::{Pattern, group_accesses};
 use crate::analysis::shape::Shapes;
-use crate::analysis::structure::Structure;
-use crate::ir::{Function, Op};
 use crate::plan::Plan;
+use coprthr_ir::analysis::structure::Structure;
+use coprthr_ir::{Function, Op};
 
 /// One line for `clcc --report`.
 pub fn describe(func: &Function, plan: &Plan, machine: &Machine) -> String {

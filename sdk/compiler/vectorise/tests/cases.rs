@@ -3,12 +3,13 @@
 
 use coprthr_abi::request::Tuning;
 use coprthr_abi::target::{Arch, Simd, System, Target};
+use coprthr_ir::analysis::structure::Structure;
+use coprthr_ir::passes::{canonicalise, clean, promote_variables};
+use coprthr_ir::text::{annotated, parse};
+use coprthr_ir::verify::verify;
+use coprthr_ir::{Builder, Function, Op, Type};
 use coprthr_vectorise::analysis::shape::{Lanes, Shapes};
-use coprthr_vectorise::analysis::structure::Structure;
-use coprthr_vectorise::ir::{Builder, Function, Op, Type};
 use coprthr_vectorise::passes::{self, PrivateLayout};
-use coprthr_vectorise::text::{annotated, parse};
-use coprthr_vectorise::verify::verify;
 use coprthr_vectorise::widen::{Bindings, widen};
 use coprthr_vectorise::{Kernel, Machine, lower_kernel};
 
@@ -31,14 +32,14 @@ fn run(stage: &str, mut func: Function) -> String {
     );
     match stage.split(' ').collect::<Vec<_>>()[..] {
         ["verify"] => return verify(&func).join("\n"),
-        ["clean"] => passes::clean(&mut func),
-        ["canonicalise"] => passes::canonicalise(&mut func),
+        ["clean"] => clean(&mut func),
+        ["canonicalise"] => canonicalise(&mut func),
         ["addresses"] => func = passes::split_addresses(func),
         ["chains", registers] => {
             let machine = Machine { vector_registers: registers.parse().unwrap(), ..machine };
             func = passes::batch_chains(func, &machine)
         }
-        ["promote"] => passes::promote_variables(&mut func),
+        ["promote"] => promote_variables(&mut func),
         ["arrays"] => func = passes::place_arrays(func, &mut PrivateLayout::default()),
         ["regions"] => {
             let (regions, _) =
@@ -51,13 +52,13 @@ fn run(stage: &str, mut func: Function) -> String {
                 .collect();
         }
         ["shapes", kind, count] => {
-            passes::canonicalise(&mut func);
+            canonicalise(&mut func);
             let structure = Structure::new(&func).unwrap();
             let shapes = Shapes::new(&func, &structure, lanes(kind, count));
             return annotated(&func, |value| Some(format!("{};", shapes.of(value))));
         }
         ["widen", kind, count] => {
-            passes::canonicalise(&mut func);
+            canonicalise(&mut func);
             let (structure, lanes) = (Structure::new(&func).unwrap(), lanes(kind, count));
             let mut out = Builder::new(Function::new(64));
             let mask_type = Type::BOOL.with_lanes(lanes.count());
@@ -73,8 +74,8 @@ fn run(stage: &str, mut func: Function) -> String {
                 give_up,
             );
             func = out.func;
-            passes::clean(&mut func);
-            passes::promote_variables(&mut func);
+            clean(&mut func);
+            promote_variables(&mut func);
         }
         ["lower"] => {
             let lowered = lower_kernel(

@@ -8,7 +8,7 @@ use crate::llvm::{self, Builder, IntPredicate, Layout, Module, Opcode, Ty, TypeK
 use crate::local::is_local;
 use crate::prepare::Entry;
 use coprthr_abi::kernel::ArgKind;
-use coprthr_vectorise::{Map, Set};
+use coprthr_ir::{Map, Set};
 
 /// `fn(word) -> size_t`: a word of [`coprthr_abi::check::CheckedLaunch::extents`].
 pub const EXTENT: &str = "__coprthr_extent";

@@ -2,7 +2,7 @@
 
 use crate::llvm::{self, Location, Module, Val};
 use coprthr_abi::request::Source;
-use coprthr_vectorise::Map;
+use coprthr_ir::Map;
 
 /// Generated kernels can be one long line.
 const MAX_QUOTED_CHARACTERS: usize = 160;

@@ -4,7 +4,7 @@
 use super::{Emitter, element_type};
 use crate::llvm::{IntPredicate, Opcode, RealPredicate, Ty, Val};
 use coprthr_abi::target::{Arch, Simd};
-use coprthr_vectorise::ir::{Arith, Flags, Inst, Scalar};
+use coprthr_ir::{Arith, Flags, Inst, Scalar};
 
 /// `_MM_FROUND_CUR_DIRECTION`
 const CURRENT_ROUNDING: u64 = 4;

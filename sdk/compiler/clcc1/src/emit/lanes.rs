@@ -2,7 +2,7 @@
 
 use super::{Emitter, Parts};
 use crate::llvm::{IntPredicate, Opcode, Ty, Val};
-use coprthr_vectorise::ir::{Across, Inst, Type};
+use coprthr_ir::{Across, Inst, Type};
 
 impl Emitter<'_> {
     /// A part of type `ty` as LLVM's own operations take it: a mask as one bit a lane.

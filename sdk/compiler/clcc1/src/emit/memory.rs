@@ -2,7 +2,7 @@
 
 use super::{Emitter, Parts, element_type};
 use crate::llvm::{self, IntPredicate, Ty, Val};
-use coprthr_vectorise::ir::{Atomic, Inst, Op, Ordering, Record, Type, Value};
+use coprthr_ir::{Atomic, Inst, Op, Ordering, Record, Type, Value};
 
 impl Emitter<'_> {
     pub(super) fn memory(&self, value: Value) -> Parts {

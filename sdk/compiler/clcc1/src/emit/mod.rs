@@ -10,11 +10,11 @@ mod records;
 use crate::llvm::{self, BasicBlock, Builder, Module, Ty, Val};
 use coprthr_abi::binary::Provider;
 use coprthr_abi::target::{Arch, System, Target};
+use coprthr_ir::analysis::cfg::Cfg;
+use coprthr_ir::passes::specialise;
+use coprthr_ir::program::{Data, Symbol};
+use coprthr_ir::{Call, Exit, Function, Op, Scalar, Type, Value};
 use coprthr_vectorise::Machine;
-use coprthr_vectorise::analysis::cfg::Cfg;
-use coprthr_vectorise::ir::{Call, Exit, Function, Op, Scalar, Type, Value};
-use coprthr_vectorise::passes::specialise;
-use coprthr_vectorise::program::{Data, Symbol};
 
 const WIN64_CONVENTION: u32 = 79;
 
@@ -65,7 +65,7 @@ pub fn emit_module(
                 address.set_read_only(!data.writable);
             }
             Symbol::Function { body, .. } => {
-                unit.define(address, &specialise(body.clone(), machine))
+                unit.define(address, &specialise(body.clone(), machine.floats))
             }
             Symbol::Import { .. } => {}
         }

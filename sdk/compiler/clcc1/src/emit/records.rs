@@ -2,7 +2,7 @@
 
 use super::{Emitter, Parts};
 use crate::llvm::Val;
-use coprthr_vectorise::ir::{Record, Type};
+use coprthr_ir::{Record, Type};
 
 impl Emitter<'_> {
     pub(super) fn field(&self, records: Val, record: Record, field: u32, ty: Type) -> Val {

@@ -1,7 +1,7 @@
 //! Mends two kinds of vector literal that clang gets wrong, in preprocessed text.
 
 use super::preprocessed::{Code, Insertion};
-use coprthr_vectorise::Set;
+use coprthr_ir::Set;
 use std::ops::Range;
 
 /// `(type)(values)`, as indices of tokens.

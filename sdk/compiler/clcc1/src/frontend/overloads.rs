@@ -7,7 +7,7 @@
 use super::tokens::tokens;
 use crate::Result;
 use crate::clang::{Attempt, Job};
-use coprthr_vectorise::Set;
+use coprthr_ir::Set;
 
 /// The file name under which the copies stand, one a line.
 const FILE: &str = "<built-in functions>";

@@ -7,7 +7,7 @@ use crate::emit::entry_name;
 use coprthr_abi::binary::{Fixup, ImageKernel, Import, KernelImage, Provider};
 use coprthr_abi::kernel::KernelInfo;
 use coprthr_abi::target::{Arch, Target};
-use coprthr_vectorise::program::Symbol;
+use coprthr_ir::program::Symbol;
 use object::{
     Object, ObjectSection, ObjectSymbol, RelocationFlags, RelocationTarget, SectionIndex,
     SectionKind, SymbolIndex,

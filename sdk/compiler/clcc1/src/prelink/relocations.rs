@@ -1,7 +1,7 @@
 //! The relocations that LLVM emits for each architecture, as its ELF supplement defines them.
 
 use coprthr_abi::target::Arch;
-use coprthr_vectorise::ir::sign_extend;
+use coprthr_ir::sign_extend;
 use object::elf::*;
 
 /// All addresses count from the start of the image.

@@ -4,7 +4,7 @@ use super::{Parts, Reader, unsupported, wide};
 use crate::Result;
 use crate::llvm::{IntPredicate, Opcode, RealPredicate, Val};
 use crate::opcodes::{BINARY, UNARY};
-use coprthr_vectorise::ir::{Arith, Flags, Op, Type, Value};
+use coprthr_ir::{Arith, Flags, Op, Type, Value};
 
 impl Reader<'_> {
     pub(super) fn arithmetic(&mut self, value: Val, opcode: Opcode) -> Result<Parts> {

@@ -3,7 +3,7 @@
 use super::{Parts, Reader};
 use crate::Result;
 use crate::llvm::Val;
-use coprthr_vectorise::ir::{Access, Op, Ordering, Type};
+use coprthr_ir::{Access, Op, Ordering, Type};
 
 impl Reader<'_> {
     pub(super) fn assembly(&mut self, call: Val) -> Result<Parts> {

@@ -6,7 +6,8 @@ use crate::llvm::Val;
 use crate::polling::POLL;
 use crate::prepare::BARRIER;
 use coprthr_abi::call::{CYCLES_IMPORT, PAUSE_IMPORT, PRINTF_IMPORT};
-use coprthr_vectorise::ir::{Arith, Array, Call, Op, Ordering, Query, Type, Value};
+use coprthr_builtins::source_name;
+use coprthr_ir::{Arith, Array, Call, Op, Ordering, Query, Type, Value};
 
 impl Reader<'_> {
     pub(super) fn call(&mut self, call: Val) -> Result<Parts> {
@@ -45,10 +46,9 @@ impl Reader<'_> {
                 self.out.emit(Op::Fence(Ordering::Relaxed), Type::VOID, &[])
             }
             // Images and samplers are opaque in OpenCL C, and plain addresses and bits to us.
-            _ if crate::mangling::source_name(&name) == "__coprthr_unwrap" => args[0],
+            _ if source_name(&name) == "__coprthr_unwrap" => args[0],
             "__coprthr_group_cell" => self.local_storage(call.callee(), 8, 8)?,
-            _ if let Some(operation) =
-                crate::mangling::source_name(&name).strip_prefix("__coprthr_op_")
+            _ if let Some(operation) = source_name(&name).strip_prefix("__coprthr_op_")
                 && let Some(arith) = Arith::from_name(operation) =>
             {
                 self.out.pure(arith, &args)

@@ -5,7 +5,7 @@ use crate::Result;
 use crate::check::{BARRIER_AT, EXTENT};
 use crate::llvm::Val;
 use coprthr_abi::check::{CheckedLaunch, FAULT_IMPORT, STOPS_IMPORT};
-use coprthr_vectorise::ir::{Op, Query, Type, Value};
+use coprthr_ir::{Op, Query, Type, Value};
 
 impl Reader<'_> {
     /// `None` for any other call.

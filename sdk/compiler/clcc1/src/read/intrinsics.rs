@@ -4,7 +4,7 @@ use super::{Parts, Reader, unsupported, wide};
 use crate::Result;
 use crate::llvm::Val;
 use coprthr_abi::call::{CYCLES_IMPORT, TRAP_IMPORT};
-use coprthr_vectorise::ir::{Arith, Array, Flags, Op, Type, Value};
+use coprthr_ir::{Arith, Array, Flags, Op, Type, Value};
 
 /// Intrinsics that only inform the optimiser.
 const NO_EFFECT: [&str; 9] = [

@@ -6,7 +6,7 @@ use crate::llvm::{self, Opcode, Ty, TypeKind, Val};
 use crate::local::{LOCAL_ADDRESS_SPACE, is_local};
 use crate::opcodes::ATOMIC_UPDATES;
 use coprthr_abi::call::BLOCK_ALIGN;
-use coprthr_vectorise::ir::{Access, Arith, Array, Atomic, Op, Ordering, Query, Type, Value};
+use coprthr_ir::{Access, Arith, Array, Atomic, Op, Ordering, Query, Type, Value};
 
 /// A copy or fill of more pieces than this calls the C library.
 const MAX_PIECES: u64 = 256;

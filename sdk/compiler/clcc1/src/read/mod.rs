@@ -11,13 +11,12 @@ mod wide;
 
 use crate::Result;
 use crate::llvm::{self, BasicBlock, Layout, Module, Opcode, Ty, TypeKind, Val};
-use crate::mangling::source_name;
 use crate::prepare::Entry;
 use coprthr_abi::binary::Provider;
 use coprthr_abi::kernel::{ArgKind, KernelInfo};
-use coprthr_vectorise::ir::{Arith, Block, Builder, Exit, Function, Op, Query, Type, Value};
-use coprthr_vectorise::program::{Program, Symbol};
-use coprthr_vectorise::{Map, Set};
+use coprthr_builtins::source_name;
+use coprthr_ir::program::{Program, Symbol};
+use coprthr_ir::{Arith, Block, Builder, Exit, Function, Map, Op, Query, Set, Type, Value};
 use symbols::Symbols;
 
 type Parts = Vec<Value>;

@@ -3,11 +3,10 @@
 use super::unsupported;
 use crate::Result;
 use crate::llvm::{Layout, Module, Opcode, Val};
-use crate::mangling::source_name;
 use coprthr_abi::binary::{Provider, SEGMENT_ALIGN};
-use coprthr_vectorise::Map;
-use coprthr_vectorise::ir::sign_extend;
-use coprthr_vectorise::program::{Data, Pointer, Symbol};
+use coprthr_builtins::source_name;
+use coprthr_ir::program::{Data, Pointer, Symbol};
+use coprthr_ir::{Map, sign_extend};
 
 const MAX_VARIABLE_BYTES: u64 = 1 << 30;
 

@@ -1,7 +1,7 @@
 //! Conversions between floats and integers of 65 to 128 bits, such as OpenCL C's `LL` values.
 //! No target has an instruction for them, so they are built from 64-bit ones.
 
-use coprthr_vectorise::ir::{Arith, Builder, Type, Value};
+use coprthr_ir::{Arith, Builder, Type, Value};
 
 const I128: Type = Type::int(128);
 

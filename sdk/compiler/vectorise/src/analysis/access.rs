@@ -2,7 +2,7 @@
 
 use super::shape::{Shape, Shapes};
 use crate::Machine;
-use crate::ir::{Block, Op, Record, Value};
+use coprthr_ir::{Block, Op, Record, Value};
 
 const MAX_FIELDS: i64 = 16;
 

@@ -1,9 +1,8 @@
 //! Finds guards such as `if (lid < s)` that leave the rest of a row with nothing to do.
 
-use super::cfg::reverse_post_order;
 use super::shape::{Shape, Shapes};
-use crate::Set;
-use crate::ir::{Arith, Block, Exit, Function, Op, Query, Value};
+use coprthr_ir::analysis::cfg::reverse_post_order;
+use coprthr_ir::{Arith, Block, Exit, Function, Op, Query, Set, Value};
 
 /// The side of the branch at the end of `block` such that, once a whole step has taken it, every
 /// later step of the row would take it too and change nothing.

@@ -1,12 +1,8 @@
-//! Facts about a function. Each is computed from a borrowed function and never updated.
+//! Facts about a kernel that depend on its lanes or its work-groups.
 
 pub mod access;
-pub mod cfg;
 pub mod idle;
-pub mod liveness;
-pub mod loops;
+pub mod ids;
 pub mod overwritten;
 pub mod pressure;
-pub mod rare;
 pub mod shape;
-pub mod structure;

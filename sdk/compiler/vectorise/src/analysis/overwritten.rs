@@ -4,9 +4,8 @@
 //! address, later steps read what it wrote. The source need not have a race for that: LLVM makes the
 //! load in `if (lid == 0) old = count;` unconditional.
 
-use super::cfg::{Cfg, reverse_post_order};
-use crate::Set;
-use crate::ir::{Arith, Block, Function, Op, Query, Type, Value};
+use coprthr_ir::analysis::cfg::{Cfg, reverse_post_order};
+use coprthr_ir::{Arith, Block, Function, Op, Query, Set, Type, Value};
 
 /// A set of these says where a pointer may point.
 type Spaces = u8;

@@ -1,9 +1,8 @@
 //! Register pressure.
 
-use super::liveness::Liveness;
 use super::shape::{Shape, Shapes};
-use crate::Set;
-use crate::ir::{Block, Op, Value};
+use coprthr_ir::analysis::liveness::Liveness;
+use coprthr_ir::{Block, Op, Set, Value};
 
 /// The most vector registers that are live at once in `block`, at one vector a step.
 pub fn registers_needed(shapes: &Shapes<'_>, liveness: &Liveness, block: Block) -> u32 {

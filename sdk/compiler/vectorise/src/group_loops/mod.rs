@@ -2,19 +2,20 @@
 
 mod regions;
 
-use crate::analysis::cfg::Cfg;
+use crate::Machine;
+use crate::analysis::ids::is_short_id;
 use crate::analysis::shape::{Lanes, Shapes};
-use crate::analysis::structure::Structure;
-use crate::ir::{
-    Access, Across, Arith, Block, Builder, Exit, Function, Op, Query, Type, Value, Variable,
-};
 use crate::passes::Region;
-use crate::passes::copy::Copier;
 use crate::passes::states::ItemStates;
 use crate::plan::Plan;
 use crate::widen::{Bindings, widen};
-use crate::{Machine, Map};
 use coprthr_abi::call::{GroupRow, Launch};
+use coprthr_ir::analysis::cfg::Cfg;
+use coprthr_ir::analysis::structure::Structure;
+use coprthr_ir::passes::copy::Copier;
+use coprthr_ir::{
+    Access, Across, Arith, Block, Builder, Exit, Function, Map, Op, Query, Type, Value, Variable,
+};
 use std::mem::offset_of;
 
 /// How the row of groups is cut into the pieces that the work-item loops cover.
@@ -269,7 +270,7 @@ impl Emitter<'_> {
         let x = self.out.get(cursor.x);
         let more = self.out.pure(Arith::ULt, &[x, cursor.end]);
         self.out.continue_if(more, finished);
-        let is_cut = region.placed().any(|value| region.is_short_id(value));
+        let is_cut = region.placed().any(|value| is_short_id(region, value));
         let end = if is_cut { self.before_ids_wrap(x, cursor.end) } else { cursor.end };
         let when_done = if is_cut { top } else { finished };
         for (number, &step) in steps.iter().enumerate() {

@@ -1,11 +1,11 @@
 //! The order in which a group's regions run.
 
 use super::Emitter;
-use crate::ir::{Arith, Block, Call, Exit, Op, Query, Type, Value, Variable};
 use crate::passes::states::{
     self, FIRST_STATE, ItemStates, LEADER_STATE, LEFT_WAITING, NEXT_REGION, REGION_SHIFT,
     ROUND_BITS,
 };
+use coprthr_ir::{Arith, Block, Call, Exit, Op, Query, Type, Value, Variable};
 
 impl Emitter<'_> {
     pub(super) fn regions(&mut self) {

@@ -5,10 +5,11 @@
 //! neighbours share its base, so they load as one record; its stride needs no test against
 //! wrapping; and a gather gets one uniform base and one index.
 
-use crate::Map;
+use crate::analysis::ids::{is_long_id, is_short_id};
 use crate::analysis::shape::{Lanes, Shape, Shapes};
-use crate::analysis::structure::Structure;
-use crate::ir::{Arith, Block, Builder, Function, Op, Type, Value};
+use coprthr_ir::analysis::structure::Structure;
+use coprthr_ir::passes::clean;
+use coprthr_ir::{Arith, Block, Builder, Function, Map, Op, Type, Value};
 
 /// Most operations that are taken apart for one address.
 const MOST_STEPS: u32 = 24;
@@ -91,7 +92,7 @@ fn rebuild(
         }
     }
     out.func.replace(&replacements);
-    super::clean(&mut out.func);
+    clean(&mut out.func);
     out.func
 }
 
@@ -201,19 +202,19 @@ impl<'a> Splitter<'a> {
             }
             (Trunc, _)
                 if let Some(extend) = extend
-                    && func.is_short_id(value) =>
+                    && is_short_id(func, value) =>
             {
                 self.push(Term::ShortId(extend, args[0]), scale)
             }
             // These two are how LLVM writes a truncation and an extension in one.
-            (And, Some(0xffff_ffff)) if extend.is_none() && func.is_long_id(args[0]) => {
+            (And, Some(0xffff_ffff)) if extend.is_none() && is_long_id(func, args[0]) => {
                 self.push(Term::ShortId(ZExt, args[0]), scale)
             }
             (AShr, Some(32))
                 if let (Op::Pure(Shl, _), &[id, shift]) =
                     (func[args[0]].op, &func[args[0]].args[..])
                     && extend.is_none()
-                    && func.is_long_id(id)
+                    && is_long_id(func, id)
                     && func.as_int(shift) == Some(32) =>
             {
                 self.push(Term::ShortId(SExt, id), scale)

@@ -3,12 +3,12 @@
 //! Code on `float16` becomes sixteen independent chains, which take turns at every operation. Run a
 //! batch at a time, they spill between batches and not between operations.
 
-use crate::analysis::liveness::Liveness;
+use crate::Machine;
 use crate::analysis::pressure::registers_needed;
 use crate::analysis::shape::{Lanes, Shape, Shapes};
-use crate::analysis::structure::Structure;
-use crate::ir::{Function, Op, Value};
-use crate::{Machine, Map};
+use coprthr_ir::analysis::liveness::Liveness;
+use coprthr_ir::analysis::structure::Structure;
+use coprthr_ir::{Function, Map, Op, Value};
 
 /// With fewer operations for each live value, there is little spilling to save.
 const LEAST_DEPTH: usize = 3;

@@ -3,8 +3,7 @@
 //! An array that is only indexed, and only with one element size, is interleaved: element `i` of
 //! neighbouring work-items is adjacent, so `a[i]` with a uniform `i` is one vector access.
 
-use crate::ir::{Access, Arith, Array, Builder, Function, Op, Query, Type, Value};
-use crate::{Map, Set};
+use coprthr_ir::{Access, Arith, Array, Builder, Function, Map, Op, Query, Set, Type, Value};
 
 /// Hands out private memory. `bytes` for each slot, at `offset`, start at `offset * slots`.
 #[derive(Debug, Default)]

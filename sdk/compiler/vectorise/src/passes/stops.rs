@@ -2,7 +2,7 @@
 //! one barrier. In a checked kernel a barrier has two operands: the runtime's function, and its site.
 
 use super::PrivateLayout;
-use crate::ir::{Array, Builder, Function, Op, Type};
+use coprthr_ir::{Array, Builder, Function, Op, Type};
 
 /// Returns the function to call, if any barrier is checked. The stops are the first thing in
 /// private memory, so this must run before anything else is placed there.

@@ -1,11 +1,11 @@
 //! The cost model: what a region takes as scalar code and in vectors.
 
+use crate::Machine;
 use crate::analysis::access::{Pattern, group_accesses};
-use crate::analysis::rare::is_rare;
 use crate::analysis::shape::{Shape, Shapes};
-use crate::analysis::structure::Structure;
-use crate::ir::{Arith, Atomic, Block, Op, Ordering, Value};
-use crate::{Machine, Map};
+use coprthr_ir::analysis::rare::is_rare;
+use coprthr_ir::analysis::structure::Structure;
+use coprthr_ir::{Arith, Atomic, Block, Map, Op, Ordering, Value};
 
 /// How much more often the body of a loop is taken to run than what surrounds it.
 const LOOP_WEIGHT: f64 = 16.0;

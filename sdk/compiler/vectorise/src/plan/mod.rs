@@ -3,10 +3,10 @@
 mod costs;
 mod vectors;
 
+use crate::Machine;
 use crate::analysis::shape::{Lanes, Shapes};
-use crate::analysis::structure::Structure;
-use crate::ir::{Block, Function, Op, Query, Value};
-use crate::{Machine, Set};
+use coprthr_ir::analysis::structure::Structure;
+use coprthr_ir::{Block, Function, Op, Query, Set, Value};
 use costs::Costs;
 use std::fmt;
 use vectors::vectors_per_step;

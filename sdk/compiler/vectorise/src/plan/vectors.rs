@@ -1,11 +1,11 @@
 //! How many vectors one step runs.
 
 use super::costs::Costs;
-use crate::analysis::liveness::Liveness;
+use crate::Machine;
 use crate::analysis::pressure::registers_needed;
 use crate::analysis::shape::{Lanes, Shape, Shapes};
-use crate::ir::{Block, Op, Value};
-use crate::{Machine, Map};
+use coprthr_ir::analysis::liveness::Liveness;
+use coprthr_ir::{Block, Map, Op, Value};
 
 /// Several vectors a step hide latency and share uniform work, as long as they fit the registers.
 pub fn vectors_per_step(shapes: &Shapes<'_>, machine: &Machine, costs: &Costs, room: u8) -> u8 {

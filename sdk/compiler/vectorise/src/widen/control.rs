@@ -2,9 +2,9 @@
 
 use super::Widener;
 use crate::analysis::idle::idle_side;
-use crate::analysis::rare::is_rare;
-use crate::analysis::structure::Node;
-use crate::ir::{Across, Arith, Block, Exit, Op, Type, Value, Variable};
+use coprthr_ir::analysis::rare::is_rare;
+use coprthr_ir::analysis::structure::Node;
+use coprthr_ir::{Across, Arith, Block, Exit, Op, Type, Value, Variable};
 
 /// Records whether control has been sent to a block that comes later in the walk.
 #[derive(Clone, Copy)]

@@ -3,7 +3,7 @@
 use super::Widener;
 use super::values::Widened;
 use crate::analysis::shape::{Sign, Test};
-use crate::ir::{Across, Arith, Block, Scalar, Value};
+use coprthr_ir::{Across, Arith, Block, Scalar, Value};
 
 impl Widener<'_> {
     pub(super) fn apply_test(

@@ -3,7 +3,7 @@
 use super::Widener;
 use super::values::Widened;
 use crate::analysis::access::{Group, Pattern};
-use crate::ir::{Access, Across, Arith, Block, Op, Record, Type, Value};
+use coprthr_ir::{Access, Across, Arith, Block, Op, Record, Type, Value};
 
 /// One member of a group, ready to be emitted in either form.
 struct Member {

@@ -11,10 +11,11 @@ mod per_lane;
 mod roots;
 mod values;
 
+use crate::Machine;
 use crate::analysis::shape::Shapes;
-use crate::ir::{Block, Builder, Function, Op, Type, Value, Variable};
-use crate::{Machine, Map, Set};
 use control::Gate;
+use coprthr_ir::analysis::structure::Node;
+use coprthr_ir::{Block, Builder, Function, Map, Op, Set, Type, Value, Variable};
 use values::{Cell, Widened};
 
 /// What surrounds one step.
@@ -58,7 +59,7 @@ pub fn widen(
         headers: Map::default(),
     };
     widener.prepare_loop_results();
-    widener.node(crate::analysis::structure::Node::Block(Function::ENTRY));
+    widener.node(Node::Block(Function::ENTRY));
     widener.may_give_up
 }
 

@@ -3,7 +3,7 @@
 use super::Widener;
 use super::values::Widened;
 use crate::analysis::shape::Shape;
-use crate::ir::{Across, Arith, Array, Atomic, Block, Op, Ordering, Type, Value};
+use coprthr_ir::{Across, Arith, Array, Atomic, Block, Op, Ordering, Type, Value};
 
 /// Room for the widest step of the widest type.
 const LANE_BUFFER: Array = Array { bytes: 128 * 8, align: 64 };

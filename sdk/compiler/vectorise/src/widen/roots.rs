@@ -1,7 +1,7 @@
 //! Square roots from the machine's estimate. They leave the divider, which is slow, to divisions.
 
 use super::Widener;
-use crate::ir::{Across, Arith, Block, Scalar, Value};
+use coprthr_ir::{Across, Arith, Block, Scalar, Value};
 
 /// Below this, the residual of a double's root could underflow.
 const LEAST_REFINED: f64 = 1e-270;
@@ -11,7 +11,7 @@ const MARGIN: f64 = 1.0 / (1u64 << 36) as f64;
 impl Widener<'_> {
     /// `None` if the plain instruction is the best way.
     pub(super) fn refined_root(&mut self, arith: Arith, x: Value, block: Block) -> Option<Value> {
-        if !self.machine.scales_and_estimates() || self.lanes < self.machine.lanes() {
+        if !self.machine.floats.scale_and_estimate || self.lanes < self.machine.lanes() {
             return None;
         }
         match (arith, self.out.ty(x).scalar) {

@@ -1,10 +1,9 @@
 //! Widens instructions, and carries their results across joins and out of loops.
 
 use super::Widener;
-use crate::Map;
 use crate::analysis::access::group_accesses;
 use crate::analysis::shape::{Shape, Test};
-use crate::ir::{Across, Arith, Block, Builder, Op, Scalar, Type, Value, Variable};
+use coprthr_ir::{Across, Arith, Block, Builder, Map, Op, Scalar, Type, Value, Variable};
 
 /// A value in all lanes. A strided one may have both forms; the unused one is removed later.
 #[derive(Clone, Copy)]

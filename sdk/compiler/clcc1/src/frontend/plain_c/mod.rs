@@ -14,11 +14,9 @@ use crate::{Result, signature};
 use coprthr_abi::portable::Coprocessor;
 use coprthr_abi::request::{BuildOptions, EXTENSIONS, Source};
 use coprthr_abi::target::{Arch, System};
+use coprthr_builtins::PROTOTYPES;
 use std::fmt::Write;
 use std::path::Path;
-
-/// Every built-in's declaration, one a line.
-const PROTOTYPES: &str = include_str!(concat!(env!("OUT_DIR"), "/prototypes.txt"));
 
 /// Errors in OpenCL mode that show a source to be plain C, rather than faulty OpenCL C.
 const SIGNS_OF_PLAIN_C: [&str; 11] = [

@@ -11,9 +11,8 @@ mod rules;
 pub use lattice::{Shape, Strided};
 pub use rules::{Sign, Test};
 
-use super::structure::{Node, Structure};
-use crate::ir::{Block, Exit, Function, Op, Query, Value};
-use crate::{Map, Set};
+use coprthr_ir::analysis::structure::{Node, Structure};
+use coprthr_ir::{Block, Exit, Function, Map, Op, Query, Set, Value};
 use retreat::Retreat;
 
 /// Which work-items are compared.

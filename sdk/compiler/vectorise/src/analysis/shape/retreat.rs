@@ -4,9 +4,8 @@
 //! `if (i < n)` and `clamp(x - 1, 0, w)` cost one test in all but the steps at an edge.
 
 use super::{Shape, Shapes};
-use crate::Set;
-use crate::analysis::structure::Structure;
-use crate::ir::{Arith, Block, Exit, Function, Op, Value};
+use coprthr_ir::analysis::structure::Structure;
+use coprthr_ir::{Arith, Block, Exit, Function, Op, Set, Value};
 
 pub struct Retreat {
     values: Set<Value>,

@@ -1,7 +1,8 @@
 //! The shape of an operation's result, from the shapes of its operands.
 
 use super::{Shape, Strided};
-use crate::ir::{Arith, Flags, Function, Inst, Op, Scalar, sign_extend};
+use crate::analysis::ids::{is_long_id, is_short_id};
+use coprthr_ir::{Arith, Flags, Function, Inst, Op, Scalar, sign_extend};
 
 /// What must be true at run time for a result to be strided.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -135,10 +136,10 @@ fn arithmetic(
         Mul => linear(inherited, stride.wrapping_mul(constant?), flags),
         Shl => linear(inherited, stride << shift?, flags),
         PtrToInt | IntToPtr => linear(inherited, stride, Flags::default()),
-        Trunc if bits == 32 && func.is_long_id(inst.args[0]) => {
+        Trunc if bits == 32 && is_long_id(func, inst.args[0]) => {
             Rule { result: inherited, test: None }
         }
-        SExt | ZExt if func.is_short_id(inst.args[0]) => Rule { result: inherited, test: None },
+        SExt | ZExt if is_short_id(func, inst.args[0]) => Rule { result: inherited, test: None },
         Trunc if flags.nsw && inherited.no_signed_wrap => linear(inherited, stride, flags),
         Trunc if bits == 32 => in_range(stride, Signed, Test::ResultInRange),
         Trunc => linear(inherited, stride, Flags::default()),

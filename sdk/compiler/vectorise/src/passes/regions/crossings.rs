@@ -1,13 +1,12 @@
 //! Decides how each live value gets across a barrier.
 
 use super::states::{FIRST_VALUE, ItemStates, stored_type};
-use crate::analysis::liveness::Liveness;
 use crate::analysis::overwritten::overwritten_loads;
 use crate::analysis::shape::{Lanes, Shape, Shapes};
-use crate::analysis::structure::Structure;
-use crate::ir::{Array, Block, Function, Op, Value};
 use crate::passes::PrivateLayout;
-use crate::{Map, Set};
+use coprthr_ir::analysis::liveness::Liveness;
+use coprthr_ir::analysis::structure::Structure;
+use coprthr_ir::{Array, Block, Function, Map, Op, Set, Value};
 
 /// Most operations that are repeated after a barrier to save storing one value.
 const RECOMPUTE_LIMIT: u32 = 16;

@@ -7,13 +7,13 @@
 mod crossings;
 pub mod states;
 
-use super::copy::Copier;
-use super::{PrivateLayout, canonicalise, clean, promote_variables};
-use crate::Map;
-use crate::analysis::cfg::reverse_post_order;
-use crate::analysis::loops::Irreducible;
-use crate::analysis::structure::Structure;
-use crate::ir::{Block, Builder, Exit, Function, Op, Type, Value};
+use super::PrivateLayout;
+use coprthr_ir::analysis::cfg::reverse_post_order;
+use coprthr_ir::analysis::loops::Irreducible;
+use coprthr_ir::analysis::structure::Structure;
+use coprthr_ir::passes::copy::Copier;
+use coprthr_ir::passes::{canonicalise, clean, promote_variables};
+use coprthr_ir::{Block, Builder, Exit, Function, Map, Op, Type, Value};
 use crossings::{Barrier, Crossing, plan_barriers};
 use states::{ItemStates, NEXT_REGION, load_item, store_item};
 

@@ -8,9 +8,8 @@
 //! copy of each value that looks uniform. Those values then are uniform, and usually one such pass
 //! serves the whole group. If any work-item is left waiting, another pass follows.
 
-use crate::Map;
-use crate::ir::{Arith, Array, Builder, Function, Op, Type, Value};
 use crate::passes::PrivateLayout;
+use coprthr_ir::{Arith, Array, Builder, Function, Map, Op, Type, Value};
 
 /// The shared value that names the next region. If none is published, the group has finished.
 pub const NEXT_REGION: u32 = 0;
