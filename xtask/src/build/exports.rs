@@ -1,5 +1,7 @@
-//! A library's `exports.map`, for linkers that take a list of names instead.
+//! A library's `exports.map`, as a version script or as a list of names.
 
+use crate::component::Library;
+use crate::files;
 use anyhow::{Context, Result};
 use object::read::archive::ArchiveFile;
 use object::{Object, ObjectSection, ObjectSymbol, SectionKind};
@@ -9,6 +11,21 @@ use std::collections::BTreeMap;
 pub enum Export {
     Function,
     Data,
+}
+
+/// The version script. `@opencl_calls@` in the file stands for a node for each OpenCL version.
+pub fn script(library: &Library) -> Result<String> {
+    let mut by_version: BTreeMap<&str, String> = BTreeMap::new();
+    for (version, call) in coprthr_opencl_calls::EXPORTS {
+        *by_version.entry(version).or_default() += &format!("    {};\n", call.name.to_str()?);
+    }
+    let (mut nodes, mut parent) = (String::new(), String::new());
+    for (version, names) in by_version {
+        let rest = if parent.is_empty() { "  local: *;\n" } else { "" };
+        nodes += &format!("OPENCL_{version} {{\n  global:\n{names}{rest}}} {parent};\n");
+        parent = format!("OPENCL_{version}");
+    }
+    Ok(files::read_text(&library.folder().join("exports.map"))?.replace("@opencl_calls@", &nodes))
 }
 
 /// The symbols of these archives and objects that the version script makes global.

@@ -7,7 +7,7 @@ use super::{Build, Purpose, toolchain};
 use crate::component::{self, Library};
 use crate::process::Run;
 use crate::target::System;
-use crate::{files, ui};
+use crate::{files, ui, workspace};
 use anyhow::{Context, Result};
 use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsString;
@@ -82,9 +82,10 @@ impl<'a> Job<'a> {
         let mut paths = vec![std::env::current_exe()?];
         for library in &self.libraries {
             paths.push(self.artifacts.rlib(library)?.into());
-            for pattern in ["exports.map", "shims/*", "include/**/*"] {
+            for pattern in ["exports.map", "include/**/*"] {
                 paths.extend(files::matching(&library.folder(), pattern));
             }
+            paths.extend(library.shims.iter().map(|shim| workspace::root().join(shim)));
         }
         let mut text = serde_json::to_string(self.build.plan)?;
         for path in paths {
@@ -108,7 +109,7 @@ impl<'a> Job<'a> {
         let exports = || {
             let inputs: Result<Vec<_>> =
                 shims.iter().chain([&archive]).map(|file| files::read(file)).collect();
-            exports::matching(&files::read_text(&library.folder().join("exports.map"))?, &inputs?)
+            exports::matching(&exports::script(library)?, &inputs?)
         };
         if plan.target.is_windows() {
             cc.args(self.windows_flags(library, name, &exports()?)?)
@@ -134,7 +135,7 @@ impl<'a> Job<'a> {
     }
 
     fn elf_flags(&self, library: &Library, name: &str) -> Result<Vec<OsString>> {
-        let mut script = files::read_text(&library.folder().join("exports.map"))?;
+        let mut script = exports::script(library)?;
         for export in component::left_out(self.build.plan).flat_map(|part| part.exports) {
             script = script.replace(&format!(" {export};"), "");
         }
@@ -269,22 +270,15 @@ impl<'a> Job<'a> {
         let options = &self.build.plan.options;
         let mut objects = Vec::new();
         for library in &self.libraries {
-            for shim in files::matching(&library.folder(), "shims/*.c") {
+            for shim in library.shims.iter().map(Path::new) {
                 let stem = shim.file_stem().unwrap_or_default().display();
                 let object = self.scratch.join(format!("{}-{stem}.o", library.name));
                 let mut cc = self.cc()?;
-                cc.current_dir(library.folder()).args([
-                    "-c",
-                    "-O2",
-                    "-g0",
-                    "-fPIC",
-                    "-Iinclude",
-                    "-I",
-                ]);
+                cc.current_dir(workspace::root()).args(["-c", "-O2", "-g0", "-fPIC", "-I"]);
                 cc.arg(self.build.include_dir())
                     .args(options.words("CPPFLAGS"))
                     .args(options.words("CFLAGS"));
-                cc.arg(shim.strip_prefix(library.folder())?).arg("-o").arg(&object).read()?;
+                cc.arg(shim).arg("-o").arg(&object).read()?;
                 objects.push(object);
             }
         }

@@ -76,13 +76,15 @@ pub enum Item {
     Service(&'static str),
 }
 
-/// A C library: a crate in `sdk/libs` whose folder holds `exports.map`, and perhaps `shims/*.c`.
-/// Its `include/` and `man/` are installed with it.
+/// A C library: a crate in `sdk/libs` whose folder holds `exports.map`. Its `include/` and `man/`
+/// are installed with it.
 pub struct Library {
     /// Without `lib`.
     pub name: &'static str,
     /// Other names for the same library.
     pub aliases: &'static [&'static str],
+    /// C files, for what Rust cannot say.
+    pub shims: &'static [&'static str],
     /// It leaves OpenCL's functions undefined, so it comes after libocl in the table.
     pub calls_opencl: bool,
     /// The static archive that holds it. Two Rust archives collide in one link, so libraries

@@ -6,10 +6,12 @@ use super::{Component, Item, Library, Optional, Program};
 use crate::layout::Dir;
 use crate::target::System::{Android, FreeBsd, Linux};
 
+const CLMCTL: &str = "sdk/libs/libstdcl/shims/clmctl.c";
+
 #[rustfmt::skip]
 pub static COMPONENTS: &[Component] = &[
     Component { name: "libcoprthr", switch: Some("enable-libcoprthr"), items: &[
-        Item::Library(Library { name: "coprthr", aliases: &["coprthr_opencl", "coprthrcc"], calls_opencl: false, archive: "coprthr" }),
+        Item::Library(Library { name: "coprthr", aliases: &["coprthr_opencl", "coprthrcc"], shims: &[], calls_opencl: false, archive: "coprthr" }),
         Driver("coprthr_opencl"),
         Files { from: "sdk/compiler/clcc1/dialect", pattern: "coprthr.h", to: (Dir::Include, "coprthr/device"), package: Development },
         PkgConfig { name: "coprthr", description: "Streams and threads on co-processors", libs: "-lcoprthr", cflags: "-I${includedir}/coprthr" },
@@ -24,7 +26,7 @@ pub static COMPONENTS: &[Component] = &[
     // The switch reaches libcoprthr and clcc as a setting, and the agent's source is inside them.
     Component { name: "mic", switch: Some("enable-mic-cross-compile"), items: &[] },
     Component { name: "libocl", switch: Some("enable-libocl"), items: &[
-        Item::Library(Library { name: "ocl", aliases: &[], calls_opencl: false, archive: "stdcl" }),
+        Item::Library(Library { name: "ocl", aliases: &[], shims: &[], calls_opencl: false, archive: "stdcl" }),
         Template { from: "packaging/common/ocl.conf", to: (Dir::Config, "ocl.conf"), package: Runtime },
         PkgConfig { name: "ocl", description: "The OpenCL loader of the coprthr SDK", libs: "-locl", cflags: "" },
     ] },
@@ -34,7 +36,7 @@ pub static COMPONENTS: &[Component] = &[
         Files { from: "sdk/libs/libocl/hook", pattern: "*.3", to: (Dir::Man, ""), package: Development },
     ] },
     Component { name: "libclrpc", switch: Some("enable-libclrpc"), items: &[
-        Item::Library(Library { name: "clrpc", aliases: &[], calls_opencl: false, archive: "clrpc" }),
+        Item::Library(Library { name: "clrpc", aliases: &[], shims: &[], calls_opencl: false, archive: "clrpc" }),
         PkgConfig { name: "clrpc", description: "OpenCL devices on other machines", libs: "-lclrpc", cflags: "" },
         Files { from: "sdk/clrpc/protocol/proto", pattern: "*.proto", to: (Dir::Data, "coprthr"), package: Development },
     ] },
@@ -43,11 +45,11 @@ pub static COMPONENTS: &[Component] = &[
         Item::Service("clrpcd"),
     ] },
     Component { name: "libclelf", switch: None, items: &[
-        Item::Library(Library { name: "clelf", aliases: &[], calls_opencl: false, archive: "stdcl" }),
+        Item::Library(Library { name: "clelf", aliases: &[], shims: &[], calls_opencl: false, archive: "stdcl" }),
         PkgConfig { name: "clelf", description: "OpenCL kernels inside object files", libs: "-lclelf", cflags: "" },
     ] },
     Component { name: "libstdcl", switch: None, items: &[
-        Item::Library(Library { name: "stdcl", aliases: &[], calls_opencl: true, archive: "stdcl" }),
+        Item::Library(Library { name: "stdcl", aliases: &[], shims: &[CLMCTL, "sdk/libs/libstdcl/shims/clmctl_va.c"], calls_opencl: true, archive: "stdcl" }),
         PkgConfig { name: "stdcl", description: "A simple C interface to OpenCL devices", libs: "-lstdcl @opencl_libs@", cflags: "" },
     ] },
     Component { name: "clgl", switch: Some("enable-clgl"), items: &[
@@ -81,7 +83,7 @@ pub static COMPONENTS: &[Component] = &[
     Component { name: "cltrace", switch: Some("enable-libocl-hook"), items: &[
         OnlyOn(&[Linux, FreeBsd, Android]),
         Item::Program(Program { name: "cltrace", krate: "coprthr-cltrace", folder: "sdk/tools/cltrace", package: Tools }),
-        Item::Module(Library { name: "cltrace", aliases: &[], calls_opencl: false, archive: "" }),
+        Item::Module(Library { name: "cltrace", aliases: &[], shims: &[CLMCTL], calls_opencl: false, archive: "" }),
     ] },
     Component { name: "cltop", switch: Some("enable-libocl"), items: &[
         OnlyOn(&[Linux]),

@@ -1,7 +1,7 @@
 //! Every call that can be traced, with its number in a session's totals.
 
+use coprthr_opencl_calls::EXPORTS;
 use coprthr_opencl_calls::signature::Signature;
-use coprthr_opencl_calls::{pointer_calls, signature, status_calls};
 use std::collections::HashMap;
 use std::ffi::CStr;
 use std::sync::LazyLock;
@@ -19,20 +19,10 @@ pub struct Function {
     pub signature: &'static Signature,
 }
 
-macro_rules! calls {
-    ($group:ident: $($name:ident($($argument:ident: $type:ty),*) -> $result:ty $(, by $object:expr, $invalid:ident)?;)*) => {
-        const $group: &[Signature] = &[$(signature!($name($($argument: $type),*) -> $result)),*];
-    };
-}
-
-coprthr_opencl_calls::every_call!();
-
-pub const COUNT: usize =
-    STATUS_CALLS.len() + POINTER_CALLS.len() + SPECIAL_CALLS.len() + crate::stdcl::CALLS.len();
+pub const COUNT: usize = EXPORTS.len() + crate::stdcl::CALLS.len();
 
 pub fn all() -> impl Iterator<Item = Function> {
-    let opencl = [STATUS_CALLS, POINTER_CALLS, SPECIAL_CALLS].into_iter().flatten();
-    (opencl.map(|signature| (Api::OpenCl, signature)))
+    (EXPORTS.iter().map(|(_, signature)| (Api::OpenCl, signature)))
         .chain(crate::stdcl::CALLS.iter().map(|signature| (Api::Stdcl, signature)))
         .enumerate()
         .map(|(number, (api, signature))| Function { api, number, signature })

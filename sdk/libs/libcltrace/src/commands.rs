@@ -6,10 +6,11 @@
 use crate::record::{Outcome, Record};
 use crate::session::Session;
 use crate::timeline::{self, Slice};
-use crate::{kernels, lock, show};
+use crate::{kernels, show};
 use coprthr_opencl_calls::driver::device_name;
 use coprthr_opencl_calls::signature::{Signature, Word};
 use coprthr_opencl_calls::{forward, query};
+use coprthr_support::sync::lock;
 use opencl_sys::*;
 use serde_json::Value;
 use std::collections::{BTreeMap, VecDeque};
@@ -85,8 +86,7 @@ pub unsafe fn after(
         } else if signature.is_command() {
             let event = match <*const cl_event>::from_word(record.word("event")?).as_ref() {
                 Some(&event) => {
-                    forward!(event, CL_INVALID_EVENT, clRetainEvent(event: cl_event) -> cl_int)
-                        .ok()?;
+                    forward!(event, CL_INVALID_EVENT, clRetainEvent(event)).ok()?;
                     event
                 }
                 None => own_event,
@@ -181,7 +181,7 @@ impl Command {
             let times =
                 [CL_PROFILING_COMMAND_QUEUED, CL_PROFILING_COMMAND_START, CL_PROFILING_COMMAND_END]
                     .map(|what| query!(clGetEventProfilingInfo(event, what) -> u64).unwrap_or(0));
-            let _ = forward!(event, CL_INVALID_EVENT, clReleaseEvent(event: cl_event) -> cl_int);
+            let _ = forward!(event, CL_INVALID_EVENT, clReleaseEvent(event));
             (state.unwrap_or(CL_INVALID_EVENT), times)
         };
         let mut queues = lock(&QUEUES);

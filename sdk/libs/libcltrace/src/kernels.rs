@@ -1,9 +1,9 @@
 //! Kernels' names. They are noted when a kernel is made, so showing a bad handle touches nothing.
 
-use crate::lock;
 use crate::record::Record;
 use coprthr_opencl_calls::signature::Word;
 use coprthr_opencl_calls::{forward, query_name};
+use coprthr_support::sync::lock;
 use opencl_sys::*;
 use std::collections::BTreeMap;
 use std::sync::Mutex;
@@ -26,9 +26,12 @@ pub unsafe fn learn(record: &Record, result: u64) {
             (record.word("program"), record.word("kernels"))
         {
             let program = cl_program::from_word(program);
-            let (mut count, none) = (0, std::ptr::null_mut());
-            let (room, counted) = (0, &raw mut count);
-            let _ = forward!(program, CL_INVALID_PROGRAM, clCreateKernelsInProgram(program: cl_program, room: cl_uint, none: *mut cl_kernel, counted: *mut cl_uint) -> cl_int);
+            let mut count = 0;
+            let _ = forward!(
+                program,
+                CL_INVALID_PROGRAM,
+                clCreateKernelsInProgram(program, 0, std::ptr::null_mut(), &mut count)
+            );
             let list = <*const cl_kernel>::from_word(list);
             (0..count as usize).for_each(|index| note(*list.add(index)));
         }

@@ -1,33 +1,27 @@
 //! The same hook as an OpenCL layer, which is how Khronos's loader and ocl-icd load it.
 
 use crate::opencl::{HOOK, attach};
-use coprthr_opencl_calls::driver::{Callback, Table};
+use coprthr_opencl_calls::driver::Table;
 use coprthr_opencl_calls::signature::{Signature, Word};
-use coprthr_opencl_calls::{hook, info, pointer_calls, signature, status_calls};
+use coprthr_opencl_calls::types::*;
+use coprthr_opencl_calls::{every_call, hook, info, signature};
 use opencl_sys::cl_layer::{CL_LAYER_API_VERSION, CL_LAYER_API_VERSION_100, CL_LAYER_NAME};
-use opencl_sys::*;
-use std::ffi::{c_char, c_void};
-use std::mem::offset_of;
 use std::sync::OnceLock;
 
-/// A dispatch table, as addresses. The loader fills what a layer leaves 0.
-type Entries = [usize; size_of::<Table>() / size_of::<usize>()];
-
 /// The next layer's, or the loader's own.
-static TARGET: OnceLock<Entries> = OnceLock::new();
+static TARGET: OnceLock<Table> = OnceLock::new();
 
-macro_rules! calls {
-    ($group:ident: $($name:ident($($argument:ident: $type:ty),*) -> $result:ty $(, by $object:expr, $invalid:ident)?;)*) => {
-        const $group: &[(usize, *const ())] = &[$({
+macro_rules! traced_calls {
+    ($($route:ident $version:literal $name:ident($($argument:ident: $type:ty),*) -> $result:ty;)* @$($rest:tt)*) => {
+        /// Puts a function of ours in each place that the table fills.
+        fn trace_all(table: &mut Table) {$({
             const SIGNATURE: Signature = signature!($name($($argument: $type),*) -> $result);
-            const ENTRY: usize = offset_of!(Table, $name) / size_of::<usize>();
             type Words = [u64; SIGNATURE.parameters.len()];
-            type Function = unsafe extern "system" fn($($type),*) -> $result;
 
-            unsafe extern "system" fn traced($($argument: $type),*) -> $result {
-                // SAFETY: OpenCL's contract. This is installed only where the target has the function.
+            unsafe extern "C" fn traced($($argument: $type),*) -> $result {
+                let next = TARGET.wait().$name.expect("only what the target has is traced");
+                // SAFETY: OpenCL's contract.
                 unsafe {
-                    let next = std::mem::transmute::<usize, Function>(TARGET.wait()[ENTRY]);
                     let pass_on = |[$($argument),*]: Words| next($(Word::from_word($argument)),*).to_word();
                     let call = |words: &[u64]| {
                         SIGNATURE.status_place().call(std::array::from_fn(|index| words[index]), pass_on)
@@ -35,12 +29,12 @@ macro_rules! calls {
                     Word::from_word(around(&SIGNATURE, &mut [$($argument.to_word()),*], &call))
                 }
             }
-            (ENTRY, traced as *const ())
-        }),*];
+            table.$name = table.$name.and(Some(traced));
+        })*}
     };
 }
 
-coprthr_opencl_calls::every_call!();
+every_call!(traced_calls);
 
 /// # Safety
 /// As for [`hook::around`].
@@ -76,26 +70,24 @@ unsafe extern "system" fn clInitLayer(
     count: cl_uint,
     target: *const usize,
     own_count: *mut cl_uint,
-    own: *mut *const Entries,
+    own: *mut *const Table,
 ) -> cl_int {
     if target.is_null() || own_count.is_null() || own.is_null() {
         return CL_INVALID_VALUE;
     }
-    let mut entries: Entries = [0; _];
-    let count = entries.len().min(count as usize);
-    // SAFETY: the loader's table has that many entries.
-    entries[..count].copy_from_slice(unsafe { std::slice::from_raw_parts(target, count) });
+    let count = (size_of::<Table>() / size_of::<usize>()).min(count as usize);
+    // SAFETY: a table of zeros is an empty one, and the loader's has that many entries.
+    let mut entries = unsafe {
+        let mut entries: Table = std::mem::zeroed();
+        target.copy_to_nonoverlapping((&raw mut entries).cast(), count);
+        entries
+    };
     // The functions have no room for a second loader's table.
     if TARGET.set(entries).is_err() {
         return CL_INVALID_OPERATION;
     }
     if attach() {
-        for &(entry, function) in [STATUS_CALLS, POINTER_CALLS, SPECIAL_CALLS].into_iter().flatten()
-        {
-            if entries[entry] != 0 {
-                entries[entry] = function as usize;
-            }
-        }
+        trace_all(&mut entries);
     }
     // SAFETY: both were checked above.
     unsafe {

@@ -2,6 +2,9 @@
 //!
 //! libocl loads it as a hook, and other loaders as an OpenCL layer, so a program keeps its own
 //! loader and platforms. For STDCL's calls it is preloaded. Without a session it only passes calls on.
+//!
+//! No lock is held while a driver is called: its threads call back into the program, and so into
+//! this library.
 
 #![cfg(unix)]
 
@@ -16,11 +19,3 @@ pub mod session;
 mod show;
 mod stdcl;
 mod timeline;
-
-use std::sync::{Mutex, MutexGuard, PoisonError};
-
-/// No lock is held while a driver is called: its threads call back into the program, and so into
-/// this library.
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}

@@ -1,10 +1,10 @@
 //! Turns profiling on in every queue, and keeps that from a program which did not ask for it.
 
-use crate::lock;
 use crate::record::Record;
 use coprthr_opencl_calls::info::answer;
 use coprthr_opencl_calls::query;
 use coprthr_opencl_calls::signature::Word;
+use coprthr_support::sync::lock;
 use opencl_sys::*;
 use std::collections::BTreeMap;
 use std::sync::Mutex;

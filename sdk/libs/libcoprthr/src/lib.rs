@@ -5,6 +5,7 @@
 
 mod api;
 mod descriptor;
+mod devices;
 mod error;
 mod events;
 mod exclusive;
@@ -16,4 +17,4 @@ mod path;
 mod program;
 mod sync;
 
-pub use coprthr_opencl_driver::{clGetExtensionFunctionAddress, clIcdGetPlatformIDsKHR};
+coprthr_opencl_driver::define_driver!(devices::platforms);

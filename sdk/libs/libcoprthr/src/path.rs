@@ -58,10 +58,10 @@ impl Path {
                     ENODEV,
                     "this CPU is {own:?}, not {arch:?}; COPRTHR_DEVICE_CPU opens any"
                 );
-                Ok(coprthr_local::cpu())
+                Ok(crate::devices::cpu())
             }
             Self::Coprocessor(kind, number) => {
-                let devices = coprthr_local::coprocessors(kind)
+                let devices = crate::devices::coprocessors(kind)
                     .map_err(|error| failure!(ENODEV, "{error}"))?;
                 let count = devices.len();
                 let device = devices.into_iter().nth(number);

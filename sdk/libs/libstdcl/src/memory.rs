@@ -185,7 +185,7 @@ extern "C" fn clmcopy(
     })
 }
 
-/// `clmctl`, once `shims/clmctl.c` has unpacked its arguments.
+/// `clmctl`, once `shims/clmctl_va.c` has unpacked its arguments.
 #[unsafe(no_mangle)]
 unsafe extern "C" fn __stdcl_mctl(
     pointer: *mut c_void,

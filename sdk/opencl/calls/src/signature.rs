@@ -1,5 +1,6 @@
 //! A call as data: its signature, and its arguments as words.
 
+use crate::types::*;
 use std::ffi::CStr;
 
 /// The names and types are those written in the list of calls.
@@ -67,6 +68,22 @@ impl Signature {
         }
     }
 
+    /// The status for a first argument that is not an object of its type.
+    pub const fn invalid_object(&self) -> cl_int {
+        match self.parameters[0].kind.as_bytes() {
+            b"cl_command_queue" => CL_INVALID_COMMAND_QUEUE,
+            b"cl_context" => CL_INVALID_CONTEXT,
+            b"cl_device_id" => CL_INVALID_DEVICE,
+            b"cl_event" => CL_INVALID_EVENT,
+            b"cl_kernel" => CL_INVALID_KERNEL,
+            b"cl_mem" => CL_INVALID_MEM_OBJECT,
+            b"cl_platform_id" => CL_INVALID_PLATFORM,
+            b"cl_program" => CL_INVALID_PROGRAM,
+            b"cl_sampler" => CL_INVALID_SAMPLER,
+            _ => panic!("the first parameter is not an object"),
+        }
+    }
+
     /// Whether it puts a command on the queue that is its first argument.
     pub const fn is_command(&self) -> bool {
         self.starts_with("clEnqueue")
@@ -92,6 +109,22 @@ impl Signature {
 }
 
 impl StatusPlace {
+    /// Puts `status` in its place, and gives the result of a call that has failed.
+    ///
+    /// # Safety
+    /// An `errcode_ret` among the arguments is null or writable.
+    pub unsafe fn refuse(self, arguments: &[u64], status: cl_int) -> u64 {
+        match (self, arguments.last()) {
+            (Self::Result, _) => return status.to_word(),
+            // SAFETY: the caller's promise.
+            (Self::LastArgument, Some(&place @ 1..)) => unsafe {
+                <*mut cl_int>::from_word(place).write(status)
+            },
+            _ => {}
+        }
+        0
+    }
+
     /// Makes a call, and gives its result and its status, even where the caller asked for none.
     ///
     /// # Safety
@@ -119,6 +152,15 @@ impl StatusPlace {
 pub trait Word {
     fn to_word(self) -> u64;
     fn from_word(word: u64) -> Self;
+}
+
+macro_rules! callback_words {
+    ($($type:ty),*) => {words! {$(
+        impl for $type: |value| value.map_or(0, |function| function as usize as u64), |word| {
+            // SAFETY: any address but 0 is a valid function pointer, which is unsafe to call.
+            unsafe { std::mem::transmute::<usize, Self>(word as usize) }
+        };
+    )*}};
 }
 
 macro_rules! words {
@@ -150,6 +192,8 @@ words! {
     impl<T> for *const T: |value| value as usize as u64, |word| word as usize as Self;
     impl<T> for *mut T: |value| value as usize as u64, |word| word as usize as Self;
 }
+
+callback_words!(ContextCallback, EventCallback, FreeCallback, NativeKernel, ObjectCallback);
 
 #[doc(hidden)]
 pub const fn c_text(text: &'static str) -> &'static CStr {

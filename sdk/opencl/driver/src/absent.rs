@@ -6,37 +6,53 @@ use crate::ffi::*;
 use crate::memory::ClMemory;
 use crate::program::ClProgram;
 use crate::queue::ClQueue;
+use coprthr_opencl_calls::types::ObjectCallback;
 
 fn refuse<T: Kind, R>(handle: Handle<T>, feature: &str) -> ClResult<R> {
     handle.get()?;
     Err(error!(CL_INVALID_OPERATION, "this driver has no {feature}"))
 }
 
-pub extern "C" fn clCreatePipe(
+pub fn clCreatePipe(
     context: Handle<ClContext>,
     _: cl_mem_flags,
     _: cl_uint,
     _: cl_uint,
-    _: Address,
+    _: In<cl_pipe_properties>,
     code: Out<cl_int>,
 ) -> Handle<ClMemory> {
     created(code, || refuse(context, "pipes"))
 }
 
-pub extern "C" fn clGetPipeInfo(_: Handle<ClMemory>) -> cl_int {
+pub fn clGetPipeInfo(
+    _: Handle<ClMemory>,
+    _: cl_uint,
+    _: usize,
+    _: Address,
+    _: Out<usize>,
+) -> cl_int {
     CL_INVALID_MEM_OBJECT
 }
 
 /// Only OpenCL 1.0 has this.
-pub extern "C" fn clSetCommandQueueProperty(queue: Handle<ClQueue>) -> cl_int {
+pub fn clSetCommandQueueProperty(
+    queue: Handle<ClQueue>,
+    _: cl_bitfield,
+    _: cl_bool,
+    _: Out<cl_bitfield>,
+) -> cl_int {
     status(|| refuse(queue, "way to change a queue's properties"))
 }
 
-pub extern "C" fn clSetDefaultDeviceCommandQueue(context: Handle<ClContext>) -> cl_int {
+pub fn clSetDefaultDeviceCommandQueue(
+    context: Handle<ClContext>,
+    _: Handle<ClDevice>,
+    _: Handle<ClQueue>,
+) -> cl_int {
     status(|| refuse(context, "queues on the device"))
 }
 
-pub extern "C" fn clCreateProgramWithIL(
+pub fn clCreateProgramWithIL(
     context: Handle<ClContext>,
     _: Address,
     _: usize,
@@ -45,19 +61,28 @@ pub extern "C" fn clCreateProgramWithIL(
     created(code, || refuse(context, "intermediate language"))
 }
 
-pub extern "C" fn clSetProgramSpecializationConstant(program: Handle<ClProgram>) -> cl_int {
+pub fn clSetProgramSpecializationConstant(
+    program: Handle<ClProgram>,
+    _: cl_uint,
+    _: usize,
+    _: Address,
+) -> cl_int {
     status(|| refuse(program, "intermediate language"))
 }
 
-pub extern "C" fn clSetProgramReleaseCallback(program: Handle<ClProgram>) -> cl_int {
+pub fn clSetProgramReleaseCallback(
+    program: Handle<ClProgram>,
+    _: ObjectCallback,
+    _: Address,
+) -> cl_int {
     status(|| refuse(program, "program-scope destructors"))
 }
 
-pub extern "C" fn clCreateProgramWithBuiltInKernels(
+pub fn clCreateProgramWithBuiltInKernels(
     context: Handle<ClContext>,
     count: cl_uint,
     devices: In<Handle<ClDevice>>,
-    _: Address,
+    _: In<u8>,
     code: Out<cl_int>,
 ) -> Handle<ClProgram> {
     created(code, || {
@@ -70,31 +95,13 @@ pub extern "C" fn clCreateProgramWithBuiltInKernels(
     })
 }
 
-/// Loaders pass on the calls of OpenGL, EGL and Direct3D sharing without asking whether a driver
-/// has them. In C's convention a function may ignore parameters after the last that it uses.
-pub mod sharing {
-    use super::*;
-
-    pub extern "C" fn refuse() -> cl_int {
-        CL_INVALID_OPERATION
-    }
-
-    /// One function for each place that the error code can have. The rest are all integers.
-    macro_rules! refuse_creation {
-        ($($name:ident($($between:ty),*);)*) => {$(
-            pub extern "C" fn $name(_: Handle<ClContext>, $(_: $between,)* code: Out<cl_int>) -> Address {
-                code.set(CL_INVALID_OPERATION);
-                Address::default()
-            }
-        )*};
-    }
-
-    refuse_creation! {
-        event_from_gl(usize);
-        event_from_egl(usize, usize);
-        from_object(cl_mem_flags, usize);
-        from_part(cl_mem_flags, usize, cl_uint);
-        from_texture(cl_mem_flags, cl_uint, usize, cl_uint);
-        from_egl_image(usize, usize, cl_mem_flags, usize);
-    }
+pub fn clGetGLContextInfoKHR(
+    _: &crate::Driver,
+    _: In<cl_context_properties>,
+    _: cl_uint,
+    _: usize,
+    _: Address,
+    _: Out<usize>,
+) -> cl_int {
+    CL_INVALID_OPERATION
 }

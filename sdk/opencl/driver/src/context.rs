@@ -3,7 +3,7 @@
 use crate::device::{self, ClDevice};
 use crate::ffi::*;
 use crate::memory::svm;
-use crate::platform::{self, ClPlatform};
+use crate::platform::Driver;
 use coprthr_runtime::{Context, DeviceInfo, Queue, call_program};
 use std::ffi::CString;
 use std::sync::Arc;
@@ -93,14 +93,16 @@ pub extern "C" fn clCreateContext(
             .iter()
             .map(Handle::get)
             .collect::<ClResult<Vec<_>>>()?;
-        let platform = named.unwrap_or(devices[0].platform);
+        let first = devices[0].platform;
+        let platform = named.map_or(Ok(first), |address| first.driver.find(address))?;
         let are_of_one = devices.iter().all(|device| device.platform.is(platform));
         ensure!(are_of_one, CL_INVALID_DEVICE, "the devices are not all of the context's platform");
         Ok(create(&devices, properties, notify, user_data))
     })
 }
 
-pub extern "C" fn clCreateContextFromType(
+pub fn clCreateContextFromType(
+    driver: &'static Driver,
     properties: In<cl_context_properties>,
     types: cl_device_type,
     notify: Notify,
@@ -109,25 +111,24 @@ pub extern "C" fn clCreateContextFromType(
 ) -> Handle<ClContext> {
     created(code, || {
         let properties = properties.terminated(2);
-        let platform =
-            check(properties, notify, user_data)?.map_or_else(|| platform::find(0), Ok)?;
+        let platform = driver.find(check(properties, notify, user_data)?.unwrap_or(0))?;
         Ok(create(&device::of_type(platform, types)?, properties, notify, user_data))
     })
 }
 
-/// Returns the platform that the properties name.
+/// Returns the address of the platform that the properties name.
 fn check(
     properties: &[cl_context_properties],
     notify: Notify,
     user_data: Address,
-) -> ClResult<Option<&'static Object<ClPlatform>>> {
+) -> ClResult<Option<usize>> {
     check_callback(notify, user_data)?;
     let (mut platform, mut has_sync) = (None, false);
     for &[name, setting] in properties.as_chunks().0 {
         match name {
             CL_CONTEXT_PLATFORM if platform.is_none() => {
                 ensure!(setting != 0, CL_INVALID_PLATFORM, "the platform is null");
-                platform = Some(platform::find(setting as usize)?);
+                platform = Some(setting as usize);
             }
             CL_CONTEXT_INTEROP_USER_SYNC if !has_sync && matches!(setting, 0 | 1) => {
                 has_sync = true

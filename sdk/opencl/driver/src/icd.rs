@@ -1,152 +1,127 @@
-//! What a loader sees: two exported functions, and the table that every object points to.
+//! What a loader sees: the dispatch table that every object points to.
 
-use crate::absent::{self, sharing};
-use crate::context::{self, ClContext};
-use crate::device::{self, ClDevice};
-use crate::event::{self, ClEvent};
-use crate::ffi::{Handle, In, c_char, c_void, cl_int, cl_platform_id, cl_uint, release, retain};
-use crate::kernel::{self, ClKernel};
-use crate::memory::{self, ClMemory, device_address};
-use crate::platform::{self, ClPlatform};
-use crate::program::{self, ClProgram};
-use crate::queue::{self, ClQueue};
-use crate::sampler::{self, ClSampler};
-use crate::{enqueue, kernel_info, program_info};
-use opencl_sys::cl_icd::cl_icd_dispatch;
+use crate::ffi::{Handle, In, Mirrors};
+use crate::platform::{ClPlatform, Driver, Library};
+use crate::{kernel, memory};
+use coprthr_opencl_calls::signature::Word;
+use coprthr_opencl_calls::types::cl_icd::cl_icd_dispatch;
+use coprthr_opencl_calls::types::*;
+use coprthr_opencl_calls::{every_call, signature};
 
-/// Lists this driver's platforms.
-///
-/// # Safety
-/// As for `clGetPlatformIDs`.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn clIcdGetPlatformIDsKHR(
-    room: cl_uint,
-    found: *mut cl_platform_id,
-    count: *mut cl_uint,
-) -> cl_int {
-    // SAFETY: the caller's promise.
-    unsafe { DISPATCH.clGetPlatformIDs.expect("the table is full")(room, found, count) }
-}
+/// For all objects but platforms, which have their own [`Driver`]'s.
+pub static DISPATCH: cl_icd_dispatch = dispatch_table::<NoPlatforms>();
 
-/// Finds a function by name.
-///
-/// # Safety
-/// `name` is null or a C string.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn clGetExtensionFunctionAddress(name: *const c_char) -> *mut c_void {
-    // SAFETY: the caller's promise.
-    unsafe { DISPATCH.clGetExtensionFunctionAddress.expect("the table is full")(name) }
-}
+struct NoPlatforms;
 
-/// No address here is of an exported function, which the dynamic linker could bind to a loader's.
-extern "C" fn extension_function(name: In<u8>) -> *const () {
-    match name.c_string().unwrap_or_default() {
-        b"clIcdGetPlatformIDsKHR" => platform::clGetPlatformIDs as _,
-        b"clGetPlatformInfo" => platform::clGetPlatformInfo as _,
-        b"clCreateCommandQueueWithPropertiesKHR" => queue::clCreateCommandQueueWithProperties as _,
-        b"clGetKernelSubGroupInfoKHR" => kernel_info::clGetKernelSubGroupInfo as _,
-        b"clSetKernelArgBufferOffsetCOPRTHR" => kernel::clSetKernelArgBufferOffsetCOPRTHR as _,
-        b"clSetKernelArgDevicePointerEXT" => device_address::clSetKernelArgDevicePointerEXT as _,
-        _ => std::ptr::null(),
+impl Library for NoPlatforms {
+    fn driver() -> &'static Driver {
+        static DRIVER: Driver = Driver::new::<NoPlatforms>(Vec::new);
+        &DRIVER
     }
 }
 
-extern "C" fn extension_function_for(platform: Handle<ClPlatform>, name: In<u8>) -> *const () {
-    platform.get().map_or(std::ptr::null(), |_| extension_function(name))
+/// Each call of the table finds the function of its name here.
+mod calls {
+    pub use super::{clGetExtensionFunctionAddress, clGetExtensionFunctionAddressForPlatform};
+    pub use crate::enqueue::{buffer::*, image::*, kernel::*, map::*, marker::*, svm::*};
+    pub use crate::kernel_info::clGetKernelSubGroupInfo as clGetKernelSubGroupInfoKHR;
+    pub use crate::memory::{image::*, image_info::*, svm::*, *};
+    pub use crate::{absent::*, context::*, device::*, event::*, kernel::*, kernel_info::*};
+    pub use crate::{platform::*, program::*, program_info::*, queue::*, sampler::*};
+
+    macro_rules! counted {
+        ($($kind:ty: $retain:ident $release:ident;)*) => {$(
+            pub fn $retain(object: super::Handle<$kind>) -> super::cl_int {
+                crate::ffi::retain(object)
+            }
+
+            pub fn $release(object: super::Handle<$kind>) -> super::cl_int {
+                crate::ffi::release(object)
+            }
+        )*};
+    }
+
+    counted! {
+        ClContext: clRetainContext clReleaseContext;
+        ClDevice: clRetainDevice clReleaseDevice;
+        ClEvent: clRetainEvent clReleaseEvent;
+        ClKernel: clRetainKernel clReleaseKernel;
+        ClMemory: clRetainMemObject clReleaseMemObject;
+        ClProgram: clRetainProgram clReleaseProgram;
+        ClQueue: clRetainCommandQueue clReleaseCommandQueue;
+        ClSampler: clRetainSampler clReleaseSampler;
+    }
 }
 
-/// `by_name` takes functions from a module; `shared` gives one function to several entries.
-macro_rules! table {
-    (by_name { $($module:path => $($own:ident)*;)* } shared { $($function:expr => $($name:ident)*;)* }) => {
-        cl_icd_dispatch {
-            $($($own: { use $module as module; table!(@entry module::$own) },)*)*
-            $($($name: table!(@entry $function),)*)*
-            clGetKernelSuggestedLocalWorkSize: 0,
+/// A function with C's types, which gives each argument the driver's type for it.
+macro_rules! entry {
+    (platform $name:ident($($argument:ident: $type:ty),*) -> $result:ty) => {{
+        unsafe extern "C" fn entry<L: Library>($($argument: $type),*) -> $result {
+            // SAFETY: the C caller keeps OpenCL's contract, which is what those types stand for.
+            calls::$name(L::driver() $(, unsafe { Mirrors::from_c($argument) })*).into_c()
+        }
+        entry::<L>
+    }};
+    // Loaders pass these on without asking whether a driver has them.
+    (sharing $name:ident($($argument:ident: $type:ty),*) -> $result:ty) => {{
+        unsafe extern "C" fn entry($($argument: $type),*) -> $result {
+            let place = const { signature!($name($($argument: $type),*) -> $result).status_place() };
+            // SAFETY: as above.
+            Word::from_word(unsafe { place.refuse(&[$($argument.to_word()),*], CL_INVALID_OPERATION) })
+        }
+        entry
+    }};
+    ($by_object:ident $name:ident($($argument:ident: $type:ty),*) -> $result:ty) => {{
+        unsafe extern "C" fn entry($($argument: $type),*) -> $result {
+            // SAFETY: as above.
+            calls::$name($(unsafe { Mirrors::from_c($argument) }),*).into_c()
+        }
+        entry
+    }};
+}
+
+macro_rules! dispatch_table {
+    (
+        $($route:ident $version:literal $name:ident $parameters:tt -> $result:ty;)*
+        @direct3d $($other:ident $other_parameters:tt -> $other_result:ty;)*
+    ) => {
+        pub const fn dispatch_table<L: Library>() -> cl_icd_dispatch {
+            cl_icd_dispatch {
+                $($name: Some(entry!($route $name $parameters -> $result)),)*
+                $($other: Some(entry!(sharing $other $other_parameters -> $other_result)),)*
+                clGetKernelSuggestedLocalWorkSize: 0,
+            }
         }
     };
-    (@entry $function:expr) => {
-        // SAFETY: entry points have C's signatures, with transparent wrappers for its pointers.
-        unsafe { std::mem::transmute::<*const (), _>($function as *const ()) }
-    };
 }
 
-#[allow(clippy::missing_transmute_annotations)]
-pub static DISPATCH: cl_icd_dispatch = table! {
-    by_name {
-        absent => clSetCommandQueueProperty
-            clCreateProgramWithBuiltInKernels clCreatePipe clGetPipeInfo clCreateProgramWithIL
-            clSetDefaultDeviceCommandQueue clSetProgramReleaseCallback
-            clSetProgramSpecializationConstant;
-        context => clCreateContext clCreateContextFromType clGetContextInfo
-            clSetContextDestructorCallback;
-        device => clGetDeviceIDs clGetDeviceInfo clCreateSubDevices clGetDeviceAndHostTimer
-            clGetHostTimer;
-        enqueue::buffer => clEnqueueReadBuffer clEnqueueWriteBuffer clEnqueueCopyBuffer
-            clEnqueueReadBufferRect clEnqueueWriteBufferRect clEnqueueCopyBufferRect
-            clEnqueueFillBuffer clEnqueueMigrateMemObjects;
-        enqueue::image => clEnqueueReadImage clEnqueueWriteImage clEnqueueCopyImage
-            clEnqueueCopyImageToBuffer clEnqueueCopyBufferToImage clEnqueueFillImage;
-        enqueue::kernel => clEnqueueNDRangeKernel clEnqueueTask clEnqueueNativeKernel;
-        enqueue::map => clEnqueueMapBuffer clEnqueueMapImage clEnqueueUnmapMemObject;
-        enqueue::marker => clEnqueueMarker clEnqueueWaitForEvents clEnqueueBarrier
-            clEnqueueMarkerWithWaitList clEnqueueBarrierWithWaitList;
-        enqueue::svm => clEnqueueSVMFree clEnqueueSVMMemcpy clEnqueueSVMMemFill clEnqueueSVMMap
-            clEnqueueSVMUnmap clEnqueueSVMMigrateMem;
-        event => clWaitForEvents clGetEventInfo clGetEventProfilingInfo clSetEventCallback
-            clCreateUserEvent clSetUserEventStatus;
-        kernel => clCreateKernel clCreateKernelsInProgram clSetKernelArg clSetKernelArgSVMPointer
-            clSetKernelExecInfo clCloneKernel;
-        kernel_info => clGetKernelInfo clGetKernelWorkGroupInfo clGetKernelArgInfo
-            clGetKernelSubGroupInfo;
-        memory => clCreateBuffer clGetMemObjectInfo clCreateSubBuffer
-            clSetMemObjectDestructorCallback clCreateBufferWithProperties;
-        memory::image => clCreateImage2D clCreateImage3D clCreateImage clCreateImageWithProperties;
-        memory::image_info => clGetSupportedImageFormats clGetImageInfo;
-        memory::svm => clSVMAlloc clSVMFree;
-        platform => clGetPlatformIDs clGetPlatformInfo clUnloadCompiler clUnloadPlatformCompiler;
-        program => clCreateProgramWithSource clCreateProgramWithBinary clBuildProgram
-            clCompileProgram clLinkProgram;
-        program_info => clGetProgramInfo clGetProgramBuildInfo;
-        queue => clCreateCommandQueue clGetCommandQueueInfo clFlush
-            clFinish clCreateCommandQueueWithProperties;
-        sampler => clCreateSampler clGetSamplerInfo clCreateSamplerWithProperties;
+every_call!(dispatch_table);
+
+/// No address here is of an exported function, which the dynamic linker could bind to a loader's.
+pub fn clGetExtensionFunctionAddress(driver: &Driver, name: In<u8>) -> *mut c_void {
+    macro_rules! address {
+        ($name:ident) => {
+            driver.dispatch.$name.map_or(std::ptr::null_mut(), |function| function as *mut c_void)
+        };
     }
-    shared {
-        extension_function => clGetExtensionFunctionAddress;
-        extension_function_for => clGetExtensionFunctionAddressForPlatform;
-        kernel_info::clGetKernelSubGroupInfo => clGetKernelSubGroupInfoKHR;
-        release::<ClContext> => clReleaseContext;
-        release::<ClDevice> => clReleaseDevice;
-        release::<ClEvent> => clReleaseEvent;
-        release::<ClKernel> => clReleaseKernel;
-        release::<ClMemory> => clReleaseMemObject;
-        release::<ClProgram> => clReleaseProgram;
-        release::<ClQueue> => clReleaseCommandQueue;
-        release::<ClSampler> => clReleaseSampler;
-        retain::<ClContext> => clRetainContext;
-        retain::<ClDevice> => clRetainDevice;
-        retain::<ClEvent> => clRetainEvent;
-        retain::<ClKernel> => clRetainKernel;
-        retain::<ClMemory> => clRetainMemObject;
-        retain::<ClProgram> => clRetainProgram;
-        retain::<ClQueue> => clRetainCommandQueue;
-        retain::<ClSampler> => clRetainSampler;
-        sharing::event_from_egl => clCreateEventFromEGLSyncKHR;
-        sharing::event_from_gl => clCreateEventFromGLsyncKHR;
-        sharing::from_egl_image => clCreateFromEGLImageKHR;
-        sharing::from_object => clCreateFromGLBuffer clCreateFromGLRenderbuffer
-            clCreateFromD3D10BufferKHR clCreateFromD3D11BufferKHR;
-        sharing::from_part => clCreateFromD3D10Texture2DKHR clCreateFromD3D10Texture3DKHR
-            clCreateFromD3D11Texture2DKHR clCreateFromD3D11Texture3DKHR;
-        sharing::from_texture => clCreateFromGLTexture2D clCreateFromGLTexture3D
-            clCreateFromGLTexture clCreateFromDX9MediaSurfaceKHR;
-        sharing::refuse => clGetGLObjectInfo clGetGLTextureInfo clEnqueueAcquireGLObjects
-            clEnqueueReleaseGLObjects clGetGLContextInfoKHR clGetDeviceIDsFromD3D10KHR
-            clEnqueueAcquireD3D10ObjectsKHR clEnqueueReleaseD3D10ObjectsKHR clCreateSubDevicesEXT
-            clRetainDeviceEXT clReleaseDeviceEXT clGetDeviceIDsFromD3D11KHR
-            clEnqueueAcquireD3D11ObjectsKHR clEnqueueReleaseD3D11ObjectsKHR
-            clGetDeviceIDsFromDX9MediaAdapterKHR clEnqueueAcquireDX9MediaSurfacesKHR
-            clEnqueueReleaseDX9MediaSurfacesKHR clEnqueueAcquireEGLObjectsKHR
-            clEnqueueReleaseEGLObjectsKHR;
+    match name.c_string().unwrap_or_default() {
+        b"clIcdGetPlatformIDsKHR" => address!(clGetPlatformIDs),
+        b"clGetPlatformInfo" => address!(clGetPlatformInfo),
+        b"clCreateCommandQueueWithPropertiesKHR" => address!(clCreateCommandQueueWithProperties),
+        b"clGetKernelSubGroupInfoKHR" => address!(clGetKernelSubGroupInfo),
+        b"clSetKernelArgBufferOffsetCOPRTHR" => kernel::clSetKernelArgBufferOffsetCOPRTHR as _,
+        b"clSetKernelArgDevicePointerEXT" => {
+            memory::device_address::clSetKernelArgDevicePointerEXT as _
+        }
+        _ => std::ptr::null_mut(),
     }
-};
+}
+
+pub fn clGetExtensionFunctionAddressForPlatform(
+    driver: &'static Driver,
+    platform: Handle<ClPlatform>,
+    name: In<u8>,
+) -> *mut c_void {
+    let is_ours = !platform.is_null() && driver.find(platform.address()).is_ok();
+    if is_ours { clGetExtensionFunctionAddress(driver, name) } else { std::ptr::null_mut() }
+}

@@ -26,5 +26,44 @@ mod program_info;
 mod queue;
 mod sampler;
 
-pub use icd::{DISPATCH, clGetExtensionFunctionAddress, clIcdGetPlatformIDsKHR};
-pub use platform::offer_instead;
+pub use platform::{Driver, Library};
+
+/// Makes a library the OpenCL driver of the platforms that `$discover` finds: defines `DRIVER`,
+/// and the two functions that a loader looks for.
+#[macro_export]
+macro_rules! define_driver {
+    ($discover:expr) => {
+        pub static DRIVER: $crate::Driver = {
+            use std::ffi::{c_char, c_void};
+            struct ThisLibrary;
+
+            impl $crate::Library for ThisLibrary {
+                fn driver() -> &'static $crate::Driver {
+                    &DRIVER
+                }
+            }
+
+            #[unsafe(no_mangle)]
+            unsafe extern "C" fn clIcdGetPlatformIDsKHR(
+                room: u32,
+                list: *mut *mut c_void,
+                count: *mut u32,
+            ) -> i32 {
+                // SAFETY: the caller keeps OpenCL's contract.
+                unsafe {
+                    DRIVER.dispatch.clGetPlatformIDs.expect("the table is full")(room, list, count)
+                }
+            }
+
+            #[unsafe(no_mangle)]
+            unsafe extern "C" fn clGetExtensionFunctionAddress(name: *const c_char) -> *mut c_void {
+                // SAFETY: as above.
+                unsafe {
+                    DRIVER.dispatch.clGetExtensionFunctionAddress.expect("the table is full")(name)
+                }
+            }
+
+            $crate::Driver::new::<ThisLibrary>($discover)
+        };
+    };
+}

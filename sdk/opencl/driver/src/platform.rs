@@ -1,12 +1,26 @@
-//! The platforms that this library offers.
+//! A library's platforms, and the calls that find one.
 
 use crate::device::ClDevice;
 use crate::ffi::*;
+use crate::icd::{DISPATCH, dispatch_table};
 use coprthr_runtime::Platform;
-use coprthr_support::config::VERSION;
-use std::sync::{LazyLock, OnceLock};
+use opencl_sys::cl_icd::cl_icd_dispatch;
+use std::sync::OnceLock;
+
+/// One library's OpenCL driver. [`define_driver`](crate::define_driver) makes it.
+pub struct Driver {
+    pub dispatch: cl_icd_dispatch,
+    discover: fn() -> Vec<Platform>,
+    platforms: OnceLock<Vec<&'static Object<ClPlatform>>>,
+}
+
+/// Leads the calls that name no object to their driver.
+pub trait Library {
+    fn driver() -> &'static Driver;
+}
 
 pub struct ClPlatform {
+    pub driver: &'static Driver,
     core: Platform,
     devices: OnceLock<Vec<&'static Object<ClDevice>>>,
 }
@@ -16,50 +30,36 @@ impl Kind for ClPlatform {
     const INVALID: cl_int = CL_INVALID_PLATFORM;
 }
 
-static OTHER_PLATFORMS: OnceLock<fn() -> Vec<Platform>> = OnceLock::new();
+impl Driver {
+    /// `discover` is called once, when a platform is first needed.
+    pub const fn new<L: Library>(discover: fn() -> Vec<Platform>) -> Self {
+        Self { dispatch: dispatch_table::<L>(), discover, platforms: OnceLock::new() }
+    }
 
-/// Makes this library the driver of other platforms than its own. It must precede every other call.
-pub fn offer_instead(discover: fn() -> Vec<Platform>) {
-    OTHER_PLATFORMS.get_or_init(|| discover);
-}
+    /// The platform that a handle names; null names the first. Any value is safe to look up.
+    pub(crate) fn find(&'static self, address: usize) -> ClResult<&'static Object<ClPlatform>> {
+        let mut all = self.platforms().iter().copied();
+        all.find(|platform| address == 0 || platform.handle().address() == address).ok_or_else(
+            || error!(CL_INVALID_PLATFORM, "{address:#x} is not a platform of this driver"),
+        )
+    }
 
-fn platforms() -> &'static [&'static Object<ClPlatform>] {
-    static PLATFORMS: LazyLock<Vec<&Object<ClPlatform>>> = LazyLock::new(|| {
-        if let Some(discover) = OTHER_PLATFORMS.get() {
-            return discover().into_iter().map(publish).collect();
-        }
-        let own = Platform {
-            name: "coprthr".into(),
-            vendor: "The coprthr project".into(),
-            version: format!("coprthr-{VERSION}"),
-            #[cfg(feature = "local")]
-            devices: coprthr_local::all(),
-            #[cfg(not(feature = "local"))]
-            devices: Vec::new(),
-        };
-        vec![publish(own)]
-    });
-    &PLATFORMS
-}
+    fn platforms(&'static self) -> &'static [&'static Object<ClPlatform>] {
+        self.platforms
+            .get_or_init(|| (self.discover)().into_iter().map(|core| self.publish(core)).collect())
+    }
 
-/// The platform that a handle names; null names the first. Any value is safe to look up.
-pub fn find(address: usize) -> ClResult<&'static Object<ClPlatform>> {
-    let found =
-        platforms().iter().find(|platform| address == 0 || platform.handle().address() == address);
-    found
-        .copied()
-        .ok_or_else(|| error!(CL_INVALID_PLATFORM, "{address:#x} is not a platform of this driver"))
-}
-
-fn publish(core: Platform) -> &'static Object<ClPlatform> {
-    let platform = Object::leak(ClPlatform { core, devices: OnceLock::new() });
-    let roots = platform.core.devices.iter().map(|core| ClDevice {
-        core: core.clone(),
-        platform,
-        origin: None,
-    });
-    platform.devices.get_or_init(|| roots.map(Object::leak).collect());
-    platform
+    fn publish(&'static self, core: Platform) -> &'static Object<ClPlatform> {
+        let platform = ClPlatform { driver: self, core, devices: OnceLock::new() };
+        let platform = Object::leak(&self.dispatch, platform);
+        let roots = platform.core.devices.iter().map(|core| ClDevice {
+            core: core.clone(),
+            platform,
+            origin: None,
+        });
+        platform.devices.get_or_init(|| roots.map(|root| Object::leak(&DISPATCH, root)).collect());
+        platform
+    }
 }
 
 impl ClPlatform {
@@ -83,12 +83,13 @@ pub fn profile(has_compiler: bool) -> Info {
     text(if has_compiler { "FULL_PROFILE" } else { "EMBEDDED_PROFILE" })
 }
 
-pub extern "C" fn clGetPlatformIDs(
+pub fn clGetPlatformIDs(
+    driver: &'static Driver,
     room: cl_uint,
     found: Out<Handle<ClPlatform>>,
     count: Out<cl_uint>,
 ) -> cl_int {
-    status(|| hand_out(platforms(), room, found, count))
+    status(|| hand_out(driver.platforms(), room, found, count))
 }
 
 /// The protocol of `clGetPlatformIDs` and `clGetDeviceIDs`.
@@ -107,7 +108,8 @@ pub fn hand_out<T: Kind>(
     Ok(())
 }
 
-pub extern "C" fn clGetPlatformInfo(
+pub fn clGetPlatformInfo(
+    driver: &'static Driver,
     platform: Handle<ClPlatform>,
     name: cl_platform_info,
     room: usize,
@@ -115,7 +117,7 @@ pub extern "C" fn clGetPlatformInfo(
     size: Out<usize>,
 ) -> cl_int {
     answer((room, place, size), || {
-        let platform = find(platform.address())?;
+        let platform = driver.find(platform.address())?;
         Ok(match name {
             // Loaders ask this for every program, so no compiler is started for the answer.
             CL_PLATFORM_PROFILE => {
@@ -139,10 +141,13 @@ pub extern "C" fn clGetPlatformInfo(
 }
 
 /// The compiler is a process of its own, so there is nothing to unload.
-pub extern "C" fn clUnloadPlatformCompiler(platform: Handle<ClPlatform>) -> cl_int {
-    status(|| platform.get().map(drop))
+pub fn clUnloadPlatformCompiler(driver: &'static Driver, platform: Handle<ClPlatform>) -> cl_int {
+    status(|| {
+        ensure!(!platform.is_null(), CL_INVALID_PLATFORM, "the platform is null");
+        driver.find(platform.address()).map(drop)
+    })
 }
 
-pub extern "C" fn clUnloadCompiler() -> cl_int {
+pub fn clUnloadCompiler(_: &Driver) -> cl_int {
     CL_SUCCESS
 }

@@ -1,6 +1,5 @@
 //! The context's callback, over a device that fails every command.
 
-use coprthr_opencl_driver::{DISPATCH, offer_instead};
 use coprthr_runtime::*;
 use coprthr_support::sync::lock;
 use opencl_sys::*;
@@ -62,13 +61,14 @@ extern "C" fn note(message: *const c_char, _: *const c_void, _: usize, messages:
     lock(messages).push(message.to_string_lossy().into());
 }
 
+coprthr_opencl_driver::define_driver!(platforms);
+
 #[test]
 fn each_command_that_the_device_fails_is_reported_once_and_a_refused_call_is_not() {
-    offer_instead(platforms);
     let (messages, mut device) = (Messages::default(), null_mut());
     // SAFETY: the calls keep OpenCL's contract, and the list outlives every command.
     unsafe {
-        DISPATCH.clGetDeviceIDs.unwrap()(
+        DRIVER.dispatch.clGetDeviceIDs.unwrap()(
             null_mut(),
             CL_DEVICE_TYPE_ALL,
             1,
@@ -76,7 +76,7 @@ fn each_command_that_the_device_fails_is_reported_once_and_a_refused_call_is_not
             null_mut(),
         );
         let user_data = (&raw const messages).cast_mut().cast();
-        let context = DISPATCH.clCreateContext.unwrap()(
+        let context = DRIVER.dispatch.clCreateContext.unwrap()(
             null(),
             1,
             &device,
@@ -84,10 +84,10 @@ fn each_command_that_the_device_fails_is_reported_once_and_a_refused_call_is_not
             user_data,
             null_mut(),
         );
-        let queue = DISPATCH.clCreateCommandQueue.unwrap()(context, device, 0, null_mut());
-        let buffer = DISPATCH.clCreateBuffer.unwrap()(context, 0, 4, null_mut(), null_mut());
+        let queue = DRIVER.dispatch.clCreateCommandQueue.unwrap()(context, device, 0, null_mut());
+        let buffer = DRIVER.dispatch.clCreateBuffer.unwrap()(context, 0, 4, null_mut(), null_mut());
         let fill = |bytes| {
-            DISPATCH.clEnqueueFillBuffer.unwrap()(
+            DRIVER.dispatch.clEnqueueFillBuffer.unwrap()(
                 queue,
                 buffer,
                 c"".as_ptr().cast(),
@@ -100,7 +100,7 @@ fn each_command_that_the_device_fails_is_reported_once_and_a_refused_call_is_not
             )
         };
         assert_eq!([4, 5, 4].map(fill), [CL_SUCCESS, CL_INVALID_VALUE, CL_SUCCESS]);
-        assert_eq!(DISPATCH.clFinish.unwrap()(queue), CL_OUT_OF_RESOURCES);
+        assert_eq!(DRIVER.dispatch.clFinish.unwrap()(queue), CL_OUT_OF_RESOURCES);
     }
     assert_eq!(*lock(&messages), ["the fuse has blown"; 2]);
 }

@@ -35,7 +35,7 @@ impl Platform {
         // SAFETY: the platform is a driver's, and no list is asked for.
         let status =
             unsafe { clGetDeviceIDs(self.id, CL_DEVICE_TYPE_GPU, 0, ptr::null_mut(), &mut count) };
-        if status == CL_SUCCESS { count } else { 0 }
+        if status == Ok(CL_SUCCESS) { count } else { 0 }
     }
 }
 

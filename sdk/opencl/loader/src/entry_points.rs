@@ -3,34 +3,32 @@
 // Each asks of its caller what OpenCL's specification does.
 #![allow(clippy::missing_safety_doc)]
 
-use crate::special::{self, fail};
-use coprthr_opencl_calls::driver::Callback;
+use crate::special;
 use coprthr_opencl_calls::signature::{Signature, Word};
-use coprthr_opencl_calls::{forward, pointer_calls, signature, status_calls};
-use opencl_sys::*;
-use std::ffi::{c_char, c_void};
+use coprthr_opencl_calls::types::*;
+use coprthr_opencl_calls::{every_call, forward, signature};
 
-/// The call itself. A row without `by` has a function of its name in [`special`].
-macro_rules! body {
-    ($group:ident $name:ident($($argument:ident: $type:ty),*) -> $result:ty) => {
-        special::$name($($argument),*)
-    };
-    ($group:ident $name:ident($($argument:ident: $type:ty),*) -> $result:ty, by $object:expr, $invalid:ident) => {
-        forward!($object, $invalid, $name($($argument: $type),*) -> $result)
-            .unwrap_or_else(|status| refusal!($group, status, $($argument)*))
+/// The call itself, or the status that says why it reached no driver.
+macro_rules! routed {
+    (platform $name:ident $arguments:tt) => { special::$name $arguments };
+    (list $name:ident $arguments:tt) => { special::$name $arguments };
+    ($by_object:ident $name:ident($object:ident $(, $rest:ident)*)) => {
+        forward!($object, const { SIGNATURE.invalid_object() }, $name($object $(, $rest)*))
     };
 }
 
-macro_rules! refusal {
-    (STATUS_CALLS, $status:ident, $($argument:ident)*) => { $status };
-    (POINTER_CALLS, $status:ident, $errcode_ret:ident) => { fail($status, $errcode_ret) };
-    (POINTER_CALLS, $status:ident, $first:ident $($rest:ident)+) => { refusal!(POINTER_CALLS, $status, $($rest)+) };
-}
+macro_rules! entry_points {
+    ($($route:ident $version:literal $name:ident($($argument:ident: $type:ty),*) -> $result:ty;)* @$($rest:tt)*) => {
+        pub fn address_of(name: &str) -> Option<*mut c_void> {
+            match name {
+                $(stringify!($name) => Some($name as *mut c_void),)*
+                _ => None,
+            }
+        }
 
-macro_rules! calls {
-    ($group:ident: $($name:ident($($argument:ident: $type:ty),*) -> $result:ty $(, by $object:expr, $invalid:ident)?;)*) => {$(
+        $(
         #[unsafe(no_mangle)]
-        pub unsafe extern "system" fn $name($($argument: $type),*) -> $result {
+        pub unsafe extern "C" fn $name($($argument: $type),*) -> $result {
             const SIGNATURE: Signature = signature!($name($($argument: $type),*) -> $result);
             type Words = [u64; SIGNATURE.parameters.len()];
 
@@ -38,9 +36,12 @@ macro_rules! calls {
             unsafe fn plain(words: Words) -> (u64, cl_int) {
                 // SAFETY: OpenCL's contract: a handle is null or an object of some driver.
                 unsafe {
-                    const { SIGNATURE.status_place() }.call(words, |[$($argument),*]: Words| {
+                    let place = const { SIGNATURE.status_place() };
+                    place.call(words, |words: Words| {
+                        let [$($argument),*] = words;
                         $(let $argument = <$type>::from_word($argument);)*
-                        body!($group $name($($argument: $type),*) -> $result $(, by $object, $invalid)?).to_word()
+                        routed!($route $name($($argument),*))
+                            .map_or_else(|status| place.refuse(&words, status), Word::to_word)
                     })
                 }
             }
@@ -65,7 +66,8 @@ macro_rules! calls {
                 counted([$($argument.to_word()),*]).0
             })
         }
-    )*};
+        )*
+    };
 }
 
-coprthr_opencl_calls::every_call!();
+every_call!(entry_points);

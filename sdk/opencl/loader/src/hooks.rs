@@ -4,13 +4,14 @@ use coprthr_opencl_calls::hook::{self, Hook, MAX_HOOKS, MODULES_VARIABLE, VERSIO
 use coprthr_opencl_calls::signature::Signature;
 use coprthr_opencl_config::variable;
 use coprthr_support::clmesg;
+use coprthr_support::sync::unpoisoned;
 use libloading::Library;
 use opencl_sys::{CL_INVALID_VALUE, CL_OUT_OF_RESOURCES, CL_SUCCESS, cl_int};
 use std::cell::Cell;
 use std::path::Path;
 use std::ptr;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::{Once, PoisonError, RwLock};
+use std::sync::{Once, RwLock};
 
 /// Outermost first, each with the address that it was added by.
 static HOOKS: RwLock<Vec<(usize, Hook)>> = RwLock::new(Vec::new());
@@ -41,7 +42,7 @@ pub unsafe fn around(
     let mut hooks =
         [Hook { version: VERSION, before: None, after: None, user_data: ptr::null_mut() };
             MAX_HOOKS];
-    let installed = HOOKS.read().unwrap_or_else(PoisonError::into_inner);
+    let installed = unpoisoned(HOOKS.read());
     let count = hooks.iter_mut().zip(&*installed).map(|(copy, (_, hook))| *copy = *hook).count();
     drop(installed);
     // SAFETY: the caller's promise, and the header's contract for the hooks.
@@ -89,7 +90,7 @@ unsafe fn add(hook: *const Hook) -> cl_int {
 }
 
 fn change<T>(edit: impl FnOnce(&mut Vec<(usize, Hook)>) -> T) -> T {
-    let mut hooks = HOOKS.write().unwrap_or_else(PoisonError::into_inner);
+    let mut hooks = unpoisoned(HOOKS.write());
     let outcome = edit(&mut hooks);
     MAY_EXIST.store(!hooks.is_empty(), Relaxed);
     outcome

@@ -1,4 +1,4 @@
-//! libocl: an OpenCL loader that also reads `ocl.conf`.
+//! An OpenCL loader that also reads `ocl.conf`. Linking it defines OpenCL's functions.
 //!
 //! The first call that needs a platform reads the configuration and loads the drivers. Every
 //! other call goes to the driver that made the object which it names, through any hooks and past
@@ -10,8 +10,3 @@ mod hooks;
 #[cfg(target_os = "linux")]
 mod monitor;
 mod special;
-
-/// OpenCL's calls, for Rust programs that have the loader built in.
-pub mod api {
-    pub use crate::entry_points::*;
-}

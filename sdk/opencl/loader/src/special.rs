@@ -5,24 +5,16 @@
 
 use crate::discovery::platforms;
 use crate::entry_points;
-use coprthr_opencl_calls::driver::Callback;
+use coprthr_opencl_calls::types::*;
 use coprthr_opencl_calls::{forward, info};
 use coprthr_support::config;
-use opencl_sys::*;
-use std::ffi::{CStr, c_char, c_void};
+use std::ffi::CStr;
 use std::ptr::null_mut;
 
 type Properties = *const cl_context_properties;
 
-/// # Safety
-/// `errcode_ret` is null or writable.
-pub unsafe fn fail(status: cl_int, errcode_ret: *mut cl_int) -> *mut c_void {
-    // SAFETY: the caller's promise.
-    if let Some(errcode) = unsafe { errcode_ret.as_mut() } {
-        *errcode = status;
-    }
-    null_mut()
-}
+/// What a driver returned, or the status that says why none was asked.
+type Answer<T = cl_int> = Result<T, cl_int>;
 
 /// A null platform means the first.
 fn or_default(platform: cl_platform_id) -> cl_platform_id {
@@ -48,9 +40,9 @@ pub unsafe fn clGetPlatformIDs(
     room: cl_uint,
     list: *mut cl_platform_id,
     count: *mut cl_uint,
-) -> cl_int {
+) -> Answer {
     if (list.is_null() && count.is_null()) || (!list.is_null() && room == 0) {
-        return CL_INVALID_VALUE;
+        return Err(CL_INVALID_VALUE);
     }
     let all = platforms();
     // SAFETY: each is null or has its room.
@@ -64,7 +56,7 @@ pub unsafe fn clGetPlatformIDs(
             *count = all.len() as cl_uint;
         }
     }
-    if all.is_empty() { CL_PLATFORM_NOT_FOUND_KHR } else { CL_SUCCESS }
+    if all.is_empty() { Err(CL_PLATFORM_NOT_FOUND_KHR) } else { Ok(CL_SUCCESS) }
 }
 
 pub unsafe fn clGetPlatformInfo(
@@ -73,11 +65,16 @@ pub unsafe fn clGetPlatformInfo(
     room: usize,
     value: *mut c_void,
     size: *mut usize,
-) -> cl_int {
+) -> Answer {
     let platform = or_default(platform);
     // SAFETY: OpenCL's contract.
-    unsafe { forward!(platform, CL_INVALID_PLATFORM, clGetPlatformInfo(platform: cl_platform_id, what: cl_uint, room: usize, value: *mut c_void, size: *mut usize) -> cl_int) }
-        .unwrap_or_else(|status| status)
+    unsafe {
+        forward!(
+            platform,
+            CL_INVALID_PLATFORM,
+            clGetPlatformInfo(platform, what, room, value, size)
+        )
+    }
 }
 
 pub unsafe fn clGetDeviceIDs(
@@ -86,46 +83,49 @@ pub unsafe fn clGetDeviceIDs(
     room: cl_uint,
     list: *mut cl_device_id,
     count: *mut cl_uint,
-) -> cl_int {
+) -> Answer {
     let platform = or_default(platform);
     // SAFETY: OpenCL's contract.
-    unsafe { forward!(platform, CL_INVALID_PLATFORM, clGetDeviceIDs(platform: cl_platform_id, kind: cl_device_type, room: cl_uint, list: *mut cl_device_id, count: *mut cl_uint) -> cl_int) }
-        .unwrap_or_else(|status| status)
+    unsafe {
+        forward!(platform, CL_INVALID_PLATFORM, clGetDeviceIDs(platform, kind, room, list, count))
+    }
 }
 
 pub unsafe fn clCreateContext(
     properties: Properties,
     count: cl_uint,
     devices: *const cl_device_id,
-    notify: Callback,
+    notify: ContextCallback,
     data: *mut c_void,
     errcode_ret: *mut cl_int,
-) -> cl_context {
+) -> Answer<cl_context> {
     // SAFETY: OpenCL's contract.
     unsafe {
         if named_platform(properties).is_some_and(|platform| platform.is_null()) {
-            return fail(CL_INVALID_PLATFORM, errcode_ret);
+            return Err(CL_INVALID_PLATFORM);
         }
         if count == 0 || devices.is_null() {
-            return fail(CL_INVALID_VALUE, errcode_ret);
+            return Err(CL_INVALID_VALUE);
         }
-        forward!(*devices, CL_INVALID_DEVICE, clCreateContext(properties: Properties, count: cl_uint, devices: *const cl_device_id,
-            notify: Callback, data: *mut c_void, errcode_ret: *mut cl_int) -> cl_context)
-        .unwrap_or_else(|status| fail(status, errcode_ret))
+        forward!(
+            *devices,
+            CL_INVALID_DEVICE,
+            clCreateContext(properties, count, devices, notify, data, errcode_ret)
+        )
     }
 }
 
 pub unsafe fn clCreateContextFromType(
     properties: Properties,
     kind: cl_device_type,
-    notify: Callback,
+    notify: ContextCallback,
     data: *mut c_void,
     errcode_ret: *mut cl_int,
-) -> cl_context {
+) -> Answer<cl_context> {
     // SAFETY: OpenCL's contract.
     unsafe {
         let has_kind = |&platform: &cl_platform_id| {
-            clGetDeviceIDs(platform, kind, 0, null_mut(), &mut 0) == CL_SUCCESS
+            clGetDeviceIDs(platform, kind, 0, null_mut(), &mut 0) == Ok(CL_SUCCESS)
         };
         let first_with_kind = || {
             platforms()
@@ -138,9 +138,11 @@ pub unsafe fn clCreateContextFromType(
         // Some drivers insist on being named.
         let own = [CL_CONTEXT_PLATFORM, platform as cl_context_properties, 0];
         let properties = if properties.is_null() { own.as_ptr() } else { properties };
-        forward!(platform, CL_INVALID_PLATFORM, clCreateContextFromType(properties: Properties, kind: cl_device_type,
-            notify: Callback, data: *mut c_void, errcode_ret: *mut cl_int) -> cl_context)
-        .unwrap_or_else(|status| fail(status, errcode_ret))
+        forward!(
+            platform,
+            CL_INVALID_PLATFORM,
+            clCreateContextFromType(properties, kind, notify, data, errcode_ret)
+        )
     }
 }
 
@@ -150,76 +152,59 @@ pub unsafe fn clGetGLContextInfoKHR(
     room: usize,
     value: *mut c_void,
     size: *mut usize,
-) -> cl_int {
+) -> Answer {
     // SAFETY: OpenCL's contract.
     unsafe {
         let platform = named_platform(properties).unwrap_or_else(|| or_default(null_mut()));
-        forward!(platform, CL_INVALID_PLATFORM, clGetGLContextInfoKHR(properties: Properties, what: cl_uint, room: usize, value: *mut c_void, size: *mut usize) -> cl_int)
+        forward!(
+            platform,
+            CL_INVALID_PLATFORM,
+            clGetGLContextInfoKHR(properties, what, room, value, size)
+        )
     }
-    .unwrap_or_else(|status| status)
 }
 
-pub unsafe fn clWaitForEvents(count: cl_uint, events: *const cl_event) -> cl_int {
+pub unsafe fn clWaitForEvents(count: cl_uint, events: *const cl_event) -> Answer {
     if count == 0 || events.is_null() {
-        return CL_INVALID_VALUE;
+        return Err(CL_INVALID_VALUE);
     }
     // SAFETY: OpenCL's contract.
-    unsafe { forward!(*events, CL_INVALID_EVENT, clWaitForEvents(count: cl_uint, events: *const cl_event) -> cl_int) }.unwrap_or_else(|status| status)
+    unsafe { forward!(*events, CL_INVALID_EVENT, clWaitForEvents(count, events)) }
 }
 
-pub unsafe fn clSVMAlloc(
-    context: cl_context,
-    flags: cl_bitfield,
-    size: usize,
-    alignment: cl_uint,
-) -> *mut c_void {
+pub unsafe fn clUnloadPlatformCompiler(platform: cl_platform_id) -> Answer {
     // SAFETY: OpenCL's contract.
-    unsafe { forward!(context, CL_INVALID_CONTEXT, clSVMAlloc(context: cl_context, flags: cl_bitfield, size: usize, alignment: cl_uint) -> *mut c_void) }
-        .unwrap_or(null_mut())
-}
-
-pub unsafe fn clSVMFree(context: cl_context, pointer: *mut c_void) {
-    // SAFETY: OpenCL's contract. The call has no way to report an error.
-    let _ = unsafe {
-        forward!(context, CL_INVALID_CONTEXT, clSVMFree(context: cl_context, pointer: *mut c_void) -> ())
-    };
+    unsafe { forward!(platform, CL_INVALID_PLATFORM, clUnloadPlatformCompiler(platform)) }
 }
 
 /// Only a hint, and it names no platform.
-pub fn clUnloadCompiler() -> cl_int {
-    CL_SUCCESS
+pub fn clUnloadCompiler() -> Answer {
+    Ok(CL_SUCCESS)
 }
 
 /// The extension functions that go through the dispatch table, and so suit every platform.
 fn own_function(name: &CStr) -> Option<*mut c_void> {
-    macro_rules! among {
-        ($($function:ident)*) => {{
-            $(if name.to_bytes() == stringify!($function).as_bytes() { return Some(entry_points::$function as *mut c_void); })*
-            None
-        }};
-    }
     if name == c"clGetICDLoaderInfoOCLICD" {
         return Some(clGetICDLoaderInfoOCLICD as *mut c_void);
     }
-    among!(clGetGLContextInfoKHR clCreateEventFromGLsyncKHR clCreateSubDevicesEXT
-        clRetainDeviceEXT clReleaseDeviceEXT clCreateFromEGLImageKHR clEnqueueAcquireEGLObjectsKHR
-        clEnqueueReleaseEGLObjectsKHR clCreateEventFromEGLSyncKHR clGetKernelSubGroupInfoKHR)
+    let name = name.to_str().ok()?;
+    (name.ends_with("KHR") || name.ends_with("EXT")).then(|| entry_points::address_of(name))?
 }
 
 /// A vendor's function goes to the platform whose suffix its name ends in.
-pub unsafe fn clGetExtensionFunctionAddress(name: *const c_char) -> *mut c_void {
+pub unsafe fn clGetExtensionFunctionAddress(name: *const c_char) -> Answer<*mut c_void> {
     // SAFETY: OpenCL's contract; the suffix's last byte stays NUL.
     unsafe {
         let Some(text) = (!name.is_null())
             .then(|| CStr::from_ptr(name))
             .filter(|&text| text != c"clIcdGetPlatformIDsKHR")
         else {
-            return null_mut();
+            return Ok(null_mut());
         };
         let vendors_own = || {
             platforms().iter().find_map(|platform| {
                 let mut suffix = [0u8; 64];
-                clGetPlatformInfo(
+                let _ = clGetPlatformInfo(
                     platform.id,
                     CL_PLATFORM_ICD_SUFFIX_KHR,
                     suffix.len() - 1,
@@ -233,23 +218,27 @@ pub unsafe fn clGetExtensionFunctionAddress(name: *const c_char) -> *mut c_void 
                 Some(look_up(name)).filter(|address| !address.is_null())
             })
         };
-        own_function(text).or_else(vendors_own).unwrap_or(null_mut())
+        Ok(own_function(text).or_else(vendors_own).unwrap_or_default())
     }
 }
 
 pub unsafe fn clGetExtensionFunctionAddressForPlatform(
     platform: cl_platform_id,
     name: *const c_char,
-) -> *mut c_void {
+) -> Answer<*mut c_void> {
     if name.is_null() {
-        return null_mut();
+        return Ok(null_mut());
     }
     // SAFETY: OpenCL's contract.
     unsafe {
-        own_function(CStr::from_ptr(name)).unwrap_or_else(|| {
-            forward!(platform, CL_INVALID_PLATFORM, clGetExtensionFunctionAddressForPlatform(platform: cl_platform_id, name: *const c_char) -> *mut c_void)
-                .unwrap_or(null_mut())
-        })
+        match own_function(CStr::from_ptr(name)) {
+            Some(address) => Ok(address),
+            None => forward!(
+                platform,
+                CL_INVALID_PLATFORM,
+                clGetExtensionFunctionAddressForPlatform(platform, name)
+            ),
+        }
     }
 }
 

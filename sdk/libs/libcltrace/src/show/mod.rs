@@ -38,7 +38,7 @@ impl<'a> Arguments<'a> {
             _ if is_pointer && word == 0 => address(word),
             ("value", "*mut c_void") => return None,
             (_, "*mut c_void" | "*mut *mut c_void") => address(word),
-            _ if kind.starts_with("*mut") => return None,
+            _ if kind.starts_with("*mut") && !kind.contains("*const") => return None,
             ("what", _) => constant(word),
             ("execution_status" | "command_exec_callback_type", _) => values::state(word as i32),
             ("arg_value", _) => self.kernel_argument(word),

@@ -5,7 +5,7 @@ mod info;
 pub use info::{QUEUE_PROPERTIES, clGetDeviceInfo};
 
 use crate::ffi::*;
-use crate::platform::{self, ClPlatform};
+use crate::platform::{self, ClPlatform, Driver};
 use coprthr_runtime::{Device, DeviceInfo, DeviceKind};
 use std::sync::Arc;
 
@@ -87,7 +87,8 @@ pub fn of_type(
     Ok(found)
 }
 
-pub extern "C" fn clGetDeviceIDs(
+pub fn clGetDeviceIDs(
+    driver: &'static Driver,
     platform: Handle<ClPlatform>,
     types: cl_device_type,
     room: cl_uint,
@@ -95,7 +96,7 @@ pub extern "C" fn clGetDeviceIDs(
     count: Out<cl_uint>,
 ) -> cl_int {
     status(|| {
-        let platform = platform::find(platform.address())?;
+        let platform = driver.find(platform.address())?;
         platform::hand_out(&[], room, found, count)?;
         platform::hand_out(&of_type(platform, types)?, room, found, count)
     })

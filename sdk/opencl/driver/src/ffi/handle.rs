@@ -37,7 +37,7 @@ pub type Shared<T> = Arc<Object<T>>;
 #[repr(transparent)]
 pub struct Handle<T: Kind>(*const Object<T>);
 
-pub extern "C" fn retain<T: Kind>(handle: Handle<T>) -> cl_int {
+pub fn retain<T: Kind>(handle: Handle<T>) -> cl_int {
     status(|| {
         let object = handle.get()?;
         if object.is_counted() {
@@ -48,7 +48,7 @@ pub extern "C" fn retain<T: Kind>(handle: Handle<T>) -> cl_int {
     })
 }
 
-pub extern "C" fn release<T: Kind>(handle: Handle<T>) -> cl_int {
+pub fn release<T: Kind>(handle: Handle<T>) -> cl_int {
     status(|| {
         let object = handle.get()?;
         if object.is_counted() {
@@ -67,15 +67,18 @@ impl<T: Kind> Object<T> {
 
     /// Makes an object, and the program's first reference to it.
     pub fn create(value: T) -> Handle<T> {
-        let object =
-            Self { dispatch: &DISPATCH, tag: Self::TAG.into(), references: 1.into(), value };
-        Handle(Arc::into_raw(Arc::new(object)))
+        Self::with_table(&DISPATCH, value)
     }
 
     /// Makes an object that lasts as long as the process.
-    pub fn leak(value: T) -> &'static Self {
-        // SAFETY: the count that `create` took is never given back.
-        unsafe { &*Self::create(value).0 }
+    pub fn leak(dispatch: &'static cl_icd_dispatch, value: T) -> &'static Self {
+        // SAFETY: the first reference is never given back.
+        unsafe { &*Self::with_table(dispatch, value).0 }
+    }
+
+    fn with_table(dispatch: &'static cl_icd_dispatch, value: T) -> Handle<T> {
+        let object = Self { dispatch, tag: Self::TAG.into(), references: 1.into(), value };
+        Handle(Arc::into_raw(Arc::new(object)))
     }
 
     pub fn share(&self) -> Shared<T> {

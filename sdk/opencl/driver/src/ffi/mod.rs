@@ -4,11 +4,13 @@
 mod error;
 mod handle;
 mod info;
+mod mirror;
 mod pointer;
 
 pub use error::{ClError, ClResult, code_of, created, guarded, status};
 pub use handle::{Handle, Kind, Object, Shared, release, retain};
 pub use info::{Info, answer, list, named_version, text, unknown_query, value};
+pub use mirror::Mirrors;
 pub use opencl_sys::*;
 pub use pointer::{Address, In, Out, UserData, check_callback};
 pub use std::ffi::{c_char, c_void};

@@ -22,6 +22,9 @@ pub struct Description {
     parent: Handle<ClMemory>,
 }
 
+// SAFETY: it has the same fields.
+unsafe impl Mirrors<cl_image_desc> for Description {}
+
 const KINDS: [(cl_mem_object_type, ImageKind); 6] = [
     (CL_MEM_OBJECT_IMAGE1D, ImageKind::Line),
     (CL_MEM_OBJECT_IMAGE1D_BUFFER, ImageKind::BufferLine),

@@ -76,7 +76,7 @@ fn threads_that_run_all_at_once_take_no_signals_either() {
     use coprthr_runtime::{Arg, HostAddress, Kernel, NdRange, Operation, Program};
     use std::sync::atomic::{AtomicU32, Ordering::SeqCst};
     alone(|| {
-        let (device, open) = (coprthr_local::cpu(), AtomicU32::new(0));
+        let (device, open) = (CPU.clone(), AtomicU32::new(0));
         let source = "kernel void k(volatile global uint* open) { while (!*open); }";
         let program = Program::from_source(vec![device.clone()], source.into());
         program.build(&[0], "").unwrap();

@@ -4,9 +4,10 @@ pub use opencl_sys::*;
 pub use std::ffi::{CStr, CString, c_void};
 pub use std::ptr::{null, null_mut};
 
+use coprthr_runtime::{Device, Platform};
 use opencl_sys::cl_icd::cl_icd_dispatch;
 use std::process::Command;
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
 use std::time::{Duration, Instant};
 
 /// Calls an entry point, and gives what it returns.
@@ -55,6 +56,14 @@ macro_rules! text {
 
 pub const INCREMENT: &str = "kernel void k(global uint* p) { p[get_global_id(0)] += 1; }";
 
+pub static CPU: LazyLock<Arc<dyn Device>> = LazyLock::new(|| coprthr_cpu::CpuDevice::discover());
+
+coprthr_opencl_driver::define_driver!(|| {
+    let [name, vendor, version] =
+        ["coprthr", "The coprthr project", "coprthr-test"].map(String::from);
+    vec![Platform { name, vendor, version, devices: vec![CPU.clone()] }]
+});
+
 pub fn platform() -> cl_platform_id {
     static PLATFORM: LazyLock<usize> = LazyLock::new(|| {
         // `cargo xtask test` names the compiler; otherwise it is the one that Cargo built.
@@ -69,7 +78,7 @@ pub fn platform() -> cl_platform_id {
         }
         let mut platform = null_mut();
         assert_eq!(
-            unsafe { coprthr_opencl_driver::clIcdGetPlatformIDsKHR(1, &mut platform, null_mut()) },
+            unsafe { DRIVER.dispatch.clGetPlatformIDs.unwrap()(1, &mut platform, null_mut()) },
             0
         );
         platform as usize

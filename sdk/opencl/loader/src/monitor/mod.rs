@@ -127,10 +127,9 @@ impl Role {
 /// # Safety
 /// `memory` is a memory object.
 unsafe fn add_memory(page: &Page, memory: cl_mem) {
-    type Destructor = extern "system" fn(cl_mem, usize);
-    extern "system" fn subtract(_: cl_mem, bytes: usize) {
+    extern "C" fn subtract(_: cl_mem, bytes: *mut c_void) {
         if let Some(page) = publish::page() {
-            page.memory_bytes.fetch_sub(bytes as u64, Relaxed);
+            page.memory_bytes.fetch_sub(bytes.addr() as u64, Relaxed);
         }
     }
     // SAFETY: the caller's promise.
@@ -141,8 +140,11 @@ unsafe fn add_memory(page: &Page, memory: cl_mem) {
             return;
         }
         let bytes = query!(clGetMemObjectInfo(memory, CL_MEM_SIZE) -> usize).unwrap_or(0);
-        let destructor: Destructor = subtract;
-        let status = forward!(memory, CL_INVALID_MEM_OBJECT, clSetMemObjectDestructorCallback(memory: cl_mem, destructor: Destructor, bytes: usize) -> cl_int);
+        let status = forward!(
+            memory,
+            CL_INVALID_MEM_OBJECT,
+            clSetMemObjectDestructorCallback(memory, Some(subtract), bytes as *mut c_void)
+        );
         if status == Ok(CL_SUCCESS) {
             page.memory_bytes.fetch_add(bytes as u64, Relaxed);
         }

@@ -5,14 +5,23 @@ use coprthr_abi::portable::Coprocessor;
 use coprthr_cpu::CpuDevice;
 use coprthr_epiphany_device::EpiphanyDevice;
 use coprthr_mic::MicDevice;
-use coprthr_runtime::{Device, ErrorKind, Result};
+use coprthr_runtime::{Device, ErrorKind, Platform, Result};
 use coprthr_support::config;
 use std::sync::{Arc, LazyLock};
 
-/// The CPU, then each co-processor that can be used.
-pub fn all() -> Vec<Arc<dyn Device>> {
-    let coprocessors = [Coprocessor::Epiphany, Coprocessor::KnightsCorner].map(coprocessors);
-    [cpu()].into_iter().chain(coprocessors.into_iter().flatten().flatten()).collect()
+/// One platform: the CPU, then each co-processor that can be used.
+pub fn platforms() -> Vec<Platform> {
+    let mut devices = vec![cpu()];
+    for kind in [Coprocessor::Epiphany, Coprocessor::KnightsCorner] {
+        devices.extend(coprocessors(kind).unwrap_or_default());
+    }
+    let version = format!("coprthr-{}", config::VERSION);
+    vec![Platform {
+        name: "coprthr".into(),
+        vendor: "The coprthr project".into(),
+        version,
+        devices,
+    }]
 }
 
 pub fn cpu() -> Arc<dyn Device> {
