@@ -1,6 +1,6 @@
 //! A fresh clone in another folder: the README's first command, reproducibility, and `release`.
 
-use crate::support::{Succeed, Tier, VERSION, assert_says, skip, user_command, workspace};
+use crate::support::{Succeed, Tier, VERSION, assert_says, user_command, workspace};
 use std::path::Path;
 use std::process::Command;
 
@@ -9,13 +9,11 @@ fn git(folder: &Path, words: &[&str]) -> String {
 }
 
 #[test]
+#[ignore = "needs installed-sdk, slow-tier, clean-checkout"]
 fn a_clone_runs_the_quickstart_and_releases_identical_packages() {
-    let Some(tier) = Tier::enter("clone") else { return };
-    if !workspace().join(".git").exists()
-        || !git(workspace(), &["status", "--porcelain"]).is_empty()
-    {
-        return skip("clone", "the sources are not exactly those of a commit");
-    }
+    let tier = Tier::enter("clone");
+    let changes = git(workspace(), &["status", "--porcelain"]);
+    assert_eq!(changes, "", "the sources must be exactly those of a commit");
     let clone = tier.scratch.join("another földer");
     Command::new("git").args(["clone", "--no-tags"]).arg(workspace()).arg(&clone).text();
     git(&clone, &["config", "user.name", "Test"]);

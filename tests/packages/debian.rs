@@ -1,14 +1,15 @@
 //! The debs, in a Debian root that has never seen the sources.
 
 use crate::server::Server;
-use crate::support::{Succeed, Tier, VERSION, assert_says, kept, skip};
+use crate::support::{Succeed, Tier, VERSION, assert_says, kept};
 use coprthr_tests::manual::{self, Kind, Step};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
 #[test]
+#[ignore = "needs installed-sdk, slow-tier"]
 fn lintian_finds_no_error() {
-    let Some(tier) = Tier::enter("lintian") else { return };
+    let tier = Tier::enter("lintian");
     for profile in ["default", "parallella"] {
         Command::new("lintian")
             .args(["--fail-on", "error"])
@@ -18,9 +19,10 @@ fn lintian_finds_no_error() {
 }
 
 #[test]
+#[ignore = "needs installed-sdk, slow-tier, root"]
 fn the_debs_install_run_upgrade_and_purge() {
-    let Some(tier) = Tier::enter("debian") else { return };
-    let Some(root) = Root::copy_of_bare(&tier.scratch.join("root")) else { return };
+    let tier = Tier::enter("debian");
+    let root = Root::copy_of_bare(&tier.scratch.join("root"));
     // clpeak asks for any driver, and apt would bring another vendor's.
     root.run("cd /tmp; apt-get update; apt-get download clpeak; dpkg-deb -x clpeak*.deb /usr/local/clpeak");
     root.add("old", &tier.dist("default", "deb", &["--candidate", "1"]));
@@ -77,9 +79,10 @@ fn the_parts_find_each_other(tier: &Tier, root: &Root) {
 }
 
 #[test]
+#[ignore = "needs installed-sdk, slow-tier, root"]
 fn the_primer_works_word_for_word() {
-    let Some(tier) = Tier::enter("primer") else { return };
-    let Some(root) = Root::copy_of_bare(&tier.scratch.join("root")) else { return };
+    let tier = Tier::enter("primer");
+    let root = Root::copy_of_bare(&tier.scratch.join("root"));
     root.run("apt-get purge -y --autoremove gcc libc6-dev pkgconf clinfo ocl-icd-libopencl1");
     root.run("useradd --create-home reader");
     root.add("release", &tier.dist("default", "deb", &[]));
@@ -109,11 +112,8 @@ struct Root(PathBuf);
 
 impl Root {
     /// Has a C compiler and `clinfo`, but nothing that the SDK depends on.
-    fn copy_of_bare(folder: &Path) -> Option<Self> {
-        if Command::new("id").arg("-u").text().trim() != "0" {
-            skip("debian", "entering a Debian root takes root");
-            return None;
-        }
+    fn copy_of_bare(folder: &Path) -> Self {
+        assert_eq!(Command::new("id").arg("-u").text(), "0\n", "entering a Debian root takes root");
         let archive = kept("bookworm.tar");
         if !archive.exists() {
             let new = kept("bookworm-new.tar");
@@ -134,7 +134,7 @@ impl Root {
         for file in ["etc/hosts", "etc/resolv.conf"] {
             std::fs::copy(Path::new("/").join(file), folder.join(file)).unwrap();
         }
-        Some(Self(folder.into()))
+        Self(folder.into())
     }
 
     fn add(&self, name: &str, packages: &[PathBuf]) {

@@ -24,8 +24,9 @@ const PARALLELLA: Board = Board {
 };
 
 #[test]
+#[ignore = "needs installed-sdk, slow-tier"]
 fn parallella_runs_the_examples_precompiled_and_from_source() {
-    let Some(tier) = Tier::enter("parallella") else { return };
+    let tier = Tier::enter("parallella");
     let tree = run_precompiled(&tier, &PARALLELLA);
 
     // With no compiler of its own, it has a server build the source.
@@ -54,8 +55,9 @@ fn parallella_runs_the_examples_precompiled_and_from_source() {
 }
 
 #[test]
+#[ignore = "needs installed-sdk, slow-tier"]
 fn parallella_runs_epiphany_code_on_the_simulator() {
-    let Some(tier) = Tier::enter("parallella-epiphany") else { return };
+    let tier = Tier::enter("parallella-epiphany");
     let tree = tier.unpacked(PARALLELLA.profile);
     let reduce = workspace().join("tests/programs/epiphany/reduce");
     let [matvec, nbody] = EXAMPLES.map(|example| examples_in(&tree).join(example));
@@ -82,8 +84,9 @@ fn parallella_runs_epiphany_code_on_the_simulator() {
 }
 
 #[test]
+#[ignore = "needs installed-sdk, slow-tier"]
 fn aarch64_runs_the_examples_precompiled() {
-    let Some(tier) = Tier::enter("aarch64") else { return };
+    let tier = Tier::enter("aarch64");
     let launcher = |root: &Path| qemu("qemu-aarch64", "cortex-a53", root);
     run_precompiled(
         &tier,
@@ -97,8 +100,9 @@ fn aarch64_runs_the_examples_precompiled() {
 }
 
 #[test]
+#[ignore = "needs installed-sdk, slow-tier"]
 fn i686_runs_the_examples_natively() {
-    let Some(tier) = Tier::enter("i686") else { return };
+    let tier = Tier::enter("i686");
     let launcher = |root: &Path| {
         let mut loader = user_command(root.join("lib/ld-linux.so.2"));
         loader.arg("--library-path").arg(root.join("lib"));

@@ -10,8 +10,9 @@ const BASE_SYSTEM: [&str; 6] =
     ["libc.so.7", "libthr.so.3", "libm.so.5", "libutil.so.9", "libexecinfo.so.1", "librt.so.1"];
 
 #[test]
+#[ignore = "needs installed-sdk, slow-tier"]
 fn the_manifest_checksums_and_imports_are_right() {
-    let Some(tier) = Tier::enter("freebsd") else { return };
+    let tier = Tier::enter("freebsd");
     let package = &tier.dist("freebsd", "pkg", &[])[0];
     let members = Command::new("tar").arg("-tf").arg(package).text();
     let members: Vec<&str> = members.lines().collect();

@@ -31,8 +31,9 @@ fn expected() -> String {
 }
 
 #[test]
+#[ignore = "needs installed-sdk, slow-tier"]
 fn an_armv7_image_runs_under_qemu() {
-    let Some(tier) = Tier::enter("image-armv7") else { return };
+    let tier = Tier::enter("image-armv7");
     let runner =
         runner(&tier, "parallella", "armv7-unknown-linux-gnueabihf", "arm-linux-gnueabihf-gcc");
     let mut qemu = user_command("qemu-arm");
@@ -41,8 +42,9 @@ fn an_armv7_image_runs_under_qemu() {
 }
 
 #[test]
+#[ignore = "needs installed-sdk, slow-tier"]
 fn a_windows_image_runs_under_wine() {
-    let Some(tier) = Tier::enter("image-windows") else { return };
+    let tier = Tier::enter("image-windows");
     let runner = runner(&tier, "windows", "x86_64-pc-windows-gnu", "x86_64-w64-mingw32-gcc");
     let wine = Wine::start(&tier.scratch);
     let binary = binary(&tier, Arch::X86_64, System::Windows);

@@ -1,13 +1,12 @@
 //! The one quick test here: the installed tree works after a move.
 
-use crate::support::{Succeed, assert_says, examples_in, kept, skip, user_command};
+use crate::support::{Succeed, assert_says, examples_in, kept, user_command};
 use std::process::Command;
 
 #[test]
+#[ignore = "needs installed-sdk"]
 fn a_moved_tree_builds_and_runs_the_example() {
-    let Some(sdk) = std::env::var_os("COPRTHR_TEST_PREFIX") else {
-        return skip("moved", "it needs an installed SDK; `cargo xtask test` makes one");
-    };
+    let sdk = coprthr_tests::prefix();
     let tree = kept("moved to café");
     let _ = std::fs::remove_dir_all(&tree);
     std::fs::create_dir_all(kept("")).unwrap();

@@ -15,8 +15,9 @@ fn run_example(tier: &Tier, prefix: &Path, link: &str) -> String {
 }
 
 #[test]
+#[ignore = "needs installed-sdk, slow-tier"]
 fn a_prefix_with_spaces_and_accents_installs_and_uninstalls_alone() {
-    let Some(tier) = Tier::enter("prefix") else { return };
+    let tier = Tier::enter("prefix");
     let home = tier.scratch.join("home");
     let prefix = home.join("mes outils/süß, o'clock");
     std::fs::create_dir(&home).unwrap();
@@ -40,8 +41,9 @@ fn a_prefix_with_spaces_and_accents_installs_and_uninstalls_alone() {
 }
 
 #[test]
+#[ignore = "needs installed-sdk, slow-tier"]
 fn a_packager_builds_offline_into_a_destdir() {
-    let Some(tier) = Tier::enter("destdir") else { return };
+    let tier = Tier::enter("destdir");
     let root = tier.scratch.join("root");
     tier.xtask("destdir").args(["configure", "--prefix=/usr", "--libdir=/usr/lib"]).text();
     tier.xtask("destdir").args(["install", "--locked", "--offline", "--destdir"]).arg(&root).text();
@@ -61,8 +63,9 @@ fn a_packager_builds_offline_into_a_destdir() {
 }
 
 #[test]
+#[ignore = "needs installed-sdk, slow-tier"]
 fn clang_is_fetched_without_root_and_compiles_kernels() {
-    let Some(tier) = Tier::enter("rootless") else { return };
+    let tier = Tier::enter("rootless");
     // A machine with apt and a C compiler, and neither clang nor the headers.
     let (machine, prefix) = (tier.scratch.join("machine"), tier.scratch.join("sdk"));
     std::fs::create_dir_all(machine.join("usr/bin")).unwrap();

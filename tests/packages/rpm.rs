@@ -2,8 +2,9 @@ use crate::support::{Succeed, Tier, VERSION, assert_says, examples_in, listing, 
 use std::process::Command;
 
 #[test]
+#[ignore = "needs installed-sdk, slow-tier"]
 fn the_rpms_install_verify_run_upgrade_and_erase() {
-    let Some(tier) = Tier::enter("rpm") else { return };
+    let tier = Tier::enter("rpm");
     let root = tier.scratch.join("root");
     let rpm = |words: &[&str]| {
         let mut rpm = Command::new("rpm");

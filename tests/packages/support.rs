@@ -4,7 +4,7 @@ use std::ffi::OsStr;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard};
 
 pub const VERSION: &str = env!("CARGO_PKG_VERSION");
 pub const EXAMPLES: [&str; 2] = ["matvec", "nbody"];
@@ -20,19 +20,14 @@ pub struct Tier {
 }
 
 impl Tier {
-    /// `None`, after saying why, outside `cargo xtask test --all`.
-    pub fn enter(name: &str) -> Option<Self> {
+    pub fn enter(name: &str) -> Self {
         static TURN: Mutex<()> = Mutex::new(());
-        let variables = ["COPRTHR_TEST_ALL", "COPRTHR_XTASK", "COPRTHR_TEST_PREFIX"];
-        let [Some(_), Some(xtask), Some(sdk)] = variables.map(std::env::var_os) else {
-            skip(name, "it is slow; `cargo xtask test --all` runs it");
-            return None;
-        };
-        let _turn = TURN.lock().unwrap_or_else(PoisonError::into_inner);
+        let xtask = std::env::var_os("COPRTHR_XTASK").expect("`cargo xtask test --all` runs this");
+        let _turn = coprthr_support::sync::lock(&TURN);
         let scratch = kept("scratch").join(name);
         let _ = fs::remove_dir_all(&scratch);
         fs::create_dir_all(&scratch).unwrap();
-        Some(Self { xtask: xtask.into(), sdk: sdk.into(), scratch, _turn })
+        Self { xtask: xtask.into(), sdk: coprthr_tests::prefix(), scratch, _turn }
     }
 
     /// xtask, with the plan that has this name.
@@ -94,12 +89,6 @@ impl Tier {
         let report = clcc.arg(examples.join(format!("{example}.cl"))).said();
         ([source, object], report)
     }
-}
-
-/// The test harness does not hide this, as it does `eprintln!`.
-pub fn skip(name: &str, why: &str) {
-    use std::io::Write;
-    std::io::stderr().write_all(format!("skipped {name}: {why}\n").as_bytes()).unwrap();
 }
 
 /// A folder that outlives the run, for what is slow to make.

@@ -36,8 +36,9 @@ fn code(facts: &str) -> &str {
 }
 
 #[test]
+#[ignore = "needs installed-sdk, slow-tier"]
 fn an_sdk_with_parts_left_out_works_through_the_system_s_loader() {
-    let Some(tier) = Tier::enter("less") else { return };
+    let tier = Tier::enter("less");
     let [facts, said] = observe(&tier, &tier.sdk, SHARED);
     let has_cores = std::thread::available_parallelism().is_ok_and(|cores| cores.get() > 1);
     let cores = if has_cores { "cores several" } else { "cores one" };
@@ -70,8 +71,9 @@ fn an_sdk_with_parts_left_out_works_through_the_system_s_loader() {
 }
 
 #[test]
+#[ignore = "needs installed-sdk, slow-tier"]
 fn an_sdk_for_diagnosis_has_static_and_debug_libraries_and_says_everything() {
-    let Some(tier) = Tier::enter("more") else { return };
+    let tier = Tier::enter("more");
     let [usual, said] = observe(&tier, &tier.sdk, SHARED);
     assert!(!said.contains("clmesg info"), "{said}");
     assert_eq!(code(&usual), code(&observe(&tier, &tier.sdk, SHARED)[0]));

@@ -22,8 +22,9 @@ int start(void) {
 "#;
 
 #[test]
+#[ignore = "needs installed-sdk, slow-tier"]
 fn the_msi_installs_runs_upgrades_and_removes() {
-    let Some(tier) = Tier::enter("windows") else { return };
+    let tier = Tier::enter("windows");
     let old = &tier.dist("windows", "msi", &["--candidate", "1"])[0];
     let new = &tier.dist("windows", "msi", &[])[0];
     let again = &tier.dist("windows", "msi", &["--locked"])[0];

@@ -1,12 +1,12 @@
 //! Two unprivileged accounts that share a folder, as all users share `/tmp`.
 //!
 //! ```text
-//! let Some(Accounts { owner, stranger, .. }) = Accounts::with(&["stdcl"]) else { return };
+//! let Accounts { owner, stranger, .. } = Accounts::with(&["stdcl"]);
 //! stranger.run("mkfifo kernel.cl").succeeds();
 //! owner.run("cc launch.c $INC $LIB -lstdcl; ./a.out").passes();
 //! ```
 
-use crate::{Work, prefix, skip};
+use crate::{Work, prefix};
 use std::process::Command;
 use tempfile::TempDir;
 
@@ -23,13 +23,11 @@ pub struct Accounts {
 }
 
 impl Accounts {
-    /// As [`Work::with`]. Unless the tests run as root, the test says that it is skipped.
-    pub fn with(programs: &[&str]) -> Option<Self> {
-        let installed = prefix()?;
-        if !as_user(STRANGER, "true").output().is_ok_and(|output| output.status.success()) {
-            skip("it acts as two other users, which takes root and `setpriv`");
-            return None;
-        }
+    /// As [`Work::with`]. The test also needs `root`.
+    pub fn with(programs: &[&str]) -> Self {
+        let installed = prefix();
+        let can_switch = as_user(STRANGER, "true").status().is_ok_and(|status| status.success());
+        assert!(can_switch, "acting as two other users takes root and `setpriv`");
         // The checkout and TMPDIR may be closed to others, so they get a copy of the SDK.
         let folder = TempDir::new_in("/tmp").unwrap();
         let copy = folder.path().join(".installed");
@@ -44,7 +42,7 @@ impl Accounts {
             work.run("mkdir \"$HOME\"").succeeds();
             work
         });
-        Some(Self { owner, stranger, root })
+        Self { owner, stranger, root }
     }
 }
 

@@ -1,10 +1,11 @@
 //! The harness of the end-to-end tests.
 //!
-//! `cargo xtask test` installs an SDK and names it in `COPRTHR_TEST_PREFIX`. A test copies its
-//! programs into a scratch folder and types there what a user would:
+//! `cargo xtask test` installs an SDK and names it in `COPRTHR_TEST_PREFIX`. A test is marked
+//! `#[ignore = "needs installed-sdk"]`, copies its programs into a scratch folder, and types there
+//! what a user would:
 //!
 //! ```text
-//! let Some(work) = Work::with(&["stdcl/memory.c"]) else { return };
+//! let work = Work::with(&["stdcl/memory.c"]);
 //! work.run("cc memory.c $INC $LIB -lstdcl -o memory").succeeds();
 //! work.on(Platform::Pocl).run("./memory").passes();
 //! ```
@@ -14,7 +15,6 @@ pub mod manual;
 pub mod remote;
 
 use std::ffi::OsString;
-use std::io::Write;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
@@ -32,28 +32,16 @@ pub enum Platform {
 
 pub const PLATFORMS: [Platform; 2] = [Platform::Ours, Platform::Pocl];
 
-/// Says that the running test is skipped, past the capture of its output.
-pub fn skip(reason: &str) {
-    let thread = std::thread::current();
-    let _ = writeln!(std::io::stderr(), "SKIPPED {}: {reason}", thread.name().unwrap_or("a test"));
-}
-
-/// The installed SDK. Without one, the test says that it is skipped.
-pub fn prefix() -> Option<PathBuf> {
-    let prefix = std::env::var_os("COPRTHR_TEST_PREFIX").map(PathBuf::from);
-    if prefix.is_none() {
-        skip("it needs an installed SDK; run `cargo xtask test`, or set COPRTHR_TEST_PREFIX");
-    }
+/// The installed SDK: the one that `COPRTHR_TEST_PREFIX` names, or else that in `target/sdk`.
+pub fn prefix() -> PathBuf {
+    let named = std::env::var_os("COPRTHR_TEST_PREFIX");
+    let prefix = named.map_or_else(|| repository().join("target/sdk"), PathBuf::from);
+    assert!(
+        prefix.join("lib").is_dir(),
+        "there is no SDK in {}; run `cargo xtask test`, or set COPRTHR_TEST_PREFIX",
+        prefix.display()
+    );
     prefix
-}
-
-/// Whether the slow tier runs. If not, the test says that it is skipped.
-pub fn slow_tier() -> bool {
-    let is_on = std::env::var_os("COPRTHR_TEST_ALL").is_some();
-    if !is_on {
-        skip("it is in the slow tier; run `cargo xtask test --all`");
-    }
-    is_on
 }
 
 pub fn repository() -> &'static Path {
@@ -74,8 +62,8 @@ pub struct Work {
 
 impl Work {
     /// Starts with `check.h`, and these files and folders' files from `tests/programs`.
-    pub fn with(programs: &[&str]) -> Option<Self> {
-        Some(Self::in_folder(TempDir::new().unwrap(), prefix()?, programs))
+    pub fn with(programs: &[&str]) -> Self {
+        Self::in_folder(TempDir::new().unwrap(), prefix(), programs)
     }
 
     fn in_folder(folder: TempDir, prefix: PathBuf, programs: &[&str]) -> Self {

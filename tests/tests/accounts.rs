@@ -4,21 +4,21 @@
 
 use coprthr_tests::accounts::{Accounts, OWNER, STRANGER};
 use coprthr_tests::remote::eventually;
-use coprthr_tests::{Platform, Work, skip};
+use coprthr_tests::{Platform, Work};
 use std::io::Read;
 use std::net::TcpListener;
 
-fn with_client() -> Option<Accounts> {
-    let accounts = Accounts::with(&["clrpc"])?;
+fn with_client() -> Accounts {
+    let accounts = Accounts::with(&["clrpc"]);
     accounts.owner.run("cc client.c $INC $LIB -locl -o client").prints("");
-    Some(accounts)
+    accounts
 }
 
-fn with_lister() -> Option<Accounts> {
-    let accounts = Accounts::with(&["loader"])?;
+fn with_lister() -> Accounts {
+    let accounts = Accounts::with(&["loader"]);
     accounts.owner.run("cc platforms.c $LIB -locl -o platforms").prints("");
     accounts.stranger.run("cc -shared -fPIC twins.c -o twins.so").prints("");
-    Some(accounts)
+    accounts
 }
 
 fn home(user: u32, file: &str) -> String {
@@ -26,7 +26,7 @@ fn home(user: u32, file: &str) -> String {
 }
 
 fn assert_serves_only_its_own_user(options: &str) {
-    let Some(Accounts { owner, stranger, root }) = with_client() else { return };
+    let Accounts { owner, stranger, root } = with_client();
     let mut server = owner.serve(options);
     owner.through(&server).run("./client").passes();
     for (other, user) in [(stranger, STRANGER), (root, 0)] {
@@ -41,21 +41,22 @@ fn assert_serves_only_its_own_user(options: &str) {
 }
 
 #[test]
+#[ignore = "needs installed-sdk, root"]
 fn a_plain_clrpcd_serves_only_its_own_user() {
     assert_serves_only_its_own_user("");
 }
 
 #[test]
+#[ignore = "needs installed-sdk, root, ipv6"]
 fn it_does_so_over_ipv6_too() {
-    if TcpListener::bind("[::1]:0").is_err() {
-        return skip("this machine has no IPv6");
-    }
+    TcpListener::bind("[::1]:0").expect("this machine has no IPv6");
     assert_serves_only_its_own_user("-a ::1");
 }
 
 #[test]
+#[ignore = "needs installed-sdk, root"]
 fn credentials_or_insecure_let_another_user_in() {
-    let Some(Accounts { owner, stranger, .. }) = with_client() else { return };
+    let Accounts { owner, stranger, .. } = with_client();
     owner.run("clrpcd --make-credentials keys; chmod o+r keys/client.pem").succeeds();
     let server = owner.serve("--credentials \"$HERE/keys/server.pem\"");
     stranger.through(&server).run("COPRTHR_CLRPC_CREDENTIALS=keys/client.pem ./client").passes();
@@ -66,8 +67,9 @@ fn credentials_or_insecure_let_another_user_in() {
 }
 
 #[test]
+#[ignore = "needs installed-sdk, root"]
 fn clrpcd_takes_no_credentials_that_another_user_could_choose() {
-    let Some(Accounts { owner, stranger, .. }) = Accounts::with(&[]) else { return };
+    let Accounts { owner, stranger, .. } = Accounts::with(&[]);
     stranger.run("mkdir -m 777 keys; mkfifo server.pem").succeeds();
     for options in ["--make-credentials keys", "-p 0 --credentials server.pem"] {
         owner.run(&format!("clrpcd {options}")).exits(1).complains("belongs to another user");
@@ -75,8 +77,9 @@ fn clrpcd_takes_no_credentials_that_another_user_could_choose() {
 }
 
 #[test]
+#[ignore = "needs installed-sdk, root"]
 fn a_client_sends_nothing_to_another_users_port() {
-    let Some(Accounts { owner, .. }) = with_client() else { return };
+    let Accounts { owner, .. } = with_client();
     // The test itself is the other user.
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     let port = listener.local_addr().unwrap().port();
@@ -90,27 +93,28 @@ fn a_client_sends_nothing_to_another_users_port() {
 }
 
 #[test]
+#[ignore = "needs installed-sdk, root"]
 fn cldoctor_says_whose_the_server_is() {
-    let Some(Accounts { owner, stranger, .. }) = Accounts::with(&[]) else { return };
+    let Accounts { owner, stranger, .. } = Accounts::with(&[]);
     let server = stranger.serve("");
     let outcome = owner.through(&server).run("cldoctor --json");
     outcome.exits(1).says("server-user").says(&format!("another user ({STRANGER})"));
 }
 
 #[test]
+#[ignore = "needs installed-sdk, root, namespaces"]
 fn a_server_that_cannot_tell_users_apart_does_not_start() {
-    let Some(Accounts { owner, .. }) = Accounts::with(&[]) else { return };
-    if owner.run("unshare --user true").status != 0 {
-        return skip("users cannot make user namespaces here");
-    }
+    let Accounts { owner, .. } = Accounts::with(&[]);
+    owner.run("unshare --user true").succeeds();
     // There every user, the server's own too, has the same id.
     let outcome = owner.on(Platform::Ours).run("unshare --user clrpcd -p 0");
     outcome.exits(1).complains("does not tell which user").complains("--make-credentials");
 }
 
 #[test]
+#[ignore = "needs installed-sdk, root"]
 fn another_users_ocl_conf_loads_nothing() {
-    let Some(Accounts { owner, stranger, root }) = with_lister() else { return };
+    let Accounts { owner, stranger, root } = with_lister();
     let library = owner.path("twins.so");
     let text = format!("platforms = ({{ platform = \"x\"; lib = \"{}\" }})", library.display());
     let assert_unharmed = |work: &Work, reason: &str| {
@@ -136,8 +140,9 @@ fn another_users_ocl_conf_loads_nothing() {
 }
 
 #[test]
+#[ignore = "needs installed-sdk, root"]
 fn another_users_fifo_holds_up_no_loader() {
-    let Some(Accounts { owner, stranger, .. }) = with_lister() else { return };
+    let Accounts { owner, stranger, .. } = with_lister();
     stranger.run("mkdir vendors; mkfifo ocl.conf part.conf client.pem vendors/a.icd").succeeds();
     let fifo = "it is not a regular file";
     for (text, complaint) in [
@@ -155,8 +160,9 @@ fn another_users_fifo_holds_up_no_loader() {
 }
 
 #[test]
+#[ignore = "needs installed-sdk, root"]
 fn only_a_file_serves_as_the_device_lock() {
-    let Some(Accounts { owner, stranger, .. }) = Accounts::with(&[]) else { return };
+    let Accounts { owner, stranger, .. } = Accounts::with(&[]);
     owner.write(
         "lock.c",
         "#include <coprthr.h>
@@ -176,8 +182,9 @@ fn only_a_file_serves_as_the_device_lock() {
 }
 
 #[test]
+#[ignore = "needs installed-sdk, root"]
 fn no_tool_writes_through_another_users_link_or_into_their_fifo() {
-    let Some(Accounts { owner, stranger, .. }) = Accounts::with(&["tools"]) else { return };
+    let Accounts { owner, stranger, .. } = Accounts::with(&["tools"]);
     let owner = owner.on(Platform::Ours);
     owner.run("echo mine >\"$HOME/notes\"; clcc -s shift.cl").succeeds();
     stranger.run(&format!("ln -s {} link; mkfifo fifo", home(OWNER, "notes"))).succeeds();
@@ -195,8 +202,9 @@ fn no_tool_writes_through_another_users_link_or_into_their_fifo() {
 }
 
 #[test]
+#[ignore = "needs installed-sdk, root"]
 fn the_tools_folders_are_private_whatever_the_umask() {
-    let Some(Accounts { owner, stranger, root }) = Accounts::with(&["tools"]) else { return };
+    let Accounts { owner, stranger, root } = Accounts::with(&["tools"]);
     let owner = owner.on(Platform::Ours);
     owner.run("umask 0; cltrace sh -c 'stat -c %a \"$CLTRACE_SESSION\"'").succeeds().says("700\n");
     owner
@@ -208,8 +216,9 @@ fn the_tools_folders_are_private_whatever_the_umask() {
 }
 
 #[test]
+#[ignore = "needs installed-sdk, root"]
 fn a_process_that_outlives_cltrace_joins_no_other_users_session() {
-    let Some(Accounts { owner, stranger, .. }) = with_lister() else { return };
+    let Accounts { owner, stranger, .. } = with_lister();
     let [owner, stranger] = [owner, stranger].map(|work| work.env("TMPDIR", work.path("")));
     owner.run("echo mine >notes; cltrace sh -c 'export -p' >left-behind").succeeds();
     // A session that is open to all, under the old name, whose lines go to the owner's file.
@@ -221,8 +230,9 @@ fn a_process_that_outlives_cltrace_joins_no_other_users_session() {
 }
 
 #[test]
+#[ignore = "needs installed-sdk, root"]
 fn cltop_shows_no_other_users_process() {
-    let Some(Accounts { owner, stranger, .. }) = with_client() else { return };
+    let Accounts { owner, stranger, .. } = with_client();
     let mut client = owner.on(Platform::Ours).start("./client stay");
     client.wait_for("ready");
     let shows_it = |work: &Work| {

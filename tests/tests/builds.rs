@@ -12,9 +12,9 @@ fn with_runner(work: &Work) -> Work {
 }
 
 /// With a cache of its own.
-fn runner() -> Option<Work> {
-    let work = with_runner(&Work::with(&["stdcl/run_kernel.c"])?);
-    Some(work.env("COPRTHR_CACHE_DIR", work.path("cache")))
+fn runner() -> Work {
+    let work = with_runner(&Work::with(&["stdcl/run_kernel.c"]));
+    work.env("COPRTHR_CACHE_DIR", work.path("cache"))
 }
 
 fn kernel(start: &str, value: &str) -> String {
@@ -22,10 +22,9 @@ fn kernel(start: &str, value: &str) -> String {
 }
 
 #[test]
+#[ignore = "needs installed-sdk, root"]
 fn a_header_that_another_account_left_never_stands_in_for_a_standard_one() {
-    let Some(Accounts { owner, stranger, .. }) = Accounts::with(&["stdcl/run_kernel.c"]) else {
-        return;
-    };
+    let Accounts { owner, stranger, .. } = Accounts::with(&["stdcl/run_kernel.c"]);
     let owner = with_runner(&owner);
     for name in ["stdcl.h", "stdbool.h", "stddef.h", "math.h", "features.h", "stdio.h"] {
         stranger.write(name, "#error planted\n");
@@ -44,10 +43,9 @@ fn a_header_that_another_account_left_never_stands_in_for_a_standard_one() {
 }
 
 #[test]
+#[ignore = "needs installed-sdk, root"]
 fn another_accounts_fifo_in_the_cache_is_a_miss() {
-    let Some(Accounts { owner, stranger, .. }) = Accounts::with(&["stdcl/run_kernel.c"]) else {
-        return;
-    };
+    let Accounts { owner, stranger, .. } = Accounts::with(&["stdcl/run_kernel.c"]);
     let owner = with_runner(&owner).env("COPRTHR_CACHE_DIR", owner.path("cache"));
     owner.write("k.cl", kernel("", "1"));
     owner.run("umask 0; ./run k.cl").prints(ONES);
@@ -56,8 +54,9 @@ fn another_accounts_fifo_in_the_cache_is_a_miss() {
 }
 
 #[test]
+#[ignore = "needs installed-sdk"]
 fn the_cache_never_serves_what_a_header_would_now_say_otherwise() {
-    let Some(work) = runner() else { return };
+    let work = runner();
     work.write("k.cl", kernel("#include \"own.h\"", "VALUE"));
     let cases = [
         (
@@ -79,8 +78,9 @@ fn the_cache_never_serves_what_a_header_would_now_say_otherwise() {
 }
 
 #[test]
+#[ignore = "needs installed-sdk"]
 fn nor_what_another_clang_compiled() {
-    let Some(work) = runner() else { return };
+    let work = runner();
     work.write("k.cl", kernel("", "VALUE"));
     let work = work.env("COPRTHR_CLANG", work.path("clang"));
     for (value, expected) in [("1", ONES), ("02", TWOS)] {
@@ -91,15 +91,17 @@ fn nor_what_another_clang_compiled() {
 }
 
 #[test]
+#[ignore = "needs installed-sdk"]
 fn a_limit_on_file_sizes_only_turns_the_cache_off() {
-    let Some(work) = runner() else { return };
+    let work = runner();
     work.write("k.cl", kernel("", "1"));
     work.run("ulimit -f 0; ./run k.cl; test ! -e cache").prints(ONES);
 }
 
 #[test]
+#[ignore = "needs installed-sdk"]
 fn a_program_that_crashes_the_compiler_is_built_scalar() {
-    let Some(work) = runner() else { return };
+    let work = runner();
     work.write("k.cl", kernel("", "1"));
     let crashes_once = "#!/bin/sh\n[ -e crashed ] || { touch crashed; kill -SEGV $$; }\nexec \"$PREFIX/bin/clcc1\"\n";
     work.write("clcc1", crashes_once);
@@ -113,8 +115,9 @@ fn a_program_that_crashes_the_compiler_is_built_scalar() {
 }
 
 #[test]
+#[ignore = "needs installed-sdk"]
 fn a_trap_fails_the_launch() {
-    let Some(work) = runner() else { return };
+    let work = runner();
     work.write(
         "k.cl",
         kernel("int f(int i) { if (i == 5) __builtin_trap(); return i; }", "f(get_global_id(0))"),

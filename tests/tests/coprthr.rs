@@ -3,16 +3,17 @@
 use coprthr_tests::Work;
 
 /// The programs provoke many failures, whose messages are turned off.
-fn built(program: &str, compiler: &str, libraries: &str) -> Option<Work> {
-    let work = Work::with(&["coprthr"])?;
+fn built(program: &str, compiler: &str, libraries: &str) -> Work {
+    let work = Work::with(&["coprthr"]);
     let flags = "-Wall -Wextra -Werror $INC $INC/coprthr $LIB";
     work.run(&format!("{compiler} {program}.c {flags} {libraries} -o {program}")).succeeds();
-    Some(work.env("COPRTHR_CLMESG_LEVEL", "0").env("COPRTHR_LOCK_DIR", work.path("")))
+    work.env("COPRTHR_CLMESG_LEVEL", "0").env("COPRTHR_LOCK_DIR", work.path(""))
 }
 
 #[test]
+#[ignore = "needs installed-sdk"]
 fn streams() {
-    let Some(work) = built("stream", "cc", "-lcoprthr") else { return };
+    let work = built("stream", "cc", "-lcoprthr");
     work.run("./stream cpu").passes();
     work.run("COPRTHR_MAX_NUM_ENGINES=1 ./stream cpu").passes();
     work.run("COPRTHR_CLMESG_LEVEL=3 ./stream cpu")
@@ -22,31 +23,35 @@ fn streams() {
 }
 
 #[test]
+#[ignore = "needs installed-sdk"]
 fn threads_outnumber_the_cores() {
-    let Some(work) = built("threads", "cc", "-lcoprthr") else { return };
+    let work = built("threads", "cc", "-lcoprthr");
     work.run("./threads cpu 40").passes();
     work.run("COPRTHR_MAX_NUM_ENGINES=1 taskset 1 ./threads cpu 8").passes();
 }
 
 #[test]
+#[ignore = "needs installed-sdk"]
 fn devices_and_their_locks_from_c_and_cxx() {
     for compiler in ["cc", "c++ -x c++"] {
-        let Some(work) = built("device", compiler, "-lcoprthr -pthread") else { return };
+        let work = built("device", compiler, "-lcoprthr -pthread");
         work.run("./device").passes();
     }
 }
 
 #[test]
+#[ignore = "needs installed-sdk"]
 fn the_cross_compiler_under_either_library_name() {
     for libraries in ["-lcoprthr", "-lcoprthr -lcoprthrcc"] {
-        let Some(work) = built("cc", "cc", libraries) else { return };
+        let work = built("cc", "cc", libraries);
         work.run(&format!("./cc cpu -mtarget={}", std::env::consts::ARCH)).passes();
     }
 }
 
 #[test]
+#[ignore = "needs installed-sdk"]
 fn each_header_stands_alone_in_old_c() {
-    let Some(work) = Work::with(&[]) else { return };
+    let work = Work::with(&[]);
     for header in ["coprthr.h", "coprthr_thread.h", "coprthr_cc.h"] {
         work.write("old.c", format!("#include <{header}>\n#include <coprthr_dev.h>\ncoprthr_sym_t s; coprthr_t t;\nint main(void) {{ return sleep(0); }}\n"));
         work.run("cc -std=gnu89 -Wall -Werror -c old.c $INC $INC/coprthr").succeeds();
@@ -54,8 +59,9 @@ fn each_header_stands_alone_in_old_c() {
 }
 
 #[test]
+#[ignore = "needs installed-sdk"]
 fn kernels_reach_the_device_header_through_another_and_as_opencl_c() {
-    let Some(work) = Work::with(&[]) else { return };
+    let work = Work::with(&[]);
     work.write("common.h", "#include <coprthr.h>\n");
     work.write(
         "lock.cl",

@@ -1,6 +1,6 @@
 //! The C++ containers and CLETE.
 
-use coprthr_tests::{Platform, Work, slow_tier};
+use coprthr_tests::{Platform, Work};
 
 const FLAGS: &str = "-Wall -Wextra -Werror $INC $LIB -locl -lstdcl";
 const FULLAUTO: &str = "-D__CLVECTOR_FULLAUTO -D__CLMULTI_ARRAY_FULLAUTO";
@@ -13,8 +13,9 @@ fn kernels_of(work: &Work, program: &str) -> usize {
 }
 
 #[test]
+#[ignore = "needs installed-sdk"]
 fn containers() {
-    let Some(work) = Work::with(&["cxx", "stdcl/kernels.cl"]) else { return };
+    let work = Work::with(&["cxx", "stdcl/kernels.cl"]);
     work.run(&format!("g++ -std=c++98 containers.cpp {FLAGS}")).prints("");
     for work in work.on_each_platform() {
         work.run("./a.out").passes();
@@ -22,8 +23,9 @@ fn containers() {
 }
 
 #[test]
+#[ignore = "needs installed-sdk"]
 fn expressions_on_the_host() {
-    let Some(work) = Work::with(&["cxx"]) else { return };
+    let work = Work::with(&["cxx"]);
     work.run(&format!("clang++-19 -std=c++98 expressions.cpp {FLAGS}")).prints("");
     assert_eq!(kernels_of(&work, "./a.out"), 0);
     work.run("./a.out mismatch")
@@ -32,7 +34,7 @@ fn expressions_on_the_host() {
 }
 
 fn expressions_on_devices(compiler: &str, mode: &str, platforms: &[Platform]) {
-    let Some(work) = Work::with(&["cxx"]) else { return };
+    let work = Work::with(&["cxx"]);
     work.run(&format!("{compiler} {mode} expressions.cpp {FLAGS}")).prints("");
     for &platform in platforms {
         assert!(kernels_of(&work.on(platform), "./a.out") >= 25);
@@ -40,18 +42,21 @@ fn expressions_on_devices(compiler: &str, mode: &str, platforms: &[Platform]) {
 }
 
 #[test]
+#[ignore = "needs installed-sdk"]
 fn expressions_in_fullauto() {
     expressions_on_devices("g++ -std=c++20", FULLAUTO, &coprthr_tests::PLATFORMS);
 }
 
 #[test]
+#[ignore = "needs installed-sdk"]
 fn expressions_in_semiauto() {
     expressions_on_devices("clang++-19 -std=c++17", SEMIAUTO, &coprthr_tests::PLATFORMS);
 }
 
 #[test]
+#[ignore = "needs installed-sdk"]
 fn modes_keep_the_programs_state_and_mix_between_files() {
-    let Some(work) = Work::with(&["cxx"]) else { return };
+    let work = Work::with(&["cxx"]);
     work.run("g++ -c -DOTHER_FILE modes.cpp $INC -o other.o").prints("");
     for mode in [FULLAUTO, SEMIAUTO] {
         work.run(&format!("g++ {mode} modes.cpp other.o {FLAGS}")).prints("");
@@ -62,8 +67,9 @@ fn modes_keep_the_programs_state_and_mix_between_files() {
 }
 
 #[test]
+#[ignore = "needs installed-sdk"]
 fn copies_take_the_newest_elements_and_failures_throw() {
-    let Some(work) = Work::with(&["cxx", "stdcl/kernels.cl"]) else { return };
+    let work = Work::with(&["cxx", "stdcl/kernels.cl"]);
     for compiler in ["g++ -std=c++98", "clang++-19 -std=c++20"] {
         work.run(&format!("{compiler} copies.cpp {FLAGS}")).prints("");
         for work in work.on_each_platform() {
@@ -73,8 +79,9 @@ fn copies_take_the_newest_elements_and_failures_throw() {
 }
 
 #[test]
+#[ignore = "needs installed-sdk"]
 fn selectors_choose_a_context_and_fall_back() {
-    let Some(work) = Work::with(&["cxx"]) else { return };
+    let work = Work::with(&["cxx"]);
     let build = |selector: &str| {
         work.run(&format!("g++ {selector} selector.cpp {FLAGS}")).prints("").status
     };
@@ -95,8 +102,9 @@ fn selectors_choose_a_context_and_fall_back() {
 }
 
 #[test]
+#[ignore = "needs installed-sdk"]
 fn the_containers_work_in_an_sdk_without_clete() {
-    let Some(work) = Work::with(&["cxx", "stdcl/kernels.cl"]) else { return };
+    let work = Work::with(&["cxx", "stdcl/kernels.cl"]);
     work.run(
         "mkdir bare; cp .sdk/include/*.h bare; g++ containers.cpp -Ibare $LIB -lstdcl; ./a.out",
     )
@@ -104,8 +112,9 @@ fn the_containers_work_in_an_sdk_without_clete() {
 }
 
 #[test]
+#[ignore = "needs installed-sdk, slow-tier"]
 fn every_standard_with_both_compilers() {
-    let Some(work) = Work::with(&["cxx"]).filter(|_| slow_tier()) else { return };
+    let work = Work::with(&["cxx"]);
     let line = format!(
         "for cxx in g++ clang++-19; do for std in 98 11 14 17 20; do
         $cxx -std=c++$std -fsyntax-only -Wall -Wextra -Werror $INC {FULLAUTO} expressions.cpp containers.cpp

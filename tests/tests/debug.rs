@@ -1,11 +1,11 @@
 //! cldebug, checked kernels, and kernels' names in gdb and perf.
 
-use coprthr_tests::{Platform, Work, skip};
+use coprthr_tests::{Platform, Work};
 
-fn start() -> Option<Work> {
-    let work = Work::with(&["debug"])?.on(Platform::Ours);
+fn start() -> Work {
+    let work = Work::with(&["debug"]).on(Platform::Ours);
     work.run("cc launch.c $LIB -locl -o launch").succeeds();
-    Some(work)
+    work
 }
 
 /// The report's two lines about the line of `faults.cl` that holds `text`, without the column.
@@ -16,8 +16,9 @@ fn place(work: &Work, text: &str) -> [String; 2] {
 }
 
 #[test]
+#[ignore = "needs installed-sdk"]
 fn each_kind_of_overrun_is_reported_and_left_out() {
-    let Some(work) = start() else { return };
+    let work = start();
     let past_in = "reads 4 bytes at offset 256 of argument 1 'in', which has 256 bytes";
     // The kernel, its report, its line, and the sum of its results.
     #[rustfmt::skip]
@@ -56,8 +57,9 @@ fn each_kind_of_overrun_is_reported_and_left_out() {
 }
 
 #[test]
+#[ignore = "needs installed-sdk"]
 fn program_scope_variables_are_checked() {
-    let Some(work) = start() else { return };
+    let work = start();
     work.write(
         "variables.cl",
         "global int counts[4];
@@ -74,16 +76,18 @@ fn program_scope_variables_are_checked() {
 }
 
 #[test]
+#[ignore = "needs installed-sdk"]
 fn a_pointer_into_shared_virtual_memory_may_reach_its_whole_allocation() {
-    let Some(work) = start() else { return };
+    let work = start();
     work.run("SVM=1 cldebug --check ./launch faults.cl before_the_start").succeeds();
     work.run("SVM=1 cldebug --check ./launch faults.cl either_buffer")
         .complains("at offset 512 of argument 1 'in', which has 512 bytes");
 }
 
 #[test]
+#[ignore = "needs installed-sdk"]
 fn a_barrier_that_part_of_a_group_misses_is_reported() {
-    let Some(work) = start() else { return };
+    let work = start();
     let cases = [
         ("early_return", 12, "work-item 60 (local id 12 in group 3) has returned\n", 60),
         ("uneven_loop", 1, "work-item 48 (local id 0 in group 3) has returned\n", 64),
@@ -101,8 +105,9 @@ fn a_barrier_that_part_of_a_group_misses_is_reported() {
 }
 
 #[test]
+#[ignore = "needs installed-sdk"]
 fn a_sound_kernel_gives_the_same_result_and_no_report() {
-    let Some(work) = start() else { return };
+    let work = start();
     work.run("./launch faults.cl sound -cl-std=CL3.0").prints("2016\n");
     work.run("./launch faults.cl sound '-coprthr-check -cl-std=CL3.0'").prints("2016\n");
     let outcome = work.run("cldebug --check ./launch faults.cl sound");
@@ -111,15 +116,17 @@ fn a_sound_kernel_gives_the_same_result_and_no_report() {
 }
 
 #[test]
+#[ignore = "needs installed-sdk"]
 fn a_run_that_checked_nothing_is_no_success() {
-    let Some(work) = start() else { return };
+    let work = start();
     let elsewhere = work.on(Platform::Pocl).run("cldebug --check ./launch faults.cl sound");
     elsewhere.exits(1).says("2016").complains("no kernel was checked");
 }
 
 #[test]
+#[ignore = "needs installed-sdk"]
 fn linked_kernels_are_checked_from_their_source() {
-    let Some(work) = start() else { return };
+    let work = start();
     work.run(
         r#"cp "$PREFIX"/share/coprthr/examples/c/matvec.c* .
         sed -i 's/"matvec.cl"/NULL/; s/init1d(0, n,/init1d(0, n + 64,/' matvec.c
@@ -135,8 +142,9 @@ fn linked_kernels_are_checked_from_their_source() {
 }
 
 #[test]
+#[ignore = "needs installed-sdk"]
 fn plain_c_kernels_are_checked() {
-    let Some(work) = start() else { return };
+    let work = start();
     work.write(
         "plain.c",
         "void fill(int *out, int *in, __local int *shared, int one) {\n  out[get_global_id(0) + one] = 1;\n}\n",
@@ -148,8 +156,9 @@ fn plain_c_kernels_are_checked() {
 }
 
 #[test]
+#[ignore = "needs installed-sdk"]
 fn the_command_gets_its_own_words_and_gives_its_status() {
-    let Some(work) = Work::with(&[]) else { return };
+    let work = Work::with(&[]);
     let show = r#"sh -c 'echo "$COPRTHR_CLMESG_LEVEL|$1|$2"' sh 'two words' -v"#;
     work.run(&format!("cldebug {show}")).prints("7|two words|-v\n");
     work.run(&format!("cldebug -v 3 -- {show}")).prints("3|two words|-v\n");
@@ -160,8 +169,9 @@ fn the_command_gets_its_own_words_and_gives_its_status() {
 }
 
 #[test]
+#[ignore = "needs installed-sdk"]
 fn a_compilation_s_files_are_kept_until_they_are_cleared() {
-    let Some(work) = start() else { return };
+    let work = start();
     work.write(
         "small.cl",
         "kernel void k(global int *a, global int *b, local int *c, int d) { *a = d; }",
@@ -181,17 +191,17 @@ fn a_compilation_s_files_are_kept_until_they_are_cleared() {
 }
 
 #[test]
+#[ignore = "needs installed-sdk, ptrace"]
 fn gdb_names_the_kernel_that_crashed() {
-    let Some(work) = start() else { return };
-    if work.run("gdb -nx -batch -ex run /bin/true | grep 'exited normally'").status != 0 {
-        return skip("gdb cannot trace a process here");
-    }
+    let work = start();
+    work.run("gdb -nx -batch -ex run /bin/true").says("exited normally");
     work.run("gdb -nx -batch -ex run -ex bt --args ./launch faults.cl crash").says(" in crash ()");
 }
 
 #[test]
+#[ignore = "needs installed-sdk"]
 fn perf_gets_a_map_only_when_it_is_asked_for() {
-    let Some(work) = start() else { return };
+    let work = start();
     let run = "./launch faults.cl sound >/dev/null & wait $!; map=/tmp/perf-$!.map";
     work.run(&format!("{run}; test ! -e $map")).succeeds();
     let map = work.run(&format!("COPRTHR_PERF_MAP=1 {run}; grep ' sound$' $map; rm $map"));

@@ -1,30 +1,30 @@
 //! `cldoctor`, on a healthy machine and on broken ones. Each has its own folder of ICD files.
 
-use coprthr_tests::{Work, skip};
+use coprthr_tests::Work;
 use serde_json::Value;
 use std::net::TcpListener;
 
 struct Diagnosis(Value);
 
 /// The SDK's driver alone, registered in `vendors`.
-fn machine() -> Option<Work> {
-    let work = Work::with(&["doctor"])?;
+fn machine() -> Work {
+    let work = Work::with(&["doctor"]);
     work.write("home/ocl.conf", "defaults = \"yes\";");
     work.run("mkdir vendors; echo \"$PREFIX/lib/libcoprthr_opencl.so\" >vendors/coprthr.icd")
         .succeeds();
-    Some(work.env("OPENCL_VENDOR_PATH", work.path("vendors")))
+    work.env("OPENCL_VENDOR_PATH", work.path("vendors"))
 }
 
 /// With a vendor's driver too, which `driver.c` makes with these flags.
-fn machine_with(fault: &str, flags: &str) -> Option<Work> {
-    let work = machine()?;
+fn machine_with(fault: &str, flags: &str) -> Work {
+    let work = machine();
     work.run(&format!(
         "echo 'void helper(void) {{}}' | cc -shared -fPIC -xc - -o libhelper.so
         cc -shared -fPIC -Wl,-Bsymbolic -DFAULT={fault} driver.c {flags} -o acme.so
         echo \"$PWD/acme.so\" >vendors/acme.icd"
     ))
     .succeeds();
-    Some(work)
+    work
 }
 
 /// Where a library seems not to be installed.
@@ -87,8 +87,9 @@ impl Diagnosis {
 }
 
 #[test]
+#[ignore = "needs installed-sdk"]
 fn a_healthy_machine_has_no_findings_and_runs_a_kernel_on_each_device_once() {
-    let Some(work) = machine_with("NONE", "") else { return };
+    let work = machine_with("NONE", "");
     diagnose(&work, "cldoctor").is(&[]).ran_kernels(2);
     let text = work.run("cldoctor");
     text.succeeds().says("libOpenCL.so.1").says("offers Acme, coprthr").says("Anvil (Acme)");
@@ -97,8 +98,9 @@ fn a_healthy_machine_has_no_findings_and_runs_a_kernel_on_each_device_once() {
 }
 
 #[test]
+#[ignore = "needs installed-sdk"]
 fn a_stale_icd_file() {
-    let Some(work) = machine() else { return };
+    let work = machine();
     for (name, cause) in [
         ("/opt/gone é/libacme.so", "/opt/gone é/libacme.so does not exist"),
         ("libacme.so", "libacme.so is not on the library search path"),
@@ -111,8 +113,9 @@ fn a_stale_icd_file() {
 }
 
 #[test]
+#[ignore = "needs installed-sdk"]
 fn an_icd_file_that_names_nothing_or_is_misnamed() {
-    let Some(work) = machine() else { return };
+    let work = machine();
     work.run(": >vendors/a.icd; ln -s gone vendors/b.icd").succeeds();
     diagnose(&work, "cldoctor").is(&["fault icd-unreadable"; 2]).names("it is empty", "one line");
     work.run("rm vendors/b.icd; mv vendors/a.icd vendors/a.icd.txt").succeeds();
@@ -120,15 +123,17 @@ fn an_icd_file_that_names_nothing_or_is_misnamed() {
 }
 
 #[test]
+#[ignore = "needs installed-sdk"]
 fn an_icd_file_saved_on_windows_is_lost_on_the_system_s_loader() {
-    let Some(work) = machine_with("NONE", "") else { return };
+    let work = machine_with("NONE", "");
     work.write("vendors/acme.icd", format!("{}\r\n", work.path("acme.so").display()));
     diagnose(&work, "cldoctor").is(&["fault icd-text"]).names(r"acme.so\r\n", "Unix line end");
 }
 
 #[test]
+#[ignore = "needs installed-sdk"]
 fn a_missing_or_outdated_dependency() {
-    let Some(work) = machine_with("NONE", "-DNEEDS_HELPER -L. -lhelper -Wl,-z,now") else { return };
+    let work = machine_with("NONE", "-DNEEDS_HELPER -L. -lhelper -Wl,-z,now");
     diagnose(&work, "cldoctor")
         .is(&["fault missing-dependency"])
         .names("needs libhelper.so, which is not found", "LD_LIBRARY_PATH");
@@ -142,8 +147,9 @@ fn a_missing_or_outdated_dependency() {
 
 #[cfg(target_arch = "x86_64")]
 #[test]
+#[ignore = "needs installed-sdk"]
 fn a_library_of_another_word_size_or_processor() {
-    let Some(work) = machine_with("NONE", "") else { return };
+    let work = machine_with("NONE", "");
     let mut library = work.read("acme.so");
     const MACHINE_FIELD: usize = 18;
     const AARCH64: u8 = 183;
@@ -161,8 +167,9 @@ fn a_library_of_another_word_size_or_processor() {
 }
 
 #[test]
+#[ignore = "needs installed-sdk"]
 fn a_file_that_is_no_driver() {
-    let Some(work) = machine_with("NONE", "") else { return };
+    let work = machine_with("NONE", "");
     work.run("truncate -s 300 acme.so").succeeds();
     diagnose(&work, "cldoctor").is(&["fault not-a-library"]).names("cut short", "install it again");
     work.run("cp libhelper.so acme.so").succeeds();
@@ -172,8 +179,9 @@ fn a_file_that_is_no_driver() {
 }
 
 #[test]
+#[ignore = "needs installed-sdk"]
 fn no_loader() {
-    let Some(work) = machine() else { return };
+    let work = machine();
     let bare = without(&work, "libOpenCL.so");
     let (cause, fix) = ("libOpenCL.so.1 is not installed", "install ocl-icd");
     diagnose(&bare, "cldoctor").is(&["warning no-loader"]).names(cause, fix).ran_kernels(1);
@@ -186,16 +194,18 @@ fn no_loader() {
 }
 
 #[test]
+#[ignore = "needs installed-sdk"]
 fn no_driver_at_all() {
-    let Some(work) = machine() else { return };
+    let work = machine();
     diagnose(&work, smaller_sdk(&work, "libocl*"))
         .is(&["fault no-platform", "warning no-compiler", "fault no-platform"])
         .names("offers no platform", "drivers");
 }
 
 #[test]
+#[ignore = "needs installed-sdk"]
 fn a_user_install_is_unknown_to_the_system_s_loader() {
-    let Some(work) = machine() else { return };
+    let work = machine();
     diagnose(&work, "rm vendors/coprthr.icd; cldoctor")
         .is(&["warning not-registered"])
         .names("only libocl finds it", "libcoprthr_opencl.so");
@@ -203,8 +213,9 @@ fn a_user_install_is_unknown_to_the_system_s_loader() {
 }
 
 #[test]
+#[ignore = "needs installed-sdk"]
 fn variables_that_mislead() {
-    let Some(work) = machine_with("NONE", "") else { return };
+    let work = machine_with("NONE", "");
     diagnose(&work, "OCL_ICD_VENDORS=coprthr.icd cldoctor")
         .is(&["warning hidden"])
         .names("OCL_ICD_VENDORS takes its place", "unset OCL_ICD_VENDORS");
@@ -217,8 +228,9 @@ fn variables_that_mislead() {
 }
 
 #[test]
+#[ignore = "needs installed-sdk"]
 fn an_ocl_conf_that_is_wrong_or_narrow_or_not_trusted() {
-    let Some(work) = machine_with("NONE", "") else { return };
+    let work = machine_with("NONE", "");
     let own = "platforms = ({ platform = \"coprthr\"; lib = \"libcoprthr_opencl.so\" })";
     for (text, finding, cause, fix) in [
         ("\n\ndefaults = yes", "fault conf-syntax", "line 3: put yes in double quotes", "line 3"),
@@ -252,12 +264,13 @@ fn an_ocl_conf_that_is_wrong_or_narrow_or_not_trusted() {
 }
 
 #[test]
+#[ignore = "needs installed-sdk"]
 fn a_driver_that_crashes_or_hangs_takes_down_both_loaders_and_not_the_doctor() {
     for (fault, flags, finding, cause) in [
         ("CRASH_ON_LOAD", "", "fault crashed", "crashed while it was loaded (signal: 11"),
         ("HANG_ON_LOAD", "--timeout 8", "fault hung", "was stopped after 8 s"),
     ] {
-        let Some(work) = machine_with(fault, "") else { return };
+        let work = machine_with(fault, "");
         diagnose(&work, &format!("cldoctor {flags}"))
             .is(&[finding, "fault deadly-driver", "fault deadly-driver"])
             .names(cause, "acme.icd")
@@ -266,6 +279,7 @@ fn a_driver_that_crashes_or_hangs_takes_down_both_loaders_and_not_the_doctor() {
 }
 
 #[test]
+#[ignore = "needs installed-sdk"]
 fn a_device_that_fails() {
     for (fault, finding, cause, fix) in [
         ("CRASH_IN_KERNEL", "fault crashed", "in clEnqueueNDRangeKernel (signal: 6", "update"),
@@ -280,14 +294,15 @@ fn a_device_that_fails() {
         ("NO_DEVICE", "warning no-device", "finds no device", "kernel module"),
         ("NO_EXTENSION", "fault no-icd-extension", "cl_khr_icd", "OCL_ICD_ASSUME_ICD_EXTENSION"),
     ] {
-        let Some(work) = machine_with(fault, "") else { return };
+        let work = machine_with(fault, "");
         diagnose(&work, "cldoctor").is(&[finding]).names(cause, fix);
     }
 }
 
 #[test]
+#[ignore = "needs installed-sdk"]
 fn a_compiler_that_is_missing_a_part_even_if_the_kernel_is_cached() {
-    let Some(work) = machine() else { return };
+    let work = machine();
     diagnose(&work, "cldoctor").ran_kernels(1);
     for (variable, finding, cause, fix) in [
         ("COPRTHR_CLCC1=gone", "fault bad-variable", "no such file", "COPRTHR_CLCC1"),
@@ -304,8 +319,9 @@ fn a_compiler_that_is_missing_a_part_even_if_the_kernel_is_cached() {
 }
 
 #[test]
+#[ignore = "needs installed-sdk"]
 fn a_cache_that_cannot_be_written() {
-    let Some(work) = machine() else { return };
+    let work = machine();
     diagnose(&work, "COPRTHR_CACHE_DIR=driver.c/cache cldoctor")
         .is(&["warning cache-unwritable"])
         .names("driver.c/cache cannot be written", "COPRTHR_CACHE_DIR")
@@ -313,11 +329,9 @@ fn a_cache_that_cannot_be_written() {
 }
 
 #[test]
+#[ignore = "needs installed-sdk"]
 fn servers_that_answer_are_silent_or_want_credentials() {
-    let Some(work) = machine() else { return };
-    if !work.prefix.join("bin/clrpcd").exists() {
-        return skip("this SDK has no CLRPC");
-    }
+    let work = machine();
     let client = |address: &str, settings: &str| {
         let text = format!(
             "defaults = \"yes\"; clrpc = {{ enable = \"yes\"; {settings} servers = {{ url = \"{address}\" }} }}"

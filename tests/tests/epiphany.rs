@@ -1,23 +1,24 @@
 //! The Epiphany device from C, on the simulator.
 
-use coprthr_tests::{Platform, Work, repository, slow_tier};
+use coprthr_tests::{Platform, Work, repository};
 
-fn simulated(programs: &[&str]) -> Option<Work> {
-    Some(Work::with(programs)?.on(Platform::Ours).env("COPRTHR_EPIPHANY", "simulator"))
+fn simulated(programs: &[&str]) -> Work {
+    Work::with(programs).on(Platform::Ours).env("COPRTHR_EPIPHANY", "simulator")
 }
 
 /// Commands have a home of their own, so they are told where the real one's toolchain is.
-fn with_toolchain(programs: &[&str]) -> Option<Work> {
-    let mut work = slow_tier().then(|| simulated(programs))??;
+fn with_toolchain(programs: &[&str]) -> Work {
+    let mut work = simulated(programs);
     for name in ["HOME", "XDG_CACHE_HOME", "COPRTHR_FETCH_DIR", "COPRTHR_EPIPHANY_CC"] {
         work = std::env::var_os(name).map_or(work.clone(), |value| work.env(name, value));
     }
-    Some(work)
+    work
 }
 
 #[test]
+#[ignore = "needs installed-sdk, slow-tier"]
 fn the_examples_run_on_stdacc() {
-    let Some(work) = with_toolchain(&[]) else { return };
+    let work = with_toolchain(&[]);
     let work = work.env("EXAMPLES", repository().join("sdk/examples/c"));
     let run = |name| {
         work.env("NAME", name).run(
@@ -32,8 +33,9 @@ fn the_examples_run_on_stdacc() {
 }
 
 #[test]
+#[ignore = "needs installed-sdk, slow-tier"]
 fn a_reduction_runs_from_source_and_from_clcc_s_object() {
-    let Some(work) = with_toolchain(&["epiphany"]) else { return };
+    let work = with_toolchain(&["epiphany"]);
     let expected = "group 0: 2.5 31,7\n100 of 100 sums are right.\n";
     work.run("cc reduce.c $INC $LIB -lstdcl -o reduce && ./reduce").prints(expected);
     work.run("clcc --coprthr-cc -mtarget=e32 -b reduce.cl; sed -i 's/\"reduce.cl\"/0/' reduce.c")
@@ -44,8 +46,9 @@ fn a_reduction_runs_from_source_and_from_clcc_s_object() {
 }
 
 #[test]
+#[ignore = "needs installed-sdk, slow-tier"]
 fn barriers_count_arrivals_and_a_trap_fails_the_launch() {
-    let Some(work) = with_toolchain(&["stdcl/run_kernel.c"]) else { return };
+    let work = with_toolchain(&["stdcl/run_kernel.c"]);
     work.write(
         "arms.cl",
         "void k(int* out) {
@@ -62,8 +65,9 @@ fn barriers_count_arrivals_and_a_trap_fails_the_launch() {
 }
 
 #[test]
+#[ignore = "needs installed-sdk, slow-tier"]
 fn the_low_level_api_runs_streams_and_threads() {
-    let Some(work) = with_toolchain(&["coprthr"]) else { return };
+    let work = with_toolchain(&["coprthr"]);
     work.run("for p in stream threads cc; do cc $p.c $INC $INC/coprthr $LIB -lcoprthr -o $p; done")
         .succeeds();
     let work = work.env("COPRTHR_CLMESG_LEVEL", "0").env("COPRTHR_LOCK_DIR", work.path(""));
@@ -73,8 +77,9 @@ fn the_low_level_api_runs_streams_and_threads() {
 }
 
 #[test]
+#[ignore = "needs installed-sdk"]
 fn the_simulator_is_an_accelerator_on_our_platform() {
-    let Some(work) = simulated(&[]) else { return };
+    let work = simulated(&[]);
     work.run("clinfo --raw | tr -s ' '")
         .says("CL_DEVICE_NAME Epiphany E16G301 (simulated)")
         .says("CL_DEVICE_TYPE CL_DEVICE_TYPE_ACCELERATOR")
@@ -83,8 +88,9 @@ fn the_simulator_is_an_accelerator_on_our_platform() {
 }
 
 #[test]
+#[ignore = "needs installed-sdk"]
 fn each_tool_says_what_is_missing() {
-    let Some(work) = simulated(&["epiphany"]) else { return };
+    let work = simulated(&["epiphany"]);
     work.run("cc reduce.c $INC $LIB -lstdcl -o reduce").succeeds();
     let work = work.env("EPIPHANY_HOME", work.path("esdk"));
     let bare = work.env("COPRTHR_EPIPHANY_CC", "e-gcc-absent");

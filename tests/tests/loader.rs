@@ -1,17 +1,17 @@
 //! libocl: `ocl.conf`, the stock loaders' variables, and standing in for libOpenCL.
 
-use coprthr_tests::{Work, skip};
+use coprthr_tests::Work;
 use std::net::TcpListener;
 
 const POCL: &str = "platforms = ( { platform = \"pocl\"; lib = \"libpocl.so.2\"; } );";
 const OURS: &str = "platforms = ( { platform = \"coprthr\"; lib = \"libcoprthr_opencl.so\"; } );";
 
-fn build() -> Option<Work> {
-    let work = Work::with(&["loader"])?;
+fn build() -> Work {
+    let work = Work::with(&["loader"]);
     let line = "cc -Wall -Werror platforms.c $LIB -locl; cc -shared -fPIC twins.c -o twins.so
         mkdir system vendors; cp /etc/OpenCL/vendors/pocl.icd system; printf '%s\\r\\n' \"$PWD/twins.so\" >vendors/twins.icd";
     work.run(line).prints("");
-    Some(work)
+    work
 }
 
 fn with_conf(work: &Work, path: &str, text: &str) {
@@ -20,16 +20,18 @@ fn with_conf(work: &Work, path: &str, text: &str) {
 }
 
 #[test]
+#[ignore = "needs installed-sdk"]
 fn by_default_it_offers_our_platform_and_then_the_systems() {
-    let Some(work) = build() else { return };
+    let work = build();
     work.run("./a.out").prints("coprthr;Portable;");
     // A moved tree, with no ocl.conf at all.
     work.run("mkdir -p 'my sdk/lib'; cp -P .sdk/lib/lib*.so* 'my sdk/lib'; LD_LIBRARY_PATH=\"$PWD/my sdk/lib\" ./a.out").prints("coprthr;Portable;");
 }
 
 #[test]
+#[ignore = "needs installed-sdk"]
 fn the_first_file_in_the_search_order_is_the_only_one() {
-    let Some(work) = build() else { return };
+    let work = build();
     let work = work.env("COPRTHR_PATH", work.path("root"));
     let files = ["root/ocl.conf", "home/.ocl.conf", "home/ocl.conf", ".ocl.conf", "ocl.conf"];
     for (file, (text, expected)) in
@@ -41,8 +43,9 @@ fn the_first_file_in_the_search_order_is_the_only_one() {
 }
 
 #[test]
+#[ignore = "needs installed-sdk"]
 fn platforms_come_before_folders_and_none_comes_twice() {
-    let Some(work) = build() else { return };
+    let work = build();
     for (text, expected) in [
         (
             format!("icd_dirs = [ \"vendors\", \"system\", \"missing\" ];\n{POCL}"),
@@ -59,8 +62,9 @@ fn platforms_come_before_folders_and_none_comes_twice() {
 }
 
 #[test]
+#[ignore = "needs installed-sdk"]
 fn the_stock_loaders_variables_work() {
-    let Some(work) = build() else { return };
+    let work = build();
     for (variables, expected) in [
         ("OCL_ICD_VENDORS=system", "Portable;"),
         ("OCL_ICD_VENDORS=pocl.icd", "Portable;"),
@@ -74,8 +78,9 @@ fn the_stock_loaders_variables_work() {
 }
 
 #[test]
+#[ignore = "needs installed-sdk"]
 fn faults_are_named_and_survived() {
-    let Some(work) = build() else { return };
+    let work = build();
     with_conf(&work, "ocl.conf", "# comment\n\nplatforms = ( { platform = \"x\" lib } );");
     work.run("./a.out")
         .succeeds()
@@ -98,8 +103,9 @@ fn faults_are_named_and_survived() {
 }
 
 #[test]
+#[ignore = "needs installed-sdk"]
 fn a_file_in_the_working_directory_only_chooses_among_what_is_installed() {
-    let Some(work) = build() else { return };
+    let work = build();
     let platform =
         |library: &str| format!("platforms = ({{ platform = \"x\"; lib = \"{library}\" }})\n");
     work.run("cp twins.so libpocl.so.2").succeeds();
@@ -142,8 +148,9 @@ fn a_file_in_the_working_directory_only_chooses_among_what_is_installed() {
 }
 
 #[test]
+#[ignore = "needs installed-sdk"]
 fn the_home_folders_file_is_the_users_own_also_when_they_work_there() {
-    let Some(work) = build() else { return };
+    let work = build();
     work.write("home/ocl.conf", format!("@include \"more/twins.conf\"\n{OURS}"));
     work.write(
         "home/more/twins.conf",
@@ -159,8 +166,9 @@ fn the_home_folders_file_is_the_users_own_also_when_they_work_there() {
 }
 
 #[test]
+#[ignore = "needs installed-sdk"]
 fn gpus_come_first_unless_an_order_is_stated() {
-    let Some(work) = build() else { return };
+    let work = build();
     let work =
         work.with_vendor("Acme", "gpu").env("OCL_ICD_VENDORS", "").env("OCL_ICD_FILENAMES", "");
     work.run("rm .vendors/*; echo \"$PWD/disguise.so\" >.vendors/z.icd; cp vendors/* .vendors")
@@ -180,8 +188,9 @@ fn gpus_come_first_unless_an_order_is_stated() {
 }
 
 #[test]
+#[ignore = "needs installed-sdk"]
 fn an_icd_file_that_cannot_be_read_is_named() {
-    let Some(work) = build() else { return };
+    let work = build();
     for (make, reason) in [
         ("touch", "it is empty"),
         ("mkdir", "it is not a regular file"),
@@ -199,8 +208,9 @@ fn an_icd_file_that_cannot_be_read_is_named() {
 }
 
 #[test]
+#[ignore = "needs installed-sdk"]
 fn a_file_that_others_can_write_does_not_choose_libraries() {
-    let Some(work) = build() else { return };
+    let work = build();
     work.write("ocl.conf", POCL);
     for mode in ["664", "646"] {
         work.run(&format!("chmod {mode} ocl.conf; ./a.out"))
@@ -211,11 +221,10 @@ fn a_file_that_others_can_write_does_not_choose_libraries() {
 }
 
 #[test]
+#[ignore = "needs installed-sdk, root"]
 fn nor_does_another_users_file_nor_anything_under_setgid() {
-    let Some(work) = build() else { return };
-    if work.run("id -u").stdout != "0\n" {
-        return skip("only root can give files away");
-    }
+    let work = build();
+    assert_eq!(work.run("id -u").stdout, "0\n", "only root can give files away");
     with_conf(&work, "ocl.conf", "icd_dirs = [\"vendors\"]; defaults = \"yes\"");
     work.run("COPRTHR_OCL_CONF=ocl.conf ./a.out").says("one;two;");
     work.run("cc platforms.c $LIB -locl -Wl,-rpath,\"$PREFIX/lib\" -o raised; chgrp 65534 raised; chmod g+s raised").succeeds();
@@ -230,8 +239,9 @@ fn nor_does_another_users_file_nor_anything_under_setgid() {
 }
 
 #[test]
+#[ignore = "needs installed-sdk"]
 fn it_stands_in_for_the_systems_loader() {
-    let Some(work) = build() else { return };
+    let work = build();
     let symbols = |library: &str| {
         work.run(&format!("nm -D --defined-only -j {library} | sort")).succeeds().stdout.clone()
     };

@@ -40,8 +40,9 @@ fn no_block_escapes_by_its_label() {
 }
 
 #[test]
+#[ignore = "needs installed-sdk"]
 fn samples_compile_against_the_installed_sdk() {
-    let Some(work) = Work::with(&[]) else { return };
+    let work = Work::with(&[]);
     let work = work.on(Platform::Ours).env("COPRTHR_EPIPHANY_CC", "false");
     for (label, file, command) in COMPILED {
         for Block { place, text, .. } in samples(label) {
@@ -53,8 +54,9 @@ fn samples_compile_against_the_installed_sdk() {
 
 /// Each is a program of a crate that depends on `stdcl` by path, as a user's does.
 #[test]
+#[ignore = "needs installed-sdk"]
 fn rust_samples_compile() {
-    let Some(work) = Work::with(&[]) else { return };
+    let work = Work::with(&[]);
     let stdcl = repository().join("sdk/stdcl/core");
     let manifest = "[package]\nname = 'samples'\nedition = '2024'\n[workspace]";
     // With the workspace's folder and profile, Cargo reuses most of what it built for these tests.
@@ -76,8 +78,9 @@ fn rust_samples_compile() {
 
 /// `tests/packages` follows it from its first step, in a bare Debian root.
 #[test]
+#[ignore = "needs installed-sdk"]
 fn the_primer_works_after_its_install_step() {
-    let Some(work) = Work::with(&[]) else { return };
+    let work = Work::with(&[]);
     for step in manual::primer() {
         match step {
             Step::Save { name, text } => work.write(&name, text),

@@ -3,8 +3,8 @@
 
 use coprthr_tests::{Platform, Work};
 
-fn with_cards(programs: &[&str]) -> Option<Work> {
-    let work = Work::with(&["mic", "coprthr", "stdcl/arguments.c", "stdcl/arguments.cl"])?;
+fn with_cards(programs: &[&str]) -> Work {
+    let work = Work::with(&["mic", "coprthr", "stdcl/arguments.c", "stdcl/arguments.cl"]);
     work.run("sh stand-in.sh").succeeds();
     for program in programs {
         let library = if *program == "accelerator" { "-locl -lstdcl" } else { "-lcoprthr" };
@@ -13,12 +13,13 @@ fn with_cards(programs: &[&str]) -> Option<Work> {
     }
     let work = work.env("COPRTHR_SYSFS", work.path("sys")).env("COPRTHR_MIC_SSH", work.path("ssh"));
     // Level 3 hides the warning that this compiler is not the card's.
-    Some(work.env("COPRTHR_MIC_CC", "cc").env("COPRTHR_CLMESG_LEVEL", "3").on(Platform::Ours))
+    work.env("COPRTHR_MIC_CC", "cc").env("COPRTHR_CLMESG_LEVEL", "3").on(Platform::Ours)
 }
 
 #[test]
+#[ignore = "needs installed-sdk"]
 fn cards_are_accelerators_with_source_a_dumped_binary_or_an_object() {
-    let Some(work) = with_cards(&["accelerator"]) else { return };
+    let work = with_cards(&["accelerator"]);
     work.run("./accelerator reduce.cl").passes();
     work.run("clcc --coprthr-cc -mtarget=mic -b --dump-bin reduce.cl")
         .succeeds()
@@ -30,8 +31,9 @@ fn cards_are_accelerators_with_source_a_dumped_binary_or_an_object() {
 }
 
 #[test]
+#[ignore = "needs installed-sdk"]
 fn the_matrix_and_nbody_examples_are_right_on_a_card() {
-    let Some(work) = with_cards(&[]) else { return };
+    let work = with_cards(&[]);
     work.run("cp .sdk/share/coprthr/examples/c/* .; sed -i 's/stdgpu ? stdgpu : stddev/stdacc/' matvec.c nbody.c").succeeds();
     for example in ["matvec", "nbody"] {
         work.run(&format!("cc -O2 {example}.c $INC $LIB -lstdcl -lm && ./a.out"))
@@ -41,16 +43,18 @@ fn the_matrix_and_nbody_examples_are_right_on_a_card() {
 }
 
 #[test]
+#[ignore = "needs installed-sdk"]
 fn streams_threads_and_the_cross_compiler_reach_a_card() {
-    let Some(work) = with_cards(&["stream", "threads", "cc"]) else { return };
+    let work = with_cards(&["stream", "threads", "cc"]);
     for line in ["./stream mic", "./threads mic 12", "./cc mic -mtarget=mic"] {
         work.env("COPRTHR_CLMESG_LEVEL", "0").run(line).passes();
     }
 }
 
 #[test]
+#[ignore = "needs installed-sdk"]
 fn kernels_print_and_their_faults_are_reported() {
-    let Some(work) = with_cards(&["run"]) else { return };
+    let work = with_cards(&["run"]);
     work.run(r#"./run mic:1 'void k(void) { char word[] = "two"; printf("%d %s %.1f\n", 1, word, 3.0); }'"#)
         .prints("1 two 3.0\n");
     work.run("./run mic 'void absent(void); void k(void) { absent(); }'")
@@ -65,8 +69,9 @@ fn kernels_print_and_their_faults_are_reported() {
 }
 
 #[test]
+#[ignore = "needs installed-sdk"]
 fn what_is_missing_is_named() {
-    let Some(work) = with_cards(&["run"]) else { return };
+    let work = with_cards(&["run"]);
     let run = |setup: &str| work.run(&format!("{setup} ./run mic 'void k(void) {{}}'"));
     run("COPRTHR_MIC_SSH=false").exits(2).complains("`ssh mic0 true` must work");
     run("COPRTHR_MIC_CC=/absent/icc")
@@ -80,8 +85,9 @@ fn what_is_missing_is_named() {
 }
 
 #[test]
+#[ignore = "needs installed-sdk"]
 fn intels_compiler_is_found_and_asked_for_the_card() {
-    let Some(work) = with_cards(&[]) else { return };
+    let work = with_cards(&[]);
     work.write("intel/icc", "#!/bin/sh\necho \"icc got $*\"\nexit 1\n");
     work.run("chmod +x intel/icc; COPRTHR_MIC_CC= PATH=$PWD/intel:$PATH clcc --coprthr-cc -mtarget=mic reduce.cl")
         .exits(255)
@@ -89,8 +95,9 @@ fn intels_compiler_is_found_and_asked_for_the_card() {
 }
 
 #[test]
+#[ignore = "needs installed-sdk"]
 fn knights_landing_is_a_target_of_the_cpu_driver() {
-    let Some(work) = Work::with(&["mic"]) else { return };
+    let work = Work::with(&["mic"]);
     work.run("clcc --coprthr-cc -mtarget=mic_knl --report reduce.cl")
         .succeeds()
         .says("kernel reduce [knl]: width ")
@@ -98,8 +105,9 @@ fn knights_landing_is_a_target_of_the_cpu_driver() {
 }
 
 #[test]
+#[ignore = "needs installed-sdk"]
 fn a_card_gets_a_pointer_at_any_offset_and_converted_numbers() {
-    let Some(work) = with_cards(&[]) else { return };
+    let work = with_cards(&[]);
     work.run("cc arguments.c $INC $LIB -lstdcl").succeeds();
     work.run("ANY_OFFSET=1 COPRTHR_CLMESG_LEVEL=2 ./a.out arguments.cl").passes();
 }

@@ -8,10 +8,10 @@ fn on_each_platform(test: fn(&Context) -> stdcl::Result<()>) {
     if std::env::var_os("OCL_ICD_VENDORS").is_some() && std::env::var_os("TEST_PROGRAM").is_some() {
         return test(Context::standard(Standard::Dev).unwrap()).unwrap();
     }
-    let Some(work) = Work::with(&[]) else { return };
+    let work = Work::with(&[]);
     let (program, thread) = (std::env::current_exe().unwrap(), std::thread::current());
     for work in work.env("TEST_PROGRAM", program).on_each_platform() {
-        work.run(&format!("\"$TEST_PROGRAM\" --exact {}", thread.name().unwrap()))
+        work.run(&format!("\"$TEST_PROGRAM\" --ignored --exact {}", thread.name().unwrap()))
             .succeeds()
             .says("1 passed");
     }
@@ -31,6 +31,7 @@ macro_rules! agree {
 }
 
 #[test]
+#[ignore = "needs installed-sdk"]
 fn typed_buffers_and_kernels() {
     on_each_platform(|context| {
         let source = "__kernel void k(float2 s, __global const int* in, __global float* out, __local int* tile) {
@@ -59,6 +60,7 @@ fn typed_buffers_and_kernels() {
 }
 
 #[test]
+#[ignore = "needs installed-sdk"]
 fn numbers_are_converted_and_mismatches_refused() {
     on_each_platform(|context| {
         let source = "typedef float real;
@@ -83,6 +85,7 @@ fn numbers_are_converted_and_mismatches_refused() {
 }
 
 #[test]
+#[ignore = "needs installed-sdk"]
 fn loops_over_ranges_and_iterators() {
     on_each_platform(|context| {
         let (x, a): (Vec<f32>, _) = ((0..1000).map(|i| i as f32 * 0.37 - 100.0).collect(), 1.5);
@@ -121,6 +124,7 @@ fn loops_over_ranges_and_iterators() {
 }
 
 #[test]
+#[ignore = "needs installed-sdk"]
 fn inner_loops_and_rows() {
     on_each_platform(|context| {
         let (n, a): (usize, Vec<f64>) = (13, (0..169).map(f64::from).collect());
@@ -159,6 +163,7 @@ fn inner_loops_and_rows() {
 }
 
 #[test]
+#[ignore = "needs installed-sdk"]
 fn integers_and_maths_follow_rust() {
     on_each_platform(|context| {
         let edges = [i32::MIN, -7, -1, 0, 5, 65535, i32::MAX];
@@ -200,6 +205,7 @@ fn integers_and_maths_follow_rust() {
 }
 
 #[test]
+#[ignore = "needs installed-sdk"]
 fn what_would_panic_is_an_error_and_changes_nothing() {
     on_each_platform(|context| {
         let (x, mut y, width) = (vec![1, 0, 1], vec![7; 6], 2);

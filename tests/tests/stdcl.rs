@@ -1,13 +1,13 @@
 //! STDCL's C interface, from C and C++, on our driver and on PoCL.
 
-use coprthr_tests::{Platform, Work, slow_tier};
+use coprthr_tests::{Platform, Work};
 
 /// Builds a program as C and as C++, with warnings as errors and the link line of 2014.
-fn build(program: &str) -> Option<Work> {
-    let work = Work::with(&["stdcl"])?;
+fn build(program: &str) -> Work {
+    let work = Work::with(&["stdcl"]);
     let rest = format!("-Wall -Wextra -Werror {program}.c $INC $LIB -locl -lstdcl -pthread");
     work.run(&format!("cc {rest} -o c; c++ -x c++ {rest} -o cxx")).prints("");
-    Some(work)
+    work
 }
 
 fn passes_everywhere(work: &Work) {
@@ -18,25 +18,27 @@ fn passes_everywhere(work: &Work) {
 }
 
 #[test]
+#[ignore = "needs installed-sdk"]
 fn contexts() {
-    build("contexts").inspect(passes_everywhere);
+    passes_everywhere(&build("contexts"));
 }
 
 #[test]
+#[ignore = "needs installed-sdk"]
 fn loading() {
-    build("loading").inspect(passes_everywhere);
+    passes_everywhere(&build("loading"));
 }
 
 #[test]
+#[ignore = "needs installed-sdk"]
 fn memory() {
-    build("memory").inspect(passes_everywhere);
+    passes_everywhere(&build("memory"));
 }
 
 #[test]
+#[ignore = "needs installed-sdk"]
 fn launches_and_events() {
-    build("launch")
-        .map(|work| work.env("COPRTHR_OPENCL_PROFILING_ENABLE", "1"))
-        .inspect(passes_everywhere);
+    passes_everywhere(&build("launch").env("COPRTHR_OPENCL_PROFILING_ENABLE", "1"));
 }
 
 /// Our CPU takes a pointer at any offset.
@@ -45,8 +47,9 @@ fn with_offsets(work: &Work) -> [Work; 2] {
 }
 
 #[test]
+#[ignore = "needs installed-sdk"]
 fn arguments_arrive_as_they_were_passed_or_are_refused() {
-    let Some(work) = build("arguments") else { return };
+    let work = build("arguments");
     work.run("clang-19 -Wall -Wextra -Werror arguments.c $INC $LIB -lstdcl -o clang").prints("");
     let [ours, pocl] = with_offsets(&work.env("COPRTHR_CLMESG_LEVEL", "2"));
     for program in ["./c", "./cxx", "./clang"] {
@@ -57,8 +60,9 @@ fn arguments_arrive_as_they_were_passed_or_are_refused() {
 }
 
 #[test]
+#[ignore = "needs installed-sdk"]
 fn precompiled_kernels_get_converted_arguments_too() {
-    let Some(work) = Work::with(&["stdcl"]) else { return };
+    let work = Work::with(&["stdcl"]);
     let link = "cc arguments.c arguments.o $INC $LIB -lstdcl";
     for work in with_offsets(&work.env("COPRTHR_CLMESG_LEVEL", "2")) {
         work.run(&format!("clcc arguments.cl >log; {link}; ./a.out")).passes();
@@ -67,26 +71,30 @@ fn precompiled_kernels_get_converted_arguments_too() {
 }
 
 #[test]
+#[ignore = "needs installed-sdk"]
 fn an_event_stays_valid_until_its_owner_waits() {
-    let Some(work) = Work::with(&["stdcl"]) else { return };
+    let work = Work::with(&["stdcl"]);
     let line =
         "clcc -k kernels.cl >log; cc events.c kernels.o $INC $LIB -locl -lstdcl -pthread; ./a.out";
     work.on(Platform::Ours).run(line).succeeds().says("passed");
 }
 
 #[test]
+#[ignore = "needs installed-sdk"]
 fn threads() {
-    build("threads").inspect(passes_everywhere);
+    passes_everywhere(&build("threads"));
 }
 
 #[test]
+#[ignore = "needs installed-sdk"]
 fn images() {
-    build("images").inspect(passes_everywhere);
+    passes_everywhere(&build("images"));
 }
 
 #[test]
+#[ignore = "needs installed-sdk"]
 fn mistakes_are_reported_and_survived() {
-    let Some(work) = build("errors") else { return };
+    let work = build("errors");
     work.write("empty.cl", "");
     work.write("broken.cl", "__kernel void k()\n{\n    undeclared;\n}\n");
     for work in work.on_each_platform() {
@@ -103,8 +111,9 @@ fn mistakes_are_reported_and_survived() {
 }
 
 #[test]
+#[ignore = "needs installed-sdk"]
 fn the_header_suits_every_standard() {
-    let Some(work) = Work::with(&["stdcl"]) else { return };
+    let work = Work::with(&["stdcl"]);
     let line = "for cc in gcc clang-19; do for std in c89 c99 c11 c++98 c++11 c++20; do
         flags=\"-x ${std%%[0-9]*} -std=$std -Wall -Wextra -Werror $INC\"
         $cc $flags -fsyntax-only launch.c; $cc $flags constants.c $LIB -lstdcl; ./a.out >/dev/null; done; done";
@@ -117,8 +126,9 @@ fn the_header_suits_every_standard() {
 }
 
 #[test]
+#[ignore = "needs installed-sdk"]
 fn every_old_link_line_works() {
-    let Some(work) = Work::with(&["stdcl"]) else { return };
+    let work = Work::with(&["stdcl"]);
     // libelf is the system's business; an empty one stands in for it.
     work.run("ar rc libelf.a; cc -c memory.c $INC").prints("");
     for libraries in [
@@ -136,8 +146,9 @@ fn every_old_link_line_works() {
 }
 
 #[test]
+#[ignore = "needs installed-sdk"]
 fn libraries_export_only_their_interfaces() {
-    let Some(work) = Work::with(&[]) else { return };
+    let work = Work::with(&[]);
     for (library, pattern) in [
         ("stdcl", "cl[a-z]|ocl[ep]|std|init_stdcl|__stdcl_"),
         ("ocl", "cl[A-Z]|OPENCL_|ocl_hook_(add|remove)@|COPRTHR_2"),
@@ -154,8 +165,9 @@ fn libraries_export_only_their_interfaces() {
 }
 
 #[test]
+#[ignore = "needs installed-sdk"]
 fn variables_choose_the_default_contexts() {
-    let Some(work) = build("describe") else { return };
+    let work = build("describe");
     let work = work.env("POCL_DEVICES", "pthread pthread pthread");
     for (variables, expected) in [
         ("", "stddev coprthr 1\nstdcpu coprthr 1\n"),
@@ -185,8 +197,9 @@ fn variables_choose_the_default_contexts() {
 }
 
 #[test]
+#[ignore = "needs installed-sdk"]
 fn kernels_see_their_vendor_and_kind_of_context() {
-    let Some(work) = Work::with(&[]) else { return };
+    let work = Work::with(&[]);
     work.write(
         "main.c",
         "#include <stdcl.h>\nint main(void) { return !clopen(stdgpu, \"k.cl\", 0); }\n",
@@ -206,8 +219,9 @@ fn kernels_see_their_vendor_and_kind_of_context() {
 }
 
 #[test]
+#[ignore = "needs installed-sdk"]
 fn a_context_spans_devices_and_platforms() {
-    let Some(work) = build("devices") else { return };
+    let work = build("devices");
     let work = work.env("POCL_DEVICES", "pthread pthread");
     work.run("./c pocl").prints("1 platforms, sum 20\n");
     work.run("./c coprthr,pocl").prints("2 platforms, sum 30\n");
@@ -223,8 +237,9 @@ fn with_lock(work: &Work, salt: u32) -> Work {
 }
 
 #[test]
+#[ignore = "needs installed-sdk"]
 fn a_killed_process_gives_its_device_back() {
-    let Some(work) = build("describe") else { return };
+    let work = build("describe");
     let line = "mkfifo stay; exec 3<>stay
         hold() { ./c stay <&3 >$1 & until test -s $1; do kill -0 $!; sleep 0.1; done; }
         trap 'kill $first $second 2>/dev/null || true' EXIT
@@ -239,8 +254,9 @@ fn a_killed_process_gives_its_device_back() {
 }
 
 #[test]
+#[ignore = "needs installed-sdk, slow-tier"]
 fn three_mpi_ranks_share_two_devices() {
-    let Some(work) = Work::with(&["stdcl"]).filter(|_| slow_tier()) else { return };
+    let work = Work::with(&["stdcl"]);
     let work = with_lock(&work, 1);
     let loopback = "--mca btl self,vader --mca oob_tcp_if_include lo";
     let mpirun = format!("mpirun --allow-run-as-root --oversubscribe {loopback} -n 3 ./a.out");
@@ -252,8 +268,9 @@ fn three_mpi_ranks_share_two_devices() {
 }
 
 #[test]
+#[ignore = "needs installed-sdk"]
 fn gl_objects_are_copied_where_they_cannot_be_shared() {
-    let Some(work) = Work::with(&["stdcl"]) else { return };
+    let work = Work::with(&["stdcl"]);
     let work = work.env("LIBGL_ALWAYS_SOFTWARE", "1").env("EGL_LOG_LEVEL", "fatal");
     work.run("cc -Wall -Werror gl.c $INC $LIB -lstdcl -lEGL -lGL").prints("");
     work.on(Platform::Pocl).run("./a.out images").passes();
@@ -262,8 +279,9 @@ fn gl_objects_are_copied_where_they_cannot_be_shared() {
 }
 
 #[test]
+#[ignore = "needs installed-sdk"]
 fn gl_buffers_are_shared_where_the_platform_can() {
-    let Some(work) = Work::with(&["stdcl", "disguise.c"]) else { return };
+    let work = Work::with(&["stdcl", "disguise.c"]);
     let work = work.env("LIBGL_ALWAYS_SOFTWARE", "1").env("EGL_LOG_LEVEL", "fatal");
     let line =
         "cc -shared -fPIC gl_sharing.c -lGL -o sharing.so; cc gl.c $INC $LIB -lstdcl -lEGL -lGL
@@ -272,8 +290,9 @@ fn gl_buffers_are_shared_where_the_platform_can() {
 }
 
 #[test]
+#[ignore = "needs installed-sdk"]
 fn fortran() {
-    let Some(work) = Work::with(&["fortran", "stdcl/kernels.cl"]) else { return };
+    let work = Work::with(&["fortran", "stdcl/kernels.cl"]);
     work.run(
         "clcc -s kernels.cl; gfortran -Wall -Werror all.f90 $INC $LIB -locl -lstdcl kernels.o",
     )
@@ -284,8 +303,9 @@ fn fortran() {
 }
 
 #[test]
+#[ignore = "needs installed-sdk"]
 fn the_installed_examples_build_and_check_themselves() {
-    let Some(work) = Work::with(&[]) else { return };
+    let work = Work::with(&[]);
     work.run("cp -R .sdk/share/coprthr/examples/. .; make CXXFLAGS=-Wall")
         .succeeds()
         .never_mentions("Skipping")

@@ -16,29 +16,33 @@ fn both_run(work: &Work, name: &str, device: &str) {
 }
 
 #[test]
+#[ignore = "needs installed-sdk"]
 fn the_cpus_binaries_and_objects_run() {
-    let Some(work) = Work::with(&["stored-2.0.0"]) else { return };
+    let work = Work::with(&["stored-2.0.0"]);
     both_run(&work, "cpu", "cpu");
     work.on(Platform::Ours).run("./main cpu cpu.part").prints(RIGHT);
 }
 
 #[test]
+#[ignore = "needs installed-sdk"]
 fn the_epiphanys_run() {
-    let Some(work) = Work::with(&["stored-2.0.0"]) else { return };
+    let work = Work::with(&["stored-2.0.0"]);
     both_run(&work.env("COPRTHR_EPIPHANY", "simulator"), "epiphany", "acc");
 }
 
 #[test]
+#[ignore = "needs installed-sdk"]
 fn knights_corners_run() {
-    let Some(work) = Work::with(&["stored-2.0.0", "mic/stand-in.sh"]) else { return };
+    let work = Work::with(&["stored-2.0.0", "mic/stand-in.sh"]);
     work.run("sh stand-in.sh").succeeds();
     let work = work.env("COPRTHR_SYSFS", work.path("sys")).env("COPRTHR_MIC_SSH", work.path("ssh"));
     both_run(&work.env("COPRTHR_MIC_CC", "cc").env("COPRTHR_CLMESG_LEVEL", "3"), "mic", "acc");
 }
 
 #[test]
+#[ignore = "needs installed-sdk"]
 fn the_tools_list_and_merge_the_objects() {
-    let Some(work) = Work::with(&["stored-2.0.0"]) else { return };
+    let work = Work::with(&["stored-2.0.0"]);
     work.run("clld cpu.o epiphany.o mic.o -o all.o; clnm all.o")
         .succeeds()
         .says("'sums.cl' bin [coprthr:x86_64]")

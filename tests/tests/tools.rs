@@ -1,11 +1,11 @@
 //! clcc, clld, clnm and libclelf, and the programs that are linked with what they make.
 
-use coprthr_tests::{Platform, Work, slow_tier};
+use coprthr_tests::{Platform, Work};
 
 const CLCC: &str = "clcc -I headers -D EXTRA=10";
 const LINK: &str = "$INC $LIB -locl -lstdcl";
 
-fn start() -> Option<Work> {
+fn start() -> Work {
     Work::with(&["tools"])
 }
 
@@ -15,8 +15,9 @@ fn tagged(text: &str) -> String {
 }
 
 #[test]
+#[ignore = "needs installed-sdk"]
 fn clcc_compiles_for_every_platform_and_clnm_lists_the_result() {
-    let Some(work) = start() else { return };
+    let work = start();
     let compiled = "clcc1: compile 'FILE' [coprthr:CPU]\nclcc1: compile 'FILE' [unknown:CPU]\n";
     let both = compiled.replace("FILE", "scale.cl") + &compiled.replace("FILE", "shift.cl");
     work.run(&format!("mkdir tmp; TMPDIR=$PWD/tmp {CLCC} scale.cl -c -fopencl -fstdcl -fcuda -fopenmp -x stdcl -mavail shift.cl; rmdir tmp")).prints(&tagged(&both));
@@ -43,8 +44,9 @@ fn clcc_compiles_for_every_platform_and_clnm_lists_the_result() {
 }
 
 #[test]
+#[ignore = "needs installed-sdk"]
 fn stored_source_keeps_its_includes_and_definitions() {
-    let Some(work) = start() else { return };
+    let work = start();
     // With no platform, a kernel that a macro declares is not listed, and is found all the same.
     work.run(&format!("export OCL_ICD_VENDORS=home; {CLCC} scale.cl; clcc shift.cl"))
         .succeeds()
@@ -58,8 +60,9 @@ fn stored_source_keeps_its_includes_and_definitions() {
 }
 
 #[test]
+#[ignore = "needs installed-sdk"]
 fn binaries_run_with_no_source_no_environment_and_no_compiler() {
-    let Some(work) = start() else { return };
+    let work = start();
     let line = format!(
         "{CLCC} scale.cl >/dev/null; clcc shift.cl >/dev/null; clld -b scale.o shift.o; rm -r *.cl headers
         mkdir -p bare/lib; cp -P .sdk/lib/*.so* bare/lib
@@ -78,8 +81,9 @@ fn binaries_run_with_no_source_no_environment_and_no_compiler() {
 }
 
 #[test]
+#[ignore = "needs installed-sdk, slow-tier"]
 fn an_object_runs_on_an_older_cpu() {
-    let Some(work) = start().filter(|_| slow_tier()) else { return };
+    let work = start();
     let line = format!(
         "{CLCC} -b scale.cl shift.cl >/dev/null; cc by_name.c out_clcc.o {LINK}; qemu-x86_64 -cpu qemu64 ./a.out"
     );
@@ -87,8 +91,9 @@ fn an_object_runs_on_an_older_cpu() {
 }
 
 #[test]
+#[ignore = "needs installed-sdk"]
 fn a_device_without_a_binary_uses_the_source_or_says_why_not() {
-    let Some(work) = start() else { return };
+    let work = start();
     work.run(&format!(
         "{CLCC} -mplatform coprthr scale.cl shift.cl; cc by_name.c out_clcc.o {LINK}"
     ))
@@ -103,8 +108,9 @@ fn a_device_without_a_binary_uses_the_source_or_says_why_not() {
 }
 
 #[test]
+#[ignore = "needs installed-sdk"]
 fn strong_binding_makes_a_misspelt_kernel_a_link_error() {
-    let Some(work) = start() else { return };
+    let work = start();
     work.run(&format!(
         "{CLCC} -k scale.cl; clcc shift.cl; clld -k -j shift.o -o strong.o; clld scale.o strong.o"
     ))
@@ -121,8 +127,9 @@ fn strong_binding_makes_a_misspelt_kernel_a_link_error() {
 }
 
 #[test]
+#[ignore = "needs installed-sdk"]
 fn binding_without_a_kernel_is_an_error() {
-    let Some(work) = start() else { return };
+    let work = start();
     work.write("none.cl", "static int twice(int x) { return 2 * x; }\n");
     work.write("hidden.cl", "#ifdef ON\n__kernel void k(__global int* a) { *a = 1; }\n#endif\n");
     for line in ["clcc -k none.cl", "clcc -k hidden.cl", "clcc -k -s hidden.cl", "clld -k /bin/sh"]
@@ -139,8 +146,9 @@ fn binding_without_a_kernel_is_an_error() {
 }
 
 #[test]
+#[ignore = "needs installed-sdk"]
 fn a_failed_write_leaves_the_old_output_or_none() {
-    let Some(work) = start() else { return };
+    let work = start();
     let work = work.env("OCL_ICD_VENDORS", "home");
     work.run("mkdir out; clcc -s shift.cl; echo old >out/old; ln -s old out/link").succeeds();
     for tool in ["clcc -s shift.cl -o", "clcc -s shift.cl -o out/k.o -MD -MF", "clld shift.o -o"] {
@@ -158,8 +166,9 @@ fn a_failed_write_leaves_the_old_output_or_none() {
 }
 
 #[test]
+#[ignore = "needs installed-sdk"]
 fn kernels_live_in_the_executable_and_in_several_libraries_at_once() {
-    let Some(work) = start() else { return };
+    let work = start();
     let line = "value=0; for name in own first second later; do value=$((value + 1))
             echo \"__kernel void $name(__global int* out) { *out = $value; }\" >$name.cl
             clcc -j -k $name.cl; cc -c -fPIC -DNAME=$name part.c $INC -o $name-host.o
@@ -173,8 +182,9 @@ fn kernels_live_in_the_executable_and_in_several_libraries_at_once() {
 }
 
 #[test]
+#[ignore = "needs installed-sdk"]
 fn filters_choose_platforms_and_devices() {
-    let Some(work) = start() else { return };
+    let work = start();
     let work =
         work.with_vendor("AMD Accelerated Parallel Processing", "gpu").env("DISGUISE_OFFLINE", "1");
     let tags = |line: &str| {
@@ -210,8 +220,9 @@ fn filters_choose_platforms_and_devices() {
 }
 
 #[test]
+#[ignore = "needs installed-sdk"]
 fn clld_joins_what_was_compiled_on_two_machines() {
-    let Some(work) = start() else { return };
+    let work = start();
     work.on(Platform::Ours).run("clcc -b shift.cl -o here.o; cc -c host.c").succeeds();
     work.on(Platform::Pocl).run("clcc -b shift.cl -o there.o").succeeds();
     work.run("clld -v here.o host.o there.o").prints(&tagged(
@@ -220,8 +231,9 @@ fn clld_joins_what_was_compiled_on_two_machines() {
 }
 
 #[test]
+#[ignore = "needs installed-sdk"]
 fn dumped_binaries_can_be_opened() {
-    let Some(work) = start() else { return };
+    let work = start();
     work.run(&format!("cat scale.cl shift.cl >k.cl; {CLCC} --dump-bin k.cl; cc by_name.c {LINK}"))
         .succeeds();
     work.on(Platform::Ours).run(&tagged("./a.out k.clbin.3.CPU")).passes();
@@ -233,8 +245,9 @@ fn dumped_binaries_can_be_opened() {
 }
 
 #[test]
+#[ignore = "needs installed-sdk"]
 fn output_is_the_same_in_another_folder_at_another_time() {
-    let Some(work) = start() else { return };
+    let work = start();
     let line = format!(
         "for folder in a 'b é'; do mkdir \"$folder\"; cp -R scale.cl headers \"$folder\"
         (cd \"$folder\"; COPRTHR_CACHE_MB=0 {CLCC} -k scale.cl; clld scale.o); done; cmp a/scale.o b*/scale.o; cmp a/out_clld.o b*/out_clld.o"
@@ -243,8 +256,9 @@ fn output_is_the_same_in_another_folder_at_another_time() {
 }
 
 #[test]
+#[ignore = "needs installed-sdk"]
 fn dependency_files_make_make_rebuild() {
-    let Some(work) = start() else { return };
+    let work = start();
     work.run("mv headers 'my $headers'; clcc -s -MD -MP '-Imy $headers' -DEXTRA=1 scale.cl -o k.o; cat k.d").prints(
         "k.o: scale.cl my\\ $$headers/factor.h my\\ $$headers/nested.h\nmy\\ $$headers/factor.h:\nmy\\ $$headers/nested.h:\n",
     );
@@ -257,8 +271,9 @@ fn dependency_files_make_make_rebuild() {
 }
 
 #[test]
+#[ignore = "needs installed-sdk"]
 fn cmake_compiles_kernels_into_a_target() {
-    let Some(work) = start() else { return };
+    let work = start();
     let work = work.on(Platform::Ours).env("CMAKE_PREFIX_PATH", &work.prefix);
     work.run("(cmake -B 'the build' && cmake --build 'the build') >/dev/null; LD_LIBRARY_PATH= the*/bound").passes();
     work.write("headers/nested.h", "#define NESTED 3\n");
@@ -269,8 +284,9 @@ fn cmake_compiles_kernels_into_a_target() {
 }
 
 #[test]
+#[ignore = "needs installed-sdk"]
 fn errors_name_file_line_and_column() {
-    let Some(work) = start() else { return };
+    let work = start();
     work.write("bad file's.cl", "#ifdef NEVER\n#include \"headers/factor.h\"\n#endif\n#include \"bad.h\"\n__kernel void k() { two; }\n");
     work.write("bad.h", "\nvoid f(void) { one; }\n");
     for work in work.on_each_platform() {
@@ -286,8 +302,9 @@ fn errors_name_file_line_and_column() {
 }
 
 #[test]
+#[ignore = "needs installed-sdk"]
 fn mistakes_on_the_command_line_are_named() {
-    let Some(work) = start() else { return };
+    let work = start();
     for (line, message) in [
         ("clcc nowhere.cl", "clcc: 'nowhere.cl' no such file\n"),
         ("clld nowhere.o", "clld: 'nowhere.o' no such file\n"),
@@ -311,8 +328,9 @@ fn mistakes_on_the_command_line_are_named() {
 }
 
 #[test]
+#[ignore = "needs installed-sdk"]
 fn truncated_foreign_and_damaged_objects_get_clear_errors() {
-    let Some(work) = start() else { return };
+    let work = start();
     work.run(&format!("{CLCC} -s scale.cl shift.cl -o good.o; cc by_name.c {LINK} -o opener"))
         .succeeds();
     let good = work.read("good.o");
@@ -347,8 +365,9 @@ fn truncated_foreign_and_damaged_objects_get_clear_errors() {
 }
 
 #[test]
+#[ignore = "needs installed-sdk"]
 fn the_report_says_how_each_kernel_was_vectorised() {
-    let Some(work) = start() else { return };
+    let work = start();
     let work = work.on(Platform::Ours);
     work.write("k.cl", "__kernel void pick(__global float* out, __global float* in, __global int* at)\n{\n    int i = get_global_id(0);\n    out[i] = in[at[i]];\n}\n");
     work.run("clcc --report k.cl")
@@ -360,8 +379,9 @@ fn the_report_says_how_each_kernel_was_vectorised() {
 }
 
 #[test]
+#[ignore = "needs installed-sdk"]
 fn cross_objects_have_their_targets_format() {
-    let Some(work) = start() else { return };
+    let work = start();
     for (target, tag, header) in [
         ("x86_64", "x86_64", "X86-64"),
         ("i386", "i386", "80386"),
@@ -387,8 +407,9 @@ fn cross_objects_have_their_targets_format() {
 }
 
 #[test]
+#[ignore = "needs installed-sdk, slow-tier"]
 fn cross_linkers_take_cross_objects() {
-    let Some(work) = start().filter(|_| slow_tier()) else { return };
+    let work = start();
     work.write(
         "main.c",
         "extern const char _CLkv8shift[];\nint main(void) { return *_CLkv8shift; }\n",
@@ -407,8 +428,9 @@ fn cross_linkers_take_cross_objects() {
 }
 
 #[test]
+#[ignore = "needs installed-sdk"]
 fn plain_c_kernels_work_through_stdcl_and_clcc() {
-    let Some(work) = Work::with(&["plain_c"]) else { return };
+    let work = Work::with(&["plain_c"]);
     work.run(&format!("cc main.c {LINK}; ./a.out kernels.c")).passes();
     // PoCL cannot compile them, which does not stop the build.
     work.run("clcc kernels.c -o k.o")
@@ -435,8 +457,9 @@ fn plain_c_kernels_work_through_stdcl_and_clcc() {
 }
 
 #[test]
+#[ignore = "needs installed-sdk"]
 fn strict_opencl_c_keeps_its_own_diagnostics() {
-    let Some(work) = start() else { return };
+    let work = start();
     let work = work.on(Platform::Ours);
     work.write("k.cl", "__kernel void k(float* x) { *x = 1; }\n");
     work.run("clcc k.cl").succeeds();

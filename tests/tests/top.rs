@@ -3,10 +3,10 @@
 use coprthr_tests::Work;
 use coprthr_tests::remote::{eventually, signal};
 
-fn build(program: &str) -> Option<Work> {
-    let work = Work::with(&["trace"])?;
+fn build(program: &str) -> Work {
+    let work = Work::with(&["trace"]);
     work.run(&format!("cc -Wall -Werror -pthread {program} $LIB -locl")).prints("");
-    Some(work)
+    work
 }
 
 /// The cells of the process's rows.
@@ -29,8 +29,9 @@ fn becomes(work: &Work, pid: u32, expected: &str) {
 }
 
 #[test]
+#[ignore = "needs installed-sdk"]
 fn it_follows_memory_queues_errors_and_waits() {
-    let Some(work) = build("steps.c") else { return };
+    let work = build("steps.c");
     let titles = "PID USERNAME STATE GMEM NDEV CMDS/Q KRNS/Q ERRS/ERR TWAIT COMMAND\n";
     work.run("cltop | head -n 1 | xargs").prints(titles);
     for work in work.on_each_platform() {
@@ -66,8 +67,9 @@ fn it_follows_memory_queues_errors_and_waits() {
 }
 
 #[test]
+#[ignore = "needs installed-sdk"]
 fn children_count_for_themselves_and_a_killed_process_leaves_nothing() {
-    let Some(work) = build("forks.c") else { return };
+    let work = build("forks.c");
     let mut parent = work.start("./a.out");
     let [idle, busy] = ["idle ", "busy "].map(|word| {
         let log = parent.wait_for(word);
@@ -93,8 +95,9 @@ fn children_count_for_themselves_and_a_killed_process_leaves_nothing() {
 }
 
 #[test]
+#[ignore = "needs installed-sdk"]
 fn a_program_runs_the_same_where_it_cannot_or_must_not_publish() {
-    let Some(work) = build("steps.c") else { return };
+    let work = build("steps.c");
     let mut hidden = work.env("COPRTHR_DISABLE_CLPROC", "").start("./a.out");
     hidden.wait_for("enqueued");
     assert_eq!(counters(&work, hidden.id()), None);

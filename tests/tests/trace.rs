@@ -8,17 +8,15 @@ use std::os::unix::process::ExitStatusExt;
 
 const CC: &str = "cc -Wall -Werror -pthread $INC $LIB";
 
-fn build(line: &str) -> Option<Work> {
-    let work = Work::with(&["trace", "loader/platforms.c"])?;
+fn build(line: &str) -> Work {
+    let work = Work::with(&["trace", "loader/platforms.c"]);
     work.run(&line.replace("$CC", CC)).prints("");
-    Some(work)
+    work
 }
 
 /// `calls`, with libocl and with the system's loader, on both platforms.
 fn each_loader_and_platform() -> Vec<(Work, &'static str)> {
-    let Some(work) = build("$CC calls.c -locl -o own; $CC calls.c -lOpenCL -o system") else {
-        return Vec::new();
-    };
+    let work = build("$CC calls.c -locl -o own; $CC calls.c -lOpenCL -o system");
     let both = |work: Work| [(work.clone(), "./own"), (work, "./system")];
     work.on_each_platform().into_iter().flat_map(both).collect()
 }
@@ -70,21 +68,18 @@ fn span(event: &Value) -> [u64; 2] {
 }
 
 #[test]
+#[ignore = "needs installed-sdk"]
 fn hooks_surround_calls_and_may_change_them() {
-    let Some(work) = build("$CC -Wextra hooks.c -locl; c++ -fsyntax-only .sdk/include/ocl_hook.h")
-    else {
-        return;
-    };
+    let work = build("$CC -Wextra hooks.c -locl; c++ -fsyntax-only .sdk/include/ocl_hook.h");
     for work in work.on_each_platform() {
         work.run("./a.out").passes();
     }
 }
 
 #[test]
+#[ignore = "needs installed-sdk"]
 fn a_variable_loads_hooks_and_a_bad_library_is_named() {
-    let Some(work) = build("$CC opened.c; $CC -shared -fPIC module.c -o 'my hook.so'") else {
-        return;
-    };
+    let work = build("$CC opened.c; $CC -shared -fPIC module.c -o 'my hook.so'");
     let work = work.on(Platform::Ours);
     let expected = "clGetPlatformIDs;clGetPlatformInfo;coprthr;";
     work.run("COPRTHR_OCL_HOOKS='./my hook.so' ./a.out libocl.so").prints(expected);
@@ -96,6 +91,7 @@ fn a_variable_loads_hooks_and_a_bad_library_is_named() {
 }
 
 #[test]
+#[ignore = "needs installed-sdk"]
 fn lines_show_names_for_errors_flags_and_kernels() {
     for (work, program) in each_loader_and_platform() {
         work.run(&format!("cltrace {program} >lines")).prints("");
@@ -117,6 +113,7 @@ fn lines_show_names_for_errors_flags_and_kernels() {
 }
 
 #[test]
+#[ignore = "needs installed-sdk"]
 fn a_timeline_has_exactly_the_calls_and_commands_that_were_made() {
     for (work, program) in each_loader_and_platform() {
         let outcome = work.run(&format!("cltrace --timeline t.json -o lines {program}"));
@@ -166,8 +163,9 @@ fn a_timeline_has_exactly_the_calls_and_commands_that_were_made() {
 }
 
 #[test]
+#[ignore = "needs installed-sdk"]
 fn a_crash_loses_neither_summary_nor_timeline() {
-    let Some(work) = build("$CC calls.c -locl") else { return };
+    let work = build("$CC calls.c -locl");
     let mut traced = work.start("cltrace -c --timeline t.json ./a.out abort");
     assert_eq!(traced.wait().signal(), Some(6));
     let rows = summary(&traced.log());
@@ -177,12 +175,13 @@ fn a_crash_loses_neither_summary_nor_timeline() {
 }
 
 #[test]
+#[ignore = "needs installed-sdk"]
 fn every_way_to_a_loader_is_traced_and_keeps_its_platforms() {
     // `old` is the system's loader as it was before it had layers.
     let line = "$CC opened.c -o opened; $CC platforms.c -locl -o own; $CC platforms.c -lOpenCL -o system
         mkdir old alias; ln -s \"$PREFIX/lib/libocl.so\" alias/libOpenCL.so.1
         sed s/OPENCL_LAYERS/OPENCL_ABSENT/g \"$(cc -print-file-name=libOpenCL.so.1)\" >old/libOpenCL.so.1";
-    let Some(work) = build(line) else { return };
+    let work = build(line);
     let work = work.env("COPRTHR_PATH", &work.prefix);
     for (folder, command, platforms) in [
         ("", "./own", "coprthr;Portable;"),
@@ -208,8 +207,9 @@ fn every_way_to_a_loader_is_traced_and_keeps_its_platforms() {
 }
 
 #[test]
+#[ignore = "needs installed-sdk"]
 fn stdcl_calls_are_traced_on_request_wherever_the_sdk_is() {
-    let Some(work) = build("$CC simple.c -lstdcl") else { return };
+    let work = build("$CC simple.c -lstdcl");
     work.run("cltrace -o lines ./a.out").succeeds().says("passed");
     assert!(!text(&work, "lines").contains("cltrace2"));
     work.run("mkdir -p 'my sdk/bin' 'my sdk/lib'; cp .sdk/bin/cltrace 'my sdk/bin'; cp -RP .sdk/lib/coprthr .sdk/lib/libstdcl.so* 'my sdk/lib'").succeeds();
@@ -237,8 +237,9 @@ fn stdcl_calls_are_traced_on_request_wherever_the_sdk_is() {
 }
 
 #[test]
+#[ignore = "needs installed-sdk"]
 fn threads_and_children_write_whole_lines_and_share_one_summary() {
-    let Some(work) = build("$CC crowd.c -locl") else { return };
+    let work = build("$CC crowd.c -locl");
     let line = r"^cltrace1\[[0-9]+:[0-9]+\]\([0-9]{10}:[0-9]{6}\): clFlush\(NULL\) = CL_INVALID_COMMAND_QUEUE <[0-9]+\.[0-9]{6}>$";
     work.run(&format!("cltrace -p -t -T ./a.out | grep -Ec '{line}'")).prints("4000\n");
     work.run(&format!(
@@ -254,8 +255,9 @@ fn threads_and_children_write_whole_lines_and_share_one_summary() {
 }
 
 #[test]
+#[ignore = "needs installed-sdk"]
 fn an_output_that_could_not_be_written_whole_is_an_error_and_is_moved_aside() {
-    let Some(work) = build("$CC crowd.c -locl") else { return };
+    let work = build("$CC crowd.c -locl");
     for option in ["-o", "--timeline"] {
         let line = format!("cltrace {option} out sh -c 'trap \"\" XFSZ; ulimit -f 1; ./a.out'");
         work.run(&line).exits(125).complains("what was written is in out.partial");
@@ -266,8 +268,9 @@ fn an_output_that_could_not_be_written_whole_is_an_error_and_is_moved_aside() {
 }
 
 #[test]
+#[ignore = "needs installed-sdk"]
 fn the_command_keeps_its_arguments_status_and_signals() {
-    let Some(work) = build("mkdir tmp") else { return };
+    let work = build("mkdir tmp");
     let work = work.env("TMPDIR", work.path("tmp"));
     let outcome = work.run(
         "echo in | cltrace -t sh -c 'cat; printf \"<%s>\" \"$@\"; exit 7' sh -c 'a  b' --help",

@@ -2,13 +2,16 @@
 
 use anyhow::{Context, Result, bail};
 use std::ffi::OsStr;
-use std::process::{Command, Stdio};
+use std::io::{BufRead, BufReader};
+use std::process::{Command, ExitStatus, Stdio};
 
 pub trait Run {
     /// Runs with our own output streams.
     fn run(&mut self) -> Result<()>;
     /// Returns standard output. Standard error is shown only in a failure.
     fn read(&mut self) -> Result<String>;
+    /// Passes each line of standard output to `take` as it comes.
+    fn each_line(&mut self, take: impl FnMut(&str)) -> Result<()>;
     /// The command as it would be typed.
     fn typed(&self) -> String;
 }
@@ -16,10 +19,7 @@ pub trait Run {
 impl Run for Command {
     fn run(&mut self) -> Result<()> {
         let status = self.status().with_context(|| cannot_start(self))?;
-        if !status.success() {
-            bail!("`{}` failed ({status})", self.typed());
-        }
-        Ok(())
+        require_success(self, status)
     }
 
     fn read(&mut self) -> Result<String> {
@@ -32,10 +32,25 @@ impl Run for Command {
         Ok(text.into_owned())
     }
 
+    fn each_line(&mut self, mut take: impl FnMut(&str)) -> Result<()> {
+        let mut child = self.stdout(Stdio::piped()).spawn().with_context(|| cannot_start(self))?;
+        for line in BufReader::new(child.stdout.take().expect("it is piped")).split(b'\n') {
+            take(&String::from_utf8_lossy(&line?));
+        }
+        require_success(self, child.wait()?)
+    }
+
     fn typed(&self) -> String {
         let words = std::iter::once(self.get_program()).chain(self.get_args());
         words.map(quote).collect::<Vec<_>>().join(" ")
     }
+}
+
+fn require_success(command: &Command, status: ExitStatus) -> Result<()> {
+    if !status.success() {
+        bail!("`{}` failed ({status})", command.typed());
+    }
+    Ok(())
 }
 
 fn cannot_start(command: &Command) -> String {
@@ -58,6 +73,10 @@ pub fn command(words: &[String]) -> Command {
     let mut command = Command::new(&words[0]);
     command.args(&words[1..]);
     command
+}
+
+pub fn is_root() -> bool {
+    Command::new("id").arg("-u").read().is_ok_and(|id| id.trim() == "0")
 }
 
 pub fn rustc() -> Command {

@@ -18,8 +18,9 @@ fn describe(work: &Work) -> BTreeMap<String, String> {
 }
 
 #[test]
+#[ignore = "needs installed-sdk"]
 fn an_opencl_1_2_device_keeps_its_versions_and_has_no_later_capability() {
-    let Some(work) = build("describe client") else { return };
+    let work = build("describe client");
     let work = work.env("PROGRAMS", repository().join("tests/programs"));
     work.run("cc -shared -fPIC -I\"$PROGRAMS\" old_device.c -o old.so").succeeds();
     let old = work.env("OCL_ICD_VENDORS", work.path("old.so"));
@@ -38,8 +39,9 @@ fn an_opencl_1_2_device_keeps_its_versions_and_has_no_later_capability() {
 }
 
 #[test]
+#[ignore = "needs installed-sdk"]
 fn an_opencl_3_device_keeps_its_language_and_its_capabilities() {
-    let Some(work) = build("describe") else { return };
+    let work = build("describe");
     for platform in [Platform::Ours, Platform::Pocl] {
         let server = work.on(platform).start_server("clrpcd -p 0");
         let (direct, remote) = (describe(&work.on(platform)), describe(&work.through(&server)));

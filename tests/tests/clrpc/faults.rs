@@ -6,8 +6,9 @@ use std::net::TcpListener;
 use std::time::{Duration, Instant};
 
 #[test]
+#[ignore = "needs installed-sdk"]
 fn a_crashing_kernel_costs_only_its_own_client_which_can_start_again() {
-    let Some(work) = build("client") else { return };
+    let work = build("client");
     let mut server = work.serve("");
     let mut witness = work.through(&server).start("./client stay");
     witness.wait_for("ready");
@@ -19,8 +20,9 @@ fn a_crashing_kernel_costs_only_its_own_client_which_can_start_again() {
 }
 
 #[test]
+#[ignore = "needs installed-sdk"]
 fn an_endless_kernel_is_not_a_dead_server_and_ends_with_its_client() {
-    let Some(work) = build("client") else { return };
+    let work = build("client");
     let server = work.serve("");
     let mut client =
         work.through(&server).env("COPRTHR_CLRPC_TIMEOUT", "2").start("./client endless");
@@ -32,8 +34,9 @@ fn an_endless_kernel_is_not_a_dead_server_and_ends_with_its_client() {
 }
 
 #[test]
+#[ignore = "needs installed-sdk"]
 fn a_frozen_worker_fails_the_events_in_the_stated_time() {
-    let Some(work) = build("client") else { return };
+    let work = build("client");
     let mut server = work.serve("");
     let mut client =
         work.through(&server).env("COPRTHR_CLRPC_TIMEOUT", "2").start("./client endless");
@@ -45,8 +48,9 @@ fn a_frozen_worker_fails_the_events_in_the_stated_time() {
 }
 
 #[test]
+#[ignore = "needs installed-sdk"]
 fn a_server_that_is_stopped_tells_its_clients_and_leaves_no_worker() {
-    let Some(work) = build("client") else { return };
+    let work = build("client");
     for name in ["TERM", "INT", "KILL"] {
         let mut server = work.serve("");
         let mut client = work.through(&server).start("./client endless");
@@ -61,8 +65,9 @@ fn a_server_that_is_stopped_tells_its_clients_and_leaves_no_worker() {
 }
 
 #[test]
+#[ignore = "needs installed-sdk"]
 fn silent_servers_share_one_delay_and_are_named() {
-    let Some(work) = build("client") else { return };
+    let work = build("client");
     let server = work.serve("");
     let silent = [(); 10].map(|()| TcpListener::bind("127.0.0.1:0").unwrap());
     let addresses = silent.each_ref().map(|listener| listener.local_addr().unwrap().to_string());

@@ -14,10 +14,10 @@ mod wire;
 use coprthr_tests::Work;
 
 /// Builds these programs of `programs/clrpc`.
-fn build(programs: &str) -> Option<Work> {
-    let work = Work::with(&["clrpc"])?;
+fn build(programs: &str) -> Work {
+    let work = Work::with(&["clrpc"]);
     let cc =
         "cc -O1 -Wall -Wextra -Werror $name.c $INC $LIB -o $name -Wl,--as-needed -lstdcl -locl";
     work.run(&format!("for name in {programs}; do {cc}; done")).prints("");
-    Some(work)
+    work
 }

@@ -2,7 +2,7 @@
 
 use crate::build;
 use coprthr_tests::remote::{Background, Server, signal};
-use coprthr_tests::{Platform, Work, skip, slow_tier};
+use coprthr_tests::{Platform, Work};
 
 /// A network namespace. It lasts as long as the process that holds it.
 struct Machine(Background);
@@ -27,11 +27,9 @@ impl Machine {
 }
 
 impl Cluster {
-    fn new(work: &Work, servers: usize) -> Option<Self> {
-        if work.run("unshare --net ip link add name one type veth peer name two").status != 0 {
-            skip("it needs `ip`, and the right to make network namespaces, which root has");
-            return None;
-        }
+    fn new(work: &Work, servers: usize) -> Self {
+        let probe = work.run("unshare --net ip link add name one type veth peer name two");
+        assert_eq!(probe.status, 0, "network namespaces cannot be made here: {}", probe.stderr);
         let (client, machines) =
             (Machine::new(work), Vec::from_iter((0..servers).map(|_| Machine::new(work))));
         for (number, machine) in machines.iter().enumerate() {
@@ -47,7 +45,7 @@ impl Cluster {
             work.run(&lines.join("\n")).succeeds();
         }
         work.run("clrpcd --make-credentials .").succeeds();
-        Some(Self { work: work.clone(), client, machines })
+        Self { work: work.clone(), client, machines }
     }
 
     fn serve(&self, machine: &Machine, options: &str) -> Server {
@@ -79,8 +77,9 @@ fn seconds_to_error(log: &str) -> u32 {
 }
 
 #[test]
+#[ignore = "needs installed-sdk, root, namespaces"]
 fn stdnpu_spans_three_servers_and_goes_on_when_one_is_killed() {
-    let Some(cluster) = build("three").and_then(|work| Cluster::new(&work, 3)) else { return };
+    let cluster = Cluster::new(&build("three"), 3);
     let log = cluster.lose_one(|server| {
         let workers = server.process.children();
         workers.into_iter().chain([server.process.id()]).for_each(|id| signal(id, "KILL"));
@@ -89,8 +88,9 @@ fn stdnpu_spans_three_servers_and_goes_on_when_one_is_killed() {
 }
 
 #[test]
+#[ignore = "needs installed-sdk, root, namespaces"]
 fn stdnpu_goes_on_when_one_servers_packets_are_dropped() {
-    let Some(cluster) = build("three").and_then(|work| Cluster::new(&work, 3)) else { return };
+    let cluster = Cluster::new(&build("three"), 3);
     let log = cluster.lose_one(|_| {
         cluster
             .work
@@ -102,8 +102,9 @@ fn stdnpu_goes_on_when_one_servers_packets_are_dropped() {
 }
 
 #[test]
+#[ignore = "needs installed-sdk, root, namespaces"]
 fn another_address_than_loopback_needs_credentials_or_insecure() {
-    let Some(cluster) = build("client").and_then(|work| Cluster::new(&work, 1)) else { return };
+    let cluster = Cluster::new(&build("client"), 1);
     let Cluster { work, client, machines } = &cluster;
     for options in ["-i cable", "-a 0.0.0.0", "-a ::"] {
         let refusal = work.run(&machines[0].inside(&format!("clrpcd {options}")));
@@ -116,9 +117,9 @@ fn another_address_than_loopback_needs_credentials_or_insecure() {
 }
 
 #[test]
+#[ignore = "needs installed-sdk, slow-tier, root, namespaces"]
 fn a_worker_ends_when_its_clients_machine_vanishes_with_data_on_its_way() {
-    let work = build("client").filter(|_| slow_tier());
-    let Some(cluster) = work.and_then(|work| Cluster::new(&work, 1)) else { return };
+    let cluster = Cluster::new(&build("client"), 1);
     let Cluster { work, client, machines } = &cluster;
     let mut server = cluster.serve(&machines[0], "--insecure");
     let mut program = work.through(&server).start(&client.inside("./client pause"));

@@ -2,7 +2,6 @@
 
 use crate::build;
 use coprthr_tests::remote::{Server, signal};
-use coprthr_tests::slow_tier;
 use std::io::{Read, Write};
 use std::net::{Shutdown, TcpListener, TcpStream};
 use std::thread::{sleep, spawn};
@@ -33,16 +32,18 @@ fn slow_link_to(server: &Server) -> String {
 }
 
 #[test]
+#[ignore = "needs installed-sdk"]
 fn a_slow_link_is_not_silence_in_either_direction() {
-    let Some(work) = build("client") else { return };
+    let work = build("client");
     let server = work.serve("");
     let client = work.with_servers(&[&slow_link_to(&server)], "");
     client.run("COPRTHR_CLRPC_TIMEOUT=3 ./client heavy").passes();
 }
 
 #[test]
+#[ignore = "needs installed-sdk"]
 fn time_in_which_the_client_is_stopped_is_not_the_servers_silence() {
-    let Some(work) = build("client") else { return };
+    let work = build("client");
     let mut server = work.serve("");
     let mut client = work.through(&server).env("COPRTHR_CLRPC_TIMEOUT", "5").start("./client stay");
     client.wait_for("ready");
@@ -60,8 +61,9 @@ fn time_in_which_the_client_is_stopped_is_not_the_servers_silence() {
 }
 
 #[test]
+#[ignore = "needs installed-sdk, slow-tier"]
 fn a_client_may_be_stopped_for_minutes_with_reads_on_their_way() {
-    let Some(work) = build("client").filter(|_| slow_tier()) else { return };
+    let work = build("client");
     let server = work.serve("");
     let mut client = work.through(&server).start("./client pause");
     client.wait_for("ready");
@@ -71,8 +73,9 @@ fn a_client_may_be_stopped_for_minutes_with_reads_on_their_way() {
 }
 
 #[test]
+#[ignore = "needs installed-sdk, slow-tier"]
 fn a_client_that_is_stopped_before_its_session_opens_gets_one_later() {
-    let Some(work) = build("client").filter(|_| slow_tier()) else { return };
+    let work = build("client");
     work.run("clrpcd --make-credentials .").succeeds();
     let server = work.serve("--credentials \"$HERE/server.pem\"");
     let client = work.with_servers(&[&server.address], "credentials = \"../client.pem\";");

@@ -1,14 +1,15 @@
 //! What works locally works through a server.
 
 use crate::build;
-use coprthr_tests::{Platform, Work, slow_tier};
+use coprthr_tests::{Platform, Work};
 use std::net::TcpListener;
 
 const PRINTED: &str = "kernel 42, then passed\n";
 
 #[test]
+#[ignore = "needs installed-sdk"]
 fn memory_programs_and_events_work_on_our_driver_and_on_anothers() {
-    let Some(work) = build("memory commands") else { return };
+    let work = build("memory commands");
     for platform in work.on_each_platform() {
         let server = platform.start_server("clrpcd -p 0");
         work.through(&server).run("./memory").passes();
@@ -21,8 +22,9 @@ fn memory_programs_and_events_work_on_our_driver_and_on_anothers() {
 }
 
 #[test]
+#[ignore = "needs installed-sdk"]
 fn clinfo_shows_every_platform_of_the_server_under_either_loader() {
-    let Some(work) = Work::with(&[]) else { return };
+    let work = Work::with(&[]);
     let server = work.start_server("clrpcd -p 0");
     work.run("mkdir alias; ln -s ../.sdk/lib/libocl.so alias/libOpenCL.so.1").succeeds();
     let local = work.run("LD_LIBRARY_PATH=alias clinfo --list").succeeds().stdout.clone();
@@ -39,8 +41,9 @@ fn clinfo_shows_every_platform_of_the_server_under_either_loader() {
 }
 
 #[test]
+#[ignore = "needs installed-sdk"]
 fn stdcl_programs_and_the_examples_work_through_a_server() {
-    let Some(work) = Work::with(&["stdcl"]) else { return };
+    let work = Work::with(&["stdcl"]);
     let server = work.serve("");
     let client = work.through(&server).env("COPRTHR_OPENCL_PROFILING_ENABLE", "1");
     for program in ["loading", "memory", "launch", "threads", "images"] {
@@ -51,8 +54,9 @@ fn stdcl_programs_and_the_examples_work_through_a_server() {
 }
 
 #[test]
+#[ignore = "needs installed-sdk"]
 fn clrpc_connect_needs_no_loader_and_no_file() {
-    let Some(work) = Work::with(&["clrpc"]) else { return };
+    let work = Work::with(&["clrpc"]);
     let (server, silent) = (work.serve(""), TcpListener::bind("127.0.0.1:0").unwrap());
     let port = server.address.rsplit(':').next().unwrap();
     let flags = "-Wall -Wextra -Werror direct.c $(pkg-config --cflags --libs clrpc)";
@@ -64,8 +68,9 @@ fn clrpc_connect_needs_no_loader_and_no_file() {
 }
 
 #[test]
+#[ignore = "needs installed-sdk"]
 fn discovery_loads_libclrpc_only_for_servers_and_starts_no_thread() {
-    let Some(work) = Work::with(&[]) else { return };
+    let work = Work::with(&[]);
     let server = work.serve("");
     work.write(
         "open.c",
@@ -83,15 +88,17 @@ fn discovery_loads_libclrpc_only_for_servers_and_starts_no_thread() {
 }
 
 #[test]
+#[ignore = "needs installed-sdk"]
 fn a_forked_child_gets_errors_for_old_objects_and_a_session_of_its_own() {
-    let Some(work) = build("client") else { return };
+    let work = build("client");
     let server = work.serve("");
     work.through(&server).run("./client fork").passes();
 }
 
 #[test]
+#[ignore = "needs installed-sdk, slow-tier"]
 fn the_mpi_example_runs_directly_and_from_its_slurm_script() {
-    let Some(work) = Work::with(&[]).filter(|_| slow_tier()) else { return };
+    let work = Work::with(&[]);
     let mpirun = "mpirun --allow-run-as-root --oversubscribe --mca btl self,vader --mca oob_tcp_if_include lo";
     let work = work.on(Platform::Ours).env("MPIRUN", mpirun);
     let right = "ranks.\n1000 of 1000 positions are right.";

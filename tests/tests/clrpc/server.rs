@@ -9,8 +9,9 @@ use std::net::TcpStream;
 const SERVICE: &str = "/coprthr.clrpc.v1.Devices";
 
 #[test]
+#[ignore = "needs installed-sdk"]
 fn a_wrong_command_line_names_its_fix() {
-    let Some(work) = Work::with(&[]) else { return };
+    let work = Work::with(&[]);
     work.run("clrpcd --help").succeeds().says("--make-credentials");
     for options in ["-x", "-a 127.0.0.1 -i lo", "-p 70000", "--max-memory lots", "--max-clients 0"]
     {
@@ -33,8 +34,9 @@ fn a_wrong_command_line_names_its_fix() {
 }
 
 #[test]
+#[ignore = "needs installed-sdk"]
 fn only_the_right_token_is_served_and_it_is_never_shown() {
-    let Some(work) = build("client") else { return };
+    let work = build("client");
     let line = "clrpcd --make-credentials 'my é'; clrpcd --make-credentials other
         token='/BEGIN CLRPC/,$'; sed \"${token}d\" 'my é/client.pem' >none.pem
         { cat none.pem; sed -n \"${token}p\" other/client.pem; } >wrong.pem";
@@ -72,8 +74,9 @@ fn only_the_right_token_is_served_and_it_is_never_shown() {
 }
 
 #[test]
+#[ignore = "needs installed-sdk"]
 fn junk_and_oversized_messages_leave_it_serving() {
-    let Some(work) = build("client") else { return };
+    let work = build("client");
     let server = work.serve("");
     let mut witness = work.through(&server).start("./client stay");
     witness.wait_for("ready");
@@ -98,8 +101,9 @@ fn junk_and_oversized_messages_leave_it_serving() {
 }
 
 #[test]
+#[ignore = "needs installed-sdk"]
 fn it_answers_health_checks_and_logs_json() {
-    let Some(work) = Work::with(&[]) else { return };
+    let work = Work::with(&[]);
     let log = work.start("clrpcd -p 0 --log-json").wait_for("listening");
     assert!(
         log.lines().all(|line| line.starts_with("{\"")) && log.contains(r#""max_clients":64"#),
@@ -113,9 +117,10 @@ fn it_answers_health_checks_and_logs_json() {
 }
 
 #[test]
+#[ignore = "needs installed-sdk"]
 fn the_limits_on_clients_and_memory_hold() {
     use wire::field;
-    let Some(work) = build("client") else { return };
+    let work = build("client");
     let server = work.serve("--max-clients 1 --max-memory 8MiB");
     let client = work.through(&server);
     let mut first = client.start("./client stay");
@@ -136,8 +141,9 @@ fn the_limits_on_clients_and_memory_hold() {
 }
 
 #[test]
+#[ignore = "needs installed-sdk"]
 fn a_large_transfer_needs_little_memory_beyond_its_buffer() {
-    let Some(work) = build("client") else { return };
+    let work = build("client");
     let server = work.serve("");
     let mut client = work.through(&server).start("./client stream");
     client.wait_for("ready");
@@ -148,8 +154,9 @@ fn a_large_transfer_needs_little_memory_beyond_its_buffer() {
 }
 
 #[test]
+#[ignore = "needs installed-sdk"]
 fn fifty_clients_at_once_are_right_and_leave_nothing_behind() {
-    let Some(work) = build("client") else { return };
+    let work = build("client");
     let server = work.serve("");
     // Fifty processes that start at once on a small machine can outlast the time for discovery.
     let join = |_| {

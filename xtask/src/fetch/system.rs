@@ -2,7 +2,7 @@
 
 use crate::prerequisite::Prerequisite;
 use crate::probe::Machine;
-use crate::process::Run;
+use crate::process::{Run, is_root};
 use crate::ui;
 use anyhow::Result;
 use std::process::Command;
@@ -75,8 +75,4 @@ impl Manager {
 /// A machine that is only laid out in a folder has no root to install as.
 pub fn can_be_root(machine: &Machine) -> bool {
     machine.is_real() && (is_root() || machine.program("sudo").is_some())
-}
-
-fn is_root() -> bool {
-    Command::new("id").arg("-u").read().is_ok_and(|id| id.trim() == "0")
 }

@@ -9,5 +9,6 @@ mod mock;
 mod options;
 mod probes;
 mod profiles;
+mod skips;
 mod stored;
 mod switches;

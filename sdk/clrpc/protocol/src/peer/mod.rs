@@ -51,31 +51,30 @@ mod tests {
 
     #[test]
     fn an_end_has_an_owner_only_while_a_process_holds_it() {
-        let routes = [
-            ("127.0.0.1", "127.0.0.1"),
-            ("::1", "::1"),
-            ("127.0.0.1", "::ffff:127.0.0.1"),
-            ("::ffff:127.0.0.1", "127.0.0.1"),
-        ];
-        for (bound, called) in routes {
-            let Ok(listener) = TcpListener::bind((bound, 0)) else {
-                assert!(bound.contains(':'));
-                eprintln!("SKIPPED {bound}: this machine has no IPv6");
-                continue;
-            };
-            let client =
-                TcpStream::connect((called, listener.local_addr().unwrap().port())).unwrap();
-            let peer_of = |end: &TcpStream| {
-                identify(end.local_addr().unwrap(), end.peer_addr().unwrap()).unwrap()
-            };
-            let (server, _) = listener.accept().unwrap();
-            assert_eq!([peer_of(&client), peer_of(&server)], [Peer::SameUser; 2], "{bound}");
-            // The listener must not be taken for the other end of a connection that it never had.
-            let unused = SocketAddr::new(client.local_addr().unwrap().ip(), 1);
-            assert_eq!(identify(unused, client.peer_addr().unwrap()).unwrap(), Peer::Nobody);
-            // What remains of a closed socket is listed as root's.
-            drop(client);
-            assert_eq!(peer_of(&server), Peer::Nobody, "{bound}");
-        }
+        check_owners("127.0.0.1", "127.0.0.1");
+    }
+
+    #[test]
+    #[ignore = "needs ipv6"]
+    fn so_it_is_over_ipv6_and_with_mapped_addresses() {
+        check_owners("::1", "::1");
+        check_owners("127.0.0.1", "::ffff:127.0.0.1");
+        check_owners("::ffff:127.0.0.1", "127.0.0.1");
+    }
+
+    fn check_owners(bound: &str, called: &str) {
+        let listener = TcpListener::bind((bound, 0)).expect(bound);
+        let client = TcpStream::connect((called, listener.local_addr().unwrap().port())).unwrap();
+        let peer_of = |end: &TcpStream| {
+            identify(end.local_addr().unwrap(), end.peer_addr().unwrap()).unwrap()
+        };
+        let (server, _) = listener.accept().unwrap();
+        assert_eq!([peer_of(&client), peer_of(&server)], [Peer::SameUser; 2], "{bound}");
+        // The listener must not be taken for the other end of a connection that it never had.
+        let unused = SocketAddr::new(client.local_addr().unwrap().ip(), 1);
+        assert_eq!(identify(unused, client.peer_addr().unwrap()).unwrap(), Peer::Nobody);
+        // What remains of a closed socket is listed as root's.
+        drop(client);
+        assert_eq!(peer_of(&server), Peer::Nobody, "{bound}");
     }
 }

@@ -51,16 +51,12 @@ fn as_plain_c(seed: u64, source: &str) -> Option<Request> {
     (!joins_vectors).then_some(request)
 }
 
-#[test]
-#[ignore = "the other tests run it for each seed, in a process that may crash"]
-fn one_seed() {
-    let Ok(seed) = std::env::var(SEED_VARIABLE) else { return };
+fn check_here(seed: u64) {
     std::thread::spawn(|| {
         std::thread::sleep(PATIENCE);
         eprintln!("it does not end");
         std::process::exit(1);
     });
-    let seed = seed.parse().unwrap();
     let case = Case::new(seed);
     let runs = LOCAL_SIZES.map(|local| case.run(local));
     for request in builds(seed, &case.source) {
@@ -76,14 +72,18 @@ fn one_seed() {
     }
 }
 
-fn check(seed: u64) -> Result<(), String> {
-    check_with(seed, &[])
+/// A kernel may crash its process, so the calling test runs again in a child for each seed.
+fn check(seeds: impl IntoIterator<Item = u64>, variables: &[(&str, &str)]) {
+    match std::env::var(SEED_VARIABLE) {
+        Ok(seed) => check_here(seed.parse().unwrap()),
+        Err(_) => check_each(seeds, |seed| check_in_child(seed, variables)),
+    }
 }
 
-fn check_with(seed: u64, variables: &[(&str, &str)]) -> Result<(), String> {
+fn check_in_child(seed: u64, variables: &[(&str, &str)]) -> Result<(), String> {
     let mut child = Command::new(std::env::current_exe().unwrap());
     child.envs(variables.iter().copied());
-    child.args(["--exact", "random::one_seed", "--ignored", "--nocapture"]);
+    child.args(["--exact", std::thread::current().name().unwrap(), "--nocapture"]);
     let output = child.env(SEED_VARIABLE, seed.to_string()).output().unwrap();
     let said = String::from_utf8_lossy(&output.stderr);
     // A name that matches no test succeeds too, but says nothing.
@@ -93,16 +93,16 @@ fn check_with(seed: u64, variables: &[(&str, &str)]) -> Result<(), String> {
 
 #[test]
 fn kernels_without_barriers() {
-    check_each(seeds(USUAL_SEEDS, 400).filter(|seed| seed % 2 == 0), check);
+    check(seeds(USUAL_SEEDS, 400).filter(|seed| seed % 2 == 0), &[]);
 }
 
 #[test]
 fn kernels_with_barriers() {
-    check_each(seeds(USUAL_SEEDS, 400).filter(|seed| seed % 2 == 1), check);
+    check(seeds(USUAL_SEEDS, 400).filter(|seed| seed % 2 == 1), &[]);
 }
 
 /// With AVX2 at width 32, this kernel's records are shuffled together with undefined lanes.
 #[test]
 fn an_undefined_operand_leaves_live_registers_alone() {
-    check_with(4435, &[("COPRTHR_TEST_ALL", "1")]).unwrap();
+    check([4435], &[("COPRTHR_TEST_ALL", "1")]);
 }

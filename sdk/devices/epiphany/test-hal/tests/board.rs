@@ -8,7 +8,6 @@ use coprthr_epiphany_formats::Segment;
 use coprthr_random_kernels::check_on;
 use coprthr_runtime::{Device, Kernel, NdRange, Operation, Program};
 use std::fs;
-use std::io::Write;
 use std::process::Command;
 use std::sync::Arc;
 use tempfile::TempDir;
@@ -97,12 +96,8 @@ fn each_missing_part_is_named() {
 }
 
 #[test]
+#[ignore = "needs slow-tier"]
 fn kernels_run_and_fault_through_srec_and_elf() {
-    if std::env::var_os("COPRTHR_TEST_ALL").is_none() {
-        let why = "it needs the Epiphany toolchain; run `cargo xtask test --all`";
-        let _ = writeln!(std::io::stderr(), "SKIPPED kernels through e-hal: {why}");
-        return;
-    }
     for release in ["5.13.09", "2016.3"] {
         let (_folder, esdk) = install(release);
         let device: Arc<dyn Device> = EpiphanyDevice::new(Arc::new(EHal::open(&esdk).unwrap()));

@@ -58,11 +58,11 @@ fn each_callback_of_a_chain_can_set_the_next_event() {
 }
 
 #[test]
+#[ignore = "needs two-cores"]
 fn a_line_of_sub_devices_is_released() {
     let setup = Setup::new();
-    if info!(u32, clGetDeviceInfo(setup.device, CL_DEVICE_MAX_COMPUTE_UNITS)) < 2 {
-        return eprintln!("skipped: one compute unit cannot be partitioned");
-    }
+    let units = info!(u32, clGetDeviceInfo(setup.device, CL_DEVICE_MAX_COMPUTE_UNITS));
+    assert!(units > 1, "one compute unit cannot be partitioned");
     on_a_small_stack(|| {
         let setup = &setup;
         let last = (0..LENGTH).fold(setup.device, |parent, _| {

@@ -104,6 +104,9 @@ fn the_number_of_threads_can_be_capped() {
     }
     let setup = Setup::new();
     assert_eq!(info!(u32, clGetDeviceInfo(setup.device, CL_DEVICE_MAX_COMPUTE_UNITS)), 1);
+    let (one_unit, mut part) = ([CL_DEVICE_PARTITION_BY_COUNTS, 1, 0, 0], null_mut());
+    let code = cl!(clCreateSubDevices(setup.device, one_unit.as_ptr(), 1, &mut part, null_mut()));
+    assert_eq!(code, CL_INVALID_VALUE, "one compute unit cannot be partitioned");
     count_once(&setup);
 }
 
@@ -227,12 +230,12 @@ fn what_a_kernel_printed_is_out_before_it_crashes() {
 }
 
 #[test]
+#[ignore = "needs mdwe"]
 fn kernels_run_where_memory_may_not_become_executable() {
     alone(|| {
         let refuse = libc::c_ulong::from(libc::PR_MDWE_REFUSE_EXEC_GAIN);
-        if unsafe { libc::prctl(libc::PR_SET_MDWE, refuse, 0usize, 0usize, 0usize) } != 0 {
-            return eprintln!("skipped: PR_SET_MDWE needs Linux 6.3");
-        }
+        let status = unsafe { libc::prctl(libc::PR_SET_MDWE, refuse, 0usize, 0usize, 0usize) };
+        assert_eq!(status, 0, "PR_SET_MDWE needs Linux 6.3");
         let setup = Setup::new();
         let source = "global int n = 5; kernel void k(global int* p) { *p = n++; }";
         let (kernel, buffer) = (setup.kernel(source, "-cl-std=CL3.0"), setup.buffer(&[0]));

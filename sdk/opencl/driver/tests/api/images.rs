@@ -23,19 +23,9 @@ fn image(
     create!(clCreateImage(setup.context, 0, &RGBA8, &description, null_mut()))
 }
 
-fn with_images() -> Option<Setup> {
-    let setup = Setup::new();
-    if info!(u32, clGetDeviceInfo(setup.device, CL_DEVICE_IMAGE_SUPPORT)) == CL_TRUE {
-        return Some(setup);
-    }
-    eprintln!("skipped but for the refusal: the compiler has no image built-ins");
-    assert_eq!(image(&setup, CL_MEM_OBJECT_IMAGE2D, [1; 3]), Err(CL_INVALID_OPERATION));
-    None
-}
-
 #[test]
 fn pixels_move_between_images_of_different_shapes() {
-    let Some(setup) = with_images() else { return };
+    let setup = Setup::new();
     let lines = image(&setup, CL_MEM_OBJECT_IMAGE1D_ARRAY, [4, 0, 3]).unwrap();
     let volume = image(&setup, CL_MEM_OBJECT_IMAGE3D, [3, 2, 2]).unwrap();
     let (pixels, zero) = ((0..12).collect::<Vec<u32>>(), [0; 3]);
@@ -97,7 +87,7 @@ fn pixels_move_between_images_of_different_shapes() {
 
 #[test]
 fn a_kernel_samples_an_image_in_the_programs_memory() {
-    let Some(setup) = with_images() else { return };
+    let setup = Setup::new();
     let mut rows = [1u32, 2, 0, 3, 4, 0];
     let image = create!(clCreateImage2D(
         setup.context,

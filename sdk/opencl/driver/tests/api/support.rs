@@ -239,7 +239,7 @@ pub fn own_process() -> Option<Command> {
     platform();
     let test = std::thread::current().name().unwrap().to_owned();
     let mut command = Command::new(std::env::current_exe().unwrap());
-    command.args(["--exact", &test, "--nocapture"]).env("TEST_IS_ALONE", "1");
+    command.args(["--exact", &test, "--include-ignored", "--nocapture"]).env("TEST_IS_ALONE", "1");
     std::env::var_os("TEST_IS_ALONE").is_none().then_some(command)
 }
 

@@ -8,8 +8,9 @@ const KERNELS: &str = "#include <e32_opencl_ext.h>
     kernel void fine(global uint *io) { atomic_inc(io); }";
 
 #[test]
+#[ignore = "needs slow-tier"]
 fn a_fault_names_core_and_address_and_the_next_launch_works() {
-    let Some(bench) = Bench::with_compiler() else { return };
+    let bench = Bench::new();
     let program = bench.program(KERNELS, "");
     for (kernel, word, groups, parts) in [
         ("poke", 0x1234_5678, 16, ["core 0x849", "write 4 bytes at 0x12345678"]),
@@ -23,8 +24,9 @@ fn a_fault_names_core_and_address_and_the_next_launch_works() {
 }
 
 #[test]
+#[ignore = "needs slow-tier"]
 fn a_function_that_nothing_defines_is_named_in_the_log() {
-    let Some(bench) = Bench::with_compiler() else { return };
+    let bench = Bench::new();
     let source = "int absent(int); kernel void use(global int *io) { *io = absent(*io); }";
     let program = Program::from_source(vec![bench.device], source.into());
     assert!(program.build(&[0], "").is_err());

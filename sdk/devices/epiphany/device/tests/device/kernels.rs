@@ -4,14 +4,16 @@ use coprthr_random_kernels::{check_on, seeds};
 use coprthr_runtime::{Arg, Context, Program};
 
 #[test]
+#[ignore = "needs slow-tier"]
 fn random_kernels_compute_what_they_must() {
-    let Some(bench) = Bench::with_compiler() else { return };
+    let bench = Bench::new();
     check_on(&bench.device, seeds(0, 300));
 }
 
 #[test]
+#[ignore = "needs slow-tier"]
 fn work_is_spread_over_all_cores() {
-    let Some(bench) = Bench::with_compiler() else { return };
+    let bench = Bench::new();
     let source = "#include <e32_opencl_ext.h>
         kernel void who(global uint *out) { out[get_global_id(0)] = get_thread_self(); }";
     let threads =
@@ -22,8 +24,9 @@ fn work_is_spread_over_all_cores() {
 }
 
 #[test]
+#[ignore = "needs slow-tier"]
 fn atomics_hold_among_cores() {
-    let Some(bench) = Bench::with_compiler() else { return };
+    let bench = Bench::new();
     let source = "kernel void count(global uint *out) {
         atomic_inc(out);
         atomic_max(out + 1, get_global_id(0));
@@ -34,8 +37,9 @@ fn atomics_hold_among_cores() {
 }
 
 #[test]
+#[ignore = "needs slow-tier"]
 fn programs_keep_their_own_variables_between_launches() {
-    let Some(bench) = Bench::with_compiler() else { return };
+    let bench = Bench::new();
     let source = "global uint total = START, steps[2] = {1, 10};
         global uint *global stride = &steps[1];
         kernel void add(global uint *out) { *out = total += *stride; }";
@@ -45,8 +49,9 @@ fn programs_keep_their_own_variables_between_launches() {
 }
 
 #[test]
+#[ignore = "needs slow-tier"]
 fn only_a_kernel_that_is_too_large_runs_from_shared_memory() {
-    let Some(bench) = Bench::with_compiler() else { return };
+    let bench = Bench::new();
     let table: String = (0..9000).map(|n| format!("{},", n * n)).collect();
     let source = format!(
         "constant uint table[] = {{{table}}};
@@ -62,8 +67,9 @@ fn only_a_kernel_that_is_too_large_runs_from_shared_memory() {
 }
 
 #[test]
+#[ignore = "needs slow-tier"]
 fn local_and_private_data_overflow_to_shared_memory() {
-    let Some(bench) = Bench::with_compiler() else { return };
+    let bench = Bench::new();
     let source = "kernel void sums(global uint *io) {
         local uint tile[8192];
         uint own[WORDS], id = get_local_id(0), at = io[get_global_id(0)];
@@ -81,8 +87,9 @@ fn local_and_private_data_overflow_to_shared_memory() {
 }
 
 #[test]
+#[ignore = "needs slow-tier"]
 fn a_context_with_the_cpu_lends_its_buffers() {
-    let Some(mut bench) = Bench::with_compiler() else { return };
+    let mut bench = Bench::new();
     bench.context = Context::new(vec![CpuDevice::discover(), bench.device.clone()]);
     let source = "kernel void twice(global uint *whole, global uint *part) {
         part[0] += 1; whole[32] *= 2; whole[0] = part[0];
@@ -98,8 +105,9 @@ fn a_context_with_the_cpu_lends_its_buffers() {
 }
 
 #[test]
+#[ignore = "needs slow-tier"]
 fn objects_are_linked_and_binaries_reloaded() {
-    let Some(bench) = Bench::with_compiler() else { return };
+    let bench = Bench::new();
     let devices = || vec![bench.device.clone()];
     let objects = [
         "uint triple(uint x) { return 3 * x; }",
@@ -115,8 +123,9 @@ fn objects_are_linked_and_binaries_reloaded() {
 }
 
 #[test]
+#[ignore = "needs slow-tier"]
 fn the_optional_features_of_the_language_work() {
-    let Some(bench) = Bench::with_compiler() else { return };
+    let bench = Bench::new();
     let source = "#pragma OPENCL EXTENSION cl_khr_fp16 : enable
         typedef struct __attribute__((packed)) { uchar tag; uint value; } packed;
         uint generic_read(uint *p) { return *p; }

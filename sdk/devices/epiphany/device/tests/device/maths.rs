@@ -26,9 +26,10 @@ fn evaluate<T: bytemuck::Pod>(
 }
 
 #[test]
+#[ignore = "needs slow-tier"]
 fn floats_are_within_opencl_s_bounds() {
     type Reference = fn([f64; 3]) -> f64;
-    let Some(bench) = Bench::with_compiler() else { return };
+    let bench = Bench::new();
     let mut random = fastrand::Rng::with_seed(5);
     let mut number = || match random.u8(..16) {
         0 => random.choice([0.0, -0.0, 1.0, f32::INFINITY, f32::NEG_INFINITY, f32::NAN]).unwrap(),
@@ -74,9 +75,10 @@ fn floats_are_within_opencl_s_bounds() {
 }
 
 #[test]
+#[ignore = "needs slow-tier"]
 fn doubles_are_rounded_correctly() {
     type Reference = fn([f64; 3]) -> f64;
-    let Some(bench) = Bench::with_compiler() else { return };
+    let bench = Bench::new();
     let mut random = fastrand::Rng::with_seed(6);
     let mut triple = |n: usize| {
         let [x, y, z] = [(); 3].map(|()| match random.u8(..8) {

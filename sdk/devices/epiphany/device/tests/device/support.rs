@@ -1,7 +1,6 @@
 use coprthr_epiphany_device::EpiphanyDevice;
 use coprthr_epiphany_device::link::Simulator;
 use coprthr_runtime::*;
-use std::io::Write;
 use std::sync::Arc;
 
 /// A simulated chip of the test's own, in a context.
@@ -15,17 +14,6 @@ impl Bench {
     pub fn new() -> Self {
         let device: Arc<dyn Device> = EpiphanyDevice::new(Arc::new(Simulator::default()));
         Self { context: Context::new(vec![device.clone()]), device }
-    }
-
-    /// `None`, after saying why, outside the slow tier.
-    pub fn with_compiler() -> Option<Self> {
-        let is_on = std::env::var_os("COPRTHR_TEST_ALL").is_some();
-        if !is_on {
-            let name = std::thread::current().name().unwrap_or("a test").to_owned();
-            let why = "it needs the Epiphany toolchain; run `cargo xtask test --all`";
-            let _ = writeln!(std::io::stderr(), "SKIPPED {name}: {why}");
-        }
-        is_on.then(Self::new)
     }
 
     pub fn program(&self, source: &str, options: &str) -> Arc<Program> {

@@ -2,8 +2,9 @@ use crate::support::Bench;
 use coprthr_runtime::Arg;
 
 #[test]
+#[ignore = "needs slow-tier"]
 fn threads_pass_data_round_a_ring() {
-    let Some(bench) = Bench::with_compiler() else { return };
+    let bench = Bench::new();
     let source = "#include <e32_opencl_ext.h>
         kernel void ring(global uint *io) {
             local uint inbox[WORDS], outbox;
@@ -31,8 +32,9 @@ fn threads_pass_data_round_a_ring() {
 }
 
 #[test]
+#[ignore = "needs slow-tier"]
 fn a_mutex_in_a_buffer_or_a_core_excludes_the_others() {
-    let Some(bench) = Bench::with_compiler() else { return };
+    let bench = Bench::new();
     let source = "#include <e32_opencl_ext.h>
         kernel void count(volatile global uint *io) {
             local int own;
@@ -63,8 +65,9 @@ const RELAY: &str = "#include <stdcl.h>
     }";
 
 #[test]
+#[ignore = "needs slow-tier"]
 fn launches_wait_for_each_other_and_the_host_even_with_more_threads_than_cores() {
-    let Some(bench) = Bench::with_compiler() else { return };
+    let bench = Bench::new();
     let (programs, baton) =
         (["", "-DOTHER"].map(|o| bench.program(RELAY, o)), bench.buffer(&[0u32; 2]));
     let relay = |program, first: u32, threads| {

@@ -1,5 +1,7 @@
 //! `test`: the lints, the crates' own tests, and the end-to-end tests on an installed SDK.
 
+pub mod tally;
+
 use crate::build::{Purpose, cargo};
 use crate::fetch::Consent;
 use crate::prerequisite::{self, EPIPHANY_TOOLCHAIN, FOR_ALL_TESTS, FOR_TESTS, Missing};
@@ -10,6 +12,7 @@ use anyhow::{Result, bail};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Instant;
+use tally::{Need, Tally};
 
 #[derive(Debug, clap::Args)]
 pub struct Arguments {
@@ -19,6 +22,9 @@ pub struct Arguments {
     /// Run only these steps
     #[arg(long, value_delimiter = ',', value_name = "STEP")]
     only: Vec<Step>,
+    /// Skip the tests that need what this machine lacks [default: root, unless you are root]
+    #[arg(long, value_delimiter = ',', value_name = "NEED")]
+    without: Vec<Need>,
     #[command(flatten)]
     consent: Consent,
     /// Passed to `cargo test`, such as `--test link_lines` or part of a test's name
@@ -73,8 +79,14 @@ pub fn run(arguments: &Arguments, build_dir: &Path) -> Result<()> {
         }
         cargo
     };
-    let cargo_test = |selection: &[&str]| {
-        cargo(&["test", "--no-fail-fast"]).args(selection).args(&arguments.filter).run()
+    let mut lacking = arguments.without.clone();
+    lacking.extend((!arguments.all).then_some(Need::SlowTier));
+    lacking.extend((!process::is_root()).then_some(Need::Root));
+    let mut tally = Tally::new(lacking);
+    let mut cargo_test = |selection: &[&str]| {
+        let mut command = cargo(&["test", "--no-fail-fast"]);
+        command.args(selection).args(&arguments.filter);
+        tally.run(command)
     };
     let runs = |step| arguments.only.is_empty() || arguments.only.contains(&step);
 
@@ -99,6 +111,7 @@ pub fn run(arguments: &Arguments, build_dir: &Path) -> Result<()> {
         if runs(Step::E2e) {
             outcomes.record("end-to-end tests", || cargo_test(&["--package", END_TO_END]));
         }
+        ui::print(tally.summary());
     }
     outcomes.finish()
 }
