@@ -1,13 +1,13 @@
 //! The host's processors as a [`Device`]. Kernels come from `clcc1`, and operations are done by the
-//! thread that starts them, with help from others when they are long enough to share.
+//! thread that starts them, with helpers from others when they are long enough to share.
 
-mod dealer;
 mod float_mode;
 mod info;
 mod launch;
 mod local_size;
 mod machine;
 mod memory;
+mod parallel;
 mod program;
 mod spare;
 mod transfer;
@@ -55,11 +55,13 @@ impl Device for CpuDevice {
     }
 
     fn start(&self, task: Task) {
-        let team = dealer::Team { crew: task.crew(), threads: self.info.compute_units };
+        let threads = parallel::Threads { team: task.team(), count: self.info.compute_units };
         let result = match task.operation() {
-            Operation::Copy { from, to, size, .. } => transfer::copy(from, to, *size, team),
-            Operation::Fill { to, size, pattern, .. } => transfer::fill(to, *size, pattern, team),
-            Operation::Launch(launch) => launch::run(launch, team),
+            Operation::Copy { from, to, size, .. } => transfer::copy(from, to, *size, threads),
+            Operation::Fill { to, size, pattern, .. } => {
+                transfer::fill(to, *size, pattern, threads)
+            }
+            Operation::Launch(launch) => launch::run(launch, threads),
         };
         task.finish(result);
     }

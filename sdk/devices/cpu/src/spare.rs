@@ -18,10 +18,10 @@ pub struct Mapping {
 }
 
 /// Only ever tried, never waited for: a child of `fork` may find it locked for good.
-pub struct Spares(Mutex<Stock>);
+pub struct Spares(Mutex<Lists>);
 
 /// Both lists have the newest first.
-struct Stock {
+struct Lists {
     kept: VecDeque<Mapping>,
     /// The sizes of the blocks that went back to the system.
     returned: VecDeque<usize>,
@@ -29,18 +29,18 @@ struct Stock {
 
 impl Spares {
     pub const fn new() -> Self {
-        Self(Mutex::new(Stock { kept: VecDeque::new(), returned: VecDeque::new() }))
+        Self(Mutex::new(Lists { kept: VecDeque::new(), returned: VecDeque::new() }))
     }
 
     /// The newest spare that has this many bytes, and at most a quarter more, or else new pages.
     pub fn take_or_map(&self, bytes: usize) -> Option<Mapping> {
         let fits = |size: usize| size.checked_sub(bytes).is_some_and(|over| over <= bytes / 4);
         let mut is_proven = false;
-        if let Ok(mut stock) = self.0.try_lock() {
-            if let Some(at) = stock.kept.iter().position(|spare| fits(spare.pages.len())) {
-                return stock.kept.remove(at).map(|spare| Mapping { is_proven: true, ..spare });
+        if let Ok(mut lists) = self.0.try_lock() {
+            if let Some(at) = lists.kept.iter().position(|spare| fits(spare.pages.len())) {
+                return lists.kept.remove(at).map(|spare| Mapping { is_proven: true, ..spare });
             }
-            is_proven = stock.returned.iter().copied().any(fits);
+            is_proven = lists.returned.iter().copied().any(fits);
         }
         let pages = MmapMut::map_anon(bytes).ok().or_else(|| {
             // The spares may be what has used up the process's limit.
@@ -52,8 +52,8 @@ impl Spares {
 
     /// The oldest go back to the system if there are then more than `most_bytes`.
     pub fn keep(&self, mapping: Mapping, most_bytes: usize) {
-        let Ok(mut stock) = self.0.try_lock() else { return };
-        let Stock { kept, returned } = &mut *stock;
+        let Ok(mut lists) = self.0.try_lock() else { return };
+        let Lists { kept, returned } = &mut *lists;
         kept.push_front(mapping);
         let (mut all, mut unproven) = (0, 0);
         kept.retain(|spare| {

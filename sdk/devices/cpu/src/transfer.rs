@@ -1,24 +1,24 @@
 //! Copies and fills, shared between threads when they are large.
 
-use crate::dealer::{PieceSize, Team};
-use coprthr_runtime::{ErrorKind, Help, HostAddress, Place, Result};
+use crate::parallel::{ChunkSize, Threads};
+use coprthr_runtime::{ErrorKind, Helpers, HostAddress, Place, Result};
 use std::ops::Range;
 
 const BRIEF_BYTES: usize = 128 << 10;
-/// Large pieces let the C library bypass the cache when that is faster.
-const PIECES: PieceSize = PieceSize { least: 256 << 10, divisor: 2 };
+/// Large chunks let the C library bypass the cache when that is faster.
+const CHUNKS: ChunkSize = ChunkSize { least: 256 << 10, divisor: 2 };
 /// A fill is copied from this much of its pattern.
-const STENCIL_BYTES: usize = 8 << 10;
+const TILE_BYTES: usize = 8 << 10;
 
 pub fn is_brief(size: [usize; 3]) -> bool {
     size.into_iter().fold(1, usize::saturating_mul) <= BRIEF_BYTES
 }
 
-pub fn copy(from: &Place, to: &Place, size: [usize; 3], team: Team) -> Result<()> {
+pub fn copy(from: &Place, to: &Place, size: [usize; 3], threads: Threads) -> Result<()> {
     let (from, to) = (Rows::new(from)?, Rows::new(to)?);
     let size = if from.is_dense(size) && to.is_dense(size) { as_one_row(size) } else { size };
     if from != to {
-        for_each_run(size, team, |position, bytes| {
+        for_each_run(size, threads, |position, bytes| {
             // SAFETY: the operation's bounds were checked, and it holds its buffers.
             unsafe { to.at(position).copy_from(from.at(position), bytes) };
         });
@@ -26,23 +26,23 @@ pub fn copy(from: &Place, to: &Place, size: [usize; 3], team: Team) -> Result<()
     Ok(())
 }
 
-pub fn fill(to: &Place, size: [usize; 3], pattern: &[u8], team: Team) -> Result<()> {
+pub fn fill(to: &Place, size: [usize; 3], pattern: &[u8], threads: Threads) -> Result<()> {
     let to = Rows::new(to)?;
     let size = if to.is_dense(size) { as_one_row(size) } else { size };
     if pattern.iter().all(|&byte| byte == pattern[0]) {
         // SAFETY: as in `copy`.
-        for_each_run(size, team, |position, bytes| unsafe {
+        for_each_run(size, threads, |position, bytes| unsafe {
             to.at(position).write_bytes(pattern[0], bytes)
         });
         return Ok(());
     }
-    let step = size[0].clamp(1, STENCIL_BYTES).next_multiple_of(pattern.len());
+    let step = size[0].clamp(1, TILE_BYTES).next_multiple_of(pattern.len());
     // One more pattern, since a run may start in the middle of one.
-    let stencil = pattern.repeat(step / pattern.len() + 1);
-    for_each_run(size, team, |position, bytes| {
-        let source = stencil[position[0] % pattern.len()..].as_ptr();
+    let tile = pattern.repeat(step / pattern.len() + 1);
+    for_each_run(size, threads, |position, bytes| {
+        let source = tile[position[0] % pattern.len()..].as_ptr();
         for done in (0..bytes).step_by(step) {
-            // SAFETY: as in `copy`; the stencil has `step` bytes after `source`.
+            // SAFETY: as in `copy`; the tile has `step` bytes after `source`.
             unsafe {
                 to.at(position).add(done).copy_from_nonoverlapping(source, step.min(bytes - done))
             };
@@ -79,14 +79,14 @@ fn as_one_row(size: [usize; 3]) -> [usize; 3] {
     [size.iter().product(), 1, 1]
 }
 
-fn for_each_run(size: [usize; 3], team: Team, visit: impl Fn([usize; 3], usize) + Sync) {
+fn for_each_run(size: [usize; 3], threads: Threads, visit: impl Fn([usize; 3], usize) + Sync) {
     let all = 0..size.iter().product();
-    let visit_piece =
-        |piece| runs(size, piece).for_each(|(position, bytes)| visit(position, bytes));
+    let visit_chunk =
+        |chunk| runs(size, chunk).for_each(|(position, bytes)| visit(position, bytes));
     if is_brief(size) {
-        visit_piece(all);
+        visit_chunk(all);
     } else {
-        team.deal(all, PIECES, Help::Welcome, |hand| hand.for_each(visit_piece));
+        threads.for_chunks(all, CHUNKS, Helpers::Optional, |chunks| chunks.for_each(visit_chunk));
     }
 }
 

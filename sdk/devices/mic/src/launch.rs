@@ -1,6 +1,6 @@
 //! Runs an NDRange on a card.
 
-use crate::memory::{CardMemory, Site};
+use crate::memory::{CardMemory, Location};
 use crate::program::MicExecutable;
 use crate::protocol::Request;
 use crate::session::Session;
@@ -14,7 +14,7 @@ const USUAL_GROUP_ITEMS: usize = 256;
 const GROUPS_PER_THREAD: usize = 4;
 
 /// A copy on the card of memory that is elsewhere: in a context with the CPU, or with other cards.
-struct Visitor<'a> {
+struct StagedCopy<'a> {
     /// The launch's buffers in that memory, and whether the kernel may change each.
     buffers: Vec<(&'a Arc<Buffer>, bool)>,
     /// The offset in that memory at which the copy starts.
@@ -42,7 +42,7 @@ pub fn run(launch: &KernelLaunch, session: &Arc<Session>, device: &DeviceInfo) -
         .scratch_layout(local)
         .ok_or_else(|| ErrorKind::OutOfResources.because("a work-group needs too much memory"))?;
 
-    let visitors = bring_over(launch, session)?;
+    let copies = stage(launch, session)?;
     let description = [
         &[range.dimensions][..],
         &range.global,
@@ -54,7 +54,7 @@ pub fn run(launch: &KernelLaunch, session: &Arc<Session>, device: &DeviceInfo) -
     .concat();
     let mut payload =
         Vec::from_iter(description.into_iter().flat_map(|word| (word as u64).to_le_bytes()));
-    payload.extend(argument_block(launch, &layout, session, &visitors)?);
+    payload.extend(argument_block(launch, &layout, session, &copies)?);
     let words = [
         executable.handle(session)?,
         launch.kernel as u64,
@@ -62,9 +62,10 @@ pub fn run(launch: &KernelLaunch, session: &Arc<Session>, device: &DeviceInfo) -
         launch.all_at_once.into(),
     ];
     session.ask(Request::Launch, &words, &payload)?;
-    for visitor in &visitors {
-        for (buffer, _) in visitor.buffers.iter().filter(|(_, may_change)| *may_change) {
-            Site::of(&buffer.at(0))?.copy_from(visitor.site_of(buffer), [buffer.bytes(), 1, 1])?;
+    for staged in &copies {
+        for (buffer, _) in staged.buffers.iter().filter(|(_, may_change)| *may_change) {
+            Location::of(&buffer.at(0))?
+                .copy_from(staged.location_of(buffer), [buffer.bytes(), 1, 1])?;
         }
     }
     Ok(())
@@ -82,16 +83,16 @@ fn local_size(launch: &KernelLaunch, threads: usize) -> [usize; 3] {
 }
 
 /// Buffers that share memory share a copy too, so that they overlap on the card as well.
-fn bring_over<'a>(launch: &'a KernelLaunch, session: &Arc<Session>) -> Result<Vec<Visitor<'a>>> {
+fn stage<'a>(launch: &'a KernelLaunch, session: &Arc<Session>) -> Result<Vec<StagedCopy<'a>>> {
     let mut absent = vec![];
     for (arg, info) in launch.args.iter().zip(&launch.info().args) {
         if let Arg::Buffer(buffer) = arg
-            && Site::of(&buffer.at(0))?.address_on(session).is_none()
+            && Location::of(&buffer.at(0))?.address_on(session).is_none()
         {
             absent.push((buffer, info.kind == ArgKind::Global && !info.is_const));
         }
     }
-    let mut visitors = vec![];
+    let mut copies = vec![];
     while let Some(&(first, _)) = absent.first() {
         let buffers = Vec::from_iter(
             absent.extract_if(.., |(buffer, _)| Arc::ptr_eq(buffer.memory(), first.memory())),
@@ -101,20 +102,23 @@ fn bring_over<'a>(launch: &'a KernelLaunch, session: &Arc<Session>) -> Result<Ve
             * BLOCK_ALIGN;
         let end =
             buffers.iter().map(|(buffer, _)| buffer.offset() + buffer.bytes()).max().unwrap_or(0);
-        let visitor = Visitor { buffers, start, copy: CardMemory::allocate(session, end - start)? };
-        for (buffer, _) in &visitor.buffers {
-            visitor.site_of(buffer).copy_from(Site::of(&buffer.at(0))?, [buffer.bytes(), 1, 1])?;
+        let staged =
+            StagedCopy { buffers, start, copy: CardMemory::allocate(session, end - start)? };
+        for (buffer, _) in &staged.buffers {
+            staged
+                .location_of(buffer)
+                .copy_from(Location::of(&buffer.at(0))?, [buffer.bytes(), 1, 1])?;
         }
-        visitors.push(visitor);
+        copies.push(staged);
     }
-    Ok(visitors)
+    Ok(copies)
 }
 
 fn argument_block(
     launch: &KernelLaunch,
     layout: &ScratchLayout,
     session: &Arc<Session>,
-    visitors: &[Visitor],
+    copies: &[StagedCopy],
 ) -> Result<Vec<u8>> {
     let mut block = vec![0; launch.info().args_bytes as usize];
     let mut local_offsets = layout.local_arg_offsets.iter();
@@ -128,13 +132,13 @@ fn argument_block(
             Arg::Null => 0,
             Arg::Local(_) => *local_offsets.next().expect("the layout was made from these") as u64,
             Arg::Buffer(buffer) => {
-                let holds = |visitor: &&Visitor| {
-                    Arc::ptr_eq(visitor.buffers[0].0.memory(), buffer.memory())
+                let holds = |staged: &&StagedCopy| {
+                    Arc::ptr_eq(staged.buffers[0].0.memory(), buffer.memory())
                 };
-                let (visitor, home) = (visitors.iter().find(holds), buffer.at(0));
-                let site = visitor
-                    .map_or_else(|| Site::of(&home), |visitor| Ok(visitor.site_of(buffer)))?;
-                site.address_on(session).expect("what was elsewhere has been brought over")
+                let (staged, home) = (copies.iter().find(holds), buffer.at(0));
+                let location = staged
+                    .map_or_else(|| Location::of(&home), |staged| Ok(staged.location_of(buffer)))?;
+                location.address_on(session).expect("what was elsewhere has been brought over")
             }
             Arg::Address(..) | Arg::Image(..) | Arg::Sampler(_) => {
                 return Err(ErrorKind::ArgumentValue
@@ -146,8 +150,8 @@ fn argument_block(
     Ok(block)
 }
 
-impl Visitor<'_> {
-    fn site_of(&self, buffer: &Buffer) -> Site<'_> {
-        self.copy.site(buffer.offset() - self.start)
+impl StagedCopy<'_> {
+    fn location_of(&self, buffer: &Buffer) -> Location<'_> {
+        self.copy.location(buffer.offset() - self.start)
     }
 }

@@ -18,7 +18,7 @@ use coprthr_runtime::{
 };
 use coprthr_support::sync::lock;
 use discovery::Card;
-use memory::{CardMemory, Site};
+use memory::{CardMemory, Location};
 use session::Session;
 use std::sync::{Arc, Mutex};
 
@@ -45,9 +45,9 @@ impl MicDevice {
     fn perform(&self, operation: &Operation) -> Result<()> {
         match operation {
             Operation::Copy { from, to, size, .. } => {
-                Site::of(to)?.copy_from(Site::of(from)?, *size)
+                Location::of(to)?.copy_from(Location::of(from)?, *size)
             }
-            Operation::Fill { to, size, pattern, .. } => Site::of(to)?.fill(*size, pattern),
+            Operation::Fill { to, size, pattern, .. } => Location::of(to)?.fill(*size, pattern),
             Operation::Launch(launch) => launch::run(launch, &self.session()?, &self.card.info),
         }
     }

@@ -14,7 +14,7 @@ pub struct CardMemory {
 
 /// A box of bytes, wherever it is.
 #[derive(Clone, Copy)]
-pub struct Site<'a> {
+pub struct Location<'a> {
     start: Start<'a>,
     row_pitch: usize,
     slice_pitch: usize,
@@ -33,8 +33,8 @@ impl CardMemory {
         Ok(Self { session: session.clone(), address })
     }
 
-    pub fn site(&self, offset: usize) -> Site<'_> {
-        Site {
+    pub fn location(&self, offset: usize) -> Location<'_> {
+        Location {
             start: Start::Card(&self.session, self.address + offset as u64),
             row_pitch: 0,
             slice_pitch: 0,
@@ -58,7 +58,7 @@ impl Drop for CardMemory {
     }
 }
 
-impl<'a> Site<'a> {
+impl<'a> Location<'a> {
     pub fn of(place: &'a Place) -> Result<Self> {
         let start = match (place.host_address(), &place.base) {
             (Some(address), _) => Start::Host(address),
@@ -66,7 +66,7 @@ impl<'a> Site<'a> {
                 if let Some(memory) =
                     (&**buffer.memory() as &dyn Any).downcast_ref::<CardMemory>() =>
             {
-                memory.site(buffer.offset() + place.offset).start
+                memory.location(buffer.offset() + place.offset).start
             }
             _ => {
                 return Err(
@@ -85,7 +85,7 @@ impl<'a> Site<'a> {
         }
     }
 
-    pub fn copy_from(self, from: Site, size: [usize; 3]) -> Result<()> {
+    pub fn copy_from(self, from: Location, size: [usize; 3]) -> Result<()> {
         if let Start::Card(session, to) = self.start
             && let Some(address) = from.address_on(session)
         {

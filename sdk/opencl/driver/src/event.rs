@@ -3,7 +3,7 @@
 use crate::context::ClContext;
 use crate::ffi::*;
 use crate::queue::ClQueue;
-use coprthr_runtime::{ErrorKind, Event, Stage, stand_in_for_workers};
+use coprthr_runtime::{ErrorKind, Event, Stage, run_if_no_workers};
 use std::sync::Arc;
 
 pub struct ClEvent {
@@ -79,7 +79,7 @@ pub extern "C" fn clGetEventInfo(
             CL_EVENT_COMMAND_EXECUTION_STATUS => {
                 let core = event.core.clone();
                 // The program may be polling.
-                stand_in_for_workers();
+                run_if_no_workers();
                 value::<cl_int>(execution_status(&core))
             }
             CL_EVENT_REFERENCE_COUNT => value::<cl_uint>(event.reference_count()),
@@ -142,7 +142,7 @@ pub extern "C" fn clSetUserEventStatus(event: Handle<ClEvent>, new_status: cl_in
         let failure = (new_status < 0)
             .then(|| ErrorKind::Foreign(new_status).because("the program failed a user event"));
         event.core.resolve(failure.map_or(Ok(()), Err))?;
-        stand_in_for_workers();
+        run_if_no_workers();
         Ok(())
     })
 }

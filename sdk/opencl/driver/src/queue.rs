@@ -3,7 +3,7 @@
 use crate::context::{ClContext, report_faults};
 use crate::device::{ClDevice, QUEUE_PROPERTIES};
 use crate::ffi::*;
-use coprthr_runtime::{Order, Queue, stand_in_for_workers};
+use coprthr_runtime::{Order, Queue, run_if_no_workers};
 use std::sync::Arc;
 
 pub struct ClQueue {
@@ -121,7 +121,7 @@ pub extern "C" fn clGetCommandQueueInfo(
 
 /// Commands start without it, as long as the system has a thread for them.
 pub extern "C" fn clFlush(queue: Handle<ClQueue>) -> cl_int {
-    status(|| queue.get().map(|_| stand_in_for_workers()))
+    status(|| queue.get().map(|_| run_if_no_workers()))
 }
 
 pub extern "C" fn clFinish(queue: Handle<ClQueue>) -> cl_int {

@@ -1,13 +1,13 @@
 //! The progress of one command, and waiting for it.
 
-use crate::callback::Mailbox;
+use crate::callback::CallbackQueue;
 use crate::{Error, Queue, Result, fork, pool, require};
-use coprthr_support::sync::lock;
+
+use crate::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
+use crate::sync::atomic::{AtomicBool, AtomicU8, AtomicU64};
+use crate::sync::{Instant, Mutex, lock, thread};
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
-use std::sync::atomic::{AtomicBool, AtomicU8, AtomicU64};
-use std::sync::{Arc, LazyLock, Mutex, OnceLock};
-use std::time::Instant;
+use std::sync::{Arc, LazyLock, OnceLock};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Stage {
@@ -20,7 +20,7 @@ pub enum Stage {
 
 /// Where a failure began.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Culprit {
+pub(crate) enum FailedBy {
     /// It failed a user event, and so knows.
     Program,
     Device,
@@ -30,21 +30,21 @@ const STAGES: [Stage; 4] = [Stage::Queued, Stage::Submitted, Stage::Running, Sta
 
 enum Owner {
     Queue(Arc<Queue>),
-    /// An event without a queue has a mailbox of its own, once it needs one.
-    Nobody(Box<OnceLock<Arc<Mailbox>>>),
+    /// An event without a queue has a callback queue of its own, once it needs one.
+    None(Box<OnceLock<Arc<CallbackQueue>>>),
 }
 
 pub struct Event {
     owner: Owner,
     generation: u32,
     stage: AtomicU8,
-    failure: OnceLock<Box<(Error, Culprit)>>,
+    failure: OnceLock<Box<(Error, FailedBy)>>,
     /// Whether a callback was ever added. Most events never take the lock.
     is_watched: AtomicBool,
     callbacks: Mutex<Vec<(Stage, Callback)>>,
-    /// Finished, and its callbacks have returned or are in a mailbox.
+    /// Finished, and its callbacks have returned or are in a callback queue.
     is_settled: AtomicBool,
-    is_resolved_by_hand: AtomicBool,
+    is_resolved: AtomicBool,
     times: [AtomicU64; 4],
 }
 
@@ -69,7 +69,7 @@ impl Event {
     }
 
     pub fn resolve(&self, result: Result<()>) -> Result<()> {
-        let is_first = self.queue().is_none() && !self.is_resolved_by_hand.swap(true, Relaxed);
+        let is_first = self.queue().is_none() && !self.is_resolved.swap(true, Relaxed);
         require!(
             is_first,
             InvalidOperation,
@@ -117,29 +117,29 @@ impl Event {
 
     /// Has a worker call the program once the event is at `stage`, with its outcome by then.
     pub fn report(&self, stage: Stage, callback: impl FnOnce(Option<Result<()>>) + Send + 'static) {
-        let mailbox = match &self.owner {
-            Owner::Queue(queue) => queue.mailbox(),
-            Owner::Nobody(mailbox) => mailbox.get_or_init(Mailbox::new),
+        let callback_queue = match &self.owner {
+            Owner::Queue(queue) => queue.callback_queue(),
+            Owner::None(callback_queue) => callback_queue.get_or_init(CallbackQueue::new),
         };
-        let (is_due, recipient) = (self.stage() >= stage, mailbox.clone());
+        let (is_due, recipient) = (self.stage() >= stage, callback_queue.clone());
         self.when(stage, move |event| {
             let outcome = event.outcome();
             recipient.post(move || callback(outcome));
         });
         if is_due {
-            mailbox.await_delivery();
+            callback_queue.await_delivery();
         }
     }
 
     /// Blocks until the event has finished. Meanwhile the thread does the work that it waits for.
     pub fn wait(&self) -> Result<()> {
-        self.bring_to_end();
+        self.wait_until_finished();
         self.await_callbacks();
         self.outcome().expect("it has finished")
     }
 
     /// A loop and no recursion, as the chain of queues that it waits for can be of any length.
-    pub(crate) fn bring_to_end(&self) {
+    pub(crate) fn wait_until_finished(&self) {
         let mut blockers: Vec<Arc<Event>> = Vec::new();
         loop {
             let goal = blockers.last().map_or(self, |blocker| blocker);
@@ -169,26 +169,26 @@ impl Event {
     /// The thread that has finished the event may still be posting its callbacks.
     pub(crate) fn await_settling(&self) {
         while !self.is_settled() && self.generation == fork::generation() {
-            std::thread::yield_now();
+            thread::yield_now();
         }
     }
 
     #[inline]
     fn await_callbacks(&self) {
-        let mailbox = match &self.owner {
-            Owner::Queue(queue) => queue.used_mailbox(),
-            Owner::Nobody(mailbox) => mailbox.get(),
+        let callback_queue = match &self.owner {
+            Owner::Queue(queue) => queue.existing_callback_queue(),
+            Owner::None(callback_queue) => callback_queue.get(),
         };
-        if let Some(mailbox) = mailbox {
+        if let Some(callback_queue) = callback_queue {
             self.await_settling();
-            mailbox.await_delivery();
+            callback_queue.await_delivery();
         }
     }
 
     pub(crate) fn queue(&self) -> Option<&Arc<Queue>> {
         match &self.owner {
             Owner::Queue(queue) => Some(queue),
-            Owner::Nobody(_) => None,
+            Owner::None(_) => None,
         }
     }
 
@@ -210,20 +210,20 @@ impl Event {
     }
 
     /// For an event that has failed.
-    pub(crate) fn culprit(&self) -> Culprit {
-        self.failure.get().map_or(Culprit::Device, |failure| failure.1)
+    pub(crate) fn failed_by(&self) -> FailedBy {
+        self.failure.get().map_or(FailedBy::Device, |failure| failure.1)
     }
 
     pub(crate) fn finish(&self, result: Result<()>) {
         match result {
             Ok(()) => self.end(),
-            Err(error) if self.queue().is_some() => self.fail(error, Culprit::Device),
-            Err(error) => self.fail(error, Culprit::Program),
+            Err(error) if self.queue().is_some() => self.fail(error, FailedBy::Device),
+            Err(error) => self.fail(error, FailedBy::Program),
         }
     }
 
-    pub(crate) fn fail(&self, error: Error, culprit: Culprit) {
-        let _ = self.failure.set(Box::new((error, culprit)));
+    pub(crate) fn fail(&self, error: Error, failed_by: FailedBy) {
+        let _ = self.failure.set(Box::new((error, failed_by)));
         self.end();
     }
 
@@ -237,14 +237,14 @@ impl Event {
 
     fn new(queue: Option<Arc<Queue>>, stage: Stage) -> Arc<Self> {
         Arc::new(Self {
-            owner: queue.map_or_else(|| Owner::Nobody(Box::default()), Owner::Queue),
+            owner: queue.map_or_else(|| Owner::None(Box::default()), Owner::Queue),
             generation: fork::generation(),
             stage: AtomicU8::new(stage as u8),
             failure: OnceLock::new(),
             is_watched: AtomicBool::new(false),
             callbacks: Mutex::default(),
             is_settled: AtomicBool::new(false),
-            is_resolved_by_hand: AtomicBool::new(false),
+            is_resolved: AtomicBool::new(false),
             times: Default::default(),
         })
     }
@@ -278,15 +278,5 @@ impl Event {
         self.generation != fork::generation()
             && self.queue().is_some()
             && self.stage.load(SeqCst) != Stage::Finished as u8
-    }
-}
-
-#[cfg(all(test, target_os = "linux"))]
-mod tests {
-    /// One thread allocates events while another frees them, and glibc frees larger blocks under a lock.
-    #[test]
-    fn an_event_fits_a_fast_bin() {
-        let counts = 2 * size_of::<usize>();
-        assert!(size_of::<super::Event>() + counts <= 120);
     }
 }

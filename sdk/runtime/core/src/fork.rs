@@ -6,7 +6,7 @@ use std::marker::PhantomData;
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed};
 use std::sync::atomic::{AtomicPtr, AtomicU32};
 
-static GENERATION: AtomicU32 = AtomicU32::new(0);
+pub(crate) static GENERATION: AtomicU32 = AtomicU32::new(0);
 
 /// How many forks lie between this process and the one that first used the runtime.
 pub fn generation() -> u32 {
@@ -23,7 +23,7 @@ pub fn left_in_parent() -> Error {
 /// A value that starts as its default in each process. A parent's is leaked in the child.
 pub struct PerProcess<T>(AtomicPtr<(u32, T)>, PhantomData<T>);
 
-impl<T: Default> PerProcess<T> {
+impl<T: Default + Send + Sync> PerProcess<T> {
     pub const fn new() -> Self {
         Self(AtomicPtr::new(std::ptr::null_mut()), PhantomData)
     }

@@ -19,7 +19,11 @@ mod processors;
 mod program;
 mod queue;
 mod signals;
+#[cfg_attr(test, path = "tests/sync.rs")]
+mod sync;
 mod task;
+#[cfg(test)]
+mod tests;
 
 pub use buffer::{Buffer, Contents, MapAccess};
 pub use callback::{ProgramCallback, call_program, delegate_callbacks};
@@ -35,7 +39,7 @@ pub use fork::generation as fork_generation;
 pub use image::{ImageFormat, ImageKind, ImageLayout};
 pub use kernel::Kernel;
 pub use operation::{Arg, Base, HostAddress, KernelLaunch, NdRange, Operation, Place};
-pub use pool::{Crew, Help, stand_in_for_workers};
+pub use pool::{Helpers, Team, run_if_no_workers};
 pub use processors::{processor_count, use_all_processors};
 pub use program::{BuildRecord, BuildStatus, Program};
 pub use queue::{Order, Queue, Work};

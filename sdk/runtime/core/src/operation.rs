@@ -106,7 +106,7 @@ impl Operation {
     /// Does it now and waits, whatever the device's queues are doing.
     pub fn run_now(self, device: &dyn Device) -> Result<()> {
         let event = Event::manual();
-        device.start(Task::new(self, event.clone()));
+        Task::start(self, event.clone(), device);
         event.wait()
     }
 }

@@ -4,17 +4,18 @@
 //! claims it: a worker, or a thread that waits for one of them. Enqueueing never runs a command, so
 //! a kernel that blocks, or that takes longer than expected, cannot hold up its caller.
 
-use crate::callback::{self, Mailbox};
-use crate::event::Culprit;
+use crate::callback::{self, CallbackQueue};
+use crate::event::FailedBy;
 use crate::fork::{self, PerProcess};
-use crate::pool::{self, Crew, Listed, Urgency};
+use crate::pool::{self, Runnable, Team, Urgency};
 use crate::{Device, Error, ErrorKind, Event, Operation, Result, Stage, Task};
-use coprthr_support::sync::lock;
+
+use crate::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use crate::sync::atomic::{AtomicBool, AtomicU32, AtomicUsize};
+use crate::sync::{Mutex, MutexGuard, lock};
 use std::collections::VecDeque;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
-use std::sync::atomic::{AtomicBool, AtomicU32, AtomicUsize};
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock, Weak};
+use std::sync::{Arc, OnceLock, Weak};
 
 /// An empty queue keeps room for this many commands.
 const SPARE_COMMANDS: usize = 1024;
@@ -42,13 +43,13 @@ pub struct Queue {
     order: Order,
     is_profiling: bool,
     state: PerProcess<Mutex<State>>,
-    crew: Crew,
+    team: Team,
     /// These two tell a forked child whether it inherited commands that it will never see finish.
     unfinished: AtomicUsize,
     generation: AtomicU32,
     has_fault: AtomicBool,
     on_fault: OnceLock<FaultCallback>,
-    mailbox: OnceLock<Arc<Mailbox>>,
+    callback_queue: OnceLock<Arc<CallbackQueue>>,
 }
 
 type FaultCallback = Box<dyn Fn(&Error) + Send + Sync>;
@@ -59,8 +60,8 @@ struct State {
     commands: VecDeque<Command>,
     is_claimed: bool,
     /// Whether the pool has it, and so a worker will come.
-    is_listed: bool,
-    /// Whether the first command waits for an event, whose callback will list the queue.
+    is_scheduled: bool,
+    /// Whether the first command waits for an event, whose callback will schedule the queue.
     is_stalled: bool,
     /// The events that together cover every command so far. In order, that is the last one.
     frontier: Vec<Weak<Event>>,
@@ -76,7 +77,7 @@ struct Command {
     event: Arc<Event>,
     wait_for: Vec<Arc<Event>>,
     /// The worst that has happened to the events that it no longer waits for.
-    failed_dependency: Option<Culprit>,
+    failed_dependency: Option<FailedBy>,
 }
 
 impl From<Operation> for Work {
@@ -92,12 +93,12 @@ impl Queue {
             order,
             is_profiling,
             state: PerProcess::new(),
-            crew: Crew::new(),
+            team: Team::new(),
             unfinished: AtomicUsize::new(0),
             generation: AtomicU32::new(fork::generation()),
             has_fault: AtomicBool::new(false),
             on_fault: OnceLock::new(),
-            mailbox: OnceLock::new(),
+            callback_queue: OnceLock::new(),
         })
     }
 
@@ -117,7 +118,7 @@ impl Queue {
             state.frontier.clear();
             state.frontier.push(Arc::downgrade(&event));
             state.commands.push_back(command);
-            self.list(state, urgency);
+            self.schedule(state, urgency);
         } else {
             state.order_by_barriers(&mut command);
             drop(state);
@@ -136,10 +137,10 @@ impl Queue {
         let frontier: smallvec::SmallVec<[_; 1]> =
             state.frontier.iter().filter_map(Weak::upgrade).collect();
         drop(state);
-        frontier.iter().for_each(|event| event.bring_to_end());
-        if let Some(mailbox) = self.used_mailbox() {
+        frontier.iter().for_each(|event| event.wait_until_finished());
+        if let Some(callback_queue) = self.existing_callback_queue() {
             frontier.iter().for_each(|event| event.await_settling());
-            mailbox.await_delivery();
+            callback_queue.await_delivery();
         }
         self.take_fault()
     }
@@ -164,17 +165,17 @@ impl Queue {
         self.is_profiling
     }
 
-    pub(crate) fn crew(&self) -> &Crew {
-        &self.crew
+    pub(crate) fn team(&self) -> &Team {
+        &self.team
     }
 
-    pub(crate) fn mailbox(&self) -> &Arc<Mailbox> {
-        self.mailbox.get_or_init(Mailbox::new)
+    pub(crate) fn callback_queue(&self) -> &Arc<CallbackQueue> {
+        self.callback_queue.get_or_init(CallbackQueue::new)
     }
 
     /// Most queues never have a callback.
-    pub(crate) fn used_mailbox(&self) -> Option<&Arc<Mailbox>> {
-        self.mailbox.get()
+    pub(crate) fn existing_callback_queue(&self) -> Option<&Arc<CallbackQueue>> {
+        self.callback_queue.get()
     }
 
     pub(crate) fn count_finished(&self) {
@@ -200,7 +201,7 @@ impl Queue {
         if self.order == Order::OutOfOrder {
             self.run_while(self.state(), |next| std::ptr::eq(&*next.event, goal));
             if goal.stage() < Stage::Running {
-                pool::hurry();
+                pool::expedite();
             }
             pool::spin_until(|| goal.is_settled());
             return None;
@@ -209,7 +210,7 @@ impl Queue {
             return Some(blocker);
         }
         if !goal.is_settled() {
-            self.crew.volunteer(|| goal.stage() == Stage::Finished);
+            self.team.help_until(|| goal.stage() == Stage::Finished);
         }
         if goal.stage() == Stage::Finished {
             pool::spin_until(|| goal.is_settled());
@@ -233,16 +234,18 @@ impl Queue {
                 return Some(blocker);
             }
             let command = state.commands.pop_front().expect("seen above");
-            (state.is_claimed, state.is_stalled) = (true, false);
+            state.is_claimed = true;
+            state.is_stalled = false;
             drop(state);
-            let in_flight = self.start(command);
+            let in_flight = callback::during_command(self, || self.start(command));
             state = self.state();
-            (state.is_claimed, state.in_flight) = (false, in_flight);
+            state.is_claimed = false;
+            state.in_flight = in_flight;
         }
         match state.commands.front() {
             Some(next) => {
                 let urgency = self.urgency(&next.work);
-                self.list(state, urgency);
+                self.schedule(state, urgency);
             }
             None => state.commands.shrink_to(SPARE_COMMANDS),
         }
@@ -272,7 +275,7 @@ impl Queue {
             blocker.when(Stage::Finished, move |_| {
                 let mut state = queue.state();
                 state.is_stalled = false;
-                queue.list(state, Urgency::Now);
+                queue.schedule(state, Urgency::Now);
             });
         }
     }
@@ -285,35 +288,27 @@ impl Queue {
         }
         let mut state = self.state();
         state.commands.push_back(command);
-        self.list(state, urgency);
+        self.schedule(state, urgency);
     }
 
     /// Returns the command's event if the device is still busy with it.
     fn start(&self, Command { work, event, failed_dependency, .. }: Command) -> Weak<Event> {
-        let _engagement = callback::enter_command(self);
-        if let Some(culprit) = failed_dependency {
+        if let Some(failed_by) = failed_dependency {
             let error = ErrorKind::DependencyFailed.because("an event in the wait list failed");
             // What this queue computes next is wrong, and the program may watch no other queue.
-            if culprit == Culprit::Device && !matches!(work, Work::Marker) {
+            if failed_by == FailedBy::Device && !matches!(work, Work::Marker) {
                 self.keep_fault(&error);
             }
             drop(work);
-            event.fail(error, culprit);
+            event.fail(error, failed_by);
             return Weak::new();
         }
         event.begin();
         match work {
-            // A panic drops the task, which fails the event.
-            Work::Device(operation) => {
-                let task = Task::new(operation, event.clone());
-                let _ = catch_unwind(AssertUnwindSafe(|| self.device.start(task)));
-            }
+            Work::Device(operation) => Task::start(operation, event.clone(), &*self.device),
             Work::Host(function) => {
-                let result = catch_unwind(AssertUnwindSafe(function));
-                event
-                    .finish(result.map_err(|_| {
-                        ErrorKind::OutOfResources.because("a host function panicked")
-                    }));
+                let panicked = |_| ErrorKind::OutOfResources.because("a host function panicked");
+                event.finish(catch_unwind(AssertUnwindSafe(function)).map_err(panicked));
             }
             Work::Nothing | Work::Marker | Work::Barrier => event.finish(Ok(())),
         }
@@ -321,16 +316,16 @@ impl Queue {
     }
 
     /// Makes sure that some thread will see to the queue's commands.
-    fn list(self: &Arc<Self>, mut state: MutexGuard<State>, urgency: Urgency) {
+    fn schedule(self: &Arc<Self>, mut state: MutexGuard<State>, urgency: Urgency) {
         if state.is_claimed || state.is_stalled {
             return;
         }
-        let was_listed = std::mem::replace(&mut state.is_listed, true);
+        let was_scheduled = std::mem::replace(&mut state.is_scheduled, true);
         drop(state);
-        if !was_listed {
-            pool::list(self.clone(), urgency);
+        if !was_scheduled {
+            pool::schedule(self.clone(), urgency);
         } else if urgency == Urgency::Now {
-            pool::hurry();
+            pool::expedite();
         }
     }
 
@@ -357,15 +352,15 @@ impl Queue {
     }
 }
 
-impl Listed for Queue {
+impl Runnable for Queue {
     fn run(self: Arc<Self>, most: usize) -> bool {
         let mut state = self.state();
-        state.is_listed = false;
+        state.is_scheduled = false;
         let Some(last) = state.commands.back().filter(|_| !state.is_claimed) else { return false };
         let is_busy = self.urgency(&last.work) == Urgency::Now;
         drop(state);
         // This queue may keep the worker for long, so the others need one of their own.
-        pool::hurry();
+        pool::expedite();
         let mut turns = 0..most;
         self.run_while(self.state(), |_| turns.next().is_some());
         is_busy
@@ -378,13 +373,13 @@ impl State {
     }
 
     fn order_by_barriers(&mut self, command: &mut Command) {
+        let unfinished =
+            |event: &Weak<Event>| event.upgrade().filter(|event| event.stage() != Stage::Finished);
         if matches!(command.work, Work::Marker | Work::Barrier) && command.wait_for.is_empty() {
-            let earlier = self.frontier.drain(..).filter_map(|event| event.upgrade());
-            command.wait_for.extend(earlier.filter(|event| event.stage() != Stage::Finished));
+            command.wait_for.extend(self.frontier.iter().filter_map(unfinished));
+            self.frontier.clear();
         }
-        command
-            .wait_for
-            .extend(self.barrier.upgrade().filter(|event| event.stage() != Stage::Finished));
+        command.wait_for.extend(unfinished(&self.barrier));
         if matches!(command.work, Work::Barrier) {
             self.barrier = Arc::downgrade(&command.event);
         }
@@ -403,7 +398,7 @@ impl Command {
             match event.outcome() {
                 Some(Ok(())) => {}
                 Some(Err(_)) => {
-                    self.failed_dependency = self.failed_dependency.max(Some(event.culprit()))
+                    self.failed_dependency = self.failed_dependency.max(Some(event.failed_by()))
                 }
                 None if is_implied(event) => {}
                 None => return Some(event.clone()),

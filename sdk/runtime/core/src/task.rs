@@ -1,6 +1,7 @@
-//! An operation in a device's hands.
+//! An operation that a device has been given.
 
-use crate::{Crew, ErrorKind, Event, Operation, Result};
+use crate::{Device, ErrorKind, Event, Operation, Result, Team};
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
 /// Dropping it unfinished fails its event, so no waiter hangs.
@@ -10,8 +11,10 @@ pub struct Task {
 }
 
 impl Task {
-    pub(crate) fn new(operation: Operation, event: Arc<Event>) -> Self {
-        Self { operation: Some(operation), event }
+    pub(crate) fn start(operation: Operation, event: Arc<Event>, device: &dyn Device) {
+        let task = Self { operation: Some(operation), event };
+        // A panic drops the task, which fails the event.
+        let _ = catch_unwind(AssertUnwindSafe(|| device.start(task)));
     }
 
     pub fn operation(&self) -> &Operation {
@@ -24,9 +27,9 @@ impl Task {
     }
 
     /// The host threads that can share this task's work.
-    pub fn crew(&self) -> &Crew {
-        static UNQUEUED: Crew = Crew::new();
-        self.event.queue().map_or(&UNQUEUED, |queue| queue.crew())
+    pub fn team(&self) -> &Team {
+        static UNQUEUED: Team = Team::new();
+        self.event.queue().map_or(&UNQUEUED, |queue| queue.team())
     }
 
     /// Whether the program may ask when it ran.

@@ -3,15 +3,15 @@
 mod arguments;
 mod scratch;
 
-use crate::dealer::{PieceSize, Team};
 use crate::float_mode::DefaultFloatMode;
+use crate::parallel::{ChunkSize, Threads};
 use crate::program::CpuExecutable;
 use crate::{local_size, memory, transfer};
 use arguments::ArgumentBlock;
 use coprthr_abi::call::{GroupRow, Launch};
 use coprthr_abi::check::Event;
 use coprthr_runtime::{
-    Error, ErrorKind, Help, KernelLaunch, Result, require, use_all_processors, without_signals,
+    Error, ErrorKind, Helpers, KernelLaunch, Result, require, use_all_processors, without_signals,
 };
 use coprthr_runtime_image::{Checker, Entry, take_trap};
 use coprthr_support::clmesg;
@@ -26,8 +26,8 @@ use std::time::Instant;
 
 /// Less work than this, in picoseconds, is not worth calling another thread for.
 const BRIEF: u64 = 8_000_000;
-/// Nor is a smaller piece worth an atomic operation.
-const LEAST_PIECE: u64 = 1_000_000;
+/// Nor is a smaller chunk worth an atomic operation.
+const LEAST_CHUNK: u64 = 1_000_000;
 pub const MAX_THREADS_AT_ONCE: usize = 4096;
 
 static STDOUT: PrintfSink = PrintfSink::stdout();
@@ -44,7 +44,7 @@ pub struct History {
 type Choice = (([usize; 3], usize), [usize; 3]);
 
 /// All that a thread needs in order to run groups.
-struct Ready<'a> {
+struct Prepared<'a> {
     entry: Entry,
     arguments: ArgumentBlock,
     launch: Launch,
@@ -56,14 +56,14 @@ struct Ready<'a> {
 
 /// What the threads of a launch have done between them.
 #[derive(Default)]
-struct Tally {
+struct Totals {
     groups: AtomicUsize,
     picoseconds: AtomicU64,
 }
 
 // SAFETY: kernels only read the argument block and the launch, and the sink and the findings
 // are `Sync`.
-unsafe impl Sync for Ready<'_> {}
+unsafe impl Sync for Prepared<'_> {}
 
 pub fn is_brief(launch: &KernelLaunch) -> bool {
     let expected =
@@ -71,14 +71,14 @@ pub fn is_brief(launch: &KernelLaunch) -> bool {
     expected.is_some_and(|time| time < BRIEF) && !launch.info().may_block && !launch.all_at_once
 }
 
-pub fn run(launch: &KernelLaunch, team: Team) -> Result<()> {
+pub fn run(launch: &KernelLaunch, threads: Threads) -> Result<()> {
     let executable = executable(launch)?;
     if launch.range.items() == 0 {
         return Ok(());
     }
-    let ready = Ready::new(launch, executable, team.threads)?;
-    schedule(launch, &ready, &executable.histories[launch.kernel], team)?;
-    if ready.has_trapped.into_inner() {
+    let prepared = Prepared::new(launch, executable, threads.count)?;
+    schedule(launch, &prepared, &executable.histories[launch.kernel], threads)?;
+    if prepared.has_trapped.into_inner() {
         let reason = format!("kernel '{}' called __builtin_trap()", launch.info().name);
         // No error code says this, and programs take "out of resources" as a cue to try again.
         clmesg!(Error, "{reason}");
@@ -87,18 +87,23 @@ pub fn run(launch: &KernelLaunch, team: Team) -> Result<()> {
     Ok(())
 }
 
-fn schedule(launch: &KernelLaunch, ready: &Ready, history: &History, team: Team) -> Result<()> {
+fn schedule(
+    launch: &KernelLaunch,
+    prepared: &Prepared,
+    history: &History,
+    threads: Threads,
+) -> Result<()> {
     if launch.all_at_once {
-        return ready.run_all_at_once();
+        return prepared.run_all_at_once();
     }
     // OpenCL promises no progress between groups, but programs count on it when each has a compute
     // unit. One that neither chose its groups nor asks about them cannot.
-    let may_meet = (2..=team.threads).contains(&ready.group_count())
+    let may_meet = (2..=threads.count).contains(&prepared.group_count())
         && (launch.range.local.is_some() || launch.info().observes_groups);
     let time = match history.expected(launch) {
-        Some(time) if may_meet && time < BRIEF => ready.run_briefly_side_by_side(team),
-        _ if may_meet => ready.share_out(0, 1, Help::Needed, team),
-        expected => ready.run(expected, team),
+        Some(time) if may_meet && time < BRIEF => prepared.run_briefly_side_by_side(threads),
+        _ if may_meet => prepared.run_in_parallel(0, 1, Helpers::Required, threads),
+        expected => prepared.run(expected, threads),
     };
     time.map(|time| history.record(launch, time))
 }
@@ -142,7 +147,7 @@ impl History {
     }
 }
 
-impl<'a> Ready<'a> {
+impl<'a> Prepared<'a> {
     fn new(launch: &KernelLaunch, executable: &'a CpuExecutable, threads: usize) -> Result<Self> {
         let (info, range) = (launch.info(), &launch.range);
         let local_size = range
@@ -183,7 +188,7 @@ impl<'a> Ready<'a> {
     }
 
     /// Returns the picoseconds that all threads together spent.
-    fn run(&self, expected: Option<u64>, team: Team) -> Result<u64> {
+    fn run(&self, expected: Option<u64>, threads: Threads) -> Result<u64> {
         let groups = self.group_count();
         let (mut done, mut spent, mut per_group) = (0, 0, 0);
         if groups == 1 || expected.is_some_and(|time| time < BRIEF) {
@@ -194,39 +199,46 @@ impl<'a> Ready<'a> {
         if done == groups {
             return Ok(spent);
         }
-        let least = LEAST_PIECE.checked_div(per_group).unwrap_or(1).max(1) as usize;
-        Ok(spent + self.share_out(done, least, Help::Welcome, team)?)
+        let least = LEAST_CHUNK.checked_div(per_group).unwrap_or(1).max(1) as usize;
+        Ok(spent + self.run_in_parallel(done, least, Helpers::Optional, threads)?)
     }
 
     /// Runs the groups from `first` on, at least `least` at a time, and returns the time.
-    fn share_out(&self, first: usize, least: usize, help: Help, team: Team) -> Result<u64> {
-        let (groups, tally) = (first..self.group_count(), Tally::default());
-        let threads = team.threads.min(memory::scratch_budget() / self.scratch_bytes.max(1));
-        let size = PieceSize { least, divisor: 8 };
-        Team { threads, ..team }.deal(groups.clone(), size, help, |hand| self.work(hand, &tally));
-        tally.time_of(groups.len())
+    fn run_in_parallel(
+        &self,
+        first: usize,
+        least: usize,
+        helpers: Helpers,
+        threads: Threads,
+    ) -> Result<u64> {
+        let (groups, totals) = (first..self.group_count(), Totals::default());
+        let count = threads.count.min(memory::scratch_budget() / self.scratch_bytes.max(1));
+        let size = ChunkSize { least, divisor: 8 };
+        Threads { count, ..threads }
+            .for_chunks(groups.clone(), size, helpers, |chunks| self.work(chunks, &totals));
+        totals.time_of(groups.len())
     }
 
     /// This thread takes one group after another. If one of them keeps it, others come for the rest.
-    fn run_briefly_side_by_side(&self, team: Team) -> Result<u64> {
-        let (groups, next, tally) = (self.group_count(), AtomicUsize::new(0), Tally::default());
+    fn run_briefly_side_by_side(&self, threads: Threads) -> Result<u64> {
+        let (groups, next, totals) = (self.group_count(), AtomicUsize::new(0), Totals::default());
         let take = || Some(next.fetch_add(1, Relaxed)).filter(|&group| group < groups);
-        team.crew.share(groups, Help::NeededIfSlow, &|| {
-            self.work(std::iter::from_fn(take).map(|group| group..group + 1), &tally)
+        threads.team.run(groups, Helpers::RequiredIfSlow, &|| {
+            self.work(std::iter::from_fn(take).map(|group| group..group + 1), &totals)
         });
-        tally.time_of(groups)
+        totals.time_of(groups)
     }
 
     /// One thread's part. A thread that gets no scratch leaves it to the others.
-    fn work(&self, pieces: impl Iterator<Item = Range<usize>>, tally: &Tally) {
+    fn work(&self, chunks: impl Iterator<Item = Range<usize>>, totals: &Totals) {
         let Some(scratch) = Scratch::take(self.scratch_bytes) else { return };
         let (start, _mode) = (Instant::now(), DefaultFloatMode::enter());
-        let count = pieces
-            .inspect(|piece| self.run_groups(piece.clone(), &scratch))
-            .map(|piece| piece.len())
+        let count = chunks
+            .inspect(|chunk| self.run_groups(chunk.clone(), &scratch))
+            .map(|chunk| chunk.len())
             .sum();
-        tally.groups.fetch_add(count, Relaxed);
-        tally.picoseconds.fetch_add(picoseconds_since(start), Relaxed);
+        totals.groups.fetch_add(count, Relaxed);
+        totals.picoseconds.fetch_add(picoseconds_since(start), Relaxed);
     }
 
     /// Runs groups alone, and stops if the launch is not brief after all: the same kernel can take
@@ -294,7 +306,7 @@ impl<'a> Ready<'a> {
     }
 }
 
-impl Tally {
+impl Totals {
     fn time_of(self, groups: usize) -> Result<u64> {
         let is_complete = self.groups.into_inner() == groups;
         is_complete.then(|| self.picoseconds.into_inner()).ok_or_else(out_of_scratch)

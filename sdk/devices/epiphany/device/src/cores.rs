@@ -26,7 +26,7 @@ struct State {
 }
 
 /// Cores that one launch has to itself.
-pub struct Crew<'a> {
+pub struct Reservation<'a> {
     pub members: Vec<usize>,
     cores: &'a Cores,
     fault: Arc<Mutex<Option<Error>>>,
@@ -40,7 +40,7 @@ impl Cores {
     }
 
     /// Waits for the least number of cores, and takes up to the most.
-    pub fn take(&self, wanted: RangeInclusive<usize>) -> Crew<'_> {
+    pub fn reserve(&self, wanted: RangeInclusive<usize>) -> Reservation<'_> {
         let free = |state: &State| -> Vec<usize> {
             (0..state.is_busy.len()).filter(|&core| !state.is_busy[core]).collect()
         };
@@ -50,11 +50,11 @@ impl Cores {
         let mut members = free(&state);
         members.truncate(*wanted.end());
         members.iter().for_each(|&core| state.is_busy[core] = true);
-        Crew { members, cores: self, fault: state.fault.clone() }
+        Reservation { members, cores: self, fault: state.fault.clone() }
     }
 }
 
-impl Crew<'_> {
+impl Reservation<'_> {
     /// Gives each member the code, lets `prepare` write to them, and starts them.
     pub fn start(&self, code: &Code, prepare: impl FnOnce() -> Result<()>) -> Result<()> {
         let (link, mut state) = (&self.cores.link, lock(&self.cores.state));
@@ -101,7 +101,7 @@ impl Crew<'_> {
     }
 }
 
-impl Drop for Crew<'_> {
+impl Drop for Reservation<'_> {
     fn drop(&mut self) {
         let mut state = lock(&self.cores.state);
         self.members.iter().for_each(|&core| state.is_busy[core] = false);

@@ -1,5 +1,5 @@
 //! Lays a launch's arguments out. In a context with the CPU, buffers are in the host's memory,
-//! and visit shared memory for the length of the launch.
+//! and are copied to shared memory for the length of the launch.
 
 use crate::Chip;
 use crate::memory::Block;
@@ -10,20 +10,21 @@ use std::ops::Range;
 
 pub struct Arguments {
     pub bytes: Vec<u8>,
-    visitors: Vec<Visitor>,
+    copies: Vec<StagedCopy>,
 }
 
 /// Host memory that has been copied in.
-struct Visitor {
-    home: Range<*mut u8>,
+struct StagedCopy {
+    on_host: Range<*mut u8>,
     original: Vec<u8>,
     block: Block,
 }
 
 impl Arguments {
     pub fn new(launch: &KernelLaunch, scratch: &ScratchLayout, chip: &Chip) -> Result<Self> {
-        let visitors = host_ranges(&launch.args).into_iter().map(|home| Visitor::new(home, chip));
-        let visitors = visitors.collect::<Result<Vec<_>>>()?;
+        let copies =
+            host_ranges(&launch.args).into_iter().map(|on_host| StagedCopy::new(on_host, chip));
+        let copies = copies.collect::<Result<Vec<_>>>()?;
         let mut bytes = vec![0; launch.info().args_bytes as usize];
         let mut local_offsets = scratch.local_arg_offsets.iter();
         for (arg, info) in launch.args.iter().zip(&launch.info().args) {
@@ -37,9 +38,9 @@ impl Arguments {
                 Arg::Local(_) => *local_offsets.next().expect("the layout has each") as u32,
                 Arg::Buffer(buffer) => match Location::of(buffer)? {
                     Location::Shared(address) => address,
-                    Location::Host(address) => visitors
+                    Location::Host(address) => copies
                         .iter()
-                        .find_map(|visitor| visitor.address_of(address.as_ptr()))
+                        .find_map(|copy| copy.address_of(address.as_ptr()))
                         .unwrap_or(0),
                 },
                 _ => {
@@ -51,18 +52,18 @@ impl Arguments {
             };
             slot.copy_from_slice(&word.to_le_bytes());
         }
-        Ok(Self { bytes, visitors })
+        Ok(Self { bytes, copies })
     }
 
-    /// Takes home the bytes that the kernel changed. Another device may be writing the others.
-    pub fn return_visitors(&self, chip: &Chip) -> Result<()> {
-        for visitor in &self.visitors {
-            let mut now = vec![0; visitor.original.len()];
-            chip.link.read(visitor.block.address(), &mut now)?;
-            let pairs = now.iter().zip(&visitor.original).enumerate();
+    /// Copies back the bytes that the kernel changed. Another device may be writing the others.
+    pub fn copy_back(&self, chip: &Chip) -> Result<()> {
+        for copy in &self.copies {
+            let mut now = vec![0; copy.original.len()];
+            chip.link.read(copy.block.address(), &mut now)?;
+            let pairs = now.iter().zip(&copy.original).enumerate();
             for (offset, (&byte, _)) in pairs.filter(|(_, (now, before))| now != before) {
                 // SAFETY: the launch holds the buffers that make up the range.
-                unsafe { visitor.home.start.add(offset).write(byte) };
+                unsafe { copy.on_host.start.add(offset).write(byte) };
             }
         }
         Ok(())
@@ -88,18 +89,18 @@ fn host_ranges(args: &[Arg]) -> Vec<Range<*mut u8>> {
     ranges
 }
 
-impl Visitor {
-    fn new(home: Range<*mut u8>, chip: &Chip) -> Result<Self> {
-        let bytes = home.end.addr() - home.start.addr();
+impl StagedCopy {
+    fn new(on_host: Range<*mut u8>, chip: &Chip) -> Result<Self> {
+        let bytes = on_host.end.addr() - on_host.start.addr();
         let block = chip.heap.allocate(bytes)?;
         // SAFETY: the launch holds the buffers that make up the range.
-        let original = unsafe { std::slice::from_raw_parts(home.start, bytes) }.to_vec();
+        let original = unsafe { std::slice::from_raw_parts(on_host.start, bytes) }.to_vec();
         chip.link.write(block.address(), &original)?;
-        Ok(Self { home, original, block })
+        Ok(Self { on_host, original, block })
     }
 
     fn address_of(&self, byte: *mut u8) -> Option<u32> {
-        let offset = byte.addr().wrapping_sub(self.home.start.addr());
-        self.home.contains(&byte).then(|| self.block.address() + offset as u32)
+        let offset = byte.addr().wrapping_sub(self.on_host.start.addr());
+        self.on_host.contains(&byte).then(|| self.block.address() + offset as u32)
     }
 }

@@ -33,8 +33,8 @@ pub fn run(launch: &KernelLaunch, chip: &Chip) -> Result<()> {
     let stack_bytes =
         (kernel.stack_bytes.min(board.shared_bytes) as usize).next_multiple_of(BLOCK_ALIGN);
 
-    let crew = chip.cores.take(shape.cores_wanted());
-    let threads = crew.members.len();
+    let reserved = chip.cores.reserve(shape.cores_wanted());
+    let threads = reserved.members.len();
     let fibres = shape.fibres_per_core(threads);
     let fibre_bytes = fibres.map_or(0, |_| stack_bytes + FIBRE_HEADER_BYTES + scratch.bytes);
     let scratch_bytes = fibres.map_or(scratch.bytes, |count| {
@@ -58,11 +58,12 @@ pub fn run(launch: &KernelLaunch, chip: &Chip) -> Result<()> {
         clmesg!(Notice, "{}", sizes());
     }
     let arguments = Arguments::new(launch, &scratch, chip)?;
-    let core_ids: Vec<u16> = crew.members.iter().map(|&core| board.core_id(core) as u16).collect();
+    let core_ids: Vec<u16> =
+        reserved.members.iter().map(|&core| board.core_id(core) as u16).collect();
 
     let give_jobs = || {
         link.write(block.address(), &vec![0; mailbox_bytes])?;
-        for (thread, &core) in crew.members.iter().enumerate() {
+        for (thread, &core) in reserved.members.iter().enumerate() {
             let overflow =
                 block.address() + (mailbox_bytes + thread * workspace.overflow_bytes) as u32;
             let [stack, scratch, args] = workspace.addresses(overflow);
@@ -90,12 +91,14 @@ pub fn run(launch: &KernelLaunch, chip: &Chip) -> Result<()> {
         }
         Ok(())
     };
-    let started = crew.start(&placed.code, give_jobs);
-    if let Err(error) = started.and_then(|()| watch::until_finished(link, &crew, block.address())) {
-        let error = crew.abort(error);
+    let started = reserved.start(&placed.code, give_jobs);
+    if let Err(error) =
+        started.and_then(|()| watch::until_finished(link, &reserved, block.address()))
+    {
+        let error = reserved.abort(error);
         return Err(error.kind.because(format!("kernel `{}` was stopped: {error}", info.name)));
     }
-    arguments.return_visitors(chip)
+    arguments.copy_back(chip)
 }
 
 fn scratch_layout(launch: &KernelLaunch, shape: &Shape, most: u32) -> Result<ScratchLayout> {

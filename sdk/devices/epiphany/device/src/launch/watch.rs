@@ -1,28 +1,30 @@
 //! Waits for a launch's cores, and prints for them meanwhile.
 
-use crate::cores::Crew;
+use crate::cores::Reservation;
 use crate::layout::{Mailbox, Outcome};
 use crate::link::Link;
 use coprthr_runtime::{ErrorKind, Result};
 use coprthr_support::printf::PrintfSink;
 use std::time::Duration;
 
-/// A launch that ends within this many looks is not slept on.
-const EAGER_LOOKS: u32 = 256;
+/// A launch that ends within this many polls is not slept on.
+const POLLS_BEFORE_SLEEP: u32 = 256;
 const LONGEST_SLEEP: Duration = Duration::from_micros(500);
 const MAX_CELLS: u32 = 1 << 12;
 const MAX_STRING_BYTES: usize = 1 << 20;
 
-pub fn until_finished(link: &dyn Link, crew: &Crew, mailboxes: u32) -> Result<()> {
-    let mut bytes = vec![0; crew.members.len() * Mailbox::BYTES];
-    let mut quiet_looks: u32 = 0;
+pub fn until_finished(link: &dyn Link, reserved: &Reservation, mailboxes: u32) -> Result<()> {
+    let mut bytes = vec![0; reserved.members.len() * Mailbox::BYTES];
+    let mut quiet_polls: u32 = 0;
     loop {
         link.read(mailboxes, &mut bytes)?;
         // After the read, so that a link that knows more of a fault gets to tell it.
         let mut is_active = link.advance()?;
-        crew.check()?;
+        reserved.check()?;
         let mut is_finished = true;
-        for (thread, (bytes, &core)) in bytes.as_chunks().0.iter().zip(&crew.members).enumerate() {
+        for (thread, (bytes, &core)) in
+            bytes.as_chunks().0.iter().zip(&reserved.members).enumerate()
+        {
             let mailbox = Mailbox::from_bytes(bytes);
             check(mailbox.outcome, link.board().core_id(core))?;
             is_finished &= mailbox.outcome == Outcome::Finished;
@@ -34,9 +36,9 @@ pub fn until_finished(link: &dyn Link, crew: &Crew, mailboxes: u32) -> Result<()
         if is_finished {
             return Ok(());
         }
-        quiet_looks = if is_active { 0 } else { quiet_looks.saturating_add(1) };
-        if let Some(looks) = quiet_looks.checked_sub(EAGER_LOOKS) {
-            std::thread::sleep(Duration::from_micros(looks.into()).min(LONGEST_SLEEP));
+        quiet_polls = if is_active { 0 } else { quiet_polls.saturating_add(1) };
+        if let Some(polls) = quiet_polls.checked_sub(POLLS_BEFORE_SLEEP) {
+            std::thread::sleep(Duration::from_micros(polls.into()).min(LONGEST_SLEEP));
         }
     }
 }
