@@ -50,7 +50,7 @@ pub fn blocks() -> Vec<Block> {
 
 pub fn primer() -> Vec<Step> {
     let mut steps = Vec::new();
-    for block in blocks_of(&repository().join("docs/primer.md")) {
+    for block in blocks_of(&repository().join("docs/getting-started/primer.md")) {
         let Block { place, language, remark, last_quoted, text } = block;
         match (language.as_str(), steps.last_mut()) {
             ("text", Some(Step::Type(commands))) => commands.shown = text,

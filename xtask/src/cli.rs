@@ -127,7 +127,7 @@ pub enum Verb {
     Conformance(crate::conformance::Arguments),
     /// Build the manual as HTML, the Rust reference, and xtask's manual pages and completions
     Doc,
-    /// Rewrite the option tables of INSTALL.md and docs/migration.md
+    /// Rewrite the option tables of INSTALL.md and docs/getting-started/migration.md
     Codegen,
 }
 

@@ -9,7 +9,7 @@ use pulldown_cmark::Event;
 use std::path::{Path, PathBuf};
 
 const FRONT_PAGE: &str = "README.md";
-const OTHER_PAGES: [&str; 3] = ["INSTALL.md", "docs/*.md", "release-notes/*.md"];
+const OTHER_PAGES: [&str; 3] = ["INSTALL.md", "docs/**/*.md", "release-notes/*.md"];
 const FRAME: &str = include_str!("frame.html");
 
 pub struct Manual<'a> {

@@ -31,7 +31,7 @@ pub enum Level {
 /// What is wrong, and what to do about it.
 #[derive(Clone, Debug, Serialize)]
 pub struct Problem {
-    /// For scripts; docs/cldoctor.md lists them.
+    /// For scripts; docs/guides/cldoctor.md lists them.
     pub code: &'static str,
     pub cause: String,
     pub fix: String,

@@ -1,4 +1,4 @@
-/* Inter-core calls for kernels on Epiphany, in OpenCL C and in plain C. See docs/epiphany.md.
+/* Inter-core calls for kernels on Epiphany, in OpenCL C and in plain C. See docs/guides/epiphany.md.
 
    A thread is a core. In a launch with no more work-groups than cores, thread n runs group n.
    Addresses pass as integers, so that one macro serves every address space. */
