@@ -1,8 +1,9 @@
 //! What a case sets up: buffers, launches, and the results that they must give.
 
-use crate::cl::{Arg, Buffer, Launch, Program, Session};
+use crate::session::{Arg, Buffer, Launch, Session};
 use anyhow::{Result, ensure};
 use bytemuck::Pod;
+use coprthr_opencl_client::Program;
 use std::cell::Cell;
 use std::ops::Range;
 use std::time::Instant;
@@ -84,7 +85,7 @@ impl Job {
         local: &[usize],
         args: &[Arg],
     ) -> Result<()> {
-        self.launches.push(self.session.prepare(self.program, kernel, global, local, args)?);
+        self.launches.push(self.session.prepare(&self.program, kernel, global, local, args)?);
         Ok(())
     }
 

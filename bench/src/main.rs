@@ -7,7 +7,6 @@
 mod cases;
 mod chart;
 mod check;
-mod cl;
 mod driver;
 mod job;
 mod measure;
@@ -16,7 +15,9 @@ mod peak;
 mod remote;
 mod report;
 mod rows;
+mod session;
 mod simulator;
+mod system_loader;
 mod worker;
 
 use anyhow::{Context, Result, ensure};

@@ -1,8 +1,8 @@
 //! Takes one row's samples, inside the process of one driver.
 
-use crate::cl::Session;
 use crate::job::{EXACT, Job, check};
 use crate::rows::{self, Cache, Measure, Row};
+use crate::session::Session;
 use crate::{args, driver, outside};
 use anyhow::{Context, Result, bail, ensure};
 use std::io::{BufRead, BufReader};
@@ -93,7 +93,8 @@ pub fn probe(row: &Row) -> Result<()> {
     let start = Instant::now();
     match row.measure {
         Measure::FirstResult(source, case, _) => {
-            case(&mut Job::new(session, &source())?)?;
+            let mut job = Job::new(session, &source())?;
+            case(&mut job)?;
             println!("{}", start.elapsed().as_secs_f64());
         }
         Measure::Kernel(source, case) => {
@@ -102,8 +103,8 @@ pub fn probe(row: &Row) -> Result<()> {
             case(&mut job)?;
         }
         Measure::FirstContext => {
-            let version = session.describe(opencl_sys::CL_DRIVER_VERSION)?;
-            println!("{version} on {}", session.describe(opencl_sys::CL_DEVICE_NAME)?);
+            let version = session.device.text(opencl_sys::CL_DRIVER_VERSION);
+            println!("{version} on {}", session.device.text(opencl_sys::CL_DEVICE_NAME));
         }
         Measure::ContextMemory => {
             let status =

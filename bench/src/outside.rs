@@ -1,10 +1,10 @@
 //! Rows that run other programs: clpeak, CLBlast, and a C program that uses STDCL.
 
 use crate::cases::algebra::product;
-use crate::cl::Session;
 use crate::driver::Driver;
 use crate::job::{check, within};
 use crate::measure::{Sampler, median_time};
+use crate::session::Session;
 use anyhow::{Context, Result, ensure};
 use opencl_sys::{cl_command_queue, cl_event, cl_mem};
 use std::path::{Path, PathBuf};
@@ -45,8 +45,8 @@ pub fn clblast_gemm() -> Result<Sampler> {
     let (left, right, result) = (session.buffer(&a)?, session.buffer(&b)?, session.buffer(&c)?);
     let run = move |session: &Session| {
         let ([a, b, c], mut queue, event) = (
-            [left, right, result].map(|buffer| buffer.handle),
-            session.queue,
+            [left, right, result].map(|buffer| buffer.memory.raw()),
+            session.queue.raw(),
             std::ptr::null_mut(),
         );
         // SAFETY: the three buffers are square matrices of this size.

@@ -3,12 +3,12 @@
 //! PoCL's server listens on every address and takes no credentials, so the whole comparison runs
 //! in a network namespace of its own.
 
-use crate::cl::Session;
 use crate::driver::{Driver, Role};
 use crate::job::{EXACT, check};
 use crate::measure::{Sampler, median_time};
 use crate::report::Report;
 use crate::rows::{Measure, Row};
+use crate::session::Session;
 use crate::worker;
 use anyhow::{Context, Result, ensure};
 use std::ffi::OsString;

@@ -1,8 +1,8 @@
 //! Kernels whose work-items work together: through barriers, atomics or a series of launches.
 
 use crate::args;
-use crate::cl::Arg;
 use crate::job::{EXACT, Job, within};
+use crate::session::Arg;
 use anyhow::Result;
 
 const GROUP: usize = 256;

@@ -6,8 +6,9 @@ use crate::context::Cp;
 use crate::errors::attempt;
 use crate::launch::Argument;
 use crate::memory::Allocation;
+use coprthr_support::sync::lock;
 use std::ffi::{c_char, c_int, c_void};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 use stdcl::memory::{Contents, Direction};
 use stdcl::{Arguments, Completion, Context, Kernel, Result};
 
@@ -38,7 +39,7 @@ unsafe extern "C" fn __stdcl_evaluate(
 ) -> c_int {
     // Threads may share an operand, which one must not detach under another.
     static TURN: Mutex<()> = Mutex::new(());
-    let _turn = TURN.lock().unwrap_or_else(PoisonError::into_inner);
+    let _turn = lock(&TURN);
     let is_fullauto = mode & FULLAUTO != 0;
     // SAFETY: the header passes a C string or null, `count` arguments, and a loop for `assignment`.
     let outcome = attempt("CLETE", || unsafe {

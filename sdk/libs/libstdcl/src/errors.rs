@@ -2,14 +2,15 @@
 
 use crate::c_text;
 use coprthr_support::message::{self, Level};
+use coprthr_support::sync::lock;
 use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
 use std::ffi::{CString, c_char, c_int, c_uint};
 use std::io::Write;
 use std::panic::{AssertUnwindSafe, Location, catch_unwind};
 use std::ptr;
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicI32, Ordering::Relaxed};
-use std::sync::{Mutex, PoisonError};
 use stdcl::{Error, Result};
 
 #[unsafe(no_mangle)]
@@ -111,7 +112,7 @@ extern "C" fn clerror() -> *const c_char {
 extern "C" fn oclerror_str(status: c_int) -> *const c_char {
     static TEXTS: Mutex<BTreeMap<&str, CString>> = Mutex::new(BTreeMap::new());
     let name = stdcl::status_name(status).unwrap_or("(error undefined)");
-    let mut texts = TEXTS.lock().unwrap_or_else(PoisonError::into_inner);
+    let mut texts = lock(&TEXTS);
     texts
         .entry(name)
         .or_insert_with(|| CString::new(format!("OpenCL: {name}")).unwrap_or_default())

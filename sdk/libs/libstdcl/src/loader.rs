@@ -3,11 +3,11 @@
 use crate::context::Cp;
 use crate::errors::{or_null, status};
 use crate::{c_bytes, c_text, flags};
+use coprthr_support::sync::unpoisoned;
 use opencl_sys::cl_kernel;
 use std::ffi::{c_char, c_int, c_void};
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
-use std::sync::PoisonError;
 use std::{ptr, slice};
 use stdcl::{Error, ProgramId};
 
@@ -123,17 +123,11 @@ unsafe extern "C" fn __stdcl_bound_kernel(cp: Cp<'_>, symbol: *const c_char) -> 
     let binding = unsafe { c_bytes(symbol) }.unwrap_or_default();
     or_null("clexec", || {
         let cp = cp.whole()?;
-        if let Some(kernel) = cp.bound.read().unwrap_or_else(PoisonError::into_inner).get(binding) {
+        if let Some(kernel) = unpoisoned(cp.bound.read()).get(binding) {
             return Ok(kernel.raw());
         }
         let kernel = cp.context.bound_kernel(&String::from_utf8_lossy(binding))?;
-        Ok(cp
-            .bound
-            .write()
-            .unwrap_or_else(PoisonError::into_inner)
-            .entry(binding.into())
-            .or_insert(kernel)
-            .raw())
+        Ok(unpoisoned(cp.bound.write()).entry(binding.into()).or_insert(kernel).raw())
     })
 }
 

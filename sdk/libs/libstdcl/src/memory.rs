@@ -4,11 +4,12 @@
 use crate::context::Cp;
 use crate::errors::{attempt, or_null, set_clerrno};
 use crate::flags;
+use coprthr_support::sync::unpoisoned;
 use opencl_sys::{cl_event, cl_image_format, cl_mem_flags};
 use std::collections::BTreeMap;
 use std::ffi::{c_int, c_uint, c_void};
 use std::ptr;
-use std::sync::{Arc, PoisonError, RwLock};
+use std::sync::{Arc, RwLock};
 use stdcl::memory::{Block, Contents, Direction, Image, Place, Shape};
 use stdcl::{Error, Result};
 
@@ -26,7 +27,7 @@ impl Allocation {
 
     pub fn register(self) -> *mut c_void {
         let host = self.block.host();
-        LIVE.write().unwrap_or_else(PoisonError::into_inner).insert(host.addr(), Arc::new(self));
+        unpoisoned(LIVE.write()).insert(host.addr(), Arc::new(self));
         host.cast()
     }
 
@@ -40,7 +41,7 @@ impl Allocation {
     /// The one that `pointer` points into or just past, and its offset there.
     #[inline]
     pub fn reaching(pointer: *const c_void) -> Result<(Arc<Self>, usize)> {
-        let (live, address) = (LIVE.read().unwrap_or_else(PoisonError::into_inner), pointer.addr());
+        let (live, address) = (unpoisoned(LIVE.read()), pointer.addr());
         // Most pointers are the start of a block, and that search is the quicker.
         match live.get_key_value(&address).or_else(|| live.range(..=address).next_back()) {
             Some((start, found)) if address - start <= found.block.bytes() => {
@@ -52,12 +53,12 @@ impl Allocation {
 
     /// The one that starts at `pointer`.
     fn at(pointer: *const c_void) -> Result<Arc<Self>> {
-        let live = LIVE.read().unwrap_or_else(PoisonError::into_inner);
+        let live = unpoisoned(LIVE.read());
         live.get(&pointer.addr()).cloned().ok_or(Error::ForeignPointer(pointer.addr()))
     }
 
     fn unregister(pointer: *const c_void) -> Result<Arc<Self>> {
-        let mut live = LIVE.write().unwrap_or_else(PoisonError::into_inner);
+        let mut live = unpoisoned(LIVE.write());
         live.remove(&pointer.addr()).ok_or(Error::ForeignPointer(pointer.addr()))
     }
 }

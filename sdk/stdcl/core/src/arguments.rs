@@ -1,19 +1,20 @@
 //! Setting a kernel's arguments and launching it.
 
 use crate::context::Context;
-use crate::error::{Error, Result, check};
+use crate::error::{Error, Result};
 use crate::kernel::Range;
 use crate::library::{Handles, Instance};
 use crate::memory::{Block, Shape};
 use crate::parameter::{Converted, Parameter, ValueKind};
-use crate::program::kernel_name;
 use crate::queue::{Completion, Kinds, Ownership, Queue};
 use crate::signature::Signature;
-use crate::{ffi, lock};
-use opencl_sys::{cl_event, cl_kernel, cl_mem, cl_uint};
-use std::cell::RefCell;
+use coprthr_opencl_client::{self as cl, Object, call};
+use coprthr_support::sync::lock;
+use opencl_sys::{cl_event, cl_kernel};
+use std::cell::{OnceCell, RefCell};
 use std::collections::BTreeMap;
 use std::ffi::c_void;
+use std::mem::ManuallyDrop;
 use std::ptr;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, MutexGuard, Weak};
@@ -80,9 +81,7 @@ impl<'a> Arguments<'a> {
             };
             let bytes = converted.as_ref().map_or(bytes, Converted::bytes);
             // SAFETY: the caller's promise.
-            check("clSetKernelArg", unsafe {
-                ffi::clSetKernelArg(kernel, index, bytes.len(), bytes.as_ptr().cast())
-            })
+            Ok(unsafe { kernel.set_bytes(index, bytes) }?)
         })
     }
 
@@ -127,18 +126,11 @@ impl<'a> Arguments<'a> {
             unsafe {
                 if group
                     .set_buffer_offset()
-                    .is_some_and(|set| set(kernel, index, whole, offset) == 0)
+                    .is_some_and(|set| set(kernel.raw(), index, whole, offset) == 0)
                 {
                     return Ok(());
                 }
-                let part = state.part_in(group, offset, block.bytes())?;
-                let status = ffi::clSetKernelArg(
-                    kernel,
-                    index,
-                    size_of::<cl_mem>(),
-                    (&raw const part).cast(),
-                );
-                check("clSetKernelArg", status)
+                Ok(kernel.set_object(index, state.part_in(group, offset, block.bytes())?)?)
             }
         })
     }
@@ -150,19 +142,12 @@ impl<'a> Arguments<'a> {
         index: u32,
         visit: impl FnOnce(&Parameter) -> Result<T>,
     ) -> Result<T> {
-        let kernel = self.in_group(group);
-        let own;
-        // SAFETY: the kernel outlives `self`, and the signature is its own.
-        let parameter = unsafe {
-            let signature = match &self.instances {
-                Some(all) => &all[group].signature,
-                None => {
-                    own = Signature::new(kernel, None);
-                    &own
-                }
-            };
-            signature.parameter(&self.context.groups()[group], kernel, index)
+        let (kernel, own) = (self.in_group(group), OnceCell::new());
+        let signature = match &self.instances {
+            Some(all) => &all[group].signature,
+            None => own.get_or_init(|| Signature::new(&kernel, None)),
         };
+        let parameter = signature.parameter(&self.context.groups()[group], &kernel, index);
         // The driver reports an index that is too large.
         parameter.map_or_else(|| Ok(T::default()), visit)
     }
@@ -175,7 +160,7 @@ impl<'a> Arguments<'a> {
     pub unsafe fn set_value(&self, index: u32, value: *const c_void, size: usize) -> Result<()> {
         self.in_each_group(index, |_, kernel| {
             // SAFETY: the caller's promise.
-            check("clSetKernelArg", unsafe { ffi::clSetKernelArg(kernel, index, size, value) })
+            Ok(unsafe { call!(clSetKernelArg(kernel.raw(), index, size, value)) }?)
         })
     }
 
@@ -186,9 +171,7 @@ impl<'a> Arguments<'a> {
         self.in_each_group(index, |group, kernel| {
             let memory = state.memory_in(&self.context.groups()[group])?;
             // SAFETY: the value is a live memory object.
-            check("clSetKernelArg", unsafe {
-                ffi::clSetKernelArg(kernel, index, size_of::<cl_mem>(), (&raw const memory).cast())
-            })
+            Ok(unsafe { kernel.set_object(index, memory) }?)
         })
     }
 
@@ -208,30 +191,13 @@ impl<'a> Arguments<'a> {
         if !(1..=4).contains(&dimensions) {
             return Err(Error::invalid(format!("a range has 1 to 4 dimensions, not {dimensions}")));
         }
-        // OpenCL 1.0 drivers refuse any list of offsets.
-        let offset = if range.offset[..dimensions].iter().all(|&at| at == 0) {
-            ptr::null()
-        } else {
-            range.offset.as_ptr()
-        };
-        let local = if range.local[0] == 0 { ptr::null() } else { range.local.as_ptr() };
-        let (kernel, mut event) = (self.in_group(queue.group), ptr::null_mut());
+        let local = if range.local[0] == 0 { &[] } else { &range.local[..dimensions] };
+        let sizes = [&range.offset[..dimensions], &range.global[..dimensions], local];
+        let mut event = ptr::null_mut();
         // An event would add a tenth to the cost of a small launch, so one is made only to be used.
-        let wanted = if completion == Completion::Wait { ptr::null_mut() } else { &raw mut event };
-        // SAFETY: the lists have `dimensions` entries, and the caller vouches for the kernel.
-        check("clEnqueueNDRangeKernel", unsafe {
-            ffi::clEnqueueNDRangeKernel(
-                queue.raw(),
-                kernel,
-                dimensions as cl_uint,
-                offset,
-                range.global.as_ptr(),
-                local,
-                0,
-                ptr::null(),
-                wanted,
-            )
-        })?;
+        let wanted = (completion != Completion::Wait).then_some(&mut event);
+        // SAFETY: the caller vouches for the kernel.
+        unsafe { queue.handle.launch(&self.in_group(queue.group), sizes, wanted) }?;
         let turn = self.turn.into_inner();
         let written =
             turn.get(&(self.kernel as usize)).into_iter().flat_map(|known| &known.written);
@@ -261,24 +227,24 @@ impl<'a> Arguments<'a> {
     /// Says which argument of which kernel `cause` is about.
     #[cold]
     pub fn blame(&self, index: u32, cause: Error) -> Error {
-        // SAFETY: the kernel outlives `self`.
-        let kernel = unsafe { kernel_name(self.kernel) };
-        Error::Argument { kernel, index, cause: Box::new(cause) }
+        Error::Argument { kernel: self.in_group(0).name(), index, cause: Box::new(cause) }
     }
 
     #[inline]
-    fn in_group(&self, group: usize) -> cl_kernel {
-        self.instances.as_ref().map_or(self.kernel, |all| all[group].handle.raw())
+    fn in_group(&self, group: usize) -> ManuallyDrop<cl::Kernel> {
+        let raw = self.instances.as_ref().map_or(self.kernel, |all| all[group].handle.raw());
+        // SAFETY: the kernel outlives `self`, and no caller keeps the result.
+        unsafe { cl::Kernel::borrow_raw(raw) }
     }
 
     #[inline]
     fn in_each_group(
         &self,
         index: u32,
-        set: impl Fn(usize, cl_kernel) -> Result<()>,
+        set: impl Fn(usize, &cl::Kernel) -> Result<()>,
     ) -> Result<()> {
         (0..self.context.groups().len())
-            .try_for_each(|group| set(group, self.in_group(group)))
+            .try_for_each(|group| set(group, &self.in_group(group)))
             .map_err(|cause| self.blame(index, cause))?;
         // The earlier argument is gone.
         let mut turn = self.turn.borrow_mut();

@@ -4,10 +4,10 @@ use crate::claim::{Claim, claim};
 use crate::error::{Error, Result};
 use crate::group::Group;
 use crate::library::Library;
-use crate::lock;
 use crate::queue::Queue;
 use crate::select::{Choice, Selection, Standard};
 use coprthr_support::clmesg;
+use coprthr_support::sync::lock;
 use opencl_sys::cl_device_type;
 use std::sync::{Arc, Mutex, OnceLock};
 

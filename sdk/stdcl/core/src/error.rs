@@ -1,7 +1,7 @@
 //! What can go wrong.
 
 use coprthr_opencl_calls::status::status_name;
-use opencl_sys::{CL_SUCCESS, cl_int};
+use opencl_sys::cl_int;
 use std::path::PathBuf;
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -48,9 +48,10 @@ impl Error {
     }
 }
 
-#[inline]
-pub(crate) fn check(call: &'static str, status: cl_int) -> Result<()> {
-    if status == CL_SUCCESS { Ok(()) } else { Err(Error::OpenCl { call, status }) }
+impl From<coprthr_opencl_client::Error> for Error {
+    fn from(error: coprthr_opencl_client::Error) -> Self {
+        Self::OpenCl { call: error.call, status: error.status }
+    }
 }
 
 fn advice(status: cl_int) -> &'static str {

@@ -1,17 +1,20 @@
 //! One OpenCL context, of which an STDCL context has one for each platform.
 
 use crate::error::Result;
-use crate::handle::{Handle, query};
-use crate::platform::{Device, Platform};
-use crate::{ffi, lock};
+use crate::platform::{Device, Platform, unwrapped};
+use coprthr_opencl_client::{self as cl, bindings, create};
+use coprthr_support::sync::lock;
 use opencl_sys::*;
 use std::ptr;
 use std::sync::{Arc, Mutex, Weak};
 
+/// `clSetKernelArgBufferOffsetCOPRTHR`, which a platform may offer.
+type SetBufferOffset = unsafe extern "C" fn(cl_kernel, cl_uint, cl_mem, usize) -> cl_int;
+
 /// The devices of one platform, in one OpenCL context.
 #[derive(Debug)]
 pub struct Group {
-    pub(crate) handle: Handle,
+    pub(crate) handle: cl::Context,
     pub platform: Platform,
     pub devices: Vec<Device>,
     /// Whether the OpenCL context was made from a GL context.
@@ -53,80 +56,50 @@ impl Group {
         const CONTEXT_OFFLINE_DEVICES_AMD: isize = 0x403F;
         let properties =
             [CL_CONTEXT_PLATFORM, platform.raw() as isize, CONTEXT_OFFLINE_DEVICES_AMD, 1, 0];
-        // SAFETY: the properties end in 0, `query` gives the room that it states, and each
-        // handle gets a reference of its own.
-        unsafe {
-            let whole =
-                Handle::create("clCreateContextFromType", ffi::clReleaseContext, |status| {
-                    ffi::clCreateContextFromType(
-                        properties.as_ptr(),
-                        CL_DEVICE_TYPE_ALL,
-                        ptr::null(),
-                        ptr::null(),
-                        status,
-                    )
-                })?;
-            let ids = query::<usize>("clGetContextInfo", |room, value, size| {
-                ffi::clGetContextInfo(whole.raw(), CL_CONTEXT_DEVICES, room, value, size)
-            })?;
-            let group = |id: usize| {
-                let handle = Handle::create("clRetainContext", ffi::clReleaseContext, |status| {
-                    *status = ffi::clRetainContext(whole.raw());
-                    whole.raw()
-                })?;
-                let devices = vec![Device(id as cl_device_id)];
-                let has_opencl_1_2 = has_opencl_1_2(platform, &devices);
-                Ok(Self { handle, platform, devices, shares_gl: false, has_opencl_1_2 })
-            };
-            ids.into_iter().map(group).collect()
-        }
+        let (properties, kind) = (properties.as_ptr(), CL_DEVICE_TYPE_ALL);
+        // SAFETY: the properties end in 0.
+        let whole: cl::Context =
+            unsafe { create!(clCreateContextFromType(properties, kind, None, ptr::null_mut())) }?;
+        let group = |device| Self::over(whole.clone(), platform, vec![Device(device)], false);
+        Ok(whole.devices()?.into_iter().map(group).collect())
     }
 
     fn new(platform: Platform, devices: Vec<Device>, extra: &[[isize; 2]]) -> Result<Self> {
         let is_gl = |key: isize| (CL_GL_CONTEXT_KHR..=CL_CGL_SHAREGROUP_KHR).contains(&key);
         let shares_gl = extra.iter().any(|&[key, _]| is_gl(key))
             && devices.iter().all(|device| device.has_extension("cl_khr_gl_sharing"));
-        let mut properties = vec![CL_CONTEXT_PLATFORM, platform.raw() as isize];
         // A platform without sharing would refuse the GL properties; its objects are copied instead.
-        let kept = extra
-            .iter()
-            .filter(|&&[key, _]| key != CL_CONTEXT_PLATFORM && (shares_gl || !is_gl(key)));
-        properties.extend(kept.flatten().chain(&[0]));
-        let (count, ids) = (devices.len() as cl_uint, devices.as_ptr().cast());
-        // SAFETY: the properties end in 0, and a `Device` is its id.
-        let handle = unsafe {
-            Handle::create("clCreateContext", ffi::clReleaseContext, |status| {
-                ffi::clCreateContext(
-                    properties.as_ptr(),
-                    count,
-                    ids,
-                    ptr::null(),
-                    ptr::null(),
-                    status,
-                )
-            })
-        }?;
-        let has_opencl_1_2 = has_opencl_1_2(platform, &devices);
-        Ok(Self { handle, platform, devices, shares_gl, has_opencl_1_2 })
+        let is_kept =
+            |&[key, _]: &[isize; 2]| key != CL_CONTEXT_PLATFORM && (shares_gl || !is_gl(key));
+        let kept: Vec<_> = extra.iter().copied().filter(is_kept).collect();
+        // SAFETY: only C programs give properties, and they vouch for the handles in them.
+        let handle =
+            unsafe { cl::Context::with_properties(*platform, &unwrapped(&devices), &kept) }?;
+        Ok(Self::over(handle, platform, devices, shares_gl))
     }
 
-    pub(crate) fn set_buffer_offset(&self) -> Option<ffi::SetBufferOffset> {
-        let name = c"clSetKernelArgBufferOffsetCOPRTHR";
+    fn over(
+        handle: cl::Context,
+        platform: Platform,
+        devices: Vec<Device>,
+        shares_gl: bool,
+    ) -> Self {
+        let is_old =
+            matches!(platform.text(CL_PLATFORM_VERSION).split(' ').nth(1), Some("1.0" | "1.1"));
+        let has_opencl_1_2 = !is_old && devices.iter().all(|device| device.has_opencl_1_2());
+        Self { handle, platform, devices, shares_gl, has_opencl_1_2 }
+    }
+
+    pub(crate) fn set_buffer_offset(&self) -> Option<SetBufferOffset> {
+        let (platform, name) = (self.platform.raw(), c"clSetKernelArgBufferOffsetCOPRTHR".as_ptr());
         // SAFETY: the platform has this call, and a function of that name has that type.
         self.has_opencl_1_2.then(|| unsafe {
-            let address =
-                ffi::clGetExtensionFunctionAddressForPlatform(self.platform.raw(), name.as_ptr());
-            std::mem::transmute::<*mut std::ffi::c_void, Option<ffi::SetBufferOffset>>(address)
+            let address = bindings::clGetExtensionFunctionAddressForPlatform(platform, name);
+            std::mem::transmute::<*mut std::ffi::c_void, Option<SetBufferOffset>>(address)
         })?
     }
 
     pub fn raw(&self) -> cl_context {
         self.handle.raw()
     }
-}
-
-fn has_opencl_1_2(platform: Platform, devices: &[Device]) -> bool {
-    let versions = devices.iter().map(|device| device.text(CL_DEVICE_VERSION));
-    let mut versions = versions.chain([platform.text(CL_PLATFORM_VERSION)]);
-    versions.all(|version| !matches!(version.split(' ').nth(1), Some("1.0" | "1.1")))
 }

@@ -13,11 +13,9 @@ mod buffer;
 mod claim;
 mod context;
 mod error;
-mod ffi;
 #[cfg(feature = "clgl")]
 pub mod gl;
 mod group;
-mod handle;
 mod kernel;
 mod library;
 pub mod memory;
@@ -67,8 +65,3 @@ pub use select::{Selection, Standard};
 /// changed. Integer overflow wraps.
 #[cfg(feature = "offload")]
 pub use stdcl_macros::offload;
-
-/// Locks a mutex. Nothing here is left half-changed by a panic, so poisoning is ignored.
-fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
-}

@@ -1,11 +1,11 @@
-//! The installed platforms and their devices.
+//! The installed platforms and their devices, with the names that CL-ELF objects give them.
 
-use crate::ffi;
-use crate::handle::{list, query, query_text};
 use bytemuck::Pod;
 use coprthr_abi::target::Target;
 use coprthr_clelf::{Vendor, accelerator_tag, cpu_tag};
-use opencl_sys::*;
+use coprthr_opencl_client as cl;
+use opencl_sys::{cl_device_info, cl_device_type};
+use std::ops::Deref;
 
 /// Kinds of device.
 pub use opencl_sys::{
@@ -14,112 +14,67 @@ pub use opencl_sys::{
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Platform(cl_platform_id);
+pub struct Platform(cl::Platform);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(transparent)]
-pub struct Device(pub(crate) cl_device_id);
-
-// SAFETY: platforms and root devices are never freed, and may be queried from any thread.
-unsafe impl Send for Platform {}
-// SAFETY: as above.
-unsafe impl Sync for Platform {}
-// SAFETY: as above.
-unsafe impl Send for Device {}
-// SAFETY: as above.
-unsafe impl Sync for Device {}
+pub struct Device(pub(crate) cl::Device);
 
 impl Platform {
     /// In the loader's order. Having none is not an error.
     pub fn all() -> Vec<Self> {
-        // SAFETY: `list` gives the room that it states.
-        let ids = list("clGetPlatformIDs", |room, ids, count| unsafe {
-            ffi::clGetPlatformIDs(room, ids, count)
-        });
-        ids.unwrap_or_default().into_iter().map(Self).collect()
-    }
-
-    pub fn raw(self) -> cl_platform_id {
-        self.0
-    }
-
-    pub fn text(self, what: cl_platform_info) -> String {
-        // SAFETY: `query_text` gives the room that it states.
-        query_text(|room, value, size| unsafe {
-            ffi::clGetPlatformInfo(self.0, what, room, value, size)
-        })
-    }
-
-    pub fn name(self) -> String {
-        self.text(CL_PLATFORM_NAME)
+        cl::Platform::all().into_iter().map(Self).collect()
     }
 
     pub fn vendor(self) -> Vendor {
         Vendor::of(&self.name())
     }
 
-    pub fn has_extension(self, name: &str) -> bool {
-        self.text(CL_PLATFORM_EXTENSIONS).split_whitespace().any(|extension| extension == name)
-    }
-
     pub fn all_devices(self) -> Vec<Device> {
-        self.devices(CL_DEVICE_TYPE_ALL)
+        self.devices(ALL)
     }
 
     pub fn devices(self, kind: cl_device_type) -> Vec<Device> {
-        // SAFETY: `list` gives the room that it states.
-        let ids = list("clGetDeviceIDs", |room, ids, count| unsafe {
-            ffi::clGetDeviceIDs(self.0, kind, room, ids, count)
-        });
-        ids.unwrap_or_default().into_iter().map(Device).collect()
+        self.0.devices(kind).into_iter().map(Device).collect()
     }
 }
 
 impl Device {
-    pub fn raw(self) -> cl_device_id {
-        self.0
-    }
-
     /// The values of a `CL_DEVICE_*` query; none if the device does not answer it.
     pub fn values<T: Pod>(self, what: cl_device_info) -> Vec<T> {
-        // SAFETY: `query` gives the room that it states.
-        query("clGetDeviceInfo", |room, value, size| unsafe {
-            ffi::clGetDeviceInfo(self.0, what, room, value, size)
-        })
-        .unwrap_or_default()
+        self.info(what).values().unwrap_or_default()
     }
 
     /// The value of a `CL_DEVICE_*` query; zero if the device does not answer it.
     pub fn value<T: Pod>(self, what: cl_device_info) -> T {
-        self.values(what).first().copied().unwrap_or_else(T::zeroed)
-    }
-
-    pub fn text(self, what: cl_device_info) -> String {
-        // SAFETY: `query_text` gives the room that it states.
-        query_text(|room, value, size| unsafe {
-            ffi::clGetDeviceInfo(self.0, what, room, value, size)
-        })
-    }
-
-    pub fn name(self) -> String {
-        self.text(CL_DEVICE_NAME).trim().into()
-    }
-
-    /// One of the `CL_DEVICE_TYPE_*` bits.
-    pub fn kind(self) -> cl_device_type {
-        self.value::<cl_device_type>(CL_DEVICE_TYPE) & !CL_DEVICE_TYPE_DEFAULT
-    }
-
-    pub fn has_extension(self, name: &str) -> bool {
-        self.text(CL_DEVICE_EXTENSIONS).split_whitespace().any(|extension| extension == name)
+        self.info(what).value()
     }
 
     /// What binaries for this device are filed under in a CL-ELF object.
     pub fn tag(self) -> String {
-        if self.kind() == CL_DEVICE_TYPE_CPU {
-            cpu_tag(Target::host().arch).into()
-        } else {
-            accelerator_tag(self.name())
+        match self.kind() {
+            CPU => cpu_tag(Target::host().arch).into(),
+            _ => accelerator_tag(self.name()),
         }
     }
+}
+
+impl Deref for Platform {
+    type Target = cl::Platform;
+
+    fn deref(&self) -> &cl::Platform {
+        &self.0
+    }
+}
+
+impl Deref for Device {
+    type Target = cl::Device;
+
+    fn deref(&self) -> &cl::Device {
+        &self.0
+    }
+}
+
+pub(crate) fn unwrapped(devices: &[Device]) -> Vec<cl::Device> {
+    devices.iter().map(|device| device.0).collect()
 }

@@ -1,20 +1,19 @@
 //! Builds one OpenCL program, from source or from binaries.
 
-use crate::error::{Error, Result, check};
-use crate::ffi;
+use crate::error::{Error, Result};
 use crate::group::Group;
-use crate::handle::{Handle, list, query, query_text};
+use crate::platform::unwrapped;
 use coprthr_clelf::Vendor;
+use coprthr_opencl_client::{self as cl, Kernel};
 use coprthr_support::layout;
 use opencl_sys::*;
 use std::ffi::{CStr, CString};
 use std::path::Path;
-use std::ptr;
 
 /// A program that is built for every device of a group.
 #[derive(Debug)]
 pub struct Program {
-    handle: Handle,
+    handle: cl::Program,
     /// What the compiler said, which may be nothing.
     pub log: String,
 }
@@ -50,18 +49,7 @@ impl Program {
         if source.is_empty() {
             return Err(Error::invalid(format!("'{name}' is empty")));
         }
-        // SAFETY: one text of the stated size.
-        let handle = unsafe {
-            Handle::create("clCreateProgramWithSource", ffi::clReleaseProgram, |status| {
-                ffi::clCreateProgramWithSource(
-                    group.raw(),
-                    1,
-                    &source.as_ptr(),
-                    &source.len(),
-                    status,
-                )
-            })
-        }?;
+        let handle = cl::Program::from_source(&group.handle, source)?;
         match Self::build(handle, group, name, options) {
             Ok(program) => {
                 Ok(Self { log: follow_line_directives(&program.log, source), ..program })
@@ -75,27 +63,11 @@ impl Program {
 
     /// `binaries` has one for each device of the group.
     pub(crate) fn from_binaries(group: &Group, name: &str, binaries: &[&[u8]]) -> Result<Self> {
-        assert_eq!(binaries.len(), group.devices.len());
-        let (starts, sizes): (Vec<_>, Vec<_>) =
-            binaries.iter().map(|binary| (binary.as_ptr(), binary.len())).unzip();
-        let (count, devices) = (binaries.len() as cl_uint, group.devices.as_ptr().cast());
-        // SAFETY: the three lists are equally long.
-        let handle = unsafe {
-            Handle::create("clCreateProgramWithBinary", ffi::clReleaseProgram, |status| {
-                ffi::clCreateProgramWithBinary(
-                    group.raw(),
-                    count,
-                    devices,
-                    sizes.as_ptr(),
-                    starts.as_ptr(),
-                    ptr::null_mut(),
-                    status,
-                )
-            })
-        };
+        let handle =
+            cl::Program::from_binaries(&group.handle, &unwrapped(&group.devices), binaries);
         let handle = handle.map_err(|error| Error::Build {
             name: name.into(),
-            status: error.status().unwrap_or(CL_INVALID_BINARY),
+            status: error.status,
             log: format!(
                 "the binary is damaged, or is not for '{}' and its driver; compile it again",
                 group.devices[0].name()
@@ -104,101 +76,39 @@ impl Program {
         Self::build(handle, group, name, "")
     }
 
-    fn build(handle: Handle, group: &Group, name: &str, options: &str) -> Result<Self> {
+    fn build(handle: cl::Program, group: &Group, name: &str, options: &str) -> Result<Self> {
         // Without it a driver need not tell the types that arguments are converted to.
         let keep_types = if group.has_opencl_1_2 { " -cl-kernel-arg-info" } else { "" };
         let options = CString::new(format!("{options}{keep_types}"))
             .map_err(|_| Error::invalid("build options cannot hold a NUL"))?;
-        let (count, devices) = (group.devices.len() as cl_uint, group.devices.as_ptr().cast());
-        // SAFETY: a `Device` is its id. With no callback, the call returns when the build is done.
-        let status = unsafe {
-            ffi::clBuildProgram(
-                handle.raw(),
-                count,
-                devices,
-                options.as_ptr(),
-                ptr::null(),
-                ptr::null(),
-            )
-        };
-        let mut logs: Vec<_> = (group.devices.iter())
-            .map(|device| {
-                // SAFETY: `query_text` gives the room that it states.
-                query_text(|room, value, size| unsafe {
-                    ffi::clGetProgramBuildInfo(
-                        handle.raw(),
-                        device.raw(),
-                        CL_PROGRAM_BUILD_LOG,
-                        room,
-                        value,
-                        size,
-                    )
-                })
-            })
-            .collect();
+        let devices = unwrapped(&group.devices);
+        let outcome = handle.build(&devices, &options);
+        let mut logs: Vec<_> = devices.iter().map(|&device| handle.log(device)).collect();
         logs.dedup();
         let log = logs.join("\n").trim().to_owned();
-        if status == CL_SUCCESS {
-            Ok(Self { handle, log })
-        } else {
-            Err(Error::Build { name: name.into(), status, log })
+        match outcome {
+            Ok(()) => Ok(Self { handle, log }),
+            Err(error) => Err(Error::Build { name: name.into(), status: error.status, log }),
         }
     }
 
-    pub(crate) fn kernels(&self) -> Result<Vec<(String, Handle)>> {
-        // SAFETY: `list` gives the room that it states.
-        let kernels = list("clCreateKernelsInProgram", |room, kernels, count| unsafe {
-            ffi::clCreateKernelsInProgram(self.handle.raw(), room, kernels, count)
-        })?;
-        // SAFETY: each was just created.
-        Ok(kernels
-            .into_iter()
-            .map(|kernel| unsafe { (kernel_name(kernel), Handle::kernel(kernel)) })
-            .collect())
+    pub(crate) fn kernels(&self) -> Result<Vec<(String, Kernel)>> {
+        Ok(self.handle.kernels()?.into_iter().map(|kernel| (kernel.name(), kernel)).collect())
     }
 
-    pub(crate) fn kernel(&self, name: &CStr) -> Result<Handle> {
-        // SAFETY: the program is alive, and the name is a C string.
-        unsafe {
-            Handle::create("clCreateKernel", ffi::clReleaseKernel, |status| {
-                ffi::clCreateKernel(self.handle.raw(), name.as_ptr(), status)
-            })
-        }
+    pub(crate) fn kernel(&self, name: &CStr) -> Result<Kernel> {
+        Ok(self.handle.kernel(name)?)
     }
 
     pub fn kernel_names(&self) -> Result<Vec<String>> {
-        Ok(self.kernels()?.into_iter().map(|(name, _)| name).collect())
+        Ok(self.handle.kernels()?.iter().map(Kernel::name).collect())
     }
 
     /// The binary of a program that was built for one device.
     pub fn binary(&self) -> Result<Vec<u8>> {
-        // SAFETY: `query` gives the room that it states.
-        let sizes = query::<usize>("clGetProgramInfo", |room, value, size| unsafe {
-            ffi::clGetProgramInfo(self.handle.raw(), CL_PROGRAM_BINARY_SIZES, room, value, size)
-        })?;
-        let mut binaries: Vec<_> = sizes.into_iter().map(|size| vec![0; size]).collect();
-        let mut starts: Vec<*mut u8> = binaries.iter_mut().map(Vec::as_mut_ptr).collect();
-        // SAFETY: each binary has the room that the driver asked for.
-        check("clGetProgramInfo", unsafe {
-            ffi::clGetProgramInfo(
-                self.handle.raw(),
-                CL_PROGRAM_BINARIES,
-                size_of_val(&starts[..]),
-                starts.as_mut_ptr().cast(),
-                ptr::null_mut(),
-            )
-        })?;
-        Ok(binaries.into_iter().find(|binary| !binary.is_empty()).unwrap_or_default())
+        let mut binaries = self.handle.binaries()?.into_iter().map(|(_, binary)| binary);
+        Ok(binaries.find(|binary| !binary.is_empty()).unwrap_or_default())
     }
-}
-
-/// # Safety
-/// `kernel` is alive.
-pub(crate) unsafe fn kernel_name(kernel: cl_kernel) -> String {
-    // SAFETY: `query_text` gives the room that it states.
-    query_text(|room, value, size| unsafe {
-        ffi::clGetKernelInfo(kernel, CL_KERNEL_FUNCTION_NAME, room, value, size)
-    })
 }
 
 /// NVIDIA's compiler ignores `#line` and reports `<kernel>:line:`. This puts the files' own names

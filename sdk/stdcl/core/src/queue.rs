@@ -1,11 +1,11 @@
 //! A device's queue, and the events of the commands that nobody has waited for yet.
 
-use crate::error::{Result, check};
+use crate::error::Result;
 use crate::group::Group;
-use crate::handle::Handle;
 use crate::platform::Device;
-use crate::{ffi, lock};
+use coprthr_opencl_client::{self as cl, bindings, call};
 use coprthr_support::config;
+use coprthr_support::sync::lock;
 use opencl_sys::*;
 use std::collections::{BTreeMap, VecDeque};
 use std::ptr;
@@ -43,7 +43,7 @@ pub enum Kinds {
 
 #[derive(Debug)]
 pub struct Queue {
-    handle: Handle,
+    pub(crate) handle: cl::Queue,
     pub device: Device,
     /// Index of its platform's group in the context.
     pub group: usize,
@@ -112,13 +112,7 @@ impl Queue {
     pub(crate) fn new(group: &Group, index: usize, device: Device) -> Result<Self> {
         let profiles =
             config::PROFILING || std::env::var_os("COPRTHR_OPENCL_PROFILING_ENABLE").is_some();
-        let properties = if profiles { CL_QUEUE_PROFILING_ENABLE } else { 0 };
-        // SAFETY: the device is one of the group's.
-        let handle = unsafe {
-            Handle::create("clCreateCommandQueue", ffi::clReleaseCommandQueue, |status| {
-                ffi::clCreateCommandQueue(group.raw(), device.raw(), properties, status)
-            })
-        }?;
+        let handle = group.handle.queue(*device, profiles)?;
         Ok(Self {
             handle,
             device,
@@ -133,14 +127,12 @@ impl Queue {
     }
 
     pub fn flush(&self) -> Result<()> {
-        // SAFETY: the queue is alive.
-        check("clFlush", unsafe { ffi::clFlush(self.raw()) })
+        Ok(self.handle.flush()?)
     }
 
     /// Waits for every command, and leaves their events pending.
     pub fn finish(&self) -> Result<()> {
-        // SAFETY: the queue is alive.
-        check("clFinish", unsafe { ffi::clFinish(self.raw()) })
+        Ok(self.handle.finish()?)
     }
 
     /// Settles the event of a command that was just enqueued.
@@ -186,7 +178,7 @@ impl Queue {
             list.pop_front();
         } else {
             // SAFETY: the list's reference keeps it alive, until another thread waits.
-            unsafe { ffi::clRetainEvent(behind.event as cl_event) };
+            unsafe { bindings::clRetainEvent(behind.event as cl_event) };
         }
         drop(pending);
         let outcome = wait_for(&[behind.event]);
@@ -229,7 +221,7 @@ impl Queue {
         let outcome = wait_for(&[event as usize]);
         if ownership == Ownership::Release {
             // SAFETY: the caller gives this reference up.
-            unsafe { ffi::clReleaseEvent(event) };
+            unsafe { bindings::clReleaseEvent(event) };
         }
         outcome
     }
@@ -250,7 +242,7 @@ impl Drop for Queue {
 impl Entry {
     fn release(self) {
         // SAFETY: an entry is in one list at a time, and is released once it is in none.
-        unsafe { ffi::clReleaseEvent(self.event as cl_event) };
+        unsafe { bindings::clReleaseEvent(self.event as cl_event) };
     }
 }
 
@@ -259,9 +251,7 @@ fn wait_for(events: &[usize]) -> Result<()> {
         return Ok(());
     }
     // SAFETY: every caller holds references to these events.
-    check("clWaitForEvents", unsafe {
-        ffi::clWaitForEvents(events.len() as cl_uint, events.as_ptr().cast())
-    })
+    Ok(unsafe { call!(clWaitForEvents(events.len() as cl_uint, events.as_ptr().cast())) }?)
 }
 
 /// Tells running threads apart. Unlike `thread::current` it still works in exit handlers.

@@ -1,17 +1,14 @@
 //! Finds out a kernel's parameters: from its driver, and where that is not enough from its source.
 
-use crate::error::{Result, check};
+use crate::error::Result;
 use crate::group::Group;
-use crate::handle::{Handle, query, query_text};
-use crate::memory::{Direction, Extent, Shape};
 use crate::parameter::{Element, Parameter, Takes};
-use crate::program::{Program, kernel_name};
-use crate::queue::{Completion, Kinds, Queue};
-use crate::{ffi, lock};
+use crate::program::Program;
+use coprthr_opencl_client::Kernel;
 use coprthr_support::clmesg;
+use coprthr_support::sync::lock;
 use opencl_sys::*;
 use std::collections::BTreeMap;
-use std::ptr;
 use std::sync::{Arc, Mutex, OnceLock};
 
 /// Reports the class, the size and the element of the type `stdcl_probed`, and builds whatever that
@@ -40,7 +37,7 @@ pub struct Source {
     text: Vec<u8>,
     options: String,
     /// Its kernels as built from the source, which a driver describes though it will not a binary's.
-    described: OnceLock<Vec<(String, Handle)>>,
+    described: OnceLock<Vec<(String, Kernel)>>,
     aliases: Mutex<BTreeMap<String, Takes>>,
 }
 
@@ -52,46 +49,29 @@ pub struct Signature {
 }
 
 impl Signature {
-    /// # Safety
-    /// `kernel` is alive.
-    pub unsafe fn new(kernel: cl_kernel, source: Option<Arc<Source>>) -> Self {
-        // SAFETY: `query` gives the room that it states.
-        let count = query::<cl_uint>("clGetKernelInfo", |room, value, size| unsafe {
-            ffi::clGetKernelInfo(kernel, CL_KERNEL_NUM_ARGS, room, value, size)
-        });
-        let count = count.unwrap_or_default().first().copied().unwrap_or(0);
+    pub fn new(kernel: &Kernel, source: Option<Arc<Source>>) -> Self {
+        let count: cl_uint = kernel.info(CL_KERNEL_NUM_ARGS).value();
         Self { source, parameters: vec![OnceLock::new(); count as usize] }
     }
 
-    /// # Safety
     /// `kernel` is the one that it was made for, in `group`.
     #[inline]
-    pub unsafe fn parameter(
-        &self,
-        group: &Group,
-        kernel: cl_kernel,
-        index: u32,
-    ) -> Option<&Parameter> {
-        // SAFETY: the caller's promise.
-        let find = || unsafe { self.find(group, kernel, index) };
-        Some(self.parameters.get(index as usize)?.get_or_init(find))
+    pub fn parameter(&self, group: &Group, kernel: &Kernel, index: u32) -> Option<&Parameter> {
+        Some(self.parameters.get(index as usize)?.get_or_init(|| self.find(group, kernel, index)))
     }
 
-    unsafe fn find(&self, group: &Group, kernel: cl_kernel, index: u32) -> Parameter {
+    fn find(&self, group: &Group, kernel: &Kernel, index: u32) -> Parameter {
         let unknown =
             Parameter { takes: Takes::Unknown, type_name: String::new(), is_read_only: false };
         if !group.has_opencl_1_2 {
             return unknown;
         }
-        // SAFETY: the caller's kernel is alive, and so are the source's.
-        let found = unsafe {
-            describe(kernel, index).or_else(|| {
-                let (source, name) = (self.source.as_ref()?, kernel_name(kernel));
-                let build = || source.build(group, "").and_then(|program| program.kernels());
-                let kernels = source.described.get_or_init(|| build().unwrap_or_default());
-                describe(kernels.iter().find(|(other, _)| *other == name)?.1.raw(), index)
-            })
-        };
+        let found = describe(kernel, index).or_else(|| {
+            let (source, name) = (self.source.as_ref()?, kernel.name());
+            let build = || source.build(group, "").and_then(|program| program.kernels());
+            let kernels = source.described.get_or_init(|| build().unwrap_or_default());
+            describe(&kernels.iter().find(|(other, _)| *other == name)?.1, index)
+        });
         match (found, &self.source) {
             (Some(found @ Parameter { takes: Takes::Alias, .. }), Some(source)) => {
                 Parameter { takes: source.resolve(group, &found.type_name), ..found }
@@ -101,26 +81,19 @@ impl Signature {
     }
 }
 
-/// # Safety
-/// `kernel` is alive, and its driver has OpenCL 1.2.
-unsafe fn describe(kernel: cl_kernel, index: u32) -> Option<Parameter> {
-    let ask = |what| {
-        // SAFETY: the queries give the room that they state.
-        move |room, value, size| unsafe {
-            ffi::clGetKernelArgInfo(kernel, index, what, room, value, size)
-        }
-    };
-    let space = query::<cl_uint>("clGetKernelArgInfo", ask(CL_KERNEL_ARG_ADDRESS_QUALIFIER));
-    let (space, type_name) = (*space.ok()?.first()?, query_text(ask(CL_KERNEL_ARG_TYPE_NAME)));
+/// The kernel's driver must have OpenCL 1.2.
+fn describe(kernel: &Kernel, index: u32) -> Option<Parameter> {
+    let ask = |what| kernel.parameter_info(index, what);
+    let space: cl_uint = *ask(CL_KERNEL_ARG_ADDRESS_QUALIFIER).values().ok()?.first()?;
+    let type_name = ask(CL_KERNEL_ARG_TYPE_NAME).text();
     let takes = match space {
         _ if type_name.is_empty() => return None,
         CL_KERNEL_ARG_ADDRESS_LOCAL => Takes::Local,
         CL_KERNEL_ARG_ADDRESS_PRIVATE => Takes::named(&type_name),
         _ => Takes::Object,
     };
-    let qualifiers = query::<cl_bitfield>("clGetKernelArgInfo", ask(CL_KERNEL_ARG_TYPE_QUALIFIER));
-    let is_const = |bits: &cl_bitfield| bits & cl_bitfield::from(CL_KERNEL_ARG_TYPE_CONST) != 0;
-    let is_read_only = qualifiers.unwrap_or_default().iter().any(is_const);
+    let qualifiers: cl_bitfield = ask(CL_KERNEL_ARG_TYPE_QUALIFIER).value();
+    let is_read_only = qualifiers & cl_bitfield::from(CL_KERNEL_ARG_TYPE_CONST) != 0;
     Some(Parameter { takes, type_name, is_read_only })
 }
 
@@ -153,32 +126,14 @@ impl Source {
         let program = self.build(group, &format!("\n\ntypedef {alias} stdcl_probed;{PROBE}"))?;
         let (kernel, mut facts) = (program.kernel(c"stdcl_probe")?, [0i32; 4]);
         // The program's own queue may be held up by something that it has yet to do.
-        let queue = Queue::new(group, 0, group.devices[0])?;
-        let (bytes, host) = (size_of_val(&facts), facts.as_mut_ptr().cast());
-        // SAFETY: the kernel takes one buffer and stays within it, and the transfer is waited for.
+        let queue = group.handle.queue(*group.devices[0], false)?;
+        let buffer = group.handle.buffer_from(&facts)?;
+        // SAFETY: the kernel is ours alone, takes one buffer, and stays within it.
         unsafe {
-            let buffer = Shape::Buffer.create(group, CL_MEM_COPY_HOST_PTR, bytes, host)?;
-            let (kernel, memory) = (kernel.raw(), buffer.raw());
-            let status =
-                ffi::clSetKernelArg(kernel, 0, size_of::<cl_mem>(), (&raw const memory).cast());
-            check("clSetKernelArg", status)?;
-            let (none, no_event) = (ptr::null(), ptr::null_mut());
-            let status = ffi::clEnqueueNDRangeKernel(
-                queue.raw(),
-                kernel,
-                1,
-                none,
-                &1,
-                none,
-                0,
-                ptr::null(),
-                no_event,
-            );
-            check("clEnqueueNDRangeKernel", status)?;
-            let extent = Extent { memory, shape: Shape::Buffer, bytes };
-            let event = extent.transfer(&queue, Direction::ToHost, host)?;
-            queue.complete(event, Kinds::Transfers, Completion::Wait)?;
+            kernel.set_object(0, buffer.raw())?;
+            queue.launch(&kernel, [&[], &[1], &[]], None)?;
         }
+        queue.read(&buffer, &mut facts)?;
         // The classes are GCC's.
         Ok(match facts.map(|fact| fact as usize) {
             [1..=4, size @ 1..=8, ..] => Takes::Number(Element::Integer(size)),

@@ -1,11 +1,10 @@
 //! What the drivers say about their devices. Which of it a program sees is the client's choice.
 
-use super::{Platform, Result};
+use super::Platform;
 use coprthr_clrpc_protocol::v1::{self, Description, ImageFormat, Sizes};
-use coprthr_opencl_loader::api::*;
+use coprthr_opencl_client::{Context, Device};
 use opencl_sys::*;
 use std::ops::RangeInclusive;
-use std::ptr::null_mut;
 
 /// OpenCL's own queries, `cl_nv_device_attribute_query` and `cl_amd_device_attribute_query`.
 const QUERIES: [RangeInclusive<u32>; 3] = [0x1000..=0x1075, 0x4000..=0x400A, 0x4038..=0x404A];
@@ -34,53 +33,30 @@ const ADDRESSES: [u32; 2] = [CL_DEVICE_PLATFORM, CL_DEVICE_PARENT_DEVICE];
 
 pub fn describe(platforms: &[Platform]) -> Description {
     let platforms = platforms.iter().map(|platform| v1::Platform {
-        name: platform.text(CL_PLATFORM_NAME),
-        vendor: platform.text(CL_PLATFORM_VENDOR),
-        version: platform.text(CL_PLATFORM_VERSION),
+        name: platform.id.text(CL_PLATFORM_NAME),
+        vendor: platform.id.text(CL_PLATFORM_VENDOR),
+        version: platform.id.text(CL_PLATFORM_VERSION),
         devices: platform.devices.iter().map(|&id| device(platform, id)).collect(),
     });
     Description { platforms: platforms.collect(), max_memory_bytes: 0 }
 }
 
-fn device(platform: &Platform, id: cl_device_id) -> v1::Device {
+fn device(platform: &Platform, id: Device) -> v1::Device {
     let mut device = v1::Device::default();
     let names = QUERIES.into_iter().flatten().chain([CL_DEVICE_SUB_GROUP_SIZES_INTEL]);
     for name in names.filter(|name| !ADDRESSES.contains(name)) {
-        // SAFETY: the device is the loader's. A query that it does not know is an error.
-        unsafe {
-            if !MADE_OF_SIZES.contains(&name) {
-                device.answers.extend(query!(clGetDeviceInfo(id, name)).map(|bytes| (name, bytes)));
-            } else if let Ok(sizes) = query!(clGetDeviceInfo(id, name)) {
-                let values = sizes.into_iter().map(|size: usize| size as u64).collect();
-                device.sizes.insert(name, Sizes { values });
-            }
+        if !MADE_OF_SIZES.contains(&name) {
+            device.answers.extend(id.info(name).0.map(|bytes| (name, bytes)));
+        } else if let Ok(sizes) = id.info(name).values() {
+            let values = sizes.into_iter().map(|size: usize| size as u64).collect();
+            device.sizes.insert(name, Sizes { values });
         }
     }
     if device.number(CL_DEVICE_IMAGE_SUPPORT).is_some_and(|flag| flag != 0) {
-        device.image_formats = image_formats(platform, id).unwrap_or_default();
+        let formats = Context::new(platform.id, &[id]).and_then(|context| context.image_formats());
+        let formats = formats.unwrap_or_default().into_iter();
+        device.image_formats =
+            formats.map(|[order, channel_type]| ImageFormat { order, channel_type }).collect();
     }
     device
-}
-
-/// Every image is made for reading and writing.
-fn image_formats(platform: &Platform, id: cl_device_id) -> Result<Vec<ImageFormat>> {
-    let (context, mut count) = (platform.context_of(&[id])?, 0);
-    let (flags, kind) = (CL_MEM_READ_WRITE, CL_MEM_OBJECT_IMAGE2D);
-    // SAFETY: a format is two integers, and the list has the room that is stated.
-    unsafe {
-        call!(clGetSupportedImageFormats(context.raw, flags, kind, 0, null_mut(), &mut count))?;
-        let mut found = vec![[0u32; 2]; count as usize];
-        call!(clGetSupportedImageFormats(
-            context.raw,
-            flags,
-            kind,
-            count,
-            found.as_mut_ptr().cast(),
-            null_mut()
-        ))?;
-        Ok(found
-            .into_iter()
-            .map(|[order, channel_type]| ImageFormat { order, channel_type })
-            .collect())
-    }
 }

@@ -1,61 +1,46 @@
 //! Describing kernels, and launching them.
 
 use super::queue::{Events, Queue};
-use super::{Device, Handle, Memory, Program, Result, first, lock, parameter, text};
+use super::{Device, Memory, Program, Result, parameter, refusal};
 use coprthr_clrpc_protocol::v1::argument::Value;
 use coprthr_clrpc_protocol::v1::{self, Launch, SubGroupQuery};
 use coprthr_clrpc_protocol::{size, sizes};
-use coprthr_opencl_loader::api::*;
+use coprthr_opencl_client::{self as cl, Object, call, create, or_null};
+use coprthr_support::sync::lock;
 use opencl_sys::*;
-use std::ptr::{null, null_mut};
+use std::ptr::null_mut;
 use std::sync::{Arc, Mutex};
 
 /// The lock is held from the first argument to the launch. A kernel keeps its program alive.
-pub(super) struct Kernel(Mutex<Handle>);
+pub(super) struct Kernel(Mutex<cl::Kernel>);
 
 impl Kernel {
-    pub fn all(program: &Handle) -> Result<Vec<Self>> {
-        let mut count = 0;
-        // SAFETY: the list has the room that is stated.
-        unsafe {
-            call!(clCreateKernelsInProgram(program.raw, 0, null_mut(), &mut count))?;
-            let mut made = vec![null_mut(); count as usize];
-            if count > 0 {
-                call!(clCreateKernelsInProgram(program.raw, count, made.as_mut_ptr(), null_mut()))?;
-            }
-            Ok(made
-                .into_iter()
-                .map(|raw| Self(Mutex::new(Handle { raw, release: clReleaseKernel })))
-                .collect())
-        }
+    pub fn all(program: &cl::Program) -> Result<Vec<Self>> {
+        Ok(program.kernels().map_err(refusal)?.into_iter().map(Mutex::new).map(Self).collect())
     }
 
-    pub fn describe(&self, device: Device) -> Result<v1::Kernel> {
-        let kernel = lock(&self.0);
-        // SAFETY: the kernel is alive.
-        unsafe {
-            let sizes = |name| -> Result<Vec<usize>> {
-                query!(clGetKernelWorkGroupInfo(kernel.raw, device.id, name))
-            };
-            let bytes = |name| -> u64 {
-                first(query!(clGetKernelWorkGroupInfo(kernel.raw, device.id, name)))
-            };
-            let required = sizes(CL_KERNEL_COMPILE_WORK_GROUP_SIZE)?.first_chunk().copied();
-            let count: cl_uint = first(query!(clGetKernelInfo(kernel.raw, CL_KERNEL_NUM_ARGS)));
-            Ok(v1::Kernel {
-                name: text(query!(clGetKernelInfo(kernel.raw, CL_KERNEL_FUNCTION_NAME))),
-                attributes: text(query!(clGetKernelInfo(kernel.raw, CL_KERNEL_ATTRIBUTES))),
-                required_group: required.filter(|size: &[usize; 3]| size[0] > 0).map(Into::into),
-                max_group_items: first(sizes(CL_KERNEL_WORK_GROUP_SIZE)) as u64,
-                preferred_multiple: first(sizes(CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE))
-                    as u64,
-                local_bytes: bytes(CL_KERNEL_LOCAL_MEM_SIZE),
-                private_bytes: bytes(CL_KERNEL_PRIVATE_MEM_SIZE),
-                needs_uniform_groups: false,
-                // Last, since it sets arguments, which count as local memory.
-                parameters: (0..count).map(|index| parameter::describe(&kernel, index)).collect(),
-            })
-        }
+    pub fn describe(&self, device: &Device) -> Result<v1::Kernel> {
+        let mut kernel = lock(&self.0);
+        let ask = |name| kernel.group_info(device.id, name);
+        let required = ask(CL_KERNEL_COMPILE_WORK_GROUP_SIZE).values().map_err(refusal)?;
+        let count: cl_uint = kernel.info(CL_KERNEL_NUM_ARGS).value();
+        Ok(v1::Kernel {
+            name: kernel.name(),
+            attributes: kernel.info(CL_KERNEL_ATTRIBUTES).text(),
+            required_group: required
+                .first_chunk()
+                .copied()
+                .filter(|size: &[usize; 3]| size[0] > 0)
+                .map(Into::into),
+            max_group_items: ask(CL_KERNEL_WORK_GROUP_SIZE).value::<usize>() as u64,
+            preferred_multiple: ask(CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE).value::<usize>()
+                as u64,
+            local_bytes: ask(CL_KERNEL_LOCAL_MEM_SIZE).value(),
+            private_bytes: ask(CL_KERNEL_PRIVATE_MEM_SIZE).value(),
+            needs_uniform_groups: false,
+            // Last, since it sets arguments, which count as local memory.
+            parameters: (0..count).map(|index| parameter::describe(&mut kernel, index)).collect(),
+        })
     }
 }
 
@@ -67,16 +52,17 @@ impl Program {
         // SAFETY: both lists have the sizes that are stated.
         unsafe {
             call!(clGetKernelSubGroupInfo(
-                kernel.raw,
-                self.device.id,
+                kernel.raw(),
+                self.device.id.raw(),
                 query.query,
                 size_of_val(&input[..]),
-                if input.is_empty() { null() } else { input.as_ptr().cast() },
+                or_null(&input).cast(),
                 size_of_val(&answer[..]),
                 answer.as_mut_ptr().cast(),
                 &mut bytes,
             ))
-        }?;
+        }
+        .map_err(refusal)?;
         Ok(answer.into_iter().take(bytes / size_of::<usize>()).map(|size| size as u64).collect())
     }
 
@@ -100,45 +86,35 @@ impl Program {
         // A launch keeps its arguments alive, but a kernel need not.
         let (mut memories, mut views, mut samplers) = (memories.iter(), Vec::new(), Vec::new());
         for (index, argument) in (0..).zip(&launch.arguments) {
-            // SAFETY: each value has the size that is given with it.
-            let set = |bytes, value: *const u8| unsafe {
-                call!(clSetKernelArg(kernel.raw, index, bytes, value.cast()))
-            };
-            let set_object = |raw: cl_mem| set(size_of::<cl_mem>(), (&raw const raw).cast());
-            match &argument.value {
-                None => set_object(null_mut()),
-                Some(Value::Bytes(bytes)) => set(bytes.len(), bytes.as_ptr()),
-                Some(Value::LocalBytes(bytes)) => set(size(*bytes), null()),
-                Some(Value::View(view)) => {
-                    let (raw, made) =
-                        memories.next().expect("one for each view").view(queue.device, view)?;
-                    views.extend(made);
-                    set_object(raw)
+            // SAFETY: the lock is held, and the objects live until the launch.
+            unsafe {
+                match &argument.value {
+                    None => kernel.set_object(index, null_mut()),
+                    Some(Value::Bytes(bytes)) => kernel.set_bytes(index, bytes),
+                    Some(Value::LocalBytes(bytes)) => kernel.set_local(index, size(*bytes)),
+                    Some(Value::View(view)) => {
+                        let memory = memories.next().expect("one for each view");
+                        let (raw, made) = memory.view(&queue.device, view)?;
+                        views.extend(made);
+                        kernel.set_object(index, raw)
+                    }
+                    Some(Value::Sampler(sampler)) => {
+                        let made = samplers.push_mut(create_sampler(&queue.device, sampler)?);
+                        kernel.set_object(index, made.raw())
+                    }
                 }
-                Some(Value::Sampler(sampler)) => {
-                    let made = create_sampler(queue.device, sampler)?;
-                    let result = set_object(made.raw);
-                    samplers.push(made);
-                    result
-                }
-            }?;
+            }
+            .map_err(refusal)?;
         }
-        let offset = if offset == [0; 3] { null() } else { offset.as_ptr() };
-        let local = if launch.local.is_some() { local.as_ptr() } else { null() };
-        let (queue, dimensions) = (queue.handle.raw, launch.dimensions);
-        // SAFETY: each list has three sizes.
-        events.add(|event| unsafe {
-            call!(clEnqueueNDRangeKernel(
-                queue,
-                kernel.raw,
-                dimensions,
-                offset,
-                global.as_ptr(),
-                local,
-                0,
-                null(),
-                event
-            ))
+        let (count, mut event) = (launch.dimensions as usize, null_mut());
+        let local = if launch.local.is_some() { &local[..count] } else { &[] };
+        let sizes = [&offset[..count], &global[..count], local];
+        // SAFETY: a client is trusted to run code here, and the event is new.
+        events.add(unsafe {
+            queue
+                .handle
+                .launch(&kernel, sizes, Some(&mut event))
+                .map(|()| cl::Event::from_raw(event))
         })
     }
 
@@ -149,13 +125,11 @@ impl Program {
     }
 }
 
-fn create_sampler(device: Device, sampler: &v1::Sampler) -> Result<Handle> {
+fn create_sampler(device: &Device, sampler: &v1::Sampler) -> Result<cl::Sampler> {
     let &v1::Sampler { is_normalized, addressing, filter } = sampler;
-    // SAFETY: the context is alive.
+    // SAFETY: the call takes no pointer.
     unsafe {
-        create!(
-            clReleaseSampler,
-            clCreateSampler(device.context, is_normalized.into(), addressing, filter)
-        )
+        create!(clCreateSampler(device.context.raw(), is_normalized.into(), addressing, filter))
     }
+    .map_err(refusal)
 }

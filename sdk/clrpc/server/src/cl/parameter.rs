@@ -3,56 +3,49 @@
 //! OpenCL never tells the size of a value, and for a binary a driver need not tell anything. What
 //! is missing is found by trying what `clSetKernelArg` accepts.
 
-use super::{Handle, first, text};
 use coprthr_clrpc_protocol::v1::Parameter;
 use coprthr_clrpc_protocol::v1::parameter::Kind;
-use coprthr_opencl_loader::api::*;
+use coprthr_opencl_client::Kernel;
 use opencl_sys::*;
-use std::ptr::null;
 
 const MAX_TRIED_BYTES: usize = 4096;
 const POINTER: usize = size_of::<cl_mem>();
 
-pub(super) fn describe(kernel: &Handle, index: cl_uint) -> Parameter {
-    // SAFETY: the kernel is alive, and a value is null or has the size that is given with it.
-    unsafe {
-        let ask = |name| query!(clGetKernelArgInfo(kernel.raw, index, name));
-        let number = |name| -> u64 { first(query!(clGetKernelArgInfo(kernel.raw, index, name))) };
-        let try_zeros = |bytes| {
-            static ZEROS: [u64; MAX_TRIED_BYTES / 4] = [0; _];
-            clSetKernelArg(kernel.raw, index, bytes, ZEROS.as_ptr().cast())
-        };
-        // With more than a pointer's size, NVIDIA's driver is not safe to ask.
-        let takes_null = || clSetKernelArg(kernel.raw, index, POINTER, null()) == CL_SUCCESS;
-        let type_name = text(ask(CL_KERNEL_ARG_TYPE_NAME));
-        let space = number(CL_KERNEL_ARG_ADDRESS_QUALIFIER) as cl_uint;
-        let kind = match (space, number(CL_KERNEL_ARG_ACCESS_QUALIFIER) as cl_uint) {
-            (_, CL_KERNEL_ARG_ACCESS_READ_ONLY) if !type_name.ends_with('*') => Kind::ReadImage,
-            (_, CL_KERNEL_ARG_ACCESS_WRITE_ONLY) if !type_name.ends_with('*') => Kind::WriteImage,
-            (_, CL_KERNEL_ARG_ACCESS_READ_WRITE) if !type_name.ends_with('*') => {
-                Kind::ReadWriteImage
-            }
-            (CL_KERNEL_ARG_ADDRESS_GLOBAL, _) => Kind::Global,
-            (CL_KERNEL_ARG_ADDRESS_CONSTANT, _) => Kind::Constant,
-            (CL_KERNEL_ARG_ADDRESS_LOCAL, _) => Kind::Local,
-            _ if type_name == "sampler_t" => Kind::Sampler,
-            _ => match try_zeros(POINTER) {
-                CL_INVALID_SAMPLER => Kind::Sampler,
-                CL_INVALID_MEM_OBJECT => Kind::ReadImage,
-                CL_INVALID_ARG_VALUE if space == 0 && takes_null() => Kind::Local,
-                CL_SUCCESS if space == 0 && takes_null() => Kind::Global,
-                _ => Kind::Value,
-            },
-        };
-        let bytes =
-            (kind == Kind::Value).then(|| only_size(|bytes| try_zeros(bytes) == CL_SUCCESS));
-        Parameter {
-            kind: kind.into(),
-            name: text(ask(CL_KERNEL_ARG_NAME)),
-            type_name,
-            bytes: bytes.flatten().unwrap_or(0) as u32,
-            qualifiers: number(CL_KERNEL_ARG_TYPE_QUALIFIER),
-        }
+pub(super) fn describe(kernel: &mut Kernel, index: cl_uint) -> Parameter {
+    let ask = |name| kernel.parameter_info(index, name);
+    let try_zeros = |bytes| {
+        static ZEROS: [u64; MAX_TRIED_BYTES / 4] = [0; _];
+        // SAFETY: as an object, zeros are null.
+        let outcome = unsafe { kernel.set_bytes(index, &bytemuck::cast_slice(&ZEROS)[..bytes]) };
+        outcome.map_or_else(|error| error.status, |()| CL_SUCCESS)
+    };
+    // SAFETY: no value is read. With more than a pointer's size, NVIDIA's driver is not safe to ask.
+    let takes_null = || unsafe { kernel.set_local(index, POINTER) }.is_ok();
+    let type_name = ask(CL_KERNEL_ARG_TYPE_NAME).text();
+    let space: cl_uint = ask(CL_KERNEL_ARG_ADDRESS_QUALIFIER).value();
+    let kind = match (space, ask(CL_KERNEL_ARG_ACCESS_QUALIFIER).value()) {
+        (_, CL_KERNEL_ARG_ACCESS_READ_ONLY) if !type_name.ends_with('*') => Kind::ReadImage,
+        (_, CL_KERNEL_ARG_ACCESS_WRITE_ONLY) if !type_name.ends_with('*') => Kind::WriteImage,
+        (_, CL_KERNEL_ARG_ACCESS_READ_WRITE) if !type_name.ends_with('*') => Kind::ReadWriteImage,
+        (CL_KERNEL_ARG_ADDRESS_GLOBAL, _) => Kind::Global,
+        (CL_KERNEL_ARG_ADDRESS_CONSTANT, _) => Kind::Constant,
+        (CL_KERNEL_ARG_ADDRESS_LOCAL, _) => Kind::Local,
+        _ if type_name == "sampler_t" => Kind::Sampler,
+        _ => match try_zeros(POINTER) {
+            CL_INVALID_SAMPLER => Kind::Sampler,
+            CL_INVALID_MEM_OBJECT => Kind::ReadImage,
+            CL_INVALID_ARG_VALUE if space == 0 && takes_null() => Kind::Local,
+            CL_SUCCESS if space == 0 && takes_null() => Kind::Global,
+            _ => Kind::Value,
+        },
+    };
+    let bytes = (kind == Kind::Value).then(|| only_size(|bytes| try_zeros(bytes) == CL_SUCCESS));
+    Parameter {
+        kind: kind.into(),
+        name: ask(CL_KERNEL_ARG_NAME).text(),
+        type_name,
+        bytes: bytes.flatten().unwrap_or(0) as u32,
+        qualifiers: ask(CL_KERNEL_ARG_TYPE_QUALIFIER).value(),
     }
 }
 

@@ -1,14 +1,13 @@
 //! Building programs.
 
 use super::kernel::Kernel;
-use super::{Device, Handle, Host, Result, first, text};
+use super::{Device, Host, Result, refusal};
 use coprthr_clrpc_protocol::v1::build_request::Step;
 use coprthr_clrpc_protocol::v1::{self, BuildReply, BuildRequest};
-use coprthr_opencl_loader::api::*;
+use coprthr_opencl_client as cl;
 use coprthr_support::layout;
 use opencl_sys::*;
 use std::ffi::CString;
-use std::ptr::{null, null_mut};
 
 const NVIDIA: cl_uint = 0x10DE;
 
@@ -25,7 +24,7 @@ pub fn build(host: &Host, request: &BuildRequest) -> BuildReply {
 }
 
 fn try_build(host: &Host, request: &BuildRequest, reply: &mut BuildReply) -> Result<()> {
-    let device = host.device(request.device)?;
+    let device = &host.device(request.device)?;
     let step = Step::try_from(request.step).map_err(|_| {
         failure!(CL_INVALID_OPERATION, "this server does not know that kind of build")
     })?;
@@ -34,16 +33,10 @@ fn try_build(host: &Host, request: &BuildRequest, reply: &mut BuildReply) -> Res
         (_, Err(_)) if !arg_info_option(device, step).is_empty() => run(device, step, request, "")?,
         outcome => outcome,
     };
-    if program.raw.is_null() {
-        return built;
-    }
-    // SAFETY: the program is alive.
-    let binary_type = unsafe {
-        reply.log =
-            text(query!(clGetProgramBuildInfo(program.raw, device.id, CL_PROGRAM_BUILD_LOG)));
-        first(query!(clGetProgramBuildInfo(program.raw, device.id, CL_PROGRAM_BINARY_TYPE)))
-    };
-    built?;
+    let Some(program) = program else { return built.map_err(refusal) };
+    reply.log = program.log(device.id);
+    built.map_err(refusal)?;
+    let binary_type = program.build_info(device.id, CL_PROGRAM_BINARY_TYPE).value();
     // OpenCL 1.1 has no other kind, and some drivers name none before a build.
     reply.binary_type = match (binary_type, step) {
         (_, Step::Compile) => CL_PROGRAM_BINARY_TYPE_COMPILED_OBJECT,
@@ -53,7 +46,8 @@ fn try_build(host: &Host, request: &BuildRequest, reply: &mut BuildReply) -> Res
         (known, _) => known,
     };
     if matches!(step, Step::Build | Step::Compile | Step::Link) {
-        reply.binary = binary(&program, device)?;
+        let own = program.binaries().map_err(refusal)?.into_iter().find(|(id, _)| *id == device.id);
+        reply.binary = own.map(|(_, binary)| binary).unwrap_or_default();
     }
     if reply.binary_type == CL_PROGRAM_BINARY_TYPE_EXECUTABLE && step != Step::Inspect {
         let needs_uniform_groups = needs_uniform_groups(device, step, &request.options);
@@ -62,10 +56,8 @@ fn try_build(host: &Host, request: &BuildRequest, reply: &mut BuildReply) -> Res
             |kernel: &Kernel| Ok(v1::Kernel { needs_uniform_groups, ..kernel.describe(device)? });
         let described = kernels.iter().map(describe).collect::<Result<_>>()?;
         let name = CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE;
-        // SAFETY: as above.
-        let global_bytes: usize =
-            first(unsafe { query!(clGetProgramBuildInfo(program.raw, device.id, name)) });
-        let id = host.add_program(Program { kernels, device })?;
+        let global_bytes: usize = program.build_info(device.id, name).value();
+        let id = host.add_program(Program { kernels, device: device.clone() })?;
         reply.program =
             Some(v1::Program { id, kernels: described, global_bytes: global_bytes as u64 });
     }
@@ -74,80 +66,42 @@ fn try_build(host: &Host, request: &BuildRequest, reply: &mut BuildReply) -> Res
 
 /// The program has a log even if its build failed.
 fn run(
-    device: Device,
+    device: &Device,
     step: Step,
     request: &BuildRequest,
     added: &str,
-) -> Result<(Handle, Result<()>)> {
+) -> Result<(Option<cl::Program>, cl::Result<()>)> {
     let options = c_string(&format!("{added} {} {}", include_option(step), request.options))?;
-    let (id, options) = (&device.id, options.as_ptr());
-    let binaries = request.binaries.iter().map(|binary| from_binary(device, binary));
-    let mut binaries = binaries.collect::<Result<Vec<_>>>()?;
-    let mut only_binary =
-        || binaries.pop().ok_or_else(|| failure!(CL_INVALID_VALUE, "no binary was given"));
-    // SAFETY: each list has the length that is stated, and its items outlive the call.
-    unsafe {
-        Ok(match step {
-            Step::Inspect => (only_binary()?, Ok(())),
-            Step::Build | Step::Load => {
-                let program = if step == Step::Load {
-                    only_binary()
-                } else {
-                    from_source(device, &request.source)
-                }?;
-                let built = call!(clBuildProgram(program.raw, 1, id, options, null(), null_mut()));
-                (program, built)
-            }
-            Step::Compile => {
-                let program = from_source(device, &request.source)?;
-                let headers = request.headers.iter().map(|header| {
-                    Ok((from_source(device, &header.text)?, c_string(&header.name)?))
-                });
-                let headers = headers.collect::<Result<Vec<_>>>()?;
-                let (texts, names): (Vec<_>, Vec<_>) =
-                    headers.iter().map(|(text, name)| (text.raw, name.as_ptr())).unzip();
-                let (count, texts, names) =
-                    (headers.len() as cl_uint, or_null(&texts), or_null(&names));
-                let built = call!(clCompileProgram(
-                    program.raw,
-                    1,
-                    id,
-                    options,
-                    count,
-                    texts,
-                    names,
-                    null(),
-                    null_mut()
-                ));
-                (program, built)
-            }
-            Step::Link => {
-                let inputs: Vec<_> = binaries.iter().map(|input| input.raw).collect();
-                let (count, mut status) = (inputs.len() as cl_uint, 0);
-                let raw = clLinkProgram(
-                    device.context,
-                    1,
-                    id,
-                    options,
-                    count,
-                    or_null(&inputs),
-                    null(),
-                    null_mut(),
-                    &mut status,
-                );
-                (Handle { raw, release: clReleaseProgram }, super::check("clLinkProgram", status))
-            }
-        })
-    }
+    let Device { id, context, .. } = device;
+    let from_source = |text| cl::Program::from_source(context, text).map_err(refusal);
+    let binaries = request
+        .binaries
+        .iter()
+        .map(|binary| cl::Program::from_binaries(context, &[*id], &[binary]));
+    let mut binaries = binaries.collect::<cl::Result<Vec<_>>>().map_err(refusal)?;
+    let program = match step {
+        Step::Link => return Ok(cl::Program::link(context, *id, &options, &binaries)),
+        Step::Build | Step::Compile => from_source(&request.source)?,
+        _ => binaries.pop().ok_or_else(|| failure!(CL_INVALID_VALUE, "no binary was given"))?,
+    };
+    let built = match step {
+        Step::Inspect => Ok(()),
+        Step::Compile => {
+            let headers = request
+                .headers
+                .iter()
+                .map(|header| Ok((from_source(&header.text)?, c_string(&header.name)?)));
+            program.compile(*id, &options, &headers.collect::<Result<Vec<_>>>()?)
+        }
+        _ => program.build(&[*id], &options),
+    };
+    Ok((Some(program), built))
 }
 
 /// The client needs to know the parameters.
-fn arg_info_option(device: Device, step: Step) -> &'static str {
-    // SAFETY: the device is the loader's.
-    let version = text(unsafe { query!(clGetDeviceInfo(device.id, CL_DEVICE_VERSION)) });
-    let is_old = version.starts_with("OpenCL 1.0") || version.starts_with("OpenCL 1.1");
-    // SAFETY: as above.
-    let vendor: cl_uint = first(unsafe { query!(clGetDeviceInfo(device.id, CL_DEVICE_VENDOR_ID)) });
+fn arg_info_option(device: &Device, step: Step) -> &'static str {
+    let is_old = !device.id.has_opencl_1_2();
+    let vendor: cl_uint = device.id.info(CL_DEVICE_VENDOR_ID).value();
     // The fault that `try_build` works around would show only in the link, too late to try again.
     let may_fail_later = step == Step::Compile && vendor == NVIDIA;
     if is_old || may_fail_later || !has_source(step) { "" } else { "-cl-kernel-arg-info" }
@@ -167,58 +121,15 @@ fn has_source(step: Step) -> bool {
 }
 
 /// Where a binary leaves it in doubt, the driver decides at each launch.
-fn needs_uniform_groups(device: Device, step: Step, options: &str) -> bool {
-    let name = CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT;
-    // SAFETY: the device is the loader's.
-    let support: Result<Vec<cl_bool>> = unsafe { query!(clGetDeviceInfo(device.id, name)) };
+fn needs_uniform_groups(device: &Device, step: Step, options: &str) -> bool {
+    let support = device.id.info(CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT).values::<cl_bool>();
     let is_old_language = !options.contains("-cl-std=") || options.contains("-cl-std=CL1");
     support.is_ok_and(|support| support == [CL_FALSE])
         || options.contains("-cl-uniform-work-group-size")
         || (step == Step::Build && is_old_language)
 }
 
-fn from_source(device: Device, source: &[u8]) -> Result<Handle> {
-    // A length of 0 means a C string.
-    let text = if source.is_empty() { c"".as_ptr() } else { source.as_ptr().cast() };
-    // SAFETY: one text of the stated length.
-    unsafe {
-        create!(
-            clReleaseProgram,
-            clCreateProgramWithSource(device.context, 1, &text, &source.len())
-        )
-    }
-}
-
-fn from_binary(device: Device, binary: &[u8]) -> Result<Handle> {
-    let (length, binary) = (binary.len(), binary.as_ptr());
-    // SAFETY: one binary of the stated length.
-    unsafe {
-        create!(
-            clReleaseProgram,
-            clCreateProgramWithBinary(device.context, 1, &device.id, &length, &binary, null_mut())
-        )
-    }
-}
-
-fn binary(program: &Handle, device: Device) -> Result<Vec<u8>> {
-    // SAFETY: each place has the size that the driver asked for.
-    unsafe {
-        let devices: Vec<usize> = query!(clGetProgramInfo(program.raw, CL_PROGRAM_DEVICES))?;
-        let sizes: Vec<usize> = query!(clGetProgramInfo(program.raw, CL_PROGRAM_BINARY_SIZES))?;
-        let mut binaries: Vec<Vec<u8>> = sizes.into_iter().map(|size| vec![0; size]).collect();
-        let mut places: Vec<_> = binaries.iter_mut().map(Vec::as_mut_ptr).collect();
-        let (room, places) = (size_of_val(&places[..]), places.as_mut_ptr().cast());
-        call!(clGetProgramInfo(program.raw, CL_PROGRAM_BINARIES, room, places, null_mut()))?;
-        let ours = devices.into_iter().zip(binaries).find(|(id, _)| *id == device.id.addr());
-        Ok(ours.map(|(_, binary)| binary).unwrap_or_default())
-    }
-}
-
 fn c_string(text: &str) -> Result<CString> {
     CString::new(text)
         .map_err(|_| failure!(CL_INVALID_VALUE, "a name or an option has a zero byte"))
-}
-
-fn or_null<T>(list: &[T]) -> *const T {
-    if list.is_empty() { null() } else { list.as_ptr() }
 }

@@ -1,19 +1,18 @@
 //! Starting commands on an in-order queue, and waiting for them.
 
 use super::transfer::Data;
-use super::{Device, Handle, Host, Memory, Program, Result, first};
+use super::{Device, Host, Memory, Program, Result, refusal};
 use bytes::Bytes;
 use coprthr_clrpc_protocol::boxes::volume;
 use coprthr_clrpc_protocol::limits::{CHUNK_BYTES, MAX_CHUNK_BYTES};
 use coprthr_clrpc_protocol::sizes;
 use coprthr_clrpc_protocol::v1::{self, OpenLane, Progress};
-use coprthr_opencl_loader::api::*;
+use coprthr_opencl_client::{self as cl, Event};
 use opencl_sys::*;
-use std::ptr::null_mut;
 use std::sync::Arc;
 
 pub struct Queue {
-    pub(super) handle: Handle,
+    pub(super) handle: cl::Queue,
     pub(super) device: Device,
     is_timed: bool,
 }
@@ -40,18 +39,14 @@ pub struct Started {
 /// The first and the last of the driver's commands that one of ours became.
 #[derive(Default)]
 pub(super) struct Events {
-    first: Option<Handle>,
-    last: Option<Handle>,
+    first: Option<Event>,
+    last: Option<Event>,
 }
 
 impl Queue {
     pub fn new(host: &Host, OpenLane { device, is_timed }: OpenLane) -> Result<Self> {
         let device = host.device(device)?;
-        let flags = if is_timed { CL_QUEUE_PROFILING_ENABLE } else { 0 };
-        // SAFETY: the device is one of the context's.
-        let handle = unsafe {
-            create!(clReleaseCommandQueue, clCreateCommandQueue(device.context, device.id, flags))
-        }?;
+        let handle = device.context.queue(device.id, is_timed).map_err(refusal)?;
         Ok(Self { handle, device, is_timed })
     }
 
@@ -72,8 +67,8 @@ impl Queue {
     }
 
     pub fn flush(&self) {
-        // SAFETY: the queue is alive. A failure shows again when a command is waited for.
-        unsafe { clFlush(self.handle.raw) };
+        // A failure shows again when a command is waited for.
+        let _ = self.handle.flush();
     }
 
     fn enqueue(
@@ -138,43 +133,28 @@ impl Started {
             progress.data = Bytes::from(self.staging);
         }
         if let (true, Some(last)) = (self.is_timed, &self.events.last) {
-            let time = |event: &Handle, name| {
-                // SAFETY: the event is alive.
-                first(unsafe { query!(clGetEventProfilingInfo(event.raw, name)) })
-            };
-            progress.start =
-                time(self.events.first.as_ref().unwrap_or(last), CL_PROFILING_COMMAND_START);
-            progress.end = time(last, CL_PROFILING_COMMAND_END);
+            let first = self.events.first.as_ref().unwrap_or(last);
+            progress.start = first.profiling_info(CL_PROFILING_COMMAND_START).value();
+            progress.end = last.profiling_info(CL_PROFILING_COMMAND_END).value();
         }
         Ok(progress)
     }
 }
 
 impl Events {
-    /// `enqueue` is given the place for its event.
-    pub(super) fn add(&mut self, enqueue: impl FnOnce(*mut cl_event) -> Result<()>) -> Result<()> {
-        let mut raw = null_mut();
-        enqueue(&mut raw)?;
-        let before = self.last.replace(Handle { raw, release: clReleaseEvent });
+    pub(super) fn add(&mut self, enqueued: cl::Result<Event>) -> Result<()> {
+        let before = self.last.replace(enqueued.map_err(refusal)?);
         self.first = self.first.take().or(before);
         Ok(())
     }
 
     fn wait(&self) -> Result<()> {
         let Some(last) = &self.last else { return Ok(()) };
-        // SAFETY: the event is alive.
-        unsafe {
-            call!(clWaitForEvents(1, &last.raw)).map_err(|failure| {
-                match first::<cl_int>(query!(clGetEventInfo(
-                    last.raw,
-                    CL_EVENT_COMMAND_EXECUTION_STATUS
-                ))) {
-                    status @ ..0 => {
-                        failure!(status, "a command failed with {status} on the server")
-                    }
-                    _ => failure,
-                }
-            })
-        }
+        last.wait().map_err(|error| {
+            match last.info(CL_EVENT_COMMAND_EXECUTION_STATUS).value::<cl_int>() {
+                status @ ..0 => failure!(status, "a command failed with {status} on the server"),
+                _ => refusal(error),
+            }
+        })
     }
 }

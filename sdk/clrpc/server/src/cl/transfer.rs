@@ -6,9 +6,8 @@ use coprthr_clrpc_protocol::boxes::{Piece, is_solid, rows, volume};
 use coprthr_clrpc_protocol::limits::CHUNK_BYTES;
 use coprthr_clrpc_protocol::size as narrow;
 use coprthr_clrpc_protocol::v1::{Image, Place};
-use coprthr_opencl_loader::api::*;
+use coprthr_opencl_client::enqueue;
 use opencl_sys::*;
-use std::ptr::null;
 
 /// The corner of a box, in an object of the driver's.
 #[derive(Clone, Copy)]
@@ -32,17 +31,10 @@ enum Shape {
     Pixels { origin: [usize; 3], region: [usize; 3] },
 }
 
-/// Makes an enqueue call, without its queue, wait list and event.
-macro_rules! enqueue {
-    ($queue:expr, $events:expr, $function:ident($($argument:expr),*)) => {
-        $events.add(|event| call!($function($queue.handle.raw, $($argument,)* 0, null(), event)))
-    };
-}
-
 impl Queue {
     pub(super) fn side<'a>(&self, memory: &'a Memory, place: Option<Place>) -> Result<Side<'a>> {
         Ok(Side {
-            raw: memory.raw(self.device)?,
+            raw: memory.on(&self.device)?.raw(),
             image: memory.image(),
             place: place.unwrap_or_default(),
         })
@@ -60,8 +52,8 @@ impl Queue {
         macro_rules! either {
             ($read:ident or $write:ident($($argument:expr),*)) => {
                 match data {
-                    Data::ReadInto(to) => enqueue!(self, events, $read(side.raw, CL_FALSE, $($argument,)* to.cast())),
-                    Data::WriteFrom(from) => enqueue!(self, events, $write(side.raw, CL_FALSE, $($argument,)* from as *mut _)),
+                    Data::ReadInto(to) => events.add(enqueue!(self.handle, $read(side.raw, CL_FALSE, $($argument,)* to.cast()))),
+                    Data::WriteFrom(from) => events.add(enqueue!(self.handle, $write(side.raw, CL_FALSE, $($argument,)* from as *mut _))),
                 }
             };
         }
@@ -100,75 +92,51 @@ impl Queue {
         let (source, target) = (from.raw, to.raw);
         let [(from_origin, from_pitches), (to_origin, to_pitches)] =
             [from, to].map(|side| side.rect(size));
+        let (queue, bytes) = (&self.handle, volume(size));
+        let is_rect =
+            from.image.or(to.image).is_none() && (source != target || from_pitches == to_pitches);
         // SAFETY: no host memory takes part, and the driver checks the boxes.
-        unsafe {
+        let enqueued = unsafe {
             match (from.shape(size), to.shape(size)) {
-                _ if volume(size) == 0 => Ok(()),
+                _ if bytes == 0 => return Ok(()),
                 (Range { offset: from }, Range { offset: to }) => {
-                    enqueue!(
-                        self,
-                        events,
-                        clEnqueueCopyBuffer(source, target, from, to, volume(size))
-                    )
+                    enqueue!(queue, clEnqueueCopyBuffer(source, target, from, to, bytes))
                 }
                 (Pixels { origin: from, region }, Pixels { origin: to, .. }) => {
-                    enqueue!(
-                        self,
-                        events,
-                        clEnqueueCopyImage(
-                            source,
-                            target,
-                            from.as_ptr(),
-                            to.as_ptr(),
-                            region.as_ptr()
-                        )
-                    )
+                    let (from, to, region) = (from.as_ptr(), to.as_ptr(), region.as_ptr());
+                    enqueue!(queue, clEnqueueCopyImage(source, target, from, to, region))
                 }
                 (Pixels { origin, region }, Range { offset }) => {
+                    let (from, region) = (origin.as_ptr(), region.as_ptr());
                     enqueue!(
-                        self,
-                        events,
-                        clEnqueueCopyImageToBuffer(
-                            source,
-                            target,
-                            origin.as_ptr(),
-                            region.as_ptr(),
-                            offset
-                        )
+                        queue,
+                        clEnqueueCopyImageToBuffer(source, target, from, region, offset)
                     )
                 }
                 (Range { offset }, Pixels { origin, region }) => {
-                    enqueue!(
-                        self,
-                        events,
-                        clEnqueueCopyBufferToImage(
-                            source,
-                            target,
-                            offset,
-                            origin.as_ptr(),
-                            region.as_ptr()
-                        )
-                    )
+                    let (to, region) = (origin.as_ptr(), region.as_ptr());
+                    enqueue!(queue, clEnqueueCopyBufferToImage(source, target, offset, to, region))
                 }
-                _ if from.image.or(to.image).is_none()
-                    && (source != target || from_pitches == to_pitches) =>
-                {
-                    let [from, to, size] =
-                        [&from_origin, &to_origin, &size].map(|triple| triple.as_ptr());
+                _ if is_rect => {
+                    let (from, to, size) =
+                        (from_origin.as_ptr(), to_origin.as_ptr(), size.as_ptr());
                     let ([from_row, from_slice], [to_row, to_slice]) = (from_pitches, to_pitches);
                     enqueue!(
-                        self,
-                        events,
+                        queue,
                         clEnqueueCopyBufferRect(
                             source, target, from, to, size, from_row, from_slice, to_row, to_slice
                         )
                     )
                 }
                 // OpenCL has no call for it, but each row is one of the cases above.
-                _ => (from.rows(size).zip(to.rows(size)))
-                    .try_for_each(|(from, to)| self.copy(from, to, [size[0], 1, 1], events)),
+                _ => {
+                    let mut rows = from.rows(size).zip(to.rows(size));
+                    return rows
+                        .try_for_each(|(from, to)| self.copy(from, to, [size[0], 1, 1], events));
+                }
             }
-        }
+        };
+        events.add(enqueued)
     }
 
     /// # Safety
@@ -188,13 +156,12 @@ impl Queue {
         {
             let (bytes, pattern) = (pattern.len(), pattern.as_ptr().cast());
             // SAFETY: the driver copies the pattern at once.
-            return unsafe {
+            return events.add(unsafe {
                 enqueue!(
-                    self,
-                    events,
+                    self.handle,
                     clEnqueueFillBuffer(to.raw, pattern, bytes, offset, volume(size))
                 )
-            };
+            });
         }
         // An image's own call takes a colour, and these are a pixel's bytes.
         *staging = pattern.repeat(volume(size).min(CHUNK_BYTES).div_ceil(pattern.len()));

@@ -2,12 +2,13 @@
 
 use coprthr_clrpc_protocol::limits::{BATCH_BYTES, MAX_CHUNK_BYTES, SESSION_WINDOW};
 use coprthr_clrpc_protocol::v1::{Progress, Replies};
+use coprthr_support::sync::lock;
 use std::collections::VecDeque;
 use std::fs::File;
 use std::io::{PipeReader, Read};
 use std::os::fd::OwnedFd;
 use std::pin::Pin;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 use std::task::{Context, Poll, Waker};
 use std::time::{Duration, Instant};
 use tokio::io::Interest;
@@ -95,7 +96,7 @@ impl Outbox {
     }
 
     fn state(&self) -> MutexGuard<'_, State> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.state)
     }
 
     fn read_printed(&self) -> Vec<u8> {

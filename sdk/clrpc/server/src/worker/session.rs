@@ -4,7 +4,7 @@ use super::lane::{Command, Lane};
 use super::outbox::Outbox;
 use crate::cl::{self, Host, Memory, Work};
 use coprthr_clrpc_protocol::framing::Receiver;
-use coprthr_clrpc_protocol::limits::{MAX_STREAMS, MAX_OBJECTS, weight};
+use coprthr_clrpc_protocol::limits::{MAX_OBJECTS, MAX_STREAMS, weight};
 use coprthr_clrpc_protocol::v1::argument::Value;
 use coprthr_clrpc_protocol::v1::request::Action;
 use coprthr_clrpc_protocol::v1::{Allocate, Place, Request, Requests};

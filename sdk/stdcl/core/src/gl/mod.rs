@@ -3,14 +3,12 @@
 mod api;
 
 use crate::context::Context;
-use crate::error::{Error, Result, check};
-use crate::ffi;
-use crate::handle::Handle;
+use crate::error::{Error, Result};
 use crate::memory::{Block, Contents, Direction};
 use crate::queue::{Completion, Kinds};
 use api::Gl;
+use coprthr_opencl_client::{create, enqueue};
 use opencl_sys::{CL_MEM_READ_WRITE, cl_event};
-use std::ptr;
 
 #[derive(Clone, Copy, Debug)]
 pub enum Object {
@@ -53,18 +51,16 @@ impl Object {
         let (raw, flags) = (group.raw(), CL_MEM_READ_WRITE);
         // SAFETY: the OpenCL context was made from the GL context.
         let memory = unsafe {
-            Handle::create("clCreateFromGL", ffi::clReleaseMemObject, |status| match self {
-                Self::Buffer(name) => ffi::clCreateFromGLBuffer(raw, flags, name, status),
-                Self::Renderbuffer(name) => {
-                    ffi::clCreateFromGLRenderbuffer(raw, flags, name, status)
-                }
+            match self {
+                Self::Buffer(name) => create!(clCreateFromGLBuffer(raw, flags, name)),
+                Self::Renderbuffer(name) => create!(clCreateFromGLRenderbuffer(raw, flags, name)),
                 Self::Texture2d(it) => {
-                    ffi::clCreateFromGLTexture2D(raw, flags, it.target, it.level, it.name, status)
+                    create!(clCreateFromGLTexture2D(raw, flags, it.target, it.level, it.name))
                 }
                 Self::Texture3d(it) => {
-                    ffi::clCreateFromGLTexture3D(raw, flags, it.target, it.level, it.name, status)
+                    create!(clCreateFromGLTexture3D(raw, flags, it.target, it.level, it.name))
                 }
-            })
+            }
         }?;
         block.state().adopt(context, vec![memory]);
         Ok(block)
@@ -89,32 +85,11 @@ impl Object {
         // transfer through `staging` is waited for.
         unsafe {
             let gl = Gl::current()?;
-            let mut event = ptr::null_mut();
-            if group.shares_gl && side == Side::OpenCl {
+            let event = if group.shares_gl && side == Side::OpenCl {
                 gl.finish()?;
-                check(
-                    "clEnqueueAcquireGLObjects",
-                    ffi::clEnqueueAcquireGLObjects(
-                        queue.raw(),
-                        1,
-                        &extent.memory,
-                        0,
-                        ptr::null(),
-                        &mut event,
-                    ),
-                )?;
+                enqueue!(queue, clEnqueueAcquireGLObjects(1, &extent.memory))?.into_raw()
             } else if group.shares_gl {
-                check(
-                    "clEnqueueReleaseGLObjects",
-                    ffi::clEnqueueReleaseGLObjects(
-                        queue.raw(),
-                        1,
-                        &extent.memory,
-                        0,
-                        ptr::null(),
-                        &mut event,
-                    ),
-                )?;
+                enqueue!(queue, clEnqueueReleaseGLObjects(1, &extent.memory))?.into_raw()
             } else {
                 if gl.describe(self)? != (extent.shape, extent.bytes) {
                     return Err(Error::invalid(
@@ -127,12 +102,13 @@ impl Object {
                 if side == Side::OpenCl {
                     gl.copy(self, Direction::ToHost, &mut staging)?;
                 }
-                event = extent.transfer(queue, direction, staging.as_mut_ptr())?;
+                let event = extent.transfer(queue, direction, staging.as_mut_ptr())?;
                 queue.finish()?;
                 if side == Side::OpenGl {
                     gl.copy(self, Direction::ToDevice, &mut staging)?;
                 }
-            }
+                event
+            };
             queue.complete(event, Kinds::Transfers, completion)
         }
     }

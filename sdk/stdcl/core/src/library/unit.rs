@@ -4,10 +4,10 @@ use super::ProgramId;
 use crate::context::Context;
 use crate::error::{Error, Result};
 use crate::group::Group;
-use crate::handle::Handle;
 use crate::program::{Program, implicit_options, include_option};
 use crate::signature::{Signature, Source};
 use coprthr_clelf::Vendor;
+use coprthr_opencl_client::Kernel;
 use coprthr_support::clmesg;
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -18,7 +18,7 @@ pub type Handles = Arc<[Instance]>;
 
 #[derive(Debug)]
 pub struct Instance {
-    pub handle: Handle,
+    pub handle: Kernel,
     pub signature: Signature,
 }
 
@@ -111,8 +111,7 @@ impl Unit {
                 clmesg!(Info, "built '{}':\n{}", self.name, program.log);
             }
             for (name, handle) in program.kernels()? {
-                // SAFETY: the kernel was just made.
-                let signature = unsafe { Signature::new(handle.raw(), source.clone()) };
+                let signature = Signature::new(&handle, source.clone());
                 kernels.entry(name).or_default().push(Instance { handle, signature });
             }
             first_device += group.devices.len();

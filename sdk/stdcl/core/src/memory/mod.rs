@@ -9,9 +9,9 @@ pub use shape::{Image, Shape};
 use crate::context::Context;
 use crate::error::{Error, Result};
 use crate::group::Group;
-use crate::handle::Handle;
-use crate::lock;
 use crate::queue::{Completion, Kinds};
+use coprthr_opencl_client::Memory;
+use coprthr_support::sync::lock;
 use opencl_sys::*;
 use std::alloc::{self, Layout};
 use std::collections::BTreeMap;
@@ -66,9 +66,9 @@ pub struct State {
 struct Attachment {
     context: Context,
     /// Sub-buffers, by their buffer and their offset in it.
-    parts: BTreeMap<(usize, usize), Handle>,
+    parts: BTreeMap<(usize, usize), Memory>,
     /// One for each group of the context.
-    memories: Vec<Handle>,
+    memories: Vec<Memory>,
     /// Queues that may still be reading or writing the host block.
     busy: Vec<(Context, usize)>,
     has_result: bool,
@@ -287,7 +287,7 @@ impl State {
         self.attachment.as_ref().map(|attachment| &attachment.context)
     }
 
-    pub(crate) fn adopt(&mut self, context: &Context, memories: Vec<Handle>) {
+    pub(crate) fn adopt(&mut self, context: &Context, memories: Vec<Memory>) {
         self.attachment = Some(Attachment {
             context: context.clone(),
             parts: BTreeMap::new(),

@@ -1,15 +1,13 @@
 //! Buffers and images, and the OpenCL calls that differ between them.
 
 use super::Direction;
-use crate::error::{Error, Result, check};
-use crate::ffi;
+use crate::error::{Error, Result};
 use crate::group::Group;
-use crate::handle::Handle;
 use crate::queue::Queue;
+use coprthr_opencl_client::{Memory, create, enqueue};
 use opencl_sys::*;
-use std::ptr::{null, null_mut};
 
-const ORIGIN: &[usize; 3] = &[0; 3];
+const ORIGIN: *const usize = [0; 3].as_ptr();
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Shape {
@@ -78,27 +76,23 @@ impl Shape {
         flags: cl_mem_flags,
         bytes: usize,
         host: *mut u8,
-    ) -> Result<Handle> {
-        let (context, release) = (group.raw(), ffi::clReleaseMemObject);
+    ) -> Result<Memory> {
+        let (context, host) = (group.raw(), host.cast());
         let Self::Image(Image { order, channel, size: [width, height, depth] }) = self else {
             // SAFETY: the caller's promise.
-            return unsafe {
-                Handle::create("clCreateBuffer", release, |status| {
-                    ffi::clCreateBuffer(context, flags, bytes, host, status)
-                })
-            };
+            return Ok(unsafe { create!(clCreateBuffer(context, flags, bytes, host)) }?);
         };
         let format =
-            cl_image_format { image_channel_order: order, image_channel_data_type: channel };
+            &cl_image_format { image_channel_order: order, image_channel_data_type: channel };
         // SAFETY: the caller's promise.
-        unsafe {
-            Handle::create("clCreateImage", release, |status| match depth {
-                1 => ffi::clCreateImage2D(context, flags, &format, width, height, 0, host, status),
-                _ => ffi::clCreateImage3D(
-                    context, flags, &format, width, height, depth, 0, 0, host, status,
-                ),
-            })
-        }
+        Ok(unsafe {
+            match depth {
+                1 => create!(clCreateImage2D(context, flags, format, width, height, 0, host)),
+                _ => create!(clCreateImage3D(
+                    context, flags, format, width, height, depth, 0, 0, host
+                )),
+            }
+        }?)
     }
 }
 
@@ -113,37 +107,31 @@ impl Extent {
         direction: Direction,
         host: *mut u8,
     ) -> Result<cl_event> {
-        let (queue, memory, mut event) = (queue.raw(), self.memory, null_mut());
-        let to_host = direction == Direction::ToHost;
+        let (Self { memory, shape, bytes }, host) = (self, host.cast());
         // SAFETY: the caller's promise.
-        let status = unsafe {
-            match &self.shape {
-                Shape::Buffer => {
-                    let enqueue =
-                        if to_host { ffi::clEnqueueReadBuffer } else { ffi::clEnqueueWriteBuffer };
-                    enqueue(queue, memory, CL_FALSE, 0, self.bytes, host, 0, null(), &mut event)
+        let event = unsafe {
+            match (&shape, direction) {
+                (Shape::Buffer, Direction::ToHost) => {
+                    enqueue!(queue, clEnqueueReadBuffer(memory, CL_FALSE, 0, bytes, host))
                 }
-                Shape::Image(image) => {
-                    let enqueue =
-                        if to_host { ffi::clEnqueueReadImage } else { ffi::clEnqueueWriteImage };
-                    enqueue(
+                (Shape::Buffer, Direction::ToDevice) => {
+                    enqueue!(queue, clEnqueueWriteBuffer(memory, CL_FALSE, 0, bytes, host))
+                }
+                (Shape::Image(Image { size, .. }), Direction::ToHost) => {
+                    enqueue!(
                         queue,
-                        memory,
-                        CL_FALSE,
-                        ORIGIN,
-                        &image.size,
-                        0,
-                        0,
-                        host,
-                        0,
-                        null(),
-                        &mut event,
+                        clEnqueueReadImage(memory, CL_FALSE, ORIGIN, size.as_ptr(), 0, 0, host)
+                    )
+                }
+                (Shape::Image(Image { size, .. }), Direction::ToDevice) => {
+                    enqueue!(
+                        queue,
+                        clEnqueueWriteImage(memory, CL_FALSE, ORIGIN, size.as_ptr(), 0, 0, host)
                     )
                 }
             }
         };
-        check(if to_host { "the copy to the host" } else { "the copy to the device" }, status)
-            .map(|()| event)
+        Ok(event?.into_raw())
     }
 
     /// Enqueues a copy of all of `self` to the start of `target`, and returns its event.
@@ -157,47 +145,21 @@ impl Extent {
                 "the source has {have} bytes and the destination only {room}"
             )));
         }
-        let (queue, from, to, mut event) = (queue.raw(), self.memory, target.memory, null_mut());
+        let (from, to) = (self.memory, target.memory);
         // SAFETY: the caller's promise; the driver checks the sizes.
-        let status = unsafe {
+        let event = unsafe {
             match (&self.shape, &target.shape) {
                 (Shape::Buffer, Shape::Buffer) => {
-                    ffi::clEnqueueCopyBuffer(queue, from, to, 0, 0, have, 0, null(), &mut event)
+                    enqueue!(queue, clEnqueueCopyBuffer(from, to, 0, 0, have))
                 }
-                (Shape::Image(image), Shape::Image(_)) => ffi::clEnqueueCopyImage(
-                    queue,
-                    from,
-                    to,
-                    ORIGIN,
-                    ORIGIN,
-                    &image.size,
-                    0,
-                    null(),
-                    &mut event,
-                ),
-                (Shape::Image(image), Shape::Buffer) => ffi::clEnqueueCopyImageToBuffer(
-                    queue,
-                    from,
-                    to,
-                    ORIGIN,
-                    &image.size,
-                    0,
-                    0,
-                    null(),
-                    &mut event,
-                ),
-                (Shape::Buffer, Shape::Image(image)) if have == room => {
-                    ffi::clEnqueueCopyBufferToImage(
-                        queue,
-                        from,
-                        to,
-                        0,
-                        ORIGIN,
-                        &image.size,
-                        0,
-                        null(),
-                        &mut event,
-                    )
+                (Shape::Image(Image { size, .. }), Shape::Image(_)) => {
+                    enqueue!(queue, clEnqueueCopyImage(from, to, ORIGIN, ORIGIN, size.as_ptr()))
+                }
+                (Shape::Image(Image { size, .. }), Shape::Buffer) => {
+                    enqueue!(queue, clEnqueueCopyImageToBuffer(from, to, ORIGIN, size.as_ptr(), 0))
+                }
+                (Shape::Buffer, Shape::Image(Image { size, .. })) if have == room => {
+                    enqueue!(queue, clEnqueueCopyBufferToImage(from, to, 0, ORIGIN, size.as_ptr()))
                 }
                 (Shape::Buffer, Shape::Image(_)) => {
                     return Err(Error::invalid(format!(
@@ -206,6 +168,6 @@ impl Extent {
                 }
             }
         };
-        check("the copy on the device", status).map(|()| event)
+        Ok(event?.into_raw())
     }
 }

@@ -3,13 +3,11 @@
 use super::{Block, Direction, Extent, Place, Shape, State};
 use crate::context::Context;
 use crate::error::{Error, Result};
-use crate::ffi;
 use crate::group::Group;
-use crate::handle::Handle;
 use crate::queue::{Completion, Kinds};
+use coprthr_opencl_client::{Memory, Object};
 use opencl_sys::*;
 use std::collections::btree_map::Entry;
-use std::ptr;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
@@ -124,14 +122,8 @@ impl State {
                 group.platform.name()
             )));
         }
-        let region = cl_buffer_region { origin: offset, size: len - offset };
-        // SAFETY: the buffer is alive, and the region has the type that is named.
-        let part = unsafe {
-            Handle::create("clCreateSubBuffer", ffi::clReleaseMemObject, |status| {
-                let region = ptr::from_ref(&region).cast();
-                ffi::clCreateSubBuffer(whole, 0, CL_BUFFER_CREATE_TYPE_REGION, region, status)
-            })
-        }?;
+        // SAFETY: the attachment keeps the buffer alive.
+        let part = unsafe { Memory::borrow_raw(whole) }.sub_buffer(offset, len - offset)?;
         Ok(place.insert(part).raw())
     }
 }

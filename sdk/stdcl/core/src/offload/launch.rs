@@ -5,9 +5,9 @@ use super::{Fault, Trace, Tracer};
 use crate::arguments::Arguments;
 use crate::context::Context;
 use crate::error::{Error, Result};
-use crate::handle::Handle;
 use crate::memory::{Direction, Extent, Shape};
 use crate::queue::{Completion, Kinds};
+use coprthr_opencl_client::Memory;
 use opencl_sys::{CL_MEM_COPY_HOST_PTR, cl_mem};
 
 /// Any work-group size up to this divides the range, whose tail the kernel skips.
@@ -51,7 +51,7 @@ impl Tracer<'_> {
         unsafe {
             let arguments = Arguments::of(context, kernel.raw())?;
             for (index, (parameter, memory)) in (0..).zip(parameters.iter().zip(&memories)) {
-                let raw = memory.as_ref().map_or(std::ptr::null_mut(), Handle::raw);
+                let raw = memory.as_ref().map_or(std::ptr::null_mut(), Memory::raw);
                 match parameter {
                     Parameter::Value(bytes) => {
                         arguments.set_value(index, bytes.as_ptr().cast(), bytes.len())?
@@ -97,7 +97,7 @@ impl Trace<'_> {
 
 impl Parameter<'_> {
     /// `None` for a value, and for an empty slice, which OpenCL has no buffer for.
-    fn upload(&self, context: &Context) -> Result<Option<Handle>> {
+    fn upload(&self, context: &Context) -> Result<Option<Memory>> {
         let bytes: &[u8] = match self {
             Self::Value(_) => &[],
             Self::Input(bytes) => bytes,
@@ -116,7 +116,7 @@ impl Parameter<'_> {
     }
 }
 
-fn download(context: &Context, memory: &Handle, bytes: &mut [u8]) -> Result<()> {
+fn download(context: &Context, memory: &Memory, bytes: &mut [u8]) -> Result<()> {
     let (queue, extent) = (
         context.queue(0)?,
         Extent { memory: memory.raw(), shape: Shape::Buffer, bytes: bytes.len() },

@@ -1,7 +1,7 @@
 //! What a driver or a loader offers.
 
 use crate::child::announce;
-use coprthr_opencl_loader::api;
+use coprthr_opencl_client::{self as cl, Answer};
 use coprthr_opencl_loader::discovery::{self, ListPlatforms};
 use libloading::Library;
 use opencl_sys::*;
@@ -11,8 +11,7 @@ use std::ffi::{CStr, c_void};
 use std::path::Path;
 use std::ptr::null_mut;
 
-const MAX_OBJECTS: usize = 1024;
-const MAX_TEXT_BYTES: usize = 256 << 10;
+const MAX_PLATFORMS: usize = 1024;
 
 type LoaderInfo = unsafe extern "system" fn(cl_uint, usize, *mut c_void, *mut usize) -> cl_int;
 
@@ -41,17 +40,18 @@ pub struct Listing {
 pub fn of_driver(driver: &Path) -> Result<Vec<Platform>, Refusal> {
     let platforms = load(driver)?;
     announce("while listing its devices");
-    let describe = |id| Platform {
-        name: platform_text(id, CL_PLATFORM_NAME),
-        is_icd: platform_text(id, CL_PLATFORM_EXTENSIONS).contains("cl_khr_icd"),
-        devices: devices(id).into_iter().map(device_name).collect(),
+    let describe = |platform: cl::Platform| Platform {
+        name: platform.name().trim().into(),
+        is_icd: platform.has_extension("cl_khr_icd"),
+        devices: platform.devices(CL_DEVICE_TYPE_ALL).into_iter().map(cl::Device::name).collect(),
     };
     Ok(platforms.into_iter().map(describe).collect())
 }
 
 /// By its places in what [`of_driver`] answered.
-pub fn device(driver: &Path, platform: usize, device: usize) -> Option<cl_device_id> {
-    devices(*load(driver).ok()?.get(platform)?).get(device).copied()
+pub fn device(driver: &Path, platform: usize, device: usize) -> Option<(cl::Platform, cl::Device)> {
+    let platform = *load(driver).ok()?.get(platform)?;
+    Some((platform, *platform.devices(CL_DEVICE_TYPE_ALL).get(device)?))
 }
 
 pub fn loader_file(loader: &Path) -> Result<String, String> {
@@ -64,24 +64,22 @@ pub fn loader_file(loader: &Path) -> Result<String, String> {
 pub fn of_loader(loader: &Path) -> Result<Listing, String> {
     let (library, list_platforms) = open_loader(loader)?;
     announce("in clGetPlatformIDs");
-    // SAFETY: `list` gives the room that it states.
-    let ids = list(|room, ids, count| unsafe { list_platforms(room, ids, count) });
-    // The stock loaders' platforms are the drivers' own, so our forwarding reaches them.
-    let platforms = ids.into_iter().map(|id| platform_text(id, CL_PLATFORM_NAME)).collect();
+    let (mut ids, mut count) = ([null_mut(); MAX_PLATFORMS], 0);
+    // SAFETY: the list has that room. The stock loaders' platforms are the drivers' own, so our
+    // own loader's forwarding reaches them.
+    let platforms = unsafe {
+        let status = list_platforms(MAX_PLATFORMS as cl_uint, ids.as_mut_ptr(), &mut count);
+        let found = ids.into_iter().take(if status == CL_SUCCESS { count as usize } else { 0 });
+        found.map(|id| cl::Platform::from_raw(id).name().trim().into()).collect()
+    };
     Ok(Listing { maker: maker(library).unwrap_or_default(), platforms })
 }
 
-/// The answer to a query for text; empty if there is none.
-pub fn text(query: impl FnOnce(usize, *mut c_void) -> cl_int) -> String {
-    let mut bytes = vec![0u8; MAX_TEXT_BYTES + 1];
-    query(MAX_TEXT_BYTES, bytes.as_mut_ptr().cast());
-    CStr::from_bytes_until_nul(&bytes).unwrap_or_default().to_string_lossy().trim().into()
-}
-
-fn load(driver: &Path) -> Result<Vec<cl_platform_id>, Refusal> {
+fn load(driver: &Path) -> Result<Vec<cl::Platform>, Refusal> {
     announce("while it was loaded");
     match discovery::load(driver) {
-        Ok(platforms) => Ok(platforms.iter().map(|platform| platform.id).collect()),
+        // SAFETY: no driver is ever unloaded.
+        Ok(all) => Ok(all.iter().map(|one| unsafe { cl::Platform::from_raw(one.id) }).collect()),
         Err(discovery::Refusal::Unloadable(error)) => Err(Refusal::Unloadable(words_of(&error))),
         Err(discovery::Refusal::NotAnIcd) => Err(Refusal::NotAnIcd),
     }
@@ -110,12 +108,13 @@ fn words_of(error: &libloading::Error) -> String {
 fn maker(loader: &Library) -> Option<String> {
     const VERSION: cl_uint = 2;
     const NAME: cl_uint = 3;
-    // SAFETY: OpenCL and the extension fix the two types, and `text` gives the room that it states.
+    // SAFETY: OpenCL and the extension fix the two types, and `Answer` gives the room that it states.
     unsafe {
         let look_up = loader.get::<discovery::LookUp>(b"clGetExtensionFunctionAddress\0").ok()?;
         let address = look_up(c"clGetICDLoaderInfoOCLICD".as_ptr());
         let info = std::mem::transmute::<*mut c_void, Option<LoaderInfo>>(address)?;
-        let parts = [NAME, VERSION].map(|what| text(|room, to| info(what, room, to, null_mut())));
+        let parts = [NAME, VERSION]
+            .map(|what| Answer::of("", |room, to, size| info(what, room, to, size)).text());
         Some(parts.join(" "))
     }
 }
@@ -134,28 +133,4 @@ fn file_of(function: ListPlatforms) -> Option<String> {
 #[cfg(not(unix))]
 fn file_of(_: ListPlatforms) -> Option<String> {
     None
-}
-
-fn platform_text(platform: cl_platform_id, what: cl_platform_info) -> String {
-    // SAFETY: the platform is a driver's, and `text` gives the room that it states.
-    text(|room, to| unsafe { api::clGetPlatformInfo(platform, what, room, to, null_mut()) })
-}
-
-fn device_name(device: cl_device_id) -> String {
-    // SAFETY: the device is a driver's, and `text` gives the room that it states.
-    text(|room, to| unsafe { api::clGetDeviceInfo(device, CL_DEVICE_NAME, room, to, null_mut()) })
-}
-
-fn devices(platform: cl_platform_id) -> Vec<cl_device_id> {
-    // SAFETY: the platform is a driver's, and `list` gives the room that it states.
-    list(|room, ids, count| unsafe {
-        api::clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, room, ids, count)
-    })
-}
-
-fn list(query: impl FnOnce(cl_uint, *mut *mut c_void, *mut cl_uint) -> cl_int) -> Vec<*mut c_void> {
-    let (mut ids, mut count) = (vec![null_mut(); MAX_OBJECTS], 0);
-    let status = query(MAX_OBJECTS as cl_uint, ids.as_mut_ptr(), &mut count);
-    ids.truncate(if status == CL_SUCCESS { count as usize } else { 0 });
-    ids
 }
