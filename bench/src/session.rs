@@ -37,7 +37,7 @@ impl Session {
         let platform = *Platform::all().first().context("there is no platform")?;
         let device =
             *platform.devices(CL_DEVICE_TYPE_CPU).first().context("there is no CPU device")?;
-        let context = Context::new(platform, &[device])?;
+        let context = Context::new(&[device])?;
         Ok(Self { device, queue: context.queue(device, false)?, context })
     }
 

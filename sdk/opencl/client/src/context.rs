@@ -8,22 +8,20 @@ use coprthr_opencl_calls::types::*;
 use std::ptr::null_mut;
 
 impl Context {
-    pub fn new(platform: Platform, devices: &[Device]) -> Result<Self> {
-        // SAFETY: there is no property.
-        unsafe { Self::with_properties(platform, devices, &[]) }
+    /// Names no platform, so a loader need not look at any other driver.
+    pub fn new(devices: &[Device]) -> Result<Self> {
+        let (count, ids) = (devices.len() as cl_uint, devices.as_ptr().cast());
+        // SAFETY: a `Device` is its id.
+        unsafe { create!(clCreateContext(std::ptr::null(), count, ids, None, null_mut())) }
     }
 
     /// # Safety
     /// `extra` are names and values, and a value that is a handle is alive.
-    pub unsafe fn with_properties(
-        platform: Platform,
-        devices: &[Device],
-        extra: &[[isize; 2]],
-    ) -> Result<Self> {
-        let properties =
-            [&[CL_CONTEXT_PLATFORM, platform.raw() as isize], extra.as_flattened(), &[0]].concat();
+    pub unsafe fn on(platform: Platform, devices: &[Device], extra: &[[isize; 2]]) -> Result<Self> {
+        let own = [CL_CONTEXT_PLATFORM, platform.raw() as isize];
+        let properties = [&own, extra.as_flattened(), &[0]].concat();
         let (count, ids) = (devices.len() as cl_uint, devices.as_ptr().cast());
-        // SAFETY: the properties end in 0, and a `Device` is its id.
+        // SAFETY: the caller's promise; the properties end in 0.
         unsafe { create!(clCreateContext(properties.as_ptr(), count, ids, None, null_mut())) }
     }
 

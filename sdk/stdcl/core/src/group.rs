@@ -73,8 +73,7 @@ impl Group {
             |&[key, _]: &[isize; 2]| key != CL_CONTEXT_PLATFORM && (shares_gl || !is_gl(key));
         let kept: Vec<_> = extra.iter().copied().filter(is_kept).collect();
         // SAFETY: only C programs give properties, and they vouch for the handles in them.
-        let handle =
-            unsafe { cl::Context::with_properties(*platform, &unwrapped(&devices), &kept) }?;
+        let handle = unsafe { cl::Context::on(*platform, &unwrapped(&devices), &kept) }?;
         Ok(Self::over(handle, platform, devices, shares_gl))
     }
 

@@ -2,7 +2,7 @@
 
 use super::Platform;
 use coprthr_clrpc_protocol::v1::{self, Description, ImageFormat, Sizes};
-use coprthr_opencl_client::{Context, Device};
+use coprthr_opencl_client::Device;
 use opencl_sys::*;
 use std::ops::RangeInclusive;
 
@@ -53,7 +53,7 @@ fn device(platform: &Platform, id: Device) -> v1::Device {
         }
     }
     if device.number(CL_DEVICE_IMAGE_SUPPORT).is_some_and(|flag| flag != 0) {
-        let formats = Context::new(platform.id, &[id]).and_then(|context| context.image_formats());
+        let formats = platform.context_of(&[id]).and_then(|context| context.image_formats());
         let formats = formats.unwrap_or_default().into_iter();
         device.image_formats =
             formats.map(|[order, channel_type]| ImageFormat { order, channel_type }).collect();

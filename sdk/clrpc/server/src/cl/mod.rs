@@ -108,8 +108,13 @@ impl Platform {
         cl::Platform::all().into_iter().filter_map(with_devices).collect()
     }
 
+    fn context_of(&self, devices: &[cl::Device]) -> cl::Result<Context> {
+        // SAFETY: there is no other property.
+        unsafe { Context::on(self.id, devices, &[]) }
+    }
+
     fn context(&self) -> Result<Arc<Context>> {
-        let make = || Context::new(self.id, &self.devices).map(Arc::new).map_err(refusal);
+        let make = || self.context_of(&self.devices).map(Arc::new).map_err(refusal);
         self.context.get_or_init(make).clone()
     }
 }

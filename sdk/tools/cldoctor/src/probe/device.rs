@@ -1,7 +1,7 @@
 //! A first program on one device.
 
 use crate::child::announce;
-use coprthr_opencl_client::{self as cl, Context, Device, Kernel, Platform, Program};
+use coprthr_opencl_client::{self as cl, Context, Device, Kernel, Program};
 use opencl_sys::{CL_BUILD_PROGRAM_FAILURE, CL_COMPILER_NOT_AVAILABLE, cl_int};
 use serde::{Deserialize, Serialize};
 
@@ -37,10 +37,10 @@ pub enum Failure {
     },
 }
 
-pub fn try_out(platform: Platform, device: Device, trial: Trial) -> Result<(), Failure> {
+pub fn try_out(device: Device, trial: Trial) -> Result<(), Failure> {
     let before: [u32; ITEMS] = std::array::from_fn(|item| 1000 + item as u32);
     let mut after = [0u32; ITEMS];
-    let context = step("clCreateContext", || Context::new(platform, &[device]))?;
+    let context = step("clCreateContext", || Context::new(&[device]))?;
     let queue = step("clCreateCommandQueue", || context.queue(device, false))?;
     let buffer = step("clCreateBuffer", || context.buffer_from(&before))?;
     if trial == Trial::Kernel {

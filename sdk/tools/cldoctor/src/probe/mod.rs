@@ -47,11 +47,7 @@ pub fn carry_out(job: Job) {
         Job::Compile => answer(compile()),
         Job::TryDevice { driver, platform, device, trial } => {
             let found = platforms::device(driver.as_ref(), platform, device);
-            answer(
-                found
-                    .ok_or(Failure::Gone)
-                    .and_then(|(platform, device)| device::try_out(platform, device, trial)),
-            )
+            answer(found.ok_or(Failure::Gone).and_then(|device| device::try_out(device, trial)))
         }
     }
 }

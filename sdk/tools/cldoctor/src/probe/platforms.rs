@@ -49,9 +49,8 @@ pub fn of_driver(driver: &Path) -> Result<Vec<Platform>, Refusal> {
 }
 
 /// By its places in what [`of_driver`] answered.
-pub fn device(driver: &Path, platform: usize, device: usize) -> Option<(cl::Platform, cl::Device)> {
-    let platform = *load(driver).ok()?.get(platform)?;
-    Some((platform, *platform.devices(CL_DEVICE_TYPE_ALL).get(device)?))
+pub fn device(driver: &Path, platform: usize, device: usize) -> Option<cl::Device> {
+    load(driver).ok()?.get(platform)?.devices(CL_DEVICE_TYPE_ALL).get(device).copied()
 }
 
 pub fn loader_file(loader: &Path) -> Result<String, String> {
