@@ -27,7 +27,10 @@ fn pages() -> Result<[(&'static str, String); 2]> {
     };
     Ok([
         with("INSTALL.md", reference::markdown(|option| option.is_effective()))?,
-        with("docs/getting-started/migration.md", reference::markdown(|option| !option.is_effective()))?,
+        with(
+            "docs/getting-started/migration.md",
+            reference::markdown(|option| !option.is_effective()),
+        )?,
     ])
 }
 

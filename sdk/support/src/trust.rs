@@ -74,7 +74,7 @@ fn irregular() -> io::Error {
 /// Whether the entry at `path`, which has these facts, belongs neither to this user, to root, nor
 /// to the owner of its folder. Anyone can put such a thing in `/tmp`.
 #[cfg(unix)]
-pub fn is_a_strangers(path: &Path, facts: &Metadata) -> bool {
+pub fn is_planted_by_another_user(path: &Path, facts: &Metadata) -> bool {
     use std::os::unix::fs::MetadataExt;
     let folder = || path.with_file_name(".").metadata();
     // SAFETY: the call has no preconditions.
@@ -83,6 +83,6 @@ pub fn is_a_strangers(path: &Path, facts: &Metadata) -> bool {
 }
 
 #[cfg(not(unix))]
-pub fn is_a_strangers(_: &Path, _: &Metadata) -> bool {
+pub fn is_planted_by_another_user(_: &Path, _: &Metadata) -> bool {
     false
 }

@@ -23,7 +23,7 @@ use tokio::time::{sleep, timeout};
 use tracing::{debug, info, warn};
 
 /// Connections that are not yet clients. More wait in the system's backlog.
-const MAX_STRANGERS: usize = 128;
+const MAX_UNADMITTED: usize = 128;
 /// A client that has just left may still hold its place.
 const WAIT_FOR_PLACE: Duration = Duration::from_secs(1);
 const WAIT_FOR_WORKER: Duration = Duration::from_secs(2);
@@ -121,11 +121,11 @@ fn stop_signal() -> Result<impl Future<Output = ()>> {
 }
 
 async fn accept(listener: TcpListener, shared: &Arc<Shared>, workers: &mut JoinSet<()>) {
-    let strangers = Arc::new(Semaphore::new(MAX_STRANGERS));
-    while let Ok(stranger) = strangers.clone().acquire_owned().await {
+    let unadmitted = Arc::new(Semaphore::new(MAX_UNADMITTED));
+    while let Ok(unadmitted_slot) = unadmitted.clone().acquire_owned().await {
         match listener.accept().await {
             Ok((socket, peer)) => {
-                drop(workers.spawn(oversee(shared.clone(), socket, peer, stranger)))
+                drop(workers.spawn(oversee(shared.clone(), socket, peer, unadmitted_slot)))
             }
             Err(error) => {
                 warn!(%error, "cannot accept");
@@ -140,9 +140,9 @@ async fn oversee(
     shared: Arc<Shared>,
     socket: TcpStream,
     peer: SocketAddr,
-    stranger: OwnedSemaphorePermit,
+    unadmitted_slot: OwnedSemaphorePermit,
 ) {
-    match shared.run_worker(socket, stranger).await {
+    match shared.run_worker(socket, unadmitted_slot).await {
         Ok(status) if status.success() => debug!(%peer, "connection closed"),
         Ok(status) => warn!(%peer, status = status.to_string(), "worker died"),
         Err(error) => warn!(%peer, error = error.to_string(), "cannot run a worker"),
@@ -153,7 +153,7 @@ impl Shared {
     async fn run_worker(
         &self,
         socket: TcpStream,
-        stranger: OwnedSemaphorePermit,
+        unadmitted_slot: OwnedSemaphorePermit,
     ) -> std::io::Result<ExitStatus> {
         let (mut control, theirs) = UnixStream::pair()?;
         let theirs = theirs.into_std()?;
@@ -167,7 +167,7 @@ impl Shared {
 
         let mut is_stopping = self.is_stopping.subscribe();
         tokio::select! {
-            _ = self.converse(&mut control, stranger) => {}
+            _ = self.converse(&mut control, unadmitted_slot) => {}
             _ = is_stopping.wait_for(|&is_stopping| is_stopping) => {}
         }
         drop(control);
@@ -184,12 +184,12 @@ impl Shared {
     async fn converse(
         &self,
         control: &mut UnixStream,
-        stranger: OwnedSemaphorePermit,
+        unadmitted_slot: OwnedSemaphorePermit,
     ) -> std::io::Result<u8> {
         control.write_all(&self.setup).await?;
         control.read_u8().await?;
         let place = timeout(WAIT_FOR_PLACE, self.places.acquire()).await;
-        let _stranger = place.is_err().then_some(stranger);
+        let _unadmitted_slot = place.is_err().then_some(unadmitted_slot);
         control.write_u8(if place.is_ok() { ADMITTED } else { FULL }).await?;
         control.read_u8().await
     }

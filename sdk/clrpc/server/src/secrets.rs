@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result, ensure};
 use coprthr_clrpc_protocol::credentials::{Credentials, SERVER_NAME};
-use coprthr_support::trust::is_a_strangers;
+use coprthr_support::trust::is_planted_by_another_user;
 use std::fs::{DirBuilder, File};
 use std::io::Write;
 use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt};
@@ -21,7 +21,7 @@ pub fn make(folder: &Path) -> Result<()> {
     let credentials = Credentials::new(made.cert.der().to_vec(), made.signing_key.serialize_der())?;
     (DirBuilder::new().recursive(true).mode(0o755).create(folder))
         .with_context(|| format!("cannot make {}", folder.display()))?;
-    refuse_a_strangers(folder).with_context(|| format!("cannot use {}", folder.display()))?;
+    refuse_another_users(folder).with_context(|| format!("cannot use {}", folder.display()))?;
     write_private(&server_file, &credentials)?;
     // Half a pair would only stand in the way of the next try.
     write_private(&client_file, &credentials.for_clients())
@@ -33,7 +33,7 @@ pub fn make(folder: &Path) -> Result<()> {
 
 pub fn read(file: &Path) -> Result<Credentials> {
     let attempt = || {
-        refuse_a_strangers(file)?;
+        refuse_another_users(file)?;
         let opened = File::open(file)?;
         let credentials = Credentials::read(&opened)?;
         credentials.acceptor()?;
@@ -46,9 +46,9 @@ pub fn read(file: &Path) -> Result<Credentials> {
     attempt().with_context(|| format!("cannot use {}", file.display()))
 }
 
-fn refuse_a_strangers(path: &Path) -> Result<()> {
+fn refuse_another_users(path: &Path) -> Result<()> {
     ensure!(
-        !is_a_strangers(path, &path.symlink_metadata()?),
+        !is_planted_by_another_user(path, &path.symlink_metadata()?),
         "it belongs to another user, who could choose the token; name one of your own"
     );
     Ok(())

@@ -2,7 +2,7 @@
 
 use coprthr_abi::request::{Request, Response};
 use coprthr_support::clmesg;
-use coprthr_support::trust::{is_a_strangers, open_regular_in_place, variable};
+use coprthr_support::trust::{is_planted_by_another_user, open_regular_in_place, variable};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
@@ -36,7 +36,7 @@ pub fn remove_all_in(parent: &Path) -> io::Result<()> {
             mark.is_ok_and(|mark| name == *mark)
         };
         let is_own_folder =
-            |facts: std::fs::Metadata| facts.is_dir() && !is_a_strangers(&path, &facts);
+            |facts: std::fs::Metadata| facts.is_dir() && !is_planted_by_another_user(&path, &facts);
         if entry.metadata().is_ok_and(is_own_folder) && is_marked() {
             std::fs::remove_dir_all(&path)?;
         }

@@ -38,8 +38,8 @@ unsafe extern "C" fn __stdcl_evaluate(
     assignment: *const c_void,
 ) -> c_int {
     // Threads may share an operand, which one must not detach under another.
-    static TURN: Mutex<()> = Mutex::new(());
-    let _turn = lock(&TURN);
+    static ONE_AT_A_TIME: Mutex<()> = Mutex::new(());
+    let _guard = lock(&ONE_AT_A_TIME);
     let is_fullauto = mode & FULLAUTO != 0;
     // SAFETY: the header passes a C string or null, `count` arguments, and a loop for `assignment`.
     let outcome = attempt("CLETE", || unsafe {

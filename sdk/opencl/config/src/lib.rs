@@ -12,7 +12,7 @@ pub use coprthr_support::trust::variable;
 
 use crate::installed::Installed;
 use crate::keys::Reading;
-use crate::search::{Candidate, Standing, candidates, read};
+use crate::search::{Candidate, Trust, candidates, read};
 use coprthr_support::clmesg;
 use std::path::{Path, PathBuf};
 
@@ -103,17 +103,17 @@ impl Config {
         files: &[Candidate],
         complain: &mut dyn FnMut(Complaint),
     ) -> (Self, Option<PathBuf>) {
-        let [Candidate { path, standing }, later @ ..] = files else {
+        let [Candidate { path, trust }, later @ ..] = files else {
             return (Self::stock(), None);
         };
-        let text = match read(path, *standing) {
+        let text = match read(path, *trust) {
             Ok(text) => text,
             Err(why) => {
                 complain(Complaint::Ignored(path.clone(), why.to_string()));
                 return Self::first_of(later, complain);
             }
         };
-        let installed = (*standing == Standing::Found)
+        let installed = (*trust == Trust::Found)
             .then(|| Installed::with(&Self::first_of(&own_of(later), &mut drop).0));
         let mut has_skipped = false;
         let reading = Reading {
@@ -124,7 +124,7 @@ impl Config {
                 complain(complaint)
             },
         };
-        match syntax::parse(path, &text, &|file| read(file, *standing))
+        match syntax::parse(path, &text, &|file| read(file, *trust))
             .and_then(|tree| reading.take(&tree))
         {
             // Nothing is left of it, and the program should still have its platforms.
@@ -141,7 +141,7 @@ impl Config {
 }
 
 fn own_of(files: &[Candidate]) -> Vec<Candidate> {
-    files.iter().filter(|file| file.standing != Standing::Found).cloned().collect()
+    files.iter().filter(|file| file.trust != Trust::Found).cloned().collect()
 }
 
 impl std::fmt::Display for Server {

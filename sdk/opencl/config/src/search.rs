@@ -1,7 +1,9 @@
 //! Where `ocl.conf` is looked for, and how far each file is trusted to choose code.
 
 use coprthr_support::layout;
-use coprthr_support::trust::{has_raised_rights, is_a_strangers, open_regular, variable};
+use coprthr_support::trust::{
+    has_raised_rights, is_planted_by_another_user, open_regular, variable,
+};
 use std::fs::Metadata;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
@@ -14,7 +16,7 @@ const HOME: &str = if cfg!(windows) { "USERPROFILE" } else { "HOME" };
 const ROOT: Option<u32> = Some(0);
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Standing {
+pub enum Trust {
     /// The user named it in [`FILE_VARIABLE`].
     Named,
     /// It is the user's or the system's.
@@ -26,7 +28,7 @@ pub enum Standing {
 #[derive(Clone)]
 pub struct Candidate {
     pub path: PathBuf,
-    pub standing: Standing,
+    pub trust: Trust,
 }
 
 /// A file that `ocl.conf` names is relative to it, or with `~` to the home folder.
@@ -41,7 +43,7 @@ pub fn locate(file: &Path, ocl_conf: &Path) -> PathBuf {
 pub fn candidates() -> Vec<Candidate> {
     if let Some(named) = variable(FILE_VARIABLE) {
         let path = std::path::absolute(&named).unwrap_or(named.into());
-        return vec![Candidate { path, standing: Standing::Named }];
+        return vec![Candidate { path, trust: Trust::Named }];
     }
     let mut own = own_places();
     own.retain(|path| path.symlink_metadata().is_ok());
@@ -54,12 +56,12 @@ pub fn candidates() -> Vec<Candidate> {
         all.push(
             match own.iter().position(|own| place(own).is_some_and(|own| Some(own) == place(path)))
             {
-                Some(index) => Candidate { path: own.remove(index), standing: Standing::Own },
-                None => Candidate { path: path.into(), standing: Standing::Found },
+                Some(index) => Candidate { path: own.remove(index), trust: Trust::Own },
+                None => Candidate { path: path.into(), trust: Trust::Found },
             },
         );
     }
-    all.extend(own.into_iter().map(|path| Candidate { path, standing: Standing::Own }));
+    all.extend(own.into_iter().map(|path| Candidate { path, trust: Trust::Own }));
     all
 }
 
@@ -102,18 +104,18 @@ pub fn is_roots(path: &Path) -> bool {
         .all(|part| part.metadata().is_ok_and(|facts| is_writable_only_by(ROOT, &facts)))
 }
 
-/// Reads an `ocl.conf` of this standing, or a file that it includes.
-pub fn read(path: &Path, standing: Standing) -> io::Result<String> {
+/// Reads an `ocl.conf` that is trusted this far, or a file that it includes.
+pub fn read(path: &Path, trust: Trust) -> io::Result<String> {
     let file = open_regular(path)?;
     let facts = file.metadata()?;
-    let objection = match standing {
-        Standing::Found if !is_writable_only_by(None, &facts) => Some(
+    let objection = match trust {
+        Trust::Found if !is_writable_only_by(None, &facts) => Some(
             "in the working directory it must be yours, and writable by nobody else (chmod go-w)",
         ),
-        Standing::Own if is_a_strangers(path, &path.symlink_metadata()?) => {
+        Trust::Own if is_planted_by_another_user(path, &path.symlink_metadata()?) => {
             Some("it belongs to another user, who could choose the code that you run")
         }
-        Standing::Own if is_writable_by_all(&facts) => Some("every user can write it (chmod o-w)"),
+        Trust::Own if is_writable_by_all(&facts) => Some("every user can write it (chmod o-w)"),
         _ => None,
     };
     objection.map_or(Ok(()), |objection| Err(io::Error::other(objection)))?;

@@ -64,30 +64,30 @@ pub fn replaced_loader() -> Option<PathBuf> {
 }
 
 pub fn drivers(config: &Config) -> Vec<Driver> {
-    ranks(config).concat()
+    groups(config).concat()
 }
 
-/// The drivers in the order that the settings state. They state none within a rank.
-pub fn ranks(config: &Config) -> Vec<Vec<Driver>> {
+/// The drivers in the order that the settings state. Within a group the order is open.
+pub fn groups(config: &Config) -> Vec<Vec<Driver>> {
     let listed = variable("OCL_ICD_FILENAMES").unwrap_or_default();
     let listed = std::env::split_paths(&listed).filter(|name| !name.as_os_str().is_empty());
     let listed = listed.map(|name| Driver::new(name, Origin::FileNames));
     let named = config.libraries.iter().map(|name| Driver::new(name.clone(), Origin::Platforms));
-    let mut ranks: Vec<_> = listed.chain(named).map(|driver| vec![driver]).collect();
+    let mut groups: Vec<_> = listed.chain(named).map(|driver| vec![driver]).collect();
     if let Some(vendors) = variable("OCL_ICD_VENDORS") {
-        ranks.push(from_vendors_variable(vendors.into()));
+        groups.push(from_vendors_variable(vendors.into()));
     } else {
-        ranks.extend(config.icd_dirs.iter().map(|folder| from_folder(folder)));
-        ranks.extend(config.defaults.then(defaults));
+        groups.extend(config.icd_dirs.iter().map(|folder| from_folder(folder)));
+        groups.extend(config.defaults.then(defaults));
     }
     if !config.servers.is_empty() {
         let names = own_library("clrpc");
         if names.is_empty() {
             clmesg!(Warning, "ocl.conf lists CLRPC servers, but this SDK has no libclrpc");
         }
-        ranks.push(vec![Driver { names, origin: Origin::Servers }]);
+        groups.push(vec![Driver { names, origin: Origin::Servers }]);
     }
-    ranks
+    groups
 }
 
 /// The SDK's own driver and the system's, whatever `ocl.conf` and `OCL_ICD_VENDORS` say.

@@ -75,7 +75,7 @@ fn discover() -> Vec<Platform> {
     }
     let config = Config::load();
     let mut all: Vec<Platform> = Vec::new();
-    for platform in sources::ranks(&config).iter().flat_map(|rank| load_rank(rank)) {
+    for platform in sources::groups(&config).iter().flat_map(|group| load_group(group)) {
         if all.iter().all(|known| known.id != platform.id) {
             all.push(platform);
         }
@@ -84,7 +84,7 @@ fn discover() -> Vec<Platform> {
 }
 
 /// Many programs take the first platform, so those with the most GPUs lead, as under ocl-icd.
-fn load_rank(drivers: &[Driver]) -> Vec<Platform> {
+fn load_group(drivers: &[Driver]) -> Vec<Platform> {
     let mut platforms: Vec<_> = drivers.iter().flat_map(load_driver).collect();
     if drivers.len() > 1 && variable("OCL_ICD_PLATFORM_SORT").is_none_or(|order| order != "none") {
         platforms.sort_by_cached_key(|platform| Reverse(platform.gpus()));

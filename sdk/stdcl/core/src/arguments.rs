@@ -29,15 +29,15 @@ struct Registered {
 }
 
 /// Kernels made by raw OpenCL calls are allowed too, so the lock is chosen by address.
-fn take_turn(kernel: cl_kernel) -> MutexGuard<'static, Known> {
-    static TURNS: [Mutex<Known>; 61] = [const { Mutex::new(BTreeMap::new()) }; 61];
-    lock(&TURNS[kernel as usize % TURNS.len()])
+fn lock_kernel(kernel: cl_kernel) -> MutexGuard<'static, Known> {
+    static LOCKS: [Mutex<Known>; 61] = [const { Mutex::new(BTreeMap::new()) }; 61];
+    lock(&LOCKS[kernel as usize % LOCKS.len()])
 }
 
 /// Lets [`Arguments`] find the kernel's parameters, and its objects on other platforms.
 pub(crate) fn register(handles: &Handles) {
     let kernel = handles[0].handle.raw();
-    let mut known = take_turn(kernel);
+    let mut known = lock_kernel(kernel);
     known.retain(|_, other| other.instances.strong_count() > 0);
     let fresh = || Registered { instances: Arc::downgrade(handles), written: vec![] };
     known.entry(kernel as usize).or_insert_with(fresh);
@@ -49,7 +49,7 @@ pub struct Arguments<'a> {
     kernel: cl_kernel,
     /// `None` for a kernel made by raw OpenCL calls.
     instances: Option<Handles>,
-    turn: RefCell<MutexGuard<'static, Known>>,
+    known: RefCell<MutexGuard<'static, Known>>,
 }
 
 impl<'a> Arguments<'a> {
@@ -60,12 +60,12 @@ impl<'a> Arguments<'a> {
         if kernel.is_null() {
             return Err(Error::invalid("the kernel is NULL; check what clsym returned"));
         }
-        let (turn, groups) = (take_turn(kernel), context.groups().len());
-        let instances = turn.get(&(kernel as usize)).and_then(|known| known.instances.upgrade());
+        let (known, groups) = (lock_kernel(kernel), context.groups().len());
+        let instances = known.get(&(kernel as usize)).and_then(|known| known.instances.upgrade());
         if groups > 1 && instances.as_ref().is_none_or(|all| all.len() != groups) {
             return Err(Error::invalid("the kernel is not from clsym on this context"));
         }
-        Ok(Self { context, kernel, instances, turn: turn.into() })
+        Ok(Self { context, kernel, instances, known: known.into() })
     }
 
     /// Passes a value. A number is converted to the parameter's type, and a mismatch is an error.
@@ -104,8 +104,8 @@ impl<'a> Arguments<'a> {
 
     #[inline]
     fn will_write(&self, index: u32, flag: &Arc<AtomicBool>) {
-        let (mut turn, index) = (self.turn.borrow_mut(), index as usize);
-        match turn.get_mut(&(self.kernel as usize)).filter(|_| self.instances.is_some()) {
+        let (mut known, index) = (self.known.borrow_mut(), index as usize);
+        match known.get_mut(&(self.kernel as usize)).filter(|_| self.instances.is_some()) {
             Some(Registered { written, .. }) => {
                 written.resize(written.len().max(index + 1), None);
                 written[index] = Some(flag.clone());
@@ -198,11 +198,11 @@ impl<'a> Arguments<'a> {
         let wanted = (completion != Completion::Wait).then_some(&mut event);
         // SAFETY: the caller vouches for the kernel.
         unsafe { queue.handle.launch(&self.in_group(queue.group), sizes, wanted) }?;
-        let turn = self.turn.into_inner();
+        let known = self.known.into_inner();
         let written =
-            turn.get(&(self.kernel as usize)).into_iter().flat_map(|known| &known.written);
+            known.get(&(self.kernel as usize)).into_iter().flat_map(|known| &known.written);
         written.flatten().for_each(|flag| flag.store(true, Relaxed));
-        drop(turn);
+        drop(known);
         if completion == Completion::Wait {
             return queue.finish().map(|()| event);
         }
@@ -247,9 +247,12 @@ impl<'a> Arguments<'a> {
             .try_for_each(|group| set(group, &self.in_group(group)))
             .map_err(|cause| self.blame(index, cause))?;
         // The earlier argument is gone.
-        let mut turn = self.turn.borrow_mut();
-        let known = turn.get_mut(&(self.kernel as usize));
-        known.and_then(|known| known.written.get_mut(index as usize)).map(Option::take);
+        let mut known = self.known.borrow_mut();
+        if let Some(Registered { written, .. }) = known.get_mut(&(self.kernel as usize))
+            && let Some(flag) = written.get_mut(index as usize)
+        {
+            *flag = None;
+        }
         Ok(())
     }
 }

@@ -8,7 +8,7 @@ use bytemuck::Pod;
 use std::marker::PhantomData;
 use std::ops::{Deref, DerefMut};
 
-/// A slice on the host with a twin on the context's devices. Data moves only when asked.
+/// A slice on the host with a copy on the context's devices. Data moves only when asked.
 #[derive(Debug)]
 pub struct Buffer<T> {
     block: Block,

@@ -152,15 +152,15 @@ impl Death {
     /// `fix` is for the thing that the child was trying.
     pub fn explain(&self, fix: &str) -> Problem {
         let Transcript { step, log, .. } = &self.transcript;
-        let last_words = log.iter().skip(log.len().saturating_sub(SHOWN_LOG_LINES));
-        let last_words: String = last_words.map(|line| format!("\n{line}")).collect();
+        let log_tail = log.iter().skip(log.len().saturating_sub(SHOWN_LOG_LINES));
+        let log_tail: String = log_tail.map(|line| format!("\n{line}")).collect();
         match &self.manner {
             Manner::Ended(status) => {
-                problem("crashed", format!("it crashed {step} ({status}){last_words}"), fix)
+                problem("crashed", format!("it crashed {step} ({status}){log_tail}"), fix)
             }
             Manner::Hung(limit) => problem(
                 "hung",
-                format!("it hung {step}, and was stopped after {} s{last_words}", limit.as_secs()),
+                format!("it hung {step}, and was stopped after {} s{log_tail}", limit.as_secs()),
                 format!("{fix}. If it is only slow, give a longer --timeout"),
             ),
             Manner::NotStarted(error) => problem(

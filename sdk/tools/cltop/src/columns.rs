@@ -13,7 +13,7 @@ pub struct Column {
     pub title: &'static str,
     pub is_number: bool,
     /// A narrow screen loses the lowest first.
-    pub rank: u8,
+    pub priority: u8,
 }
 
 /// The last column is free text, which takes what room is left.
@@ -22,12 +22,12 @@ pub struct Table {
     pub rows: Vec<Vec<String>>,
 }
 
-const fn number(title: &'static str, rank: u8) -> Column {
-    Column { title, is_number: true, rank }
+const fn number(title: &'static str, priority: u8) -> Column {
+    Column { title, is_number: true, priority }
 }
 
-const fn text(title: &'static str, rank: u8) -> Column {
-    Column { title, is_number: false, rank }
+const fn text(title: &'static str, priority: u8) -> Column {
+    Column { title, is_number: false, priority }
 }
 
 pub fn processes(processes: &[Process], numbers: Numbers) -> Table {
@@ -117,7 +117,7 @@ impl Table {
             {
                 break;
             }
-            let least = fixed.min_by_key(|&column| self.columns[column].rank).unwrap_or(0);
+            let least = fixed.min_by_key(|&column| self.columns[column].priority).unwrap_or(0);
             self.columns.remove(least);
             self.rows.iter_mut().for_each(|row| drop(row.remove(least)));
         }

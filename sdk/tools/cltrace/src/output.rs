@@ -1,7 +1,7 @@
 //! A file that the user named for the lines, the summary or the timeline.
 
 use anyhow::{Context, Result, anyhow, ensure};
-use coprthr_support::trust::is_a_strangers;
+use coprthr_support::trust::is_planted_by_another_user;
 use std::fs::File;
 use std::io::{self, Write};
 use std::os::unix::fs::{MetadataExt, symlink};
@@ -17,8 +17,9 @@ impl Output {
     pub fn create(path: &Path, link: &Path) -> Result<Self> {
         let open = || {
             // Their link could lead to any file of ours, and their FIFO may never be read.
-            let is_planted =
-                |facts: std::fs::Metadata| !facts.is_file() && is_a_strangers(path, &facts);
+            let is_planted = |facts: std::fs::Metadata| {
+                !facts.is_file() && is_planted_by_another_user(path, &facts)
+            };
             ensure!(!path.symlink_metadata().is_ok_and(is_planted), "it is another user's");
             // The first stays open until the second is, or the reader of a pipe would see its end.
             let _emptied = File::create(path)?;

@@ -1,6 +1,6 @@
 //! Writes a file whole or not at all. make would take a part of one for up to date.
 
-use coprthr_support::trust::is_a_strangers;
+use coprthr_support::trust::is_planted_by_another_user;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
@@ -33,7 +33,7 @@ fn behind_links(path: &Path) -> io::Result<PathBuf> {
     let mut path = path.to_owned();
     for _ in 0..MAX_LINKS {
         match path.symlink_metadata() {
-            Ok(facts) if !facts.is_file() && is_a_strangers(&path, &facts) => {
+            Ok(facts) if !facts.is_file() && is_planted_by_another_user(&path, &facts) => {
                 return Err(io::Error::other("it is another user's; name another output"));
             }
             Ok(facts) if facts.is_symlink() => path = path.with_file_name(path.read_link()?),

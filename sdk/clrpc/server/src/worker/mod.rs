@@ -3,11 +3,11 @@
 //! Its first thread does the network's work and never calls a driver, so that it answers pings,
 //! and sees its client leave, whatever a kernel does.
 
-mod lane;
 mod liveness;
 mod outbox;
 mod service;
 mod session;
+mod stream;
 
 use crate::access::Gate;
 use crate::setup::{Setup, swap};

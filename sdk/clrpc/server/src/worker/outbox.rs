@@ -1,4 +1,4 @@
-//! What waits to go to the client: the lanes' progress, and what kernels have printed.
+//! What waits to go to the client: the streams' progress, and what kernels have printed.
 
 use coprthr_clrpc_protocol::limits::{BATCH_BYTES, MAX_CHUNK_BYTES, SESSION_WINDOW};
 use coprthr_clrpc_protocol::v1::{Progress, Replies};

@@ -1,7 +1,7 @@
 //! Reads a client's requests in order, and gives each command the objects that it names.
 
-use super::lane::{Command, Lane};
 use super::outbox::Outbox;
+use super::stream::{Command, Stream};
 use crate::cl::{self, Host, Memory, Work};
 use coprthr_clrpc_protocol::framing::Receiver;
 use coprthr_clrpc_protocol::limits::{MAX_OBJECTS, MAX_STREAMS, weight};
@@ -16,7 +16,7 @@ use tonic::Status;
 pub struct Session {
     host: Arc<Host>,
     outbox: Arc<Outbox>,
-    lanes: Vec<Lane>,
+    streams: Vec<Stream>,
     memories: HashMap<u64, cl::Result<Arc<Memory>>>,
     max_bytes: u64,
     used_bytes: u64,
@@ -24,7 +24,14 @@ pub struct Session {
 
 impl Session {
     pub fn new(host: Arc<Host>, outbox: Arc<Outbox>, max_bytes: u64) -> Self {
-        Self { host, outbox, lanes: Vec::new(), memories: HashMap::new(), max_bytes, used_bytes: 0 }
+        Self {
+            host,
+            outbox,
+            streams: Vec::new(),
+            memories: HashMap::new(),
+            max_bytes,
+            used_bytes: 0,
+        }
     }
 
     /// An error is a breach of the protocol, which ends the session.
@@ -42,19 +49,24 @@ impl Session {
         result
     }
 
-    async fn take(&mut self, Request { lane, action }: Request) -> Result<(), Status> {
+    async fn take(&mut self, Request { lane: stream, action }: Request) -> Result<(), Status> {
         let action =
             action.ok_or_else(|| Status::unimplemented("this server does not know a request"))?;
         let weight = weight(&action);
         let work = match action {
-            Action::OpenLane(open) if self.lanes.len() < MAX_STREAMS => {
-                let number = self.lanes.len() as u32;
-                self.lanes.push(Lane::open(number, open, self.host.clone(), self.outbox.clone())?);
+            Action::OpenLane(open) if self.streams.len() < MAX_STREAMS => {
+                let number = self.streams.len() as u32;
+                self.streams.push(Stream::open(
+                    number,
+                    open,
+                    self.host.clone(),
+                    self.outbox.clone(),
+                )?);
                 return Ok(());
             }
             Action::OpenLane(_) => {
                 return Err(Status::resource_exhausted(format!(
-                    "a client may have {MAX_STREAMS} lanes"
+                    "a client may have {MAX_STREAMS} streams"
                 )));
             }
             Action::Allocate(request) => return self.allocate(request),
@@ -85,10 +97,11 @@ impl Session {
                 })
             }
         };
-        let lane = self.lanes.get(lane as usize);
-        let lane = lane.ok_or_else(|| Status::invalid_argument("a command names no open lane"))?;
+        let stream = self.streams.get(stream as usize);
+        let stream =
+            stream.ok_or_else(|| Status::invalid_argument("a command names no open stream"))?;
         self.outbox.reserve(weight).await;
-        lane.push(Command { work, weight })
+        stream.push(Command { work, weight })
     }
 
     fn allocate(&mut self, request: Allocate) -> Result<(), Status> {

@@ -1,7 +1,7 @@
-//! Untyped memory, as the C interface sees it: a host block and, while attached, its device twin.
+//! Untyped memory, as the C interface sees it: a host block and, while attached, its device copy.
 
+mod device_copy;
 mod shape;
-mod twin;
 
 pub(crate) use shape::Extent;
 pub use shape::{Image, Shape};
@@ -142,7 +142,7 @@ impl Block {
         Ok(())
     }
 
-    /// Gives the block a twin on the context's devices.
+    /// Gives the block a copy on the context's devices.
     pub fn attach(&self, context: &Context, contents: Contents) -> Result<()> {
         let mut state = self.detached_state()?;
         let mut flags = state.flags;
@@ -162,7 +162,7 @@ impl Block {
         Ok(())
     }
 
-    /// Drops the device twin. Nothing is copied back.
+    /// Drops the device copy. Nothing is copied back.
     pub fn detach(&self) -> Result<()> {
         let mut state = self.state();
         let mut attachment = state
@@ -217,7 +217,7 @@ impl Block {
         unsafe { queue.complete(event, Kinds::Transfers, completion) }
     }
 
-    /// Copies this block's device twin to the start of another's.
+    /// Copies this block's device copy to the start of another's.
     pub fn copy_to(
         &self,
         target: &Self,

@@ -1,4 +1,4 @@
-//! Parts of a block's device twin, and whether it is newer than the host's copy.
+//! Parts of a block's device copy, and whether it is newer than the host's copy.
 
 use super::{Block, Direction, Extent, Place, Shape, State};
 use crate::context::Context;
@@ -12,7 +12,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 impl Block {
-    /// Copies the first bytes of the twin to the host, after all of its context's commands.
+    /// Copies the first bytes of the device copy to the host, after all of its context's commands.
     ///
     /// # Safety
     /// `host` has room for them, and nothing else uses it.
@@ -21,7 +21,7 @@ impl Block {
         unsafe { self.transfer_start(Direction::ToHost, host, bytes) }
     }
 
-    /// Copies the first bytes of the twin to another's, which may be in another context.
+    /// Copies the first bytes of the device copy to another's, which may be in another context.
     pub fn copy_start_to(&self, target: &Self, bytes: usize) -> Result<()> {
         let ((context, device, from), (other, _, to)) = (self.start(bytes)?, target.start(bytes)?);
         if !context.shares_memory_with(&other) || context.groups().len() > 1 {
@@ -77,7 +77,7 @@ impl Block {
 }
 
 impl State {
-    /// Whether the twin holds a result that the host has not fetched.
+    /// Whether the device copy holds a result that the host has not fetched.
     pub fn has_device_result(&self) -> bool {
         self.attachment.as_ref().is_some_and(|attachment| attachment.has_result)
     }
@@ -87,7 +87,7 @@ impl State {
         self.attachment.as_ref().is_some_and(|attachment| attachment.is_written.load(Relaxed))
     }
 
-    /// With `false`, the host has all that the twin has.
+    /// With `false`, the host has all that the device copy has.
     pub fn set_device_result(&mut self, has_result: bool) {
         if let Some(attachment) = &mut self.attachment {
             attachment.has_result = has_result;

@@ -1,4 +1,5 @@
-//! A lane: a thread that feeds one OpenCL queue, and reports on its commands as they end.
+//! A stream: a thread that feeds one OpenCL queue, and reports on its commands as they end.
+//! The protocol calls it a lane.
 //!
 //! It waits for events rather than asking for callbacks, which some drivers make milliseconds late.
 
@@ -16,17 +17,17 @@ use tonic::Status;
 const DEPTH: usize = 256;
 /// A CPU driver may run kernels on the thread that waits for them.
 const STACK_BYTES: usize = 8 << 20;
-/// How long a lane stays awake for the next command. Waking a thread takes as long as a fast network.
-const VIGIL: Duration = Duration::from_micros(300);
+/// How long a stream stays awake for the next command. Waking a thread takes as long as a fast network.
+const SPIN_TIME: Duration = Duration::from_micros(300);
 
-pub struct Lane(Sender<Command>);
+pub struct Stream(Sender<Command>);
 
 pub struct Command {
     pub work: cl::Result<Work>,
     pub weight: usize,
 }
 
-impl Lane {
+impl Stream {
     pub fn open(
         number: u32,
         request: OpenLane,
@@ -35,7 +36,7 @@ impl Lane {
     ) -> std::io::Result<Self> {
         let (sender, commands) = channel();
         let thread =
-            std::thread::Builder::new().name(format!("lane {number}")).stack_size(STACK_BYTES);
+            std::thread::Builder::new().name(format!("stream {number}")).stack_size(STACK_BYTES);
         thread.spawn(move || {
             let serve = || run(number, &Queue::new(&host, request), &commands, &outbox);
             if catch_unwind(AssertUnwindSafe(serve)).is_err() {
@@ -50,7 +51,7 @@ impl Lane {
     }
 }
 
-fn run(lane: u32, queue: &cl::Result<Queue>, commands: &Receiver<Command>, outbox: &Outbox) {
+fn run(stream: u32, queue: &cl::Result<Queue>, commands: &Receiver<Command>, outbox: &Outbox) {
     let start = |Command { work, weight }| {
         (work.and_then(|work| queue.as_ref().map_err(Clone::clone)?.start(work)), weight)
     };
@@ -69,13 +70,13 @@ fn run(lane: u32, queue: &cl::Result<Queue>, commands: &Receiver<Command>, outbo
         let progress = oldest.and_then(Started::wait);
         let progress = progress
             .unwrap_or_else(|failure| Progress { failure: Some(failure), ..Progress::default() });
-        outbox.report(Progress { lane, count: 1, ..progress }, weight);
+        outbox.report(Progress { lane: stream, count: 1, ..progress }, weight);
     }
 }
 
 fn next(commands: &Receiver<Command>) -> Option<Command> {
     let start = Instant::now();
-    while start.elapsed() < VIGIL {
+    while start.elapsed() < SPIN_TIME {
         if let Ok(command) = commands.try_recv() {
             return Some(command);
         }
