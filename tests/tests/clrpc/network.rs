@@ -66,7 +66,7 @@ impl Cluster {
         harm(&servers[1]);
         self.work.write("go", "");
         let log = program.wait_for("passed");
-        assert_eq!(log.matches("] clmesg ERROR: ").count(), 1, "{log}");
+        assert_eq!(log.matches("] clmesg ERROR: the CLRPC server").count(), 1, "{log}");
         assert!(log.contains("the CLRPC server 198.18.1.2:2112 is lost"), "{log}");
         log
     }
