@@ -9,21 +9,21 @@ pub fn binary(operator: Operator, left: &Value, right: &Value) -> Value {
     let (ty, scalar) = (left.ty, left.ty.scalar);
     if let Less | LessEqual | Equal | NotEqual = operator {
         let truth = ty.truth().scalar.encode_integer(if ty.is_vector() { -1 } else { 1 });
-        return Value::new(ty.truth(), |lane| {
+        return Value::new(ty.truth(), |component| {
             let holds = match scalar.is_real() {
-                true => compare(operator, left.real(lane), right.real(lane)),
-                false => compare(operator, left.integer(lane), right.integer(lane)),
+                true => compare(operator, left.real(component), right.real(component)),
+                false => compare(operator, left.integer(component), right.integer(component)),
             };
             if holds { truth } else { 0 }
         });
     }
-    Value::new(ty, |lane| match scalar.is_real() {
-        true => scalar.encode_real(on_reals(operator, left.real(lane), right.real(lane))),
+    Value::new(ty, |component| match scalar.is_real() {
+        true => scalar.encode_real(on_reals(operator, left.real(component), right.real(component))),
         false => scalar.encode_integer(on_integers(
             operator,
             ty,
-            left.integer(lane),
-            right.integer(lane),
+            left.integer(component),
+            right.integer(component),
         )),
     })
 }
@@ -86,23 +86,33 @@ fn on_integers(operator: Operator, ty: Type, left: i128, right: i128) -> i128 {
 
 pub fn unary(operation: Unary, value: &Value, ty: Type) -> Value {
     let (from, to) = (value.ty.scalar, ty.scalar);
-    let mut signs = (0..value.ty.lanes).map(|lane| value.integer(lane) < 0);
-    let reals = |map: fn(f64) -> f64| Value::new(ty, |lane| to.encode_real(map(value.real(lane))));
+    let mut signs = (0..value.ty.components).map(|component| value.integer(component) < 0);
+    let reals = |map: fn(f64) -> f64| {
+        Value::new(ty, |component| to.encode_real(map(value.real(component))))
+    };
     match operation {
-        Unary::Complement => Value::new(ty, |lane| to.encode_integer(!value.integer(lane))),
-        Unary::Clz => {
-            Value::new(ty, |lane| (value.lanes[lane].leading_zeros() + from.bits() - 64).into())
+        Unary::Complement => {
+            Value::new(ty, |component| to.encode_integer(!value.integer(component)))
         }
-        Unary::Popcount => Value::new(ty, |lane| value.lanes[lane].count_ones().into()),
+        Unary::Clz => Value::new(ty, |component| {
+            (value.components[component].leading_zeros() + from.bits() - 64).into()
+        }),
+        Unary::Popcount => {
+            Value::new(ty, |component| value.components[component].count_ones().into())
+        }
         Unary::Negate => reals(|real| -real),
         Unary::Fabs => reals(f64::abs),
         Unary::Floor => reals(f64::floor),
         Unary::Sqrt => reals(f64::sqrt),
         Unary::Any => Value::number(ty, signs.any(|sign| sign).into()),
         Unary::All => Value::number(ty, signs.all(|sign| sign).into()),
-        Unary::Convert => Value::new(ty, |lane| convert(value, lane, to)),
-        Unary::Saturate => Value::new(ty, |lane| {
-            let whole = if from.is_real() { value.real(lane) as i128 } else { value.integer(lane) };
+        Unary::Convert => Value::new(ty, |component| convert(value, component, to)),
+        Unary::Saturate => Value::new(ty, |component| {
+            let whole = if from.is_real() {
+                value.real(component) as i128
+            } else {
+                value.integer(component)
+            };
             to.encode_integer(whole.clamp(to.least(), to.greatest()))
         }),
         Unary::Reinterpret => {
@@ -114,11 +124,11 @@ pub fn unary(operation: Unary, value: &Value, ty: Type) -> Value {
     }
 }
 
-fn convert(value: &Value, lane: usize, to: Scalar) -> u64 {
+fn convert(value: &Value, component: usize, to: Scalar) -> u64 {
     if !value.ty.scalar.is_real() {
-        return to.encode_integer(value.integer(lane));
+        return to.encode_integer(value.integer(component));
     }
-    let real = value.real(lane);
+    let real = value.real(component);
     if to.is_real() {
         return to.encode_real(real);
     }
@@ -130,7 +140,7 @@ fn convert(value: &Value, lane: usize, to: Scalar) -> u64 {
 /// Devices differ in the bits of a NaN, so those must never be seen.
 pub fn assert_no_nan(value: &Value) {
     let has_nan =
-        value.ty.scalar.is_real() && (0..value.ty.lanes).any(|at| value.real(at).is_nan());
+        value.ty.scalar.is_real() && (0..value.ty.components).any(|at| value.real(at).is_nan());
     assert!(!has_nan, "the bits of a NaN are exposed");
 }
 
@@ -148,7 +158,7 @@ pub fn atomic(operation: Atomic, old: &Value, operands: &[Value]) -> Value {
         Atomic::Inc => Value::number(old.ty, old.integer(0) + 1),
         Atomic::Dec => Value::number(old.ty, old.integer(0) - 1),
         Atomic::Xchg => operands[0],
-        Atomic::Cmpxchg if old.lanes == operands[0].lanes => operands[1],
+        Atomic::Cmpxchg if old.components == operands[0].components => operands[1],
         Atomic::Cmpxchg => *old,
     }
 }

@@ -1,6 +1,6 @@
 //! What a kernel must compute. The work-items of a group take turns, from barrier to barrier.
 
-use crate::flatten::{Code, Instruction};
+use crate::jumps::{Code, Instruction};
 use crate::syntax::*;
 use crate::types::{INT, Scalar, ULONG, Value};
 use crate::{Feature, Features, Memory, Range, arithmetic};
@@ -73,12 +73,12 @@ impl Machine<'_> {
                 Instruction::Do(statement) => self.execute(statement, item),
                 Instruction::Jump(label) => item.next = code.labels[*label],
                 Instruction::JumpUnless(condition, label) => {
-                    if self.value(condition, item, &[]).lanes[0] == 0 {
+                    if self.value(condition, item, &[]).components[0] == 0 {
                         item.next = code.labels[*label];
                     }
                 }
                 Instruction::Switch(selector, table, default) => {
-                    let bits = self.value(selector, item, &[]).lanes[0];
+                    let bits = self.value(selector, item, &[]).components[0];
                     let case = table.iter().find(|(value, _)| *value == bits);
                     item.next = code.labels[case.map_or(*default, |&(_, label)| label)];
                     self.seen.add(Feature::Switch);
@@ -119,7 +119,7 @@ impl Machine<'_> {
                 self.seen.add(if is_local { Feature::LocalAtomic } else { Feature::GlobalAtomic });
             }
             Statement::Note(feature) => self.seen.add(*feature),
-            _ => unreachable!("control flow is flattened"),
+            _ => unreachable!("control flow has become jumps"),
         }
     }
 
@@ -170,30 +170,33 @@ impl Machine<'_> {
             Form::Argument => Value::number(ty, self.argument.into()),
             Form::Unary(operation, operand) => arithmetic::unary(*operation, &of(operand), ty),
             Form::Binary(operator @ (Operator::AndThen | Operator::OrElse), left, right) => {
-                let first = of(left).lanes[0] != 0;
+                let first = of(left).components[0] != 0;
                 let decides = first == (*operator == Operator::OrElse);
-                Value::number(INT, if decides { first } else { of(right).lanes[0] != 0 }.into())
+                Value::number(
+                    INT,
+                    if decides { first } else { of(right).components[0] != 0 }.into(),
+                )
             }
             Form::Binary(operator, left, right) => {
                 arithmetic::binary(*operator, &of(left), &of(right))
             }
             Form::Choose(condition, yes, no) if !condition.ty.is_vector() => {
-                let side = if of(condition).lanes[0] != 0 { yes } else { no };
+                let side = if of(condition).components[0] != 0 { yes } else { no };
                 of(side)
             }
             Form::Choose(condition, yes, no) | Form::Select(condition, yes, no) => {
                 let (condition, yes, no) = (of(condition), of(yes), of(no));
-                Value::new(ty, |at| if condition.integer(at) < 0 { yes } else { no }.lanes[at])
+                Value::new(ty, |at| if condition.integer(at) < 0 { yes } else { no }.components[at])
             }
-            Form::Swizzle(vector, lanes) => {
+            Form::Swizzle(vector, components) => {
                 let vector = of(vector);
-                Value::new(ty, |lane| vector.lanes[lanes[lane]])
+                Value::new(ty, |component| vector.components[components[component]])
             }
             Form::Compose(parts) => {
-                let lanes = |part: Value| part.lanes.into_iter().take(part.ty.lanes);
-                let lanes = Vec::from_iter(parts.iter().map(of).flat_map(lanes));
-                // A single scalar fills all lanes.
-                Value::new(ty, |lane| lanes[lane % lanes.len()])
+                let components = |part: Value| part.components.into_iter().take(part.ty.components);
+                let components = Vec::from_iter(parts.iter().map(of).flat_map(components));
+                // A single scalar fills all components.
+                Value::new(ty, |component| components[component % components.len()])
             }
             Form::Distance(to, from) => {
                 let bytes = self.address(to, item) as i128 - self.address(from, item) as i128;
@@ -210,7 +213,7 @@ impl Machine<'_> {
         };
         self.seen.add_those_of(expr);
         let is_denormal = |&bits: &u64| f32::from_bits(bits as u32).is_subnormal();
-        if ty.scalar == Scalar::Float && value.lanes.iter().any(is_denormal) {
+        if ty.scalar == Scalar::Float && value.components.iter().any(is_denormal) {
             self.seen.add(Feature::Denormal);
         }
         value

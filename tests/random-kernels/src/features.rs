@@ -16,7 +16,7 @@ macro_rules! features {
 
 features! {
     SignedArithmetic NarrowArithmetic LongArithmetic FloatArithmetic DoubleArithmetic Denormal
-    VectorArithmetic VectorComparison VectorConversion VectorSelect Swizzle LaneStore
+    VectorArithmetic VectorComparison VectorConversion VectorSelect Swizzle ComponentStore
     RealToInteger GuardedOverflow Call
     PrivateArray PrivateStruct GlobalStruct ArrayInStruct StructCopy
     PointerUsedAfterLoop StoreThroughPointer SearchLoop

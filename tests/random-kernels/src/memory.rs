@@ -69,7 +69,7 @@ impl Memory {
         let mut mask = vec![0; record.bytes];
         record
             .elements()
-            .for_each(|(ty, at)| mask[at..][..ty.scalar.bytes() * ty.lanes].fill(0xff));
+            .for_each(|(ty, at)| mask[at..][..ty.scalar.bytes() * ty.components].fill(0xff));
         let bytes = self.buffer(Space::Records).iter_mut();
         bytes.zip(mask.iter().cycle()).for_each(|(byte, mask)| *byte &= mask);
     }

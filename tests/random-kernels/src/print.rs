@@ -88,9 +88,9 @@ impl Display for Expr {
             Form::Binary(operator, left, right) => out.write_str(&binary(*operator, left, right)),
             Form::Choose(condition, yes, no) => write!(out, "{cast}({condition} ? {yes} : {no})"),
             Form::Select(condition, yes, no) => write!(out, "select({no}, {yes}, {condition})"),
-            Form::Swizzle(vector, lanes) => {
+            Form::Swizzle(vector, components) => {
                 write!(out, "({vector}).s")?;
-                lanes.iter().try_for_each(|lane| write!(out, "{lane:x}"))
+                components.iter().try_for_each(|component| write!(out, "{component:x}"))
             }
             Form::Compose(parts) => write!(out, "(({ty})({}))", list(parts)),
             Form::Distance(to, from) => write!(out, "({ty})(&{to} - &{from})"),

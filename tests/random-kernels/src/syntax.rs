@@ -95,7 +95,7 @@ pub struct Expr {
 }
 
 pub enum Form {
-    /// The bits of every lane.
+    /// The bits of every component.
     Constant(u64),
     Load(Place),
     Query(Query, usize),
@@ -232,7 +232,7 @@ impl Expr {
     }
 
     pub fn number(ty: Type, number: i128) -> Self {
-        Self::new(ty, Form::Constant(Value::number(ty, number).lanes[0]))
+        Self::new(ty, Form::Constant(Value::number(ty, number).components[0]))
     }
 
     pub fn query(ty: Type, query: Query, dimension: usize) -> Self {
@@ -267,8 +267,8 @@ impl Expr {
         Self::new(yes.ty, Form::Choose(self.clone(), yes, no))
     }
 
-    pub fn swizzle(&self, lanes: Vec<usize>) -> Self {
-        Self::new(self.ty.scalar.times(lanes.len()), Form::Swizzle(self.clone(), lanes))
+    pub fn swizzle(&self, components: Vec<usize>) -> Self {
+        Self::new(self.ty.scalar.times(components.len()), Form::Swizzle(self.clone(), components))
     }
 }
 

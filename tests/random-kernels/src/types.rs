@@ -20,7 +20,7 @@ pub enum Scalar {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Type {
     pub scalar: Scalar,
-    pub lanes: usize,
+    pub components: usize,
 }
 
 pub const INT: Type = Int.times(1);
@@ -31,15 +31,15 @@ pub const FLOAT: Type = Float.times(1);
 #[derive(Clone, Copy)]
 pub struct Value {
     pub ty: Type,
-    /// The bits of each lane, extended with zeros.
-    pub lanes: [u64; 16],
+    /// The bits of each component, extended with zeros.
+    pub components: [u64; 16],
 }
 
 impl Scalar {
     pub const INTEGERS: [Self; 8] = [Char, Uchar, Short, Ushort, Int, Uint, Long, Ulong];
 
-    pub const fn times(self, lanes: usize) -> Type {
-        Type { scalar: self, lanes }
+    pub const fn times(self, components: usize) -> Type {
+        Type { scalar: self, components }
     }
 
     pub fn bytes(self) -> usize {
@@ -105,16 +105,16 @@ impl Scalar {
 
 impl Type {
     pub fn is_vector(self) -> bool {
-        self.lanes > 1
+        self.components > 1
     }
 
     /// The size and the alignment.
     pub fn bytes(self) -> usize {
-        self.scalar.bytes() * self.lanes.next_power_of_two()
+        self.scalar.bytes() * self.components.next_power_of_two()
     }
 
     pub fn of(self, scalar: Scalar) -> Self {
-        scalar.times(self.lanes)
+        scalar.times(self.components)
     }
 
     /// What a comparison gives.
@@ -126,42 +126,43 @@ impl Type {
 impl Display for Type {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         out.write_str(&format!("{:?}", self.scalar).to_lowercase())?;
-        if self.is_vector() { write!(out, "{}", self.lanes) } else { Ok(()) }
+        if self.is_vector() { write!(out, "{}", self.components) } else { Ok(()) }
     }
 }
 
 impl Value {
-    pub fn new(ty: Type, mut lane: impl FnMut(usize) -> u64) -> Self {
-        let mut lanes = [0; 16];
-        (0..ty.lanes).for_each(|at| lanes[at] = lane(at));
-        Self { ty, lanes }
+    pub fn new(ty: Type, mut component: impl FnMut(usize) -> u64) -> Self {
+        let mut components = [0; 16];
+        (0..ty.components).for_each(|at| components[at] = component(at));
+        Self { ty, components }
     }
 
     pub fn number(ty: Type, number: i128) -> Self {
         Self::new(ty, |_| ty.scalar.encode_integer(number))
     }
 
-    pub fn integer(&self, lane: usize) -> i128 {
-        self.ty.scalar.integer(self.lanes[lane])
+    pub fn integer(&self, component: usize) -> i128 {
+        self.ty.scalar.integer(self.components[component])
     }
 
-    pub fn real(&self, lane: usize) -> f64 {
-        self.ty.scalar.real(self.lanes[lane])
+    pub fn real(&self, component: usize) -> f64 {
+        self.ty.scalar.real(self.components[component])
     }
 
     pub fn load(ty: Type, memory: &[u8]) -> Self {
         let size = ty.scalar.bytes();
-        Self::new(ty, |lane| {
+        Self::new(ty, |component| {
             let mut bytes = [0; 8];
-            bytes[..size].copy_from_slice(&memory[lane * size..][..size]);
+            bytes[..size].copy_from_slice(&memory[component * size..][..size]);
             u64::from_le_bytes(bytes)
         })
     }
 
     pub fn store(&self, memory: &mut [u8]) {
         let size = self.ty.scalar.bytes();
-        for lane in 0..self.ty.lanes {
-            memory[lane * size..][..size].copy_from_slice(&self.lanes[lane].to_le_bytes()[..size]);
+        for component in 0..self.ty.components {
+            memory[component * size..][..size]
+                .copy_from_slice(&self.components[component].to_le_bytes()[..size]);
         }
     }
 }

@@ -69,7 +69,7 @@ fn build(clang: &Path, out: &Path) -> io::Result<()> {
     let (narrow, wide) = (narrow?, wide?);
     let row = |(narrow, wide): (&Compiled, &Compiled)| {
         format!(
-            "Family {{ names: &{}, bitcode: [include_bytes!({:?}), include_bytes!({:?})] }},\n",
+            "LibraryFile {{ names: &{}, bitcode: [include_bytes!({:?}), include_bytes!({:?})] }},\n",
             wide.names, narrow.bitcode, wide.bitcode
         )
     };

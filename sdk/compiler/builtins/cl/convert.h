@@ -4,7 +4,7 @@
 #include "rounding.h"
 
 #define CONVERT_VECTOR(N, T, suffix, S, scalar)                                                              \
-  BUILTIN T##N convert_##T##N##suffix(S##N x) { return (T##N)(LANES_##N(CALL_V, scalar)); }
+  BUILTIN T##N convert_##T##N##suffix(S##N x) { return (T##N)(COMPONENTS_##N(CALL_V, scalar)); }
 #define CONVERT(T, suffix, S, ...)                                                                           \
   BUILTIN T convert_##T##suffix(S x) { return __VA_ARGS__; }                                                 \
   VECTOR_WIDTHS(CONVERT_VECTOR, T, suffix, S, convert_##T##suffix)

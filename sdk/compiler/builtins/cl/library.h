@@ -31,12 +31,12 @@
 #define READABLE_SPACES(M, ...) WRITABLE_SPACES(M, __VA_ARGS__) M(__constant, __VA_ARGS__)
 
 // A vector built from F(component, ...) for each of its components.
-#define LANES_2(F, ...) F(s0, __VA_ARGS__), F(s1, __VA_ARGS__)
-#define LANES_3(F, ...) LANES_2(F, __VA_ARGS__), F(s2, __VA_ARGS__)
-#define LANES_4(F, ...) LANES_3(F, __VA_ARGS__), F(s3, __VA_ARGS__)
-#define LANES_8(F, ...) LANES_4(F, __VA_ARGS__), F(s4, __VA_ARGS__), F(s5, __VA_ARGS__), F(s6, __VA_ARGS__), F(s7, __VA_ARGS__)
-#define LANES_16(F, ...)                                                                                     \
-  LANES_8(F, __VA_ARGS__), F(s8, __VA_ARGS__), F(s9, __VA_ARGS__), F(sa, __VA_ARGS__), F(sb, __VA_ARGS__),   \
+#define COMPONENTS_2(F, ...) F(s0, __VA_ARGS__), F(s1, __VA_ARGS__)
+#define COMPONENTS_3(F, ...) COMPONENTS_2(F, __VA_ARGS__), F(s2, __VA_ARGS__)
+#define COMPONENTS_4(F, ...) COMPONENTS_3(F, __VA_ARGS__), F(s3, __VA_ARGS__)
+#define COMPONENTS_8(F, ...) COMPONENTS_4(F, __VA_ARGS__), F(s4, __VA_ARGS__), F(s5, __VA_ARGS__), F(s6, __VA_ARGS__), F(s7, __VA_ARGS__)
+#define COMPONENTS_16(F, ...)                                                                                \
+  COMPONENTS_8(F, __VA_ARGS__), F(s8, __VA_ARGS__), F(s9, __VA_ARGS__), F(sa, __VA_ARGS__), F(sb, __VA_ARGS__),   \
       F(sc, __VA_ARGS__), F(sd, __VA_ARGS__), F(se, __VA_ARGS__), F(sf, __VA_ARGS__)
 
 #define CALL_V(s, name) name(x.s)
@@ -44,9 +44,9 @@
 #define CALL_VVV(s, name) name(x.s, y.s, z.s)
 
 // The vector forms of a function, from its scalar form. R is the result's type.
-#define EACH_V(N, R, name, X) BUILTIN R##N name(X##N x) { return (R##N)(LANES_##N(CALL_V, name)); }
-#define EACH_VV(N, R, name, X, Y) BUILTIN R##N name(X##N x, Y##N y) { return (R##N)(LANES_##N(CALL_VV, name)); }
-#define EACH_VVV(N, R, name, X) BUILTIN R##N name(X##N x, X##N y, X##N z) { return (R##N)(LANES_##N(CALL_VVV, name)); }
+#define EACH_V(N, R, name, X) BUILTIN R##N name(X##N x) { return (R##N)(COMPONENTS_##N(CALL_V, name)); }
+#define EACH_VV(N, R, name, X, Y) BUILTIN R##N name(X##N x, Y##N y) { return (R##N)(COMPONENTS_##N(CALL_VV, name)); }
+#define EACH_VVV(N, R, name, X) BUILTIN R##N name(X##N x, X##N y, X##N z) { return (R##N)(COMPONENTS_##N(CALL_VVV, name)); }
 // A vector with a scalar, which stands for all components.
 #define EACH_VS(N, R, name, Y) BUILTIN R##N name(R##N x, Y y) { return name(x, (Y##N)(y)); }
 #define EACH_VSS(N, R, name) BUILTIN R##N name(R##N x, R y, R z) { return name(x, (R##N)(y), (R##N)(z)); }

@@ -45,7 +45,7 @@ MACHINE_OPERATIONS(double)
     T##N results;                                                                                            \
     OUT##N parts;                                                                                            \
     OUT part;                                                                                                \
-    LANES_##N(ONE_WITH_PART, name);                                                                          \
+    COMPONENTS_##N(ONE_WITH_PART, name);                                                                     \
     *out = parts;                                                                                            \
     return results;                                                                                          \
   }

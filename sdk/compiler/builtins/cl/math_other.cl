@@ -67,7 +67,7 @@ HELPER int low_quotient(double x, double y) {
     T##N results;                                                                                            \
     int##N parts;                                                                                            \
     int part;                                                                                                \
-    LANES_##N(ONE_WITH_QUOTIENT);                                                                            \
+    COMPONENTS_##N(ONE_WITH_QUOTIENT);                                                                       \
     *out = parts;                                                                                            \
     return results;                                                                                          \
   }

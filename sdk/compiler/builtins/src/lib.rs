@@ -5,19 +5,19 @@ mod mangling;
 pub use mangling::source_name;
 
 /// One file of `cl/`.
-pub struct Family {
+pub struct LibraryFile {
     /// Sorted.
     names: &'static [&'static str],
     /// For 32-bit and 64-bit pointers.
     bitcode: [&'static [u8]; 2],
 }
 
-pub static FAMILIES: &[Family] = include!(concat!(env!("OUT_DIR"), "/builtins.rs"));
+pub static FILES: &[LibraryFile] = include!(concat!(env!("OUT_DIR"), "/builtins.rs"));
 
 /// Every built-in's declaration, one a line.
 pub const PROTOTYPES: &str = include_str!(concat!(env!("OUT_DIR"), "/prototypes.txt"));
 
-impl Family {
+impl LibraryFile {
     /// Whether it has a function of the symbol's name, with whatever parameters.
     pub fn defines(&self, symbol: &str) -> bool {
         self.names.binary_search(&source_name(symbol)).is_ok()

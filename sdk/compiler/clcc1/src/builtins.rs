@@ -2,7 +2,7 @@
 
 use crate::Result;
 use crate::llvm::{self, Module, Val};
-use coprthr_builtins::FAMILIES;
+use coprthr_builtins::FILES;
 use std::collections::HashSet;
 
 const OWN_SUFFIX: &str = ".own";
@@ -22,9 +22,9 @@ pub fn link_into(module: &Module, pointer_bytes: u32) -> Result<()> {
         if wanted.is_empty() {
             return llvm::functions(module).try_for_each(check_calls);
         }
-        for family in FAMILIES {
-            if wanted.iter().any(|symbol| family.defines(symbol)) {
-                llvm::link(module, llvm::parse_lazily(family.bitcode(pointer_bytes)))?;
+        for file in FILES {
+            if wanted.iter().any(|symbol| file.defines(symbol)) {
+                llvm::link(module, llvm::parse_lazily(file.bitcode(pointer_bytes)))?;
             }
         }
     }

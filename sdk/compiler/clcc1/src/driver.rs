@@ -124,7 +124,7 @@ fn read_program(
     let pointer_bytes = device.target.arch.pointer_bytes();
     let kernels = signature::find_kernels(module, entry_points)?;
     builtins::link_into(module, pointer_bytes)?;
-    let entries = prepare::flatten(module, kernels, has_c_rules, checks)?;
+    let entries = prepare::inline_and_simplify(module, kernels, has_c_rules, checks)?;
     dump("llvm", || module.to_string());
     read::read_program(module, entries, pointer_bytes, has_c_rules || device.core.is_some())
 }

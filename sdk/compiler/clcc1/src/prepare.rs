@@ -35,7 +35,7 @@ pub enum Checks<'a> {
     On(Option<&'a Source>),
 }
 
-pub fn flatten(
+pub fn inline_and_simplify(
     module: &Module,
     kernels: Vec<(KernelInfo, Val)>,
     may_poll: bool,
@@ -44,7 +44,7 @@ pub fn flatten(
     let has_barriers = llvm::functions(module).any(|function| function.name() == BARRIER);
     llvm::functions(module)
         .filter(|function| !function.is_declaration())
-        .for_each(|function| open_up(function, has_barriers));
+        .for_each(|function| make_inlinable(function, has_barriers));
     let asked: Vec<(Val, (Query, u8))> = llvm::functions(module)
         .filter_map(|function| Some((function, query_of(&function.name())?)))
         .collect();
@@ -76,7 +76,7 @@ fn query_of(name: &str) -> Option<(Query, u8)> {
     Some((Query::from_name(query)?, dim.parse().ok()?))
 }
 
-fn open_up(function: Val, has_barriers: bool) {
+fn make_inlinable(function: Val, has_barriers: bool) {
     function.make_internal();
     ["noinline", "optnone"].into_iter().for_each(|name| function.remove_attribute(None, name));
     function.add_attribute(None, "alwaysinline");

@@ -86,7 +86,7 @@ fn describe(function: Val, layout: Layout, local_parameters: &[Val]) -> Result<K
     }
     info.args_bytes = end;
     info.needs_uniform_groups =
-        function.setting("uniform-work-group-size").as_deref() == Some("true");
+        function.string_attribute("uniform-work-group-size").as_deref() == Some("true");
     let sizes = |name| {
         function
             .metadata(name)
@@ -170,5 +170,5 @@ fn type_name(ty: Ty, unsigned: bool) -> String {
         }
         _ => "struct",
     };
-    if ty.is_vector() { format!("{scalar}{}", ty.lanes()) } else { scalar.into() }
+    if ty.is_vector() { format!("{scalar}{}", ty.width()) } else { scalar.into() }
 }

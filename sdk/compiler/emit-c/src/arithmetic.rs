@@ -17,7 +17,7 @@ impl Printer<'_, '_> {
         let arg = |at: usize| args.get(at).map_or("", String::as_str);
         let (x, y, z) = (arg(0), arg(1), arg(2));
         let (source, target) = (self.int(from), self.int(to));
-        let (from_name, to_name) = (self.holder(from), self.holder(to));
+        let (from_name, to_name) = (self.c_type(from), self.c_type(to));
         let suffix = if to == Type::F32 { "f" } else { "" };
         let too_wide = || {
             format!(
@@ -69,19 +69,19 @@ impl Printer<'_, '_> {
             }
             SIntToFloat => format!("({to_name}){}", source.signed(x)),
             UIntToFloat | FExt | FNarrow => format!("({to_name}){x}"),
-            FloatToSInt => target.wrap(&format!("{from_name}_to_i{}({x})", target.holder_bits())),
-            FloatToUInt => target.wrap(&format!("{from_name}_to_u{}({x})", target.holder_bits())),
+            FloatToSInt => target.wrap(&format!("{from_name}_to_i{}({x})", target.c_bits())),
+            FloatToUInt => target.wrap(&format!("{from_name}_to_u{}({x})", target.c_bits())),
             HalfToFloat => format!("from_half({x})"),
             FloatToHalf => format!("to_half({x})"),
         })
     }
 
     pub(super) fn bits_of(&self, ty: Type, x: &str) -> String {
-        if ty.is_float() { format!("bits_of_{}({x})", self.holder(ty)) } else { x.into() }
+        if ty.is_float() { format!("bits_of_{}({x})", self.c_type(ty)) } else { x.into() }
     }
 
     pub(super) fn cast_from_bits(&self, ty: Type, bits: &str) -> String {
-        if ty.is_float() { format!("{}_from({bits})", self.holder(ty)) } else { bits.into() }
+        if ty.is_float() { format!("{}_from({bits})", self.c_type(ty)) } else { bits.into() }
     }
 
     pub(super) fn constant(&self, ty: Type, bits: u64) -> String {

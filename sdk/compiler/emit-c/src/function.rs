@@ -45,8 +45,8 @@ impl<'a, 'u> Printer<'a, 'u> {
         Int(self.func.bits(ty))
     }
 
-    pub fn holder(&self, ty: Type) -> &'static str {
-        if ty.is_float() { passed_as(ty) } else { self.int(ty).holder() }
+    pub fn c_type(&self, ty: Type) -> &'static str {
+        if ty.is_float() { passed_as(ty) } else { self.int(ty).c_type() }
     }
 
     fn declarations(&self, order: &[Block]) -> Vec<String> {
@@ -59,14 +59,14 @@ impl<'a, 'u> Printer<'a, 'u> {
             )
         });
         let variables = func.variables.iter().enumerate().map(|(number, &ty)| {
-            format!("{} r{number} = {};", self.holder(ty), self.constant(ty, 0))
+            format!("{} r{number} = {};", self.c_type(ty), self.constant(ty, 0))
         });
         let values = order.iter().flat_map(|&block| &func[block].insts);
         let values = values.filter(|&&value| func[value].ty != Type::VOID).map(|&value| {
-            let (holder, number) = (self.holder(func[value].ty), value.0);
+            let (c_type, number) = (self.c_type(func[value].ty), value.0);
             match func[value].op {
-                Op::Phi => format!("{holder} v{number}, p{number};"),
-                _ => format!("{holder} v{number};"),
+                Op::Phi => format!("{c_type} v{number}, p{number};"),
+                _ => format!("{c_type} v{number};"),
             }
         });
         arrays.chain(variables).chain(values).collect()

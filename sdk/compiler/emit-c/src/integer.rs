@@ -8,7 +8,7 @@ pub struct Int(pub u32);
 
 impl Int {
     /// The C type of its variables.
-    pub fn holder(self) -> &'static str {
+    pub fn c_type(self) -> &'static str {
         match self.0 {
             ..=32 => "u32",
             33..=64 => "u64",
@@ -20,7 +20,7 @@ impl Int {
         self.0 > 64
     }
 
-    pub fn holder_bits(self) -> u32 {
+    pub fn c_bits(self) -> u32 {
         self.0.next_multiple_of(32)
     }
 
@@ -32,18 +32,18 @@ impl Int {
         }
     }
 
-    /// Drops what does not fit from an expression of the holder's type, or of its signed twin.
+    /// Drops what does not fit from an expression of its C type, or of the signed one.
     pub fn wrap(self, x: &str) -> String {
         match self.0 {
-            32 | 64 => format!("(({})({x}))", self.holder()),
+            32 | 64 => format!("(({})({x}))", self.c_type()),
             65.. => format!("wide_fill({x}, {}, 0)", self.0),
-            bits => format!("(({})({x}) & {})", self.holder(), self.constant((1 << bits) - 1)),
+            bits => format!("(({})({x}) & {})", self.c_type(), self.constant((1 << bits) - 1)),
         }
     }
 
-    /// The value in the holder's signed twin.
+    /// The value in the signed C type of that size.
     pub fn signed(self, x: &str) -> String {
-        let (bits, unused) = (self.holder_bits(), self.holder_bits() - self.0);
+        let (bits, unused) = (self.c_bits(), self.c_bits() - self.0);
         match self.0 {
             32 | 64 => format!("((i{bits}){x})"),
             65.. => format!("wide_signed({x}, {})", self.0),
@@ -61,7 +61,7 @@ impl Int {
         match to.0 {
             bits if bits < self.0 => to.wrap(&held),
             65.. => held,
-            _ => format!("(({}){held})", to.holder()),
+            _ => format!("(({}){held})", to.c_type()),
         }
     }
 
@@ -98,7 +98,7 @@ impl Int {
         if self.is_wide() {
             return self.wrap(&format!("wide_{}({left}, {right})", arith.name()));
         }
-        let count = format!("({y} & {})", self.holder_bits() - 1);
+        let count = format!("({y} & {})", self.c_bits() - 1);
         match arith {
             Add => self.wrap(&format!("{x} + {y}")),
             Sub => self.wrap(&format!("{x} - {y}")),
@@ -114,7 +114,7 @@ impl Int {
             // Dividing by -1 overflows for the least number.
             SDiv => self.wrap(&format!(
                 "{right} == -1 ? 0 - {x} : {y} ? ({})({left} / {right}) : {x}",
-                self.holder()
+                self.c_type()
             )),
             SRem => self.wrap(&format!("{right} == -1 || !{y} ? 0 : {left} % {right}")),
             _ => unreachable!("{arith:?} has no operator"),
@@ -128,7 +128,7 @@ impl Int {
         let on = |arith, x: &str, y: &str| self.binary(arith, x, y);
         let choose = |condition: String, x: &str, y: &str| format!("({condition} ? {x} : {y})");
         let is_negative = |x: &str| self.compare(SLt, x, &zero);
-        let (all_ones, holder) = (on(Sub, &zero, &one), self.holder());
+        let (all_ones, c_type) = (on(Sub, &zero, &one), self.c_type());
         Some(match arith {
             SMin => choose(self.compare(SLt, x, y), x, y),
             SMax => choose(self.compare(SLt, x, y), y, x),
@@ -153,11 +153,11 @@ impl Int {
                 choose(self.compare(Eq, &count, &zero), unmoved, &joined)
             }
             _ if self.is_wide() => return None,
-            Popcount => format!("ones_{holder}({x})"),
-            LeadingZeros => format!("({bits} - length_{holder}({x}))"),
-            TrailingZeros => format!("length_{holder}{}", self.wrap(&format!("~{x} & ({x} - 1)"))),
-            SwapBytes => format!("reverse_{holder}({x}, {}, 8)", self.0),
-            ReverseBits => format!("reverse_{holder}({x}, {}, 1)", self.0),
+            Popcount => format!("ones_{c_type}({x})"),
+            LeadingZeros => format!("({bits} - length_{c_type}({x}))"),
+            TrailingZeros => format!("length_{c_type}{}", self.wrap(&format!("~{x} & ({x} - 1)"))),
+            SwapBytes => format!("reverse_{c_type}({x}, {}, 8)", self.0),
+            ReverseBits => format!("reverse_{c_type}({x}, {}, 1)", self.0),
             _ => unreachable!("{arith:?} is not a compound integer operation"),
         })
     }

@@ -96,7 +96,7 @@ impl Unit<'_> {
 fn passed_as(ty: Type) -> &'static str {
     match ty.scalar {
         Scalar::Void => "void",
-        Scalar::Int(bits) => integer::Int(bits.into()).holder(),
+        Scalar::Int(bits) => integer::Int(bits.into()).c_type(),
         Scalar::F32 => "f32",
         Scalar::F64 => "f64",
         Scalar::Ptr => "void *",

@@ -9,17 +9,17 @@ pub const FENCE: &str = "__coprthr_fence();";
 impl Printer<'_, '_> {
     pub(super) fn load(&self, ty: Type, address: &str, access: Access) -> String {
         let loaded = self.place(ty, address, access).unwrap_or_else(|| {
-            let (holder, bytes) = (self.int(ty).holder(), self.func.bytes(ty));
-            self.cast_from_bits(ty, &format!("load_{holder}({address}, {bytes})"))
+            let (c_type, bytes) = (self.int(ty).c_type(), self.func.bytes(ty));
+            self.cast_from_bits(ty, &format!("load_{c_type}({address}, {bytes})"))
         });
         if self.func.bits(ty).is_multiple_of(8) { loaded } else { self.int(ty).wrap(&loaded) }
     }
 
     pub(super) fn store(&self, ty: Type, address: &str, value: &str, access: Access) -> String {
-        let (holder, bytes) = (self.int(ty).holder(), self.func.bytes(ty));
+        let (c_type, bytes) = (self.int(ty).c_type(), self.func.bytes(ty));
         match self.place(ty, address, access) {
             Some(place) => format!("{place} = {value};"),
-            None => format!("store_{holder}({address}, {bytes}, {});", self.bits_of(ty, value)),
+            None => format!("store_{c_type}({address}, {bytes}, {});", self.bits_of(ty, value)),
         }
     }
 
@@ -31,7 +31,7 @@ impl Printer<'_, '_> {
         args: &[String],
         result: Option<&str>,
     ) -> Result<String> {
-        let (address, holder, bytes) = (&args[0], self.holder(ty), self.func.bytes(ty));
+        let (address, c_type, bytes) = (&args[0], self.c_type(ty), self.func.bytes(ty));
         if bytes > 8 {
             return Err("this device has no atomics of more than 64 bits".into());
         }
@@ -64,7 +64,7 @@ impl Printer<'_, '_> {
             }
         };
         let keep = result.map(|result| format!(" {result} = old;")).unwrap_or_default();
-        Ok(format!("{{ {holder} old; {steps}{keep} }}"))
+        Ok(format!("{{ {c_type} old; {steps}{keep} }}"))
     }
 
     /// An lvalue, unless the access must go byte by byte.

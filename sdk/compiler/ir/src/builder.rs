@@ -33,7 +33,7 @@ impl Builder {
         if let Some(simpler) = self.fold(op, ty, args) {
             return simpler;
         }
-        let key = matches!(op, Op::Pure(..) | Op::Index(_) | Op::Across(_)).then(|| Inst {
+        let key = matches!(op, Op::Pure(..) | Op::Index(_) | Op::CrossLane(_)).then(|| Inst {
             op,
             ty,
             args: args.to_vec(),
@@ -122,7 +122,7 @@ impl Builder {
     }
 
     pub fn splat(&mut self, value: Value, lanes: u8) -> Value {
-        self.emit(Op::Across(Across::Splat), self.ty(value).with_lanes(lanes), &[value])
+        self.emit(Op::CrossLane(CrossLane::Splat), self.ty(value).with_lanes(lanes), &[value])
     }
 
     pub fn variable(&mut self, initial: Value) -> Variable {
@@ -187,7 +187,7 @@ impl Builder {
         let int = |at: usize| args.get(at).and_then(|&value| self.func.as_int(value));
         let (left, right) = (int(0), int(1));
         match op {
-            Op::Across(Across::Splat) => match self.func[args[0]].op {
+            Op::CrossLane(CrossLane::Splat) => match self.func[args[0]].op {
                 constant @ Op::Const(_) => Some(self.func.leaf(constant, ty)),
                 _ => None,
             },

@@ -63,7 +63,7 @@ pub enum Op {
     Set(Variable),
 
     // Only the vectoriser makes these.
-    Across(Across),
+    CrossLane(CrossLane),
     /// `[address, mask]`: one record for each lane, from consecutive memory, for [`Op::Field`].
     LoadRecords(Record),
     Field(u8),
@@ -183,7 +183,7 @@ named! {
 
 named! {
     /// Operations between lanes.
-    Across {
+    CrossLane {
         Splat = "splat",
         /// 0, 1, 2 and so on; takes no operand.
         LaneNumbers = "lane_numbers",

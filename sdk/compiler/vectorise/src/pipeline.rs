@@ -7,7 +7,7 @@ use crate::passes::{
     PrivateLayout, Region, batch_chains, place_arrays, record_stops, split_addresses,
     split_at_barriers,
 };
-use crate::plan::{Plan, Reason, Setting, plan_region};
+use crate::plan::{Context, Plan, Reason, plan_region};
 use crate::report::describe;
 use coprthr_ir::Function;
 use coprthr_ir::analysis::cfg::Cfg;
@@ -61,7 +61,7 @@ pub fn lower_kernel(kernel: Kernel, machine: &Machine) -> Result<Lowered, Irredu
     let kernel_size = regions.iter().map(|region| region.func.placed().count()).sum();
     let plan = |region: &Region| match kernel.scalar_because {
         Some(reason) => Plan::Scalar(reason),
-        None => plan_region(&region.func, Setting { row, kernel_size }, machine),
+        None => plan_region(&region.func, Context { row, kernel_size }, machine),
     };
     let plans: Vec<Plan> = regions.iter().map(plan).collect();
     let widest = plans.iter().map(Plan::widest).max().unwrap_or(1);

@@ -64,14 +64,14 @@ fn run(stage: &str, mut func: Function) -> String {
             let mask_type = Type::BOOL.with_lanes(lanes.count());
             let mask =
                 out.func.leaf(if kind == "full" { Op::Const(1) } else { Op::Param(0) }, mask_type);
-            let give_up = out.func.add_block();
+            let side_exit = out.func.add_block();
             widen(
                 &mut out,
                 &Shapes::new(&func, &structure, lanes),
                 &machine,
                 &mut Bindings::default(),
                 mask,
-                give_up,
+                side_exit,
             );
             func = out.func;
             clean(&mut func);

@@ -1,4 +1,4 @@
-//! Uniform values, indices and conditions: the forms from which the vectoriser finds or guesses
+//! Uniform values, indices and conditions: the forms from which the vectoriser proves or tests
 //! strides and branches.
 
 use super::{Generator, Scope};

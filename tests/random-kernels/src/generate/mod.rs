@@ -87,10 +87,10 @@ fn any_type(rng: &mut Rng) -> Type {
     use Scalar::*;
     let scalars = [Char, Uchar, Short, Ushort, Int, Int, Uint, Long, Ulong, Float, Float, Double];
     let scalar = rng.choice(scalars).unwrap();
-    let lanes =
+    let components =
         if rng.u32(..5) > 1 { 1 } else { rng.choice([2, 2, 2, 3, 3, 4, 4, 4, 8, 16]).unwrap() };
     // Long vectors of wide elements take long to compile and show nothing new.
-    scalar.times(if lanes > 4 && scalar.bytes() * lanes > 16 { 2 } else { lanes })
+    scalar.times(if components > 4 && scalar.bytes() * components > 16 { 2 } else { components })
 }
 
 impl Generator {

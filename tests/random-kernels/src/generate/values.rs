@@ -22,7 +22,7 @@ fn bits_of(value: Expr) -> Expr {
     }
 }
 
-/// A word that changes with any one lane of the values.
+/// A word that changes with any one component of the values.
 pub fn digest(values: impl IntoIterator<Item = Expr>) -> Expr {
     let fold = |left: Expr, right| left.by(Mul, 31).apply(Add, right);
     let word = |value| {
@@ -31,8 +31,8 @@ pub fn digest(values: impl IntoIterator<Item = Expr>) -> Expr {
             bits = bits.apply(Add, bits.by(Shr, 32).by(Mul, 29));
         }
         let words = bits.cast(bits.ty.of(Scalar::Uint));
-        let lanes = (0..words.ty.lanes).map(|lane| words.swizzle(vec![lane]));
-        if words.ty.is_vector() { lanes.reduce(fold).unwrap() } else { words }
+        let components = (0..words.ty.components).map(|component| words.swizzle(vec![component]));
+        if words.ty.is_vector() { components.reduce(fold).unwrap() } else { words }
     };
     values.into_iter().map(word).reduce(fold).unwrap()
 }
@@ -78,7 +78,7 @@ impl Generator {
     /// From any type to any other, in one of the ways that are defined for all values.
     pub fn convert(&mut self, mut value: Expr, ty: Type) -> Expr {
         let (from, to) = (value.ty, ty.scalar);
-        let is_whole = |ty: Type| ty.lanes != 3;
+        let is_whole = |ty: Type| ty.components != 3;
         if from != ty
             && from.bytes() == ty.bytes()
             && is_whole(from)
@@ -88,23 +88,24 @@ impl Generator {
         {
             return without_nan(value).unary(Unary::Reinterpret, ty);
         }
-        if from.is_vector() && from.lanes != ty.lanes {
-            value = value.swizzle((0..ty.lanes).map(|_| self.rng.usize(..from.lanes)).collect());
+        if from.is_vector() && from.components != ty.components {
+            value = value
+                .swizzle((0..ty.components).map(|_| self.rng.usize(..from.components)).collect());
         }
-        let lanewise = value.ty.of(to);
+        let componentwise = value.ty.of(to);
         let value = if to.is_real() || from.scalar == to {
             // Most integers are so large that they would swamp any sum.
             let is_cut = to.is_real() && !from.scalar.is_real() && !self.one_in(4);
-            if is_cut { value.cast(value.ty.of(Scalar::Short)) } else { value }.cast(lanewise)
-        } else if from.scalar.is_real() && !lanewise.is_vector() && self.rng.bool() {
+            if is_cut { value.cast(value.ty.of(Scalar::Short)) } else { value }.cast(componentwise)
+        } else if from.scalar.is_real() && !componentwise.is_vector() && self.rng.bool() {
             let above =
                 Expr::number(value.ty, (to.least() - 1).max(-1 << 30)).apply(Less, value.clone());
             let fits = above.apply(AndThen, value.by(Less, to.greatest() + 1));
-            fits.choose(value.cast(lanewise), self.constant(lanewise))
+            fits.choose(value.cast(componentwise), self.constant(componentwise))
         } else if from.scalar.is_real() || self.one_in(5) {
-            value.unary(Unary::Saturate, lanewise)
+            value.unary(Unary::Saturate, componentwise)
         } else {
-            value.cast(lanewise)
+            value.cast(componentwise)
         };
         if value.ty == ty { value } else { Expr::new(ty, Form::Compose(vec![value])) }
     }
@@ -184,10 +185,12 @@ impl Generator {
     fn vector(&mut self, scope: &Scope, ty: Type, depth: u32) -> Expr {
         let first = self.value(scope, ty, depth);
         match self.rng.u32(..5) {
-            0 => first.swizzle((0..ty.lanes).map(|_| self.rng.usize(..ty.lanes)).collect()),
+            0 => {
+                first.swizzle((0..ty.components).map(|_| self.rng.usize(..ty.components)).collect())
+            }
             1 => {
-                let kept = ty.lanes / 2;
-                let rest = self.value(scope, ty.scalar.times(ty.lanes - kept), 0);
+                let kept = ty.components / 2;
+                let rest = self.value(scope, ty.scalar.times(ty.components - kept), 0);
                 Expr::new(ty, Form::Compose(vec![rest, first.swizzle((0..kept).rev().collect())]))
             }
             2 => self.comparison(scope, ty, 0).choose(first, self.value(scope, ty, 0)),
@@ -229,19 +232,19 @@ impl Generator {
         let number =
             self.rng.usize(..self.variables.len()).max(self.rng.usize(..self.variables.len()));
         let mut place = self.variables[number].clone();
-        let (Type { scalar, lanes }, mut block) = (place.ty, vec![]);
-        if lanes > 1 && self.one_in(3) {
-            let (lane, half) = (self.rng.usize(..lanes), lanes / 2);
-            place = match lanes >= 4 && self.rng.bool() {
+        let (Type { scalar, components }, mut block) = (place.ty, vec![]);
+        if components > 1 && self.one_in(3) {
+            let (component, half) = (self.rng.usize(..components), components / 2);
+            place = match components >= 4 && self.rng.bool() {
                 true => {
                     place.then(scalar.times(half), Step::Member("hi".into(), half * scalar.bytes()))
                 }
                 false => place.then(
                     scalar.times(1),
-                    Step::Member(format!("s{lane:x}"), lane * scalar.bytes()),
+                    Step::Member(format!("s{component:x}"), component * scalar.bytes()),
                 ),
             };
-            block.push(Statement::Note(Feature::LaneStore));
+            block.push(Statement::Note(Feature::ComponentStore));
         }
         let value = self.value(scope, place.ty, 2);
         block.push(self.mix_into(&place, value));

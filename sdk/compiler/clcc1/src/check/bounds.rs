@@ -23,7 +23,7 @@ pub struct Bounds {
 
 impl Bounds {
     /// Whether no access of this many bytes can fail its check.
-    pub fn surely_hold(self, bytes: Val) -> bool {
+    pub fn statically_hold(self, bytes: Val) -> bool {
         let known = [self.offset, bytes, self.size].map(Val::as_int);
         self.object.is_null()
             || matches!(known, [Some(offset), Some(bytes), Some(size)] if offset.saturating_add(bytes) <= size)

@@ -22,14 +22,14 @@ const GUARD: &str = "checked.access";
 
 /// In the order of [`coprthr_abi::check::ACCESSES`].
 #[derive(Clone, Copy)]
-enum Verb {
+enum AccessKind {
     Read,
     Write,
     Update,
 }
 
 struct Access {
-    verb: Verb,
+    kind: AccessKind,
     pointer: Val,
     bytes: Val,
 }
@@ -60,7 +60,7 @@ fn check_accesses(module: &Module, entry: &Entry, sites: &mut Sites, through_mem
         }
         let checks: Vec<(Access, Bounds)> = (accesses.into_iter())
             .map(|access| (tracker.bounds(access.pointer, sites), access))
-            .filter(|(bounds, access)| !bounds.surely_hold(access.bytes))
+            .filter(|(bounds, access)| !bounds.statically_hold(access.bytes))
             .map(|(bounds, access)| (access, bounds))
             .collect();
         if !checks.is_empty() {
@@ -79,20 +79,20 @@ fn check_accesses(module: &Module, entry: &Entry, sites: &mut Sites, through_mem
 
 fn accesses(instruction: Val, layout: Layout) -> Vec<Access> {
     let operand = |index| instruction.operand(index);
-    let one = |verb, pointer, ty| {
-        vec![Access { verb, pointer, bytes: layout.size_type().constant(layout.stored_size(ty)) }]
+    let one = |kind, pointer, ty| {
+        vec![Access { kind, pointer, bytes: layout.size_type().constant(layout.stored_size(ty)) }]
     };
-    let block = |verb, index| Access { verb, pointer: operand(index), bytes: operand(2) };
+    let block = |kind, index| Access { kind, pointer: operand(index), bytes: operand(2) };
     let callee = instruction.callee_name().unwrap_or_default();
     match instruction.opcode() {
-        Some(Opcode::LLVMLoad) => one(Verb::Read, operand(0), instruction.ty()),
-        Some(Opcode::LLVMStore) => one(Verb::Write, operand(1), operand(0).ty()),
+        Some(Opcode::LLVMLoad) => one(AccessKind::Read, operand(0), instruction.ty()),
+        Some(Opcode::LLVMStore) => one(AccessKind::Write, operand(1), operand(0).ty()),
         Some(Opcode::LLVMAtomicRMW | Opcode::LLVMAtomicCmpXchg) => {
-            one(Verb::Update, operand(0), operand(1).ty())
+            one(AccessKind::Update, operand(0), operand(1).ty())
         }
-        _ if callee.starts_with("llvm.memset") => vec![block(Verb::Write, 0)],
+        _ if callee.starts_with("llvm.memset") => vec![block(AccessKind::Write, 0)],
         _ if callee.starts_with("llvm.memcpy") || callee.starts_with("llvm.memmove") => {
-            vec![block(Verb::Write, 0), block(Verb::Read, 1)]
+            vec![block(AccessKind::Write, 0), block(AccessKind::Read, 1)]
         }
         _ => vec![],
     }
@@ -128,10 +128,10 @@ fn guard(module: &Module, instruction: Val, checks: &[(Access, Bounds)], site: V
         let is_empty = out.compare(IntPredicate::LLVMIntEQ, bytes, size_type.zero());
         out.branch(out.binary(Opcode::LLVMOr, fits, is_empty), inside, outside);
         out.append_to(outside);
-        let report = [site, object, size_type.constant(access.verb as u64), offset, bytes, size];
+        let report = [site, object, size_type.constant(access.kind as u64), offset, bytes, size];
         let ty = Ty::function(Ty::void(), &report.map(Val::ty), false);
         out.call(ty, llvm::declare(module, FAULT_IMPORT, ty), &report, 0);
-        out.ret(stand_in(instruction));
+        out.ret(skipped_result(instruction));
         out.append_to(inside);
     }
     let copy = out.copy(instruction);
@@ -141,7 +141,7 @@ fn guard(module: &Module, instruction: Val, checks: &[(Access, Bounds)], site: V
 }
 
 /// The result of an access that was left out.
-fn stand_in(instruction: Val) -> Option<Val> {
+fn skipped_result(instruction: Val) -> Option<Val> {
     let ty = instruction.ty();
     if instruction.is_instruction(Opcode::LLVMAtomicCmpXchg) {
         // A loop that tries until it succeeds would never end.

@@ -151,7 +151,7 @@ impl Emitter<'_> {
     fn on_whole_registers(&self, name: &str, args: &[Val], settings: &[Val]) -> Val {
         let (out, ty) = (&self.out, args[0].ty());
         let (suffix, width) = if ty.scalar() == Ty::float() { ("ps", 16) } else { ("pd", 8) };
-        let lanes = if ty.is_vector() { ty.lanes() } else { 1 };
+        let lanes = if ty.is_vector() { ty.width() } else { 1 };
         let register = |first: u32| {
             let fill = |&arg: &Val| match lanes {
                 1 => out.splat(arg, width),

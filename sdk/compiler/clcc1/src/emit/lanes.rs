@@ -2,7 +2,7 @@
 
 use super::{Emitter, Parts};
 use crate::llvm::{IntPredicate, Opcode, Ty, Val};
-use coprthr_ir::{Across, Inst, Type};
+use coprthr_ir::{CrossLane, Inst, Type};
 
 impl Emitter<'_> {
     /// A part of type `ty` as LLVM's own operations take it: a mask as one bit a lane.
@@ -24,13 +24,13 @@ impl Emitter<'_> {
         }
     }
 
-    pub(super) fn across(&self, across: Across, inst: &Inst) -> Parts {
+    pub(super) fn cross_lane(&self, cross_lane: CrossLane, inst: &Inst) -> Parts {
         let out = &self.out;
         let (ty, parts) = inst
             .args
             .first()
             .map_or((inst.ty, vec![]), |&arg| (self.func[arg].ty, self.parts(arg)));
-        let lanes = self.part_lanes(if across == Across::Splat { inst.ty } else { ty });
+        let lanes = self.part_lanes(if cross_lane == CrossLane::Splat { inst.ty } else { ty });
         let combined = |opcode| {
             parts
                 .iter()
@@ -42,24 +42,24 @@ impl Emitter<'_> {
             let mask = self.unpack(ty, combined(opcode));
             vec![out.intrinsic(name, &[mask.ty()], &[mask])]
         };
-        match across {
-            Across::Splat => {
+        match cross_lane {
+            CrossLane::Splat => {
                 vec![out.splat(self.pack(inst.ty, parts[0]), lanes); self.part_count(inst.ty)]
             }
-            Across::LaneNumbers => self.each_part(ty, &[], |_, part| {
+            CrossLane::LaneNumbers => self.each_part(ty, &[], |_, part| {
                 let first = part as u64 * u64::from(lanes);
                 Val::vector(
                     (first..first + u64::from(lanes))
                         .map(|lane| self.part_type(ty).scalar().constant(lane)),
                 )
             }),
-            Across::FirstLane => vec![out.extract_lane(self.unpack(ty, parts[0]), 0)],
-            Across::Reverse => {
+            CrossLane::FirstLane => vec![out.extract_lane(self.unpack(ty, parts[0]), 0)],
+            CrossLane::Reverse => {
                 parts.iter().rev().map(|&part| out.shuffle(part, part, (0..lanes).rev())).collect()
             }
-            Across::Any => reduced(Opcode::LLVMOr, "vector.reduce.or"),
-            Across::All => reduced(Opcode::LLVMAnd, "vector.reduce.and"),
-            Across::Bits => {
+            CrossLane::Any => reduced(Opcode::LLVMOr, "vector.reduce.or"),
+            CrossLane::All => reduced(Opcode::LLVMAnd, "vector.reduce.and"),
+            CrossLane::Bits => {
                 let whole = self.part_type(inst.ty);
                 let placed =
                     parts.iter().zip((0..).step_by(lanes as usize)).map(|(&part, shift)| {

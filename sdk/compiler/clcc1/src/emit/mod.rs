@@ -131,9 +131,9 @@ impl Unit<'_> {
     fn define(self, function: Val, func: &Function) {
         // Windows has no red zone and needs its stack touched page by page; one image serves all.
         ["nounwind", "noredzone"].into_iter().for_each(|name| function.add_attribute(None, name));
-        function.set_setting("no-builtins", "");
+        function.set_string_attribute("no-builtins", "");
         if matches!(self.target.arch, Arch::X86_64 | Arch::I686) {
-            function.set_setting("probe-stack", "inline-asm");
+            function.set_string_attribute("probe-stack", "inline-asm");
         }
         let blocks: Vec<BasicBlock> = func.block_ids().map(|_| function.add_block()).collect();
         let out = Builder::new();
@@ -215,7 +215,7 @@ impl Emitter<'_> {
             Op::Index(scale) => {
                 self.each_part(inst.ty, &inst.args, |args, _| self.index(args[0], args[1], scale))
             }
-            Op::Across(across) => self.across(across, inst),
+            Op::CrossLane(cross_lane) => self.cross_lane(cross_lane, inst),
             Op::Call(call) => vec![self.call(call, inst.ty, &inst.args)],
             _ => self.memory(value),
         }

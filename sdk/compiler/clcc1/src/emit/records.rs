@@ -51,7 +51,7 @@ impl Emitter<'_> {
         while vectors.len() > 2 {
             vectors = vectors
                 .chunks(2)
-                .map(|pair| self.out.shuffle(pair[0], pair[1], 0..2 * pair[0].ty().lanes()))
+                .map(|pair| self.out.shuffle(pair[0], pair[1], 0..2 * pair[0].ty().width()))
                 .collect();
         }
         let source = |at: u32| if rounds > 0 { at } else { at % fields * lanes + at / fields };

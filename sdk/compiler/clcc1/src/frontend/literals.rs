@@ -1,4 +1,4 @@
-//! Mends two kinds of vector literal that clang gets wrong, in preprocessed text.
+//! Rewrites two kinds of vector literal that clang gets wrong, in preprocessed text.
 
 use super::preprocessed::{Code, Insertion};
 use coprthr_ir::Set;

@@ -1,20 +1,20 @@
 //! Chooses a source's dialect, and has clang compile it as that.
 
-mod habits;
 mod literals;
 mod overloads;
 pub mod plain_c;
 mod preprocessed;
 mod standard_headers;
 mod tokens;
+mod usage;
 
 use crate::Result;
 use crate::clang::{Attempt, Device, Job};
 use coprthr_abi::request::{BuildOptions, Dialect, EXTENSIONS, FEATURES, Response, Source};
 use coprthr_support::clang::BASE_HEADER;
-use habits::Habits;
 use standard_headers::{Run, StandardHeaders};
 use std::path::Path;
+use usage::Usage;
 
 /// Defined for sources that were written for this SDK, in either dialect.
 const SDK_PRELUDE: &str = include_str!("../../dialect/sdk.h");
@@ -41,7 +41,7 @@ struct Compiled {
     log: String,
     /// The files that a cache must watch: not clang's own, nor those that came with the request.
     included: Vec<String>,
-    habits: Habits,
+    usage: Usage,
 }
 
 /// The diagnostics and included files go into `response`. An empty error means that they say it all.
@@ -84,7 +84,7 @@ impl Input<'_> {
     fn compile_for_threads(&self) -> Result<Compiled> {
         let first = self.compile_as(Language::OpenCl(120))?;
         if first.bitcode.is_some()
-            && !first.habits.long_long
+            && !first.usage.long_long
             && !self.needs_host_calls(&first)
             && !plain_c::is_likely(first.bitcode.as_deref(), &first.log)?
         {
@@ -106,35 +106,35 @@ impl Input<'_> {
             job.arguments.extend(plain_c::WARNINGS.map(Into::into));
         }
         let mut standard = StandardHeaders::new(&job, &self.options.clang_flags);
-        let mut habits = Habits::default();
-        habits.read(&self.source.text);
+        let mut usage = Usage::default();
+        usage.read(&self.source.text);
         self.options
             .clang_flags
             .iter()
-            .for_each(|flag| habits.read(flag.get(2..).unwrap_or_default().as_bytes()));
-        self.adapt(&mut job, language, habits);
-        let mut attempt = standard.compile(&mut job, way_to_run(language, habits))?;
-        let was_guarded = habits.swizzles_results;
+            .for_each(|flag| usage.read(flag.get(2..).unwrap_or_default().as_bytes()));
+        self.adapt(&mut job, language, usage);
+        let mut attempt = standard.compile(&mut job, runner(language, usage))?;
+        let was_guarded = usage.swizzles_results;
 
         // Only now is it known which headers there are.
         for (_, file) in &attempt.included {
-            habits.declares_abs |= Path::new(file).ends_with("stdlib.h");
-            if !standard.contains(file) && !standard.is_passed_over(file) {
-                habits.read(&std::fs::read(file).unwrap_or_default());
+            usage.declares_abs |= Path::new(file).ends_with("stdlib.h");
+            if !standard.contains(file) && !standard.is_bypassed(file) {
+                usage.read(&std::fs::read(file).unwrap_or_default());
             }
         }
-        let run = way_to_run(language, habits);
-        if self.adapt(&mut job, language, habits) || was_guarded != habits.swizzles_results {
+        let run = runner(language, usage);
+        if self.adapt(&mut job, language, usage) || was_guarded != usage.swizzles_results {
             attempt = standard.compile(&mut job, run)?;
         }
         if language == Language::PlainC {
             attempt = plain_c::with_opencl_meaning(&job, attempt)?;
-            if habits.local_typedef {
+            if usage.local_typedef {
                 attempt.log +=
                     "error: plain C takes no `__local` in a typedef; write it on each variable\n";
                 attempt.output = None;
             }
-        } else if habits.overloads {
+        } else if usage.overloads {
             let again =
                 overloads::compile_with_built_ins(&mut job, |job| standard.compile(job, run))?;
             attempt = again.unwrap_or(attempt);
@@ -145,29 +145,29 @@ impl Input<'_> {
         let included = (attempt.included.into_iter().map(|(_, file)| file))
             .filter(|file| !unwatched.iter().any(|folder| Path::new(file).starts_with(folder)))
             .collect();
-        Ok(Compiled { bitcode: attempt.output, log: attempt.log, included, habits })
+        Ok(Compiled { bitcode: attempt.output, log: attempt.log, included, usage })
     }
 
-    /// Sets what depends on the habits, and says whether that changed anything.
-    fn adapt(&self, job: &mut Job, language: Language, habits: Habits) -> bool {
+    /// Sets what depends on the usage, and says whether that changed anything.
+    fn adapt(&self, job: &mut Job, language: Language, usage: Usage) -> bool {
         let before = (job.arguments.clone(), job.prelude.clone());
         job.arguments.retain(|argument| argument != DEFINE_INLINE_FUNCTIONS);
-        if !habits.extern_inline {
+        if !usage.extern_inline {
             job.arguments.insert(0, DEFINE_INLINE_FUNCTIONS.into());
         }
         let base = job.include(BASE_HEADER);
         job.prelude = match language {
             Language::OpenCl(_) => base + OPENCL_PRELUDE,
-            Language::PlainC => plain_c::prelude(&base, habits),
+            Language::PlainC => plain_c::prelude(&base, usage),
         };
         job.prelude += if self.is_for_sdk { SDK_PRELUDE } else { "" };
         (&before.0, &before.1) != (&job.arguments, &job.prelude)
     }
 }
 
-/// Preprocessing apart takes time, so it is left out unless there may be something to mend.
-fn way_to_run(language: Language, habits: Habits) -> Run {
-    if language == Language::PlainC || !habits.swizzles_results {
+/// Preprocessing apart takes time, so it is left out unless there may be something to rewrite.
+fn runner(language: Language, usage: Usage) -> Run {
+    if language == Language::PlainC || !usage.swizzles_results {
         return |job| job.compile(&job.text());
     }
     |job| {

@@ -53,7 +53,7 @@ impl Builder {
             self.0,
             opcode,
             value.0,
-            element.times(value.ty().lanes()).0,
+            element.times(value.ty().width()).0,
             UNNAMED
         )))
     }

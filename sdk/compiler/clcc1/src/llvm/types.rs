@@ -63,7 +63,8 @@ impl Ty {
         self.scalar().kind() == TypeKind::LLVMHalfTypeKind
     }
 
-    pub fn lanes(self) -> u32 {
+    /// The elements of a vector; 1 for other types.
+    pub fn width(self) -> u32 {
         if self.is_vector() { ffi!(LLVMGetVectorSize(self.0)) } else { 1 }
     }
 
@@ -84,7 +85,7 @@ impl Ty {
         match self.kind() {
             TypeKind::LLVMStructTypeKind => Some(ffi!(LLVMCountStructElementTypes(self.0))),
             TypeKind::LLVMArrayTypeKind => Some(ffi!(LLVMGetArrayLength2(self.0)) as u32),
-            TypeKind::LLVMVectorTypeKind => Some(self.lanes()),
+            TypeKind::LLVMVectorTypeKind => Some(self.width()),
             _ => None,
         }
     }
@@ -124,7 +125,7 @@ impl Ty {
             _ => integer(scalar.int_bits()),
         });
         if self.is_vector() {
-            Val::vector(std::iter::repeat_n(lane, self.lanes() as usize))
+            Val::vector(std::iter::repeat_n(lane, self.width() as usize))
         } else {
             lane
         }

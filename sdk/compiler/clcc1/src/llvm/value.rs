@@ -190,7 +190,7 @@ impl Val {
     }
 
     /// The source lane of each lane of a shuffle.
-    pub fn shuffled_lanes(self) -> Vec<Option<usize>> {
+    pub fn shuffle_mask(self) -> Vec<Option<usize>> {
         (0..ffi!(LLVMGetNumMaskElements(self.0)))
             .map(|lane| usize::try_from(ffi!(LLVMGetMaskValue(self.0, lane))).ok())
             .collect()
@@ -316,7 +316,7 @@ impl Val {
         })
     }
 
-    pub fn setting(self, key: &str) -> Option<String> {
+    pub fn string_attribute(self, key: &str) -> Option<String> {
         let attribute = ffi!(LLVMGetStringAttributeAtIndex(
             self.0,
             FUNCTION,
@@ -401,7 +401,7 @@ impl Val {
         ffi!(LLVMRemoveCallSiteEnumAttribute(self.0, FUNCTION, attribute_kind(name)));
     }
 
-    pub fn set_setting(self, key: &str, value: &str) {
+    pub fn set_string_attribute(self, key: &str, value: &str) {
         ffi!(LLVMAddTargetDependentFunctionAttr(
             self.0,
             c_text(key).as_ptr(),

@@ -15,15 +15,15 @@ use object::{
 use relocations::{Effect, Site};
 use std::collections::HashMap;
 
-/// A gate is a jump through the address that follows it, which also serves as a GOT entry.
-const GATE_BYTES: usize = 16;
-const GATE_ADDRESS: usize = 8;
+/// A stub is a jump through the address that follows it, which also serves as a GOT entry.
+const STUB_BYTES: usize = 16;
+const STUB_ADDRESS: usize = 8;
 
 struct Linker<'a> {
     file: object::File<'a>,
     image: KernelImage,
     sections: HashMap<SectionIndex, usize>,
-    gates: HashMap<SymbolIndex, usize>,
+    stubs: HashMap<SymbolIndex, usize>,
     imports: HashMap<SymbolIndex, u32>,
 }
 
@@ -56,11 +56,11 @@ fn link(
         file: object::File::parse(object)?,
         image,
         sections: HashMap::new(),
-        gates: HashMap::new(),
+        stubs: HashMap::new(),
         imports: HashMap::new(),
     };
     linker.place_sections(false)?;
-    linker.make_gates(symbols)?;
+    linker.make_stubs(symbols)?;
     linker.place_sections(true)?;
     linker.relocate()?;
     for (number, info) in kernels.into_iter().enumerate() {
@@ -112,7 +112,7 @@ impl Linker<'_> {
     }
 
     /// One for each undefined symbol that placed code uses; all that we define is reached directly.
-    fn make_gates(&mut self, symbols: &[Symbol]) -> object::Result<()> {
+    fn make_stubs(&mut self, symbols: &[Symbol]) -> object::Result<()> {
         let is_loaded = |section: &object::Section<'_, '_>| {
             self.sections.contains_key(&section.index()) || section.kind() == SectionKind::Data
         };
@@ -124,14 +124,14 @@ impl Linker<'_> {
         {
             let RelocationTarget::Symbol(index) = relocation.target() else { continue };
             let symbol = self.file.symbol_by_index(index)?;
-            if !symbol.is_undefined() || self.gates.contains_key(&index) {
+            if !symbol.is_undefined() || self.stubs.contains_key(&index) {
                 continue;
             }
             let name = symbol.name()?;
             let is_host = symbols.iter().any(|known| matches!(known, Symbol::Import { name: known, provider: Provider::Host } if known == name));
-            let (import, gate) = (
+            let (import, stub) = (
                 self.image.imports.len() as u32,
-                self.image.code.len().next_multiple_of(GATE_BYTES),
+                self.image.code.len().next_multiple_of(STUB_BYTES),
             );
             self.image.imports.push(Import {
                 name: name.into(),
@@ -139,29 +139,29 @@ impl Linker<'_> {
             });
             self.image
                 .fixups
-                .push(Fixup { offset: (gate + GATE_ADDRESS) as u32, import: Some(import) });
+                .push(Fixup { offset: (stub + STUB_ADDRESS) as u32, import: Some(import) });
             if self.image.target.arch == Arch::I686 {
-                self.image.fixups.push(Fixup { offset: gate as u32 + 2, import: None });
+                self.image.fixups.push(Fixup { offset: stub as u32 + 2, import: None });
             }
-            self.image.code.resize(gate, 0);
-            self.image.code.extend(relocations::gate_code(
+            self.image.code.resize(stub, 0);
+            self.image.code.extend(relocations::stub_code(
                 self.image.target.arch,
-                (gate + GATE_ADDRESS) as u32,
+                (stub + STUB_ADDRESS) as u32,
             ));
-            self.image.code.resize(gate + GATE_BYTES, 0);
-            self.gates.insert(index, gate);
+            self.image.code.resize(stub + STUB_BYTES, 0);
+            self.stubs.insert(index, stub);
             self.imports.insert(index, import);
         }
         Ok(())
     }
 
-    /// For an import, that of its gate.
+    /// For an import, that of its stub.
     fn address(&self, index: SymbolIndex) -> Result<usize> {
         let defined = || {
             let symbol = self.file.symbol_by_index(index).ok()?;
             Some(self.sections.get(&symbol.section_index()?)? + symbol.address() as usize)
         };
-        self.gates
+        self.stubs
             .get(&index)
             .copied()
             .or_else(defined)
@@ -185,7 +185,7 @@ impl Linker<'_> {
                 } else {
                     &mut self.image.data[place - data_offset..]
                 };
-                let slot = import.map(|_| address + GATE_ADDRESS as i64);
+                let slot = import.map(|_| address + STUB_ADDRESS as i64);
                 let site =
                     Site { bytes, place: place as i64, address, slot, addend: relocation.addend() };
                 match site.apply(self.image.target.arch, r_type) {

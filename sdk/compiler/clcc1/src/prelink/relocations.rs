@@ -23,7 +23,7 @@ pub enum Effect {
 }
 
 /// Code that jumps through the address at `slot`, which is eight bytes after its start.
-pub fn gate_code(arch: Arch, slot: u32) -> Vec<u8> {
+pub fn stub_code(arch: Arch, slot: u32) -> Vec<u8> {
     let words = |words: &[u32]| words.iter().flat_map(|word| word.to_le_bytes()).collect();
     match arch {
         Arch::X86_64 => vec![0xff, 0x25, 2, 0, 0, 0], // jmp *2(%rip)

@@ -15,7 +15,7 @@ impl Reader<'_> {
         }
         let result = self.scalar(value.ty().scalar())?;
         if opcode == LLVMSelect || (opcode == LLVMFNeg && value.ty().is_half()) {
-            return self.each_lane(&value.operands(), |this, args| match *args {
+            return self.each_component(&value.operands(), |this, args| match *args {
                 [half] => this.out.with_constant(Arith::Xor, half, 0x8000),
                 _ => this.select(args),
             });
@@ -29,7 +29,7 @@ impl Reader<'_> {
         };
         let arith = match opcode {
             LLVMICmp => {
-                return self.each_lane(&value.operands(), |this, args| {
+                return self.each_component(&value.operands(), |this, args| {
                     this.compare_ints(value.int_predicate(), args[0], args[1])
                 });
             }
@@ -44,8 +44,9 @@ impl Reader<'_> {
                 });
             }
             LLVMPtrToInt | LLVMIntToPtr => {
-                return self
-                    .each_lane(&value.operands(), |this, args| this.cast_address(args[0], result));
+                return self.each_component(&value.operands(), |this, args| {
+                    this.cast_address(args[0], result)
+                });
             }
             LLVMFPTrunc if value.ty().is_half() => {
                 return self.on_floats(value, &value.operands(), |_, args| args[0]);
@@ -74,18 +75,18 @@ impl Reader<'_> {
         })
     }
 
-    /// A scalar operand goes with every lane of the others.
-    pub(super) fn each_lane(
+    /// A scalar operand goes with every component of the others.
+    pub(super) fn each_component(
         &mut self,
         operands: &[Val],
-        mut lane: impl FnMut(&mut Self, &[Value]) -> Value,
+        mut component: impl FnMut(&mut Self, &[Value]) -> Value,
     ) -> Result<Parts> {
         let operands: Vec<Parts> =
             operands.iter().map(|&operand| self.parts(operand)).collect::<Result<_>>()?;
-        let lanes = operands.iter().map(Vec::len).max().unwrap_or(1);
-        Ok((0..lanes)
+        let components = operands.iter().map(Vec::len).max().unwrap_or(1);
+        Ok((0..components)
             .map(|at| {
-                lane(
+                component(
                     self,
                     &operands.iter().map(|parts| parts[at % parts.len()]).collect::<Vec<_>>(),
                 )
@@ -93,14 +94,14 @@ impl Reader<'_> {
             .collect())
     }
 
-    /// As [`Self::each_lane`], but halves are computed as floats and rounded back.
+    /// As [`Self::each_component`], but halves are computed as floats and rounded back.
     pub(super) fn on_floats(
         &mut self,
         result: Val,
         operands: &[Val],
-        mut lane: impl FnMut(&mut Self, &[Value]) -> Value,
+        mut component: impl FnMut(&mut Self, &[Value]) -> Value,
     ) -> Result<Parts> {
-        self.each_lane(operands, |this, args| {
+        self.each_component(operands, |this, args| {
             let widen = |(&arg, operand): (&Value, &Val)| {
                 if operand.ty().is_half() {
                     this.out.cast(Arith::HalfToFloat, arg, Type::F32)
@@ -109,7 +110,7 @@ impl Reader<'_> {
                 }
             };
             let args: Parts = args.iter().zip(operands).map(widen).collect();
-            let computed = lane(this, &args);
+            let computed = component(this, &args);
             if result.ty().is_half() { this.round_to_half(computed) } else { computed }
         })
     }

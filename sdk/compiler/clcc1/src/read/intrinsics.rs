@@ -46,7 +46,7 @@ impl Reader<'_> {
             ["stacksave", ..] => return Ok(vec![self.out.constant(Type::PTR, 0)]),
             ["get", "rounding"] => return Ok(vec![self.out.constant(Type::I32, TO_NEAREST)]),
             ["ptrmask", ..] => {
-                return self.each_lane(&arguments, |this, args| {
+                return self.each_component(&arguments, |this, args| {
                     let bits = this.out.to_bits(args[0]);
                     let masked = this.out.pure(Arith::And, &[bits, args[1]]);
                     this.out.from_bits(masked, Type::PTR)
@@ -64,7 +64,7 @@ impl Reader<'_> {
                 return self.block_operation(words[0], call).map(|()| vec![]);
             }
             ["is", "fpclass", ..] => {
-                return self.each_lane(&arguments[..1], |this, args| {
+                return self.each_component(&arguments[..1], |this, args| {
                     this.is_class(args[0], arguments[1].as_int().unwrap_or(0))
                 });
             }
@@ -95,7 +95,7 @@ impl Reader<'_> {
                     .on_floats(call, &arguments, |this, args| this.call_maths(function, args));
             }
             ["fabs", ..] if call.ty().is_half() => {
-                return self.each_lane(&arguments, |this, args| {
+                return self.each_component(&arguments, |this, args| {
                     this.out.with_constant(Arith::And, args[0], 0x7fff)
                 });
             }
@@ -153,7 +153,7 @@ impl Reader<'_> {
 
     fn three_way(&mut self, less: Arith, call: Val) -> Result<Parts> {
         let result = self.scalar(call.ty().scalar())?;
-        self.each_lane(&call.arguments(), |this, args| {
+        self.each_component(&call.arguments(), |this, args| {
             let [above, below] = [[args[1], args[0]], [args[0], args[1]]].map(|sides| {
                 let holds = this.out.pure(less, &sides);
                 this.out.cast(Arith::ZExt, holds, result)
@@ -168,8 +168,8 @@ impl Reader<'_> {
         let arith = Arith::from_name(name)
             .ok_or_else(|| format!("llvm.{operation}.with.overflow is unknown"))?;
         let extend = if sign == "s" { Arith::SExt } else { Arith::ZExt };
-        let results = self.each_lane(arguments, |this, args| this.out.pure(arith, args))?;
-        let overflows = self.each_lane(arguments, |this, args| {
+        let results = self.each_component(arguments, |this, args| this.out.pure(arith, args))?;
+        let overflows = self.each_component(arguments, |this, args| {
             let (result, double) = (
                 this.out.pure(arith, args),
                 Type::int(2 * this.out.func.bits(this.out.ty(args[0]))),

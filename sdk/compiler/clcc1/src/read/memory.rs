@@ -139,7 +139,7 @@ impl Reader<'_> {
             return Ok(None);
         }
         let element = self.out.func.bits(self.scalar(ty.scalar())?);
-        let total = (element * ty.lanes()).next_multiple_of(8);
+        let total = (element * ty.width()).next_multiple_of(8);
         let is_plain = matches!(element, 32 | 64) || (matches!(element, 8 | 16) && !ty.is_vector());
         let piece = 1 << total.trailing_zeros().min(5);
         Ok((!is_plain).then_some((Type::int(piece), (total / piece) as usize)))
@@ -164,7 +164,7 @@ impl Reader<'_> {
             .collect();
         Ok(match self.carrier(load.ty())? {
             Some(_) => {
-                self.repack(&pieces, self.scalar(load.ty().scalar())?, load.ty().lanes() as usize)
+                self.repack(&pieces, self.scalar(load.ty().scalar())?, load.ty().width() as usize)
             }
             None => pieces,
         })

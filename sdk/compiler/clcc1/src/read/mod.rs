@@ -292,25 +292,23 @@ impl<'a> Reader<'a> {
                 parts.extend(self.parts(value.operand(1))?);
                 let unused = self.out.constant(self.out.ty(parts[0]), 0);
                 Ok(value
-                    .shuffled_lanes()
+                    .shuffle_mask()
                     .into_iter()
-                    .map(|lane| lane.map_or(unused, |lane| parts[lane]))
+                    .map(|component| component.map_or(unused, |component| parts[component]))
                     .collect())
             }
             Some(Opcode::LLVMExtractElement) => {
                 let index = self.single(value.operand(1))?;
-                Ok(vec![
-                    (1..parts.len()).fold(parts[0], |other, lane| {
-                        self.choose_at(index, lane, parts[lane], other)
-                    }),
-                ])
+                Ok(vec![(1..parts.len()).fold(parts[0], |other, component| {
+                    self.choose_at(index, component, parts[component], other)
+                })])
             }
             Some(Opcode::LLVMInsertElement) => {
                 let (new, index) = (self.single(value.operand(1))?, self.single(value.operand(2))?);
                 Ok(parts
                     .into_iter()
                     .enumerate()
-                    .map(|(lane, old)| self.choose_at(index, lane, new, old))
+                    .map(|(component, old)| self.choose_at(index, component, new, old))
                     .collect())
             }
             opcode => {
@@ -331,11 +329,11 @@ impl<'a> Reader<'a> {
         }
     }
 
-    fn choose_at(&mut self, index: Value, lane: usize, chosen: Value, other: Value) -> Value {
+    fn choose_at(&mut self, index: Value, component: usize, chosen: Value, other: Value) -> Value {
         if let Some(known) = self.out.func.as_int(index) {
-            return if known == lane as i64 { chosen } else { other };
+            return if known == component as i64 { chosen } else { other };
         }
-        let matches = self.out.with_constant(Arith::Eq, index, lane as i64);
+        let matches = self.out.with_constant(Arith::Eq, index, component as i64);
         self.out.pure(Arith::Select, &[matches, chosen, other])
     }
 }

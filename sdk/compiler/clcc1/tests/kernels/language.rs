@@ -175,7 +175,7 @@ fn plain_c_has_system_headers_recursion_vectors_and_local_memory() {
 }
 
 #[test]
-fn habits_of_c_select_the_plain_dialect() {
+fn idioms_of_c_select_the_plain_dialect() {
     let sources = [
         "__kernel void k(__global float *p, size_t n) { *p = n; }",
         "__kernel void k(__global float *p, long n) { *p = sqrtf(n * n); }",

@@ -3,8 +3,8 @@
 //! The host may ignore `SIGCHLD` or reap our child itself, so the exit status only ever explains a
 //! failure: a complete response is what counts as success.
 
+mod out_of_memory;
 mod probe;
-mod shortage;
 #[cfg_attr(unix, path = "unix.rs")]
 #[cfg_attr(windows, path = "windows.rs")]
 mod system;
@@ -20,7 +20,7 @@ use std::time::{Duration, Instant};
 const MAX_OUTPUT_BYTES: usize = 256 << 20;
 const MAX_SHOWN_BYTES: usize = 16 << 10;
 
-/// What the compiler wrote before it closed its output or was given up on.
+/// What the compiler wrote before it closed its output or was stopped.
 #[derive(Default)]
 struct Output {
     response: Vec<u8>,
@@ -61,7 +61,7 @@ pub fn run(
     // It keeps to the limit by itself, should this process be stopped.
     command.env("COPRTHR_BUILD_TIMEOUT", limit.as_secs().to_string());
     command.envs(stages.map(|folder| (DUMP_VARIABLE, folder.join("kernel"))));
-    let (mut child, family, output) = system::exchange(command, &REQUEST.encode(request), deadline)
+    let (mut child, tree, output) = system::exchange(command, &REQUEST.encode(request), deadline)
         .map_err(|error| match error.kind() {
             ErrorKind::NotFound => format!(
                 "the kernel compiler {} is missing; install the SDK's compiler, or set COPRTHR_CLCC1 to its path",
@@ -70,7 +70,7 @@ pub fn run(
             _ => format!("cannot run the kernel compiler {}: {error}", compiler.display()),
         })?;
     let last_moment = if output.is_runaway() { Instant::now() } else { deadline };
-    let status = finish(&mut child, &family, last_moment);
+    let status = finish(&mut child, &tree, last_moment);
 
     let errors = &output.errors[output.errors.len().saturating_sub(MAX_SHOWN_BYTES)..];
     let errors = String::from_utf8_lossy(errors);
@@ -79,7 +79,7 @@ pub fn run(
         Ok(mut response) => {
             response.log += &errors;
             if response.binary.is_none()
-                && let Some(fault) = shortage::explain(&response.log)
+                && let Some(fault) = out_of_memory::explain(&response.log)
             {
                 response.log += &format!("error: the kernel compiler {fault}\n");
             }
@@ -92,12 +92,12 @@ pub fn run(
             "was stopped after {} s; set COPRTHR_BUILD_TIMEOUT to allow more",
             limit.as_secs()
         ),
-        Err(error) => shortage::explain(&errors).unwrap_or_else(|| match status {
+        Err(error) => out_of_memory::explain(&errors).unwrap_or_else(|| match status {
             Some(status) if lacks_a_library(status) => format!(
                 "cannot start without LLVM 19: {}, or compile kernels ahead of time with clcc",
                 system::HOW_TO_GET_LLVM
             ),
-            Some(status) if system::was_killed(status) => shortage::killed(),
+            Some(status) if system::was_killed(status) => out_of_memory::killed(),
             Some(status) if !status.success() => {
                 is_crash = true;
                 format!("failed ({status})")
@@ -105,7 +105,7 @@ pub fn run(
             _ if output.response.is_empty() => {
                 is_crash = status.is_none();
                 if is_crash && errors.is_empty() {
-                    shortage::with_limit(
+                    out_of_memory::with_limit(
                         "ended without a word, perhaps because it ran out of memory",
                     )
                 } else {
@@ -116,7 +116,7 @@ pub fn run(
         }),
     };
     // It may have left clang running.
-    family.kill();
+    tree.kill();
     Err(Failure {
         reason: format!("the kernel compiler {fault}\n{errors}").trim_end().into(),
         is_crash,
@@ -128,7 +128,7 @@ fn lacks_a_library(status: ExitStatus) -> bool {
 }
 
 /// Collects the child, by force at the deadline. `None` if the host collected it first.
-fn finish(child: &mut Child, family: &system::Family, deadline: Instant) -> Option<ExitStatus> {
+fn finish(child: &mut Child, tree: &system::ProcessTree, deadline: Instant) -> Option<ExitStatus> {
     let mut pause = Duration::from_micros(20);
     while Instant::now() < deadline {
         if let Some(status) = child.try_wait().ok()? {
@@ -137,7 +137,7 @@ fn finish(child: &mut Child, family: &system::Family, deadline: Instant) -> Opti
         std::thread::sleep(pause);
         pause = (pause * 2).min(Duration::from_millis(50));
     }
-    family.kill();
+    tree.kill();
     let _ = child.kill();
     child.wait().ok()
 }

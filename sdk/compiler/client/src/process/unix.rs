@@ -9,18 +9,18 @@ use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::time::Instant;
 
-/// The exit status with which the dynamic linker gives up.
+/// The exit status with which the dynamic linker fails.
 pub const MISSING_LIBRARY: [i32; 1] = [127];
 pub const HOW_TO_GET_LLVM: &str = "install clang 19 and its libraries";
 
 const LOOK_EVERY_MS: u128 = 100;
 
 /// The compiler and the clang that it started. `clcc1` ends both if this process ends first.
-pub struct Family {
+pub struct ProcessTree {
     group: libc::pid_t,
 }
 
-impl Family {
+impl ProcessTree {
     pub fn kill(&self) {
         // SAFETY: a system call on the process group that `exchange` made.
         unsafe { libc::killpg(self.group, libc::SIGKILL) };
@@ -35,7 +35,7 @@ pub(super) fn exchange(
     mut command: Command,
     mut input: &[u8],
     deadline: Instant,
-) -> io::Result<(Child, Family, Output)> {
+) -> io::Result<(Child, ProcessTree, Output)> {
     // A socket, unlike a pipe, can be written to without the risk of `SIGPIPE`.
     let (stdin, child_stdin) = UnixStream::pair()?;
     command.stdin(OwnedFd::from(child_stdin)).stdout(Stdio::piped()).stderr(Stdio::piped());
@@ -76,8 +76,8 @@ pub(super) fn exchange(
             from_stderr.fd = -1;
         }
     }
-    let family = Family { group: child.id() as libc::pid_t };
-    Ok((child, family, output))
+    let tree = ProcessTree { group: child.id() as libc::pid_t };
+    Ok((child, tree, output))
 }
 
 /// Whether there is more to send.

@@ -26,9 +26,9 @@ pub const HOW_TO_GET_LLVM: &str = "put the folder with LLVM-C.dll and clang.exe 
 
 /// The compiler and the clang that it starts, as a job. Windows ends them when the job's handle is
 /// closed, and so with this process.
-pub struct Family(Option<OwnedHandle>);
+pub struct ProcessTree(Option<OwnedHandle>);
 
-impl Family {
+impl ProcessTree {
     /// The child is still waiting for its request, so it has not started clang. It runs unconfined
     /// where this process may not make jobs.
     fn around(child: &Child) -> Self {
@@ -71,10 +71,10 @@ pub(super) fn exchange(
     mut command: Command,
     input: &[u8],
     deadline: Instant,
-) -> io::Result<(Child, Family, Output)> {
+) -> io::Result<(Child, ProcessTree, Output)> {
     command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
     let mut child = without_dialogs(|| command.creation_flags(CREATE_NO_WINDOW).spawn())?;
-    let family = Family::around(&child);
+    let tree = ProcessTree::around(&child);
     let (mut stdin, input) = (child.stdin.take().expect("piped above"), input.to_vec());
     thread::Builder::new().spawn(move || stdin.write_all(&input))?;
     let response = read_all(child.stdout.take().expect("piped above"))?;
@@ -83,7 +83,7 @@ pub(super) fn exchange(
     let left = deadline.saturating_duration_since(Instant::now());
     let response = response.recv_timeout(left).unwrap_or_default();
     let errors = errors.recv_timeout(Duration::from_secs(1)).unwrap_or_default();
-    Ok((child, family, Output { response, errors }))
+    Ok((child, tree, Output { response, errors }))
 }
 
 fn read_all(pipe: impl Read + Send + 'static) -> io::Result<Receiver<Vec<u8>>> {

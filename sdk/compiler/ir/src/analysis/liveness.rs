@@ -20,7 +20,7 @@ impl Liveness {
         uses.sort_unstable();
         let mut at_start = vec![vec![]; func.blocks.len()];
         for (value, user) in uses {
-            let Some(home) = structure.home(value) else { continue };
+            let Some(home) = structure.def_block(value) else { continue };
             let mut pending = vec![user];
             while let Some(block) = pending.pop() {
                 let live: &mut Vec<Value> = &mut at_start[block.index()];

@@ -19,7 +19,7 @@ pub struct Structure {
     pub loops: Loops,
     children: Map<Node, Vec<Node>>,
     parent: Map<Node, Node>,
-    inevitable: Set<Node>,
+    post_dominates_parent: Set<Node>,
     home: Vec<Option<Block>>,
 }
 
@@ -43,10 +43,10 @@ impl Structure {
             loops,
             children: Map::default(),
             parent: Map::default(),
-            inevitable: Set::default(),
+            post_dominates_parent: Set::default(),
             home,
         };
-        let next_inevitable = structure.post_dominators(func);
+        let post_dominator = structure.post_dominators(func);
         for &block in &structure.cfg.order[1..] {
             let (node, level) = structure.entered_at(block);
             let parent = structure
@@ -54,8 +54,8 @@ impl Structure {
                 .expect("a header dominates its loop");
             structure.children.entry(parent).or_default().push(node);
             structure.parent.insert(node, parent);
-            if next_inevitable[&parent] == Some(node) {
-                structure.inevitable.insert(node);
+            if post_dominator[&parent] == Some(node) {
+                structure.post_dominates_parent.insert(node);
             }
         }
         Ok(structure)
@@ -66,18 +66,18 @@ impl Structure {
     }
 
     /// The parent of `node`, if whatever reaches the parent goes on to `node`.
-    pub fn inevitable_after(&self, node: Node) -> Option<Node> {
-        self.inevitable.contains(&node).then(|| self.parent[&node])
+    pub fn post_dominated_parent(&self, node: Node) -> Option<Node> {
+        self.post_dominates_parent.contains(&node).then(|| self.parent[&node])
     }
 
     /// The block that defines a value; `None` for a leaf.
-    pub fn home(&self, value: Value) -> Option<Block> {
+    pub fn def_block(&self, value: Value) -> Option<Block> {
         self.home[value.index()]
     }
 
     /// The loops that end between the definition of `value` and `user`, innermost first.
     pub fn loops_left(&self, value: Value, user: Block) -> impl Iterator<Item = Block> {
-        self.home(value).into_iter().flat_map(move |home| self.loops.left_between(home, user))
+        self.def_block(value).into_iter().flat_map(move |home| self.loops.left_between(home, user))
     }
 
     pub fn preheader(&self, header: Block) -> Block {

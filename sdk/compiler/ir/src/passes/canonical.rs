@@ -14,7 +14,7 @@ pub fn canonicalise(func: &mut Function) {
             cfg.predecessors(block).iter().partition(|&&from| cfg.is_back_edge(from, block));
         if !latches.is_empty() {
             for sources in [entries, latches].iter().filter(|sources| sources.len() > 1) {
-                funnel(func, sources, block);
+                split_predecessors(func, sources, block);
             }
         }
     }
@@ -28,7 +28,7 @@ pub fn canonicalise(func: &mut Function) {
                 for target in
                     targets.into_iter().filter(|&target| cfg.predecessors(target).len() > 1)
                 {
-                    funnel(func, &[block], target);
+                    split_predecessors(func, &[block], target);
                 }
             }
             _ => {}
@@ -38,7 +38,7 @@ pub fn canonicalise(func: &mut Function) {
 }
 
 /// Leads the edges from `sources` to `target` through one new block.
-fn funnel(func: &mut Function, sources: &[Block], target: Block) {
+fn split_predecessors(func: &mut Function, sources: &[Block], target: Block) {
     let middle = func.add_block();
     func[middle].exit = Exit::Jump(target);
     for &source in sources {

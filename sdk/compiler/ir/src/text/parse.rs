@@ -150,7 +150,7 @@ fn parse_op(word: &str) -> Option<Op> {
         ["store_records", fields, used, align] => Op::StoreRecords(record(fields, used, align)?),
         ["field", field] => Op::Field(number(field)?),
         [name, dim] if let Some(query) = Query::from_name(name) => Op::Query(query, number(dim)?),
-        [name] if let Some(across) = Across::from_name(name) => Op::Across(across),
+        [name] if let Some(cross_lane) = CrossLane::from_name(name) => Op::CrossLane(cross_lane),
         [name, ..] => Op::Pure(
             Arith::from_name(name)?,
             Flags { nsw: has("nsw"), nuw: has("nuw"), fast: has("fast") },

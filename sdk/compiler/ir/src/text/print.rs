@@ -57,7 +57,7 @@ impl Display for Op {
             Op::Publish(number) => write!(out, "publish.{number}"),
             Op::Get(variable) => write!(out, "get.{}", variable.0),
             Op::Set(variable) => write!(out, "set.{}", variable.0),
-            Op::Across(across) => out.write_str(across.name()),
+            Op::CrossLane(cross_lane) => out.write_str(cross_lane.name()),
             Op::LoadRecords(layout) => write!(out, "load_records.{}", record(layout)),
             Op::Field(field) => write!(out, "field.{field}"),
             Op::StoreRecords(layout) => write!(out, "store_records.{}", record(layout)),

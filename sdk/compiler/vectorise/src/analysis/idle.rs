@@ -31,7 +31,7 @@ pub fn idle_side(shapes: &Shapes<'_>, block: Block) -> Option<bool> {
         _ => return None,
     };
     // Publishing again what an earlier step has published changes nothing.
-    let is_quiet =
+    let has_no_effect =
         |block: Block| {
             func[block].insts.iter().all(|&value| {
                 matches!(func[value].op, Op::Publish(_)) || !func[value].op.has_effect()
@@ -48,7 +48,7 @@ pub fn idle_side(shapes: &Shapes<'_>, block: Block) -> Option<bool> {
         }
     }
     let after = reverse_post_order(func, targets[usize::from(!side)], |_| true);
-    before.into_iter().chain(after).all(is_quiet).then_some(side)
+    before.into_iter().chain(after).all(has_no_effect).then_some(side)
 }
 
 /// The local id along the row, in a type that holds it whole.

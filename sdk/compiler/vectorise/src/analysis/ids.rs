@@ -3,17 +3,17 @@
 use coprthr_ir::{Arith, Function, Op, Query, Type, Value};
 
 /// Whether this is the global id along the row, in 64 bits.
-pub fn is_long_id(func: &Function, value: Value) -> bool {
+pub fn is_id64(func: &Function, value: Value) -> bool {
     func[value].op == Op::Query(Query::GlobalId, 0) && func.pointer_bits == 64
 }
 
 /// Whether this is that id cut to 32 bits. It never wraps within a step, since steps end at each
 /// multiple of 2^31.
-pub fn is_short_id(func: &Function, value: Value) -> bool {
+pub fn is_id32(func: &Function, value: Value) -> bool {
     let inst = &func[value];
     matches!(inst.op, Op::Pure(Arith::Trunc, _))
         && inst.ty == Type::I32
-        && is_long_id(func, inst.args[0])
+        && is_id64(func, inst.args[0])
 }
 
 /// Whether it uses a query whose answer depends on how dimension 0 is cut into groups.

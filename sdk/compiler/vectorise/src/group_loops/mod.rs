@@ -3,7 +3,7 @@
 mod regions;
 
 use crate::Machine;
-use crate::analysis::ids::is_short_id;
+use crate::analysis::ids::is_id32;
 use crate::analysis::shape::{Lanes, Shapes};
 use crate::passes::Region;
 use crate::passes::states::ItemStates;
@@ -14,7 +14,7 @@ use coprthr_ir::analysis::cfg::Cfg;
 use coprthr_ir::analysis::structure::Structure;
 use coprthr_ir::passes::copy::Copier;
 use coprthr_ir::{
-    Access, Across, Arith, Block, Builder, Exit, Function, Map, Op, Query, Type, Value, Variable,
+    Access, Arith, Block, Builder, CrossLane, Exit, Function, Map, Op, Query, Type, Value, Variable,
 };
 use std::mem::offset_of;
 
@@ -32,7 +32,7 @@ pub enum Tiling {
 pub struct EntryPoint<'a> {
     pub regions: &'a [Region],
     pub plans: &'a [Plan],
-    /// `None` if the group is sure to keep together.
+    /// `None` if the group is proved convergent.
     pub states: Option<&'a ItemStates>,
     pub tiling: Tiling,
     /// The work-items in every row of a tile, if that is known.
@@ -262,17 +262,17 @@ impl Emitter<'_> {
         self.out.end_loop(items, one, cursor.end);
     }
 
-    /// Each kind of step runs if it fits and does not give up, and otherwise leaves the next one
-    /// a turn. The first repeats in a loop of its own, where it is not weighed down by the others.
+    /// Each kind of step runs if it fits, and otherwise, or by its side exit, goes to the next kind.
+    /// The first repeats in a loop of its own, which keeps the hot code short.
     fn vector_row(&mut self, region: &Function, steps: &[Lanes], cursor: Cursor) {
         let structure = Structure::new(region).expect("only reducible regions are widened");
         let (top, finished) = (self.out.enter_new_block(), self.out.func.add_block());
         let x = self.out.get(cursor.x);
         let more = self.out.pure(Arith::ULt, &[x, cursor.end]);
         self.out.continue_if(more, finished);
-        let is_cut = region.placed().any(|value| is_short_id(region, value));
-        let end = if is_cut { self.before_ids_wrap(x, cursor.end) } else { cursor.end };
-        let when_done = if is_cut { top } else { finished };
+        let may_wrap = region.placed().any(|value| is_id32(region, value));
+        let end = if may_wrap { self.before_ids_wrap(x, cursor.end) } else { cursor.end };
+        let when_done = if may_wrap { top } else { finished };
         for (number, &step) in steps.iter().enumerate() {
             let (again, next_kind, lanes) =
                 (self.out.enter_new_block(), self.out.func.add_block(), step.count());
@@ -280,7 +280,7 @@ impl Emitter<'_> {
             let left = self.out.pure(Arith::Sub, &[end, x]);
             let mut width = self.out.size(lanes.into());
             let always_fits =
-                !is_cut && self.entry.row.is_some_and(|row| row.is_multiple_of(lanes.into()));
+                !may_wrap && self.entry.row.is_some_and(|row| row.is_multiple_of(lanes.into()));
             let mask = if step == Lanes::Full(lanes) {
                 let fits = self.out.pure(Arith::ULe, &[width, left]);
                 let otherwise = if number == 0 {
@@ -297,7 +297,7 @@ impl Emitter<'_> {
                 let active = self.out.cast(Arith::Trunc, width, Type::I32);
                 let active = self.out.splat(active, lanes);
                 let numbers = self.out.emit(
-                    Op::Across(Across::LaneNumbers),
+                    Op::CrossLane(CrossLane::LaneNumbers),
                     Type::I32.with_lanes(lanes),
                     &[],
                 );
@@ -307,7 +307,7 @@ impl Emitter<'_> {
             let shapes = Shapes::new(region, &structure, step);
             let no = self.out.constant(Type::BOOL, 0);
             let row_is_done = *self.bindings.row_is_done.insert(self.out.variable(no));
-            let may_give_up = widen(
+            let has_side_exit = widen(
                 &mut self.out,
                 &shapes,
                 self.entry.machine,
@@ -326,7 +326,7 @@ impl Emitter<'_> {
                 top
             }));
             self.out.switch_to(next_kind);
-            if always_fits && !may_give_up {
+            if always_fits && !has_side_exit {
                 break;
             }
         }

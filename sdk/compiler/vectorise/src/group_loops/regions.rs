@@ -20,7 +20,7 @@ impl Emitter<'_> {
             self.entry.regions.iter().map(|_| self.out.func.add_block()).collect();
         let finished = self.out.func.add_block();
         match self.entry.states {
-            None => self.together(&starts, finished),
+            None => self.convergent_order(&starts, finished),
             Some(states) => self.in_rounds(states, &starts, finished),
         }
         self.out.switch_to(finished);
@@ -51,7 +51,7 @@ impl Emitter<'_> {
     }
 
     /// The whole group goes from each region to the one that it names.
-    fn together(&mut self, starts: &[Block], finished: Block) {
+    fn convergent_order(&mut self, starts: &[Block], finished: Block) {
         let next = self.published(NEXT_REGION, Type::I32);
         self.out.finish_block(Exit::Jump(starts[0]));
         for (number, &start) in starts.iter().enumerate() {

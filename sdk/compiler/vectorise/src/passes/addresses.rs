@@ -5,15 +5,15 @@
 //! neighbours share its base, so they load as one record; its stride needs no test against
 //! wrapping; and a gather gets one uniform base and one index.
 
-use crate::analysis::ids::{is_long_id, is_short_id};
+use crate::analysis::ids::{is_id32, is_id64};
 use crate::analysis::shape::{Lanes, Shape, Shapes};
 use coprthr_ir::analysis::structure::Structure;
 use coprthr_ir::passes::clean;
 use coprthr_ir::{Arith, Block, Builder, Function, Map, Op, Type, Value};
 
 /// Most operations that are taken apart for one address.
-const MOST_STEPS: u32 = 24;
-const MOST_TERMS: usize = 6;
+const MAX_OPERATIONS: u32 = 24;
+const MAX_TERMS: usize = 6;
 
 /// An integer as wide as a pointer.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -21,7 +21,7 @@ enum Term {
     Whole(Value),
     Extended(Arith, Value),
     /// The low 32 bits of the global id, extended.
-    ShortId(Arith, Value),
+    Id32(Arith, Value),
 }
 
 struct Sum {
@@ -35,7 +35,7 @@ pub fn split_addresses(func: Function) -> Function {
     let Ok(structure) = Structure::new(&func) else { return func };
     let shapes = Shapes::new(&func, &structure, Lanes::Masked(2));
     let mut sums: Map<Value, Sum> = Map::default();
-    // A step can test these early, where giving up is still possible.
+    // A step can test these early, where a side exit is still possible.
     let mut early: Map<Value, Vec<Arith>> = Map::default();
     for access in
         func.placed().filter(|&value| matches!(func[value].op, Op::Load(_) | Op::Store(_)))
@@ -46,7 +46,7 @@ pub fn split_addresses(func: Function) -> Function {
             if let Term::Extended(extend, value) = term
                 && matches!(shapes.of(value), Shape::Strided(_))
                 && structure
-                    .home(address)
+                    .def_block(address)
                     .is_some_and(|user| !shapes.leaves_divergent_loop(value, user))
                 && func[value].op != Op::Phi
             {
@@ -81,7 +81,7 @@ fn rebuild(
                 let index = extended.get(&term).copied().unwrap_or_else(|| match term {
                     Term::Whole(value) => value,
                     Term::Extended(extend, value) => out.cast(extend, value, size),
-                    Term::ShortId(extend, id) => {
+                    Term::Id32(extend, id) => {
                         let short = out.cast(Arith::Trunc, id, Type::I32);
                         out.cast(extend, short, size)
                     }
@@ -98,7 +98,7 @@ fn rebuild(
 
 impl Term {
     fn value(self) -> Value {
-        let (Self::Whole(value) | Self::Extended(_, value) | Self::ShortId(_, value)) = self;
+        let (Self::Whole(value) | Self::Extended(_, value) | Self::Id32(_, value)) = self;
         value
     }
 }
@@ -107,7 +107,7 @@ struct Splitter<'a> {
     shapes: &'a Shapes<'a>,
     /// Where the address is computed.
     block: Block,
-    steps_left: u32,
+    operations_left: u32,
     sum: Sum,
 }
 
@@ -115,10 +115,14 @@ impl<'a> Splitter<'a> {
     fn split(shapes: &'a Shapes<'a>, address: Value) -> Option<Sum> {
         let (func, structure) = (shapes.func, shapes.structure);
         let sum = Sum { base: address, terms: vec![], bytes: 0 };
-        let mut this =
-            Self { shapes, block: structure.home(address)?, steps_left: MOST_STEPS, sum };
+        let mut this = Self {
+            shapes,
+            block: structure.def_block(address)?,
+            operations_left: MAX_OPERATIONS,
+            sum,
+        };
         while let Op::Index(scale) = func[this.sum.base].op
-            && this.may_open(this.sum.base)
+            && this.may_expand(this.sum.base)
         {
             let parts = &func[this.sum.base].args;
             this.add(parts[1], None, scale);
@@ -126,23 +130,25 @@ impl<'a> Splitter<'a> {
         }
         // What changes least often comes first, so that it can leave loops.
         let rank = |&(term, _): &(Term, i64)| {
-            let loops =
-                structure.home(term.value()).map_or(0, |home| structure.loops.around(home).count());
+            let loops = structure
+                .def_block(term.value())
+                .map_or(0, |home| structure.loops.around(home).count());
             (shapes.seen_from(term.value(), this.block) != Shape::Uniform, loops, term.value())
         };
         this.sum.terms.sort_by_key(rank);
-        (this.sum.base != address && this.sum.terms.len() <= MOST_TERMS).then_some(this.sum)
+        (this.sum.base != address && this.sum.terms.len() <= MAX_TERMS).then_some(this.sum)
     }
 
-    fn may_open(&mut self, value: Value) -> bool {
-        self.steps_left = self.steps_left.saturating_sub(1);
-        self.steps_left > 0 && self.shapes.structure.loops_left(value, self.block).next().is_none()
+    fn may_expand(&mut self, value: Value) -> bool {
+        self.operations_left = self.operations_left.saturating_sub(1);
+        self.operations_left > 0
+            && self.shapes.structure.loops_left(value, self.block).next().is_none()
     }
 
     fn add(&mut self, value: Value, extend: Option<Arith>, scale: i64) {
         if let Some(constant) = self.constant(value, extend) {
             self.sum.bytes = self.sum.bytes.wrapping_add(constant.wrapping_mul(scale));
-        } else if !(self.may_open(value) && self.open(value, extend, scale)) {
+        } else if !(self.may_expand(value) && self.expand(value, extend, scale)) {
             self.push(
                 extend.map_or(Term::Whole(value), |extend| Term::Extended(extend, value)),
                 scale,
@@ -165,7 +171,7 @@ impl<'a> Splitter<'a> {
     }
 
     /// Adds the operands of `value` in its place, if that is exact and of use.
-    fn open(&mut self, value: Value, extend: Option<Arith>, scale: i64) -> bool {
+    fn expand(&mut self, value: Value, extend: Option<Arith>, scale: i64) -> bool {
         use Arith::*;
         let (shapes, block) = (self.shapes, self.block);
         let func = shapes.func;
@@ -202,22 +208,22 @@ impl<'a> Splitter<'a> {
             }
             (Trunc, _)
                 if let Some(extend) = extend
-                    && is_short_id(func, value) =>
+                    && is_id32(func, value) =>
             {
-                self.push(Term::ShortId(extend, args[0]), scale)
+                self.push(Term::Id32(extend, args[0]), scale)
             }
             // These two are how LLVM writes a truncation and an extension in one.
-            (And, Some(0xffff_ffff)) if extend.is_none() && is_long_id(func, args[0]) => {
-                self.push(Term::ShortId(ZExt, args[0]), scale)
+            (And, Some(0xffff_ffff)) if extend.is_none() && is_id64(func, args[0]) => {
+                self.push(Term::Id32(ZExt, args[0]), scale)
             }
             (AShr, Some(32))
                 if let (Op::Pure(Shl, _), &[id, shift]) =
                     (func[args[0]].op, &func[args[0]].args[..])
                     && extend.is_none()
-                    && is_long_id(func, id)
+                    && is_id64(func, id)
                     && func.as_int(shift) == Some(32) =>
             {
-                self.push(Term::ShortId(SExt, id), scale)
+                self.push(Term::Id32(SExt, id), scale)
             }
             _ => return false,
         }

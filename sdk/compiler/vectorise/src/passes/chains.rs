@@ -11,7 +11,7 @@ use coprthr_ir::analysis::structure::Structure;
 use coprthr_ir::{Function, Map, Op, Value};
 
 /// With fewer operations for each live value, there is little spilling to save.
-const LEAST_DEPTH: usize = 3;
+const MIN_OPERATIONS_PER_VALUE: usize = 3;
 
 pub fn batch_chains(mut func: Function, machine: &Machine) -> Function {
     let Ok(structure) = Structure::new(&func) else { return func };
@@ -24,7 +24,8 @@ pub fn batch_chains(mut func: Function, machine: &Machine) -> Function {
         let batches = needed.div_ceil(machine.vector_registers as usize);
         let runs =
             blocks[block.index()].insts.chunk_by_mut(|left, right| is_pure(left) && is_pure(right));
-        for run in runs.filter(|run| batches > 1 && run.len() >= LEAST_DEPTH * needed) {
+        for run in runs.filter(|run| batches > 1 && run.len() >= MIN_OPERATIONS_PER_VALUE * needed)
+        {
             let (chain, count) = chains(&shapes, run);
             // Uniform values are in no chain, and come before all.
             run.sort_by_key(|value| chain.get(value).map(|number| number * batches / count));

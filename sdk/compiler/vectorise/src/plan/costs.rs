@@ -3,7 +3,7 @@
 use crate::Machine;
 use crate::analysis::access::{Pattern, group_accesses};
 use crate::analysis::shape::{Shape, Shapes};
-use coprthr_ir::analysis::rare::is_rare;
+use coprthr_ir::analysis::cold::is_cold;
 use coprthr_ir::analysis::structure::Structure;
 use coprthr_ir::{Arith, Atomic, Block, Map, Op, Ordering, Value};
 
@@ -35,7 +35,7 @@ impl Costs {
                 })
                 .collect();
             let weight = weight(shapes.structure, block)
-                * if is_rare(func, shapes.structure, block) { 0.01 } else { 1.0 };
+                * if is_cold(func, shapes.structure, block) { 0.01 } else { 1.0 };
             costs.scalar += weight;
             costs.vector += weight * if shapes.branch_diverges(block) { 4.0 } else { 1.0 };
             for &value in &func[block].insts {
@@ -44,7 +44,7 @@ impl Costs {
                 let (scalar, regular, irregular) = match (func[value].op, patterns.get(&value)) {
                     // Scalar code streams through such data; lanes would each wait for the longest run.
                     (Op::Load(_), Some(Pattern::Scattered))
-                        if walks_own_run(shapes, func[value].args[0]) =>
+                        if follows_divergent_counter(shapes, func[value].args[0]) =>
                     {
                         (1.0, 0.0, lanes * 6.0)
                     }
@@ -85,18 +85,18 @@ impl Costs {
 }
 
 /// Whether an address follows the counter of a divergent loop, as along a row of a sparse matrix.
-fn walks_own_run(shapes: &Shapes<'_>, address: Value) -> bool {
+fn follows_divergent_counter(shapes: &Shapes<'_>, address: Value) -> bool {
     let func = shapes.func;
     match func[address].op {
         Op::Index(_) | Op::Pure(Arith::SExt | Arith::ZExt, _) => {
-            func[address].args.iter().any(|&part| walks_own_run(shapes, part))
+            func[address].args.iter().any(|&part| follows_divergent_counter(shapes, part))
         }
         Op::Phi => {
             let steps = |next: Value| {
                 func[next].args.first() == Some(&address)
                     && func[next].args.get(1).is_some_and(|&step| func.as_int(step).is_some())
             };
-            shapes.structure.home(address).is_some_and(|header| shapes.loop_diverges(header))
+            shapes.structure.def_block(address).is_some_and(|header| shapes.loop_diverges(header))
                 && func[address].args.iter().any(|&next| steps(next))
         }
         _ => false,

@@ -63,15 +63,15 @@ impl Plan {
 
 /// What a region's plan depends on besides its own code.
 #[derive(Clone, Copy)]
-pub struct Setting {
+pub struct Context {
     /// The work-items in each row, if that is known.
     pub row: Option<u32>,
     /// The instructions of all the kernel's regions.
     pub kernel_size: usize,
 }
 
-pub fn plan_region(func: &Function, setting: Setting, machine: &Machine) -> Plan {
-    let Setting { row, kernel_size } = setting;
+pub fn plan_region(func: &Function, context: Context, machine: &Machine) -> Plan {
+    let Context { row, kernel_size } = context;
     if machine.forced_lanes == Some(1) {
         return Plan::Scalar(Reason::TurnedOff);
     }
@@ -126,7 +126,7 @@ fn may_spin(func: &Function, structure: &Structure) -> bool {
         func.block_ids().filter(in_loop).filter_map(|block| func[block].exit.operand()).collect();
     let mut seen = Set::default();
     while let Some(value) = pending.pop() {
-        if structure.home(value).as_ref().is_some_and(in_loop) && seen.insert(value) {
+        if structure.def_block(value).as_ref().is_some_and(in_loop) && seen.insert(value) {
             match func[value].op {
                 Op::Atomic(..) => return true,
                 Op::Load(access) if access.volatile => return true,

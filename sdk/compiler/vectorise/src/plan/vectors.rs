@@ -24,7 +24,7 @@ pub fn vectors_per_step(shapes: &Shapes<'_>, machine: &Machine, costs: &Costs, r
     let diverges = func.block_ids().any(|block| shapes.loop_diverges(block));
     let most = if diverges {
         2
-    } else if costs.irregular == 0.0 && waits_on_itself(shapes) {
+    } else if costs.irregular == 0.0 && is_latency_bound(shapes) {
         8
     } else {
         4
@@ -43,7 +43,7 @@ pub fn vectors_per_step(shapes: &Shapes<'_>, machine: &Machine, costs: &Costs, r
 
 /// Whether a loop is so nearly one chain of floating-point operations that four copies of it would
 /// leave the processor's units idle.
-fn waits_on_itself(shapes: &Shapes<'_>) -> bool {
+fn is_latency_bound(shapes: &Shapes<'_>) -> bool {
     const FLOAT_LATENCY: u32 = 4;
     const UNITS: u32 = 2;
     let (func, structure) = (shapes.func, shapes.structure);

@@ -2,13 +2,13 @@
 
 use super::Widener;
 use crate::analysis::idle::idle_side;
-use coprthr_ir::analysis::rare::is_rare;
+use coprthr_ir::analysis::cold::is_cold;
 use coprthr_ir::analysis::structure::Node;
-use coprthr_ir::{Across, Arith, Block, Exit, Op, Type, Value, Variable};
+use coprthr_ir::{Arith, Block, CrossLane, Exit, Op, Type, Value, Variable};
 
 /// Records whether control has been sent to a block that comes later in the walk.
 #[derive(Clone, Copy)]
-pub(super) enum Gate {
+pub(super) enum Predicate {
     /// All lanes of the block's mask owner go there, or none.
     Flag(Variable),
     /// The lanes that go there.
@@ -40,15 +40,15 @@ impl Widener<'_> {
         self.masks[&self.shapes.mask_owner(block)]
     }
 
-    pub(super) fn across(&mut self, across: Across, mask: Value) -> Value {
-        self.out.emit(Op::Across(across), Type::BOOL, &[mask])
+    pub(super) fn cross_lane(&mut self, cross_lane: CrossLane, mask: Value) -> Value {
+        self.out.emit(Op::CrossLane(cross_lane), Type::BOOL, &[mask])
     }
 
-    /// Leaves the step to other code unless `condition` holds.
-    pub(super) fn give_up_unless(&mut self, condition: Value) {
+    /// Leaves the work-items to the next kind of step unless `condition` holds.
+    pub(super) fn side_exit_unless(&mut self, condition: Value) {
         let condition = self.out.pure(Arith::Likely, &[condition]);
-        self.out.continue_if(condition, self.give_up);
-        self.may_give_up = true;
+        self.out.continue_if(condition, self.side_exit);
+        self.has_side_exit = true;
     }
 
     /// Runs `arm` for true and for false, on the two sides of a branch.
@@ -63,36 +63,38 @@ impl Widener<'_> {
     }
 
     fn prepare_entry(&mut self, block: Block) {
-        if self.shapes.structure.inevitable_after(Node::Block(block)).is_none() {
+        if self.shapes.structure.post_dominated_parent(Node::Block(block)).is_none() {
             let owns_mask = self.shapes.mask_owner(block) == block;
             let none =
                 self.out.constant(Type::BOOL.with_lanes(if owns_mask { self.lanes } else { 1 }), 0);
             let variable = self.out.variable(none);
-            self.gates
-                .insert(block, if owns_mask { Gate::Mask(variable) } else { Gate::Flag(variable) });
+            self.predicates.insert(
+                block,
+                if owns_mask { Predicate::Mask(variable) } else { Predicate::Flag(variable) },
+            );
         }
         for phi in self.func.phis(block) {
-            self.phi_cell(phi).clear(self.out);
+            self.phi_variable(phi).clear(self.out);
         }
     }
 
     fn if_reached(&mut self, node: Node) {
         let Node::Block(block) = node else { return self.node(node) };
-        let reached = match self.gates.get(&block) {
+        let reached = match self.predicates.get(&block) {
             None => return self.node(node),
-            Some(&Gate::Flag(flag)) => self.out.get(flag),
-            Some(&Gate::Mask(variable)) => {
+            Some(&Predicate::Flag(flag)) => self.out.get(flag),
+            Some(&Predicate::Mask(variable)) => {
                 let mask = self.out.get(variable);
                 self.masks.insert(block, mask);
-                self.across(Across::Any, mask)
+                self.cross_lane(CrossLane::Any, mask)
             }
         };
         let after = self.out.func.add_block();
-        if is_rare(self.func, self.shapes.structure, block) {
-            let (rare, usual) = (self.out.func.add_block(), self.out.not(reached));
+        if is_cold(self.func, self.shapes.structure, block) {
+            let (cold, usual) = (self.out.func.add_block(), self.out.not(reached));
             let usual = self.out.pure(Arith::Likely, &[usual]);
-            self.out.finish_block(Exit::Branch(usual, [after, rare]));
-            self.out.switch_to(rare);
+            self.out.finish_block(Exit::Branch(usual, [after, cold]));
+            self.out.switch_to(cold);
         } else {
             self.out.continue_if(reached, after);
         }
@@ -107,7 +109,7 @@ impl Widener<'_> {
         let active = self.shapes.loop_diverges(header).then(|| self.out.variable(entering));
         self.headers.insert(header, self.out.enter_new_block());
         if let Some(active) = active {
-            self.gates.insert(header, Gate::Mask(active));
+            self.predicates.insert(header, Predicate::Mask(active));
             self.masks.insert(header, self.out.get(active));
         }
         self.node(Node::Block(header));
@@ -144,7 +146,7 @@ impl Widener<'_> {
         let assumed =
             self.shapes.assumes_lanes_agree(block).then(|| self.vector_operand(condition, block));
         let condition = match assumed {
-            Some(lanes) => self.across(Across::All, lanes),
+            Some(lanes) => self.cross_lane(CrossLane::All, lanes),
             None => self.operand(condition, block).first_lane(),
         };
         let children = self.shapes.structure.children(Node::Block(block));
@@ -152,9 +154,9 @@ impl Widener<'_> {
         let idle = assumed.and_then(|_| idle_side(self.shapes, block));
         self.either(condition, |this, side| {
             if let Some(lanes) = assumed.filter(|_| !side) {
-                let some = this.across(Across::Any, lanes);
+                let some = this.cross_lane(CrossLane::Any, lanes);
                 let none = this.out.not(some);
-                this.give_up_unless(none);
+                this.side_exit_unless(none);
             }
             if let Some(done) = this.bindings.row_is_done.filter(|_| idle == Some(side)) {
                 let yes = this.out.constant(Type::BOOL, 1);
@@ -180,11 +182,11 @@ impl Widener<'_> {
             .map(|phi| (phi, self.operand(self.func[phi].incoming(from), from)))
             .collect();
         for (phi, value) in incoming {
-            let cell = self.phi_cell(phi);
-            self.write(cell, value, partial);
+            let wide = self.phi_variable(phi);
+            self.write(wide, value, partial);
         }
         if self.shapes.structure.cfg.is_back_edge(from, to) {
-            if let Some(&Gate::Mask(active)) = self.gates.get(&to) {
+            if let Some(&Predicate::Mask(active)) = self.predicates.get(&to) {
                 self.out.set(active, mask);
             }
             self.out.finish_block(Exit::Jump(self.headers[&to]));
@@ -196,13 +198,13 @@ impl Widener<'_> {
     }
 
     fn send(&mut self, to: Block, lanes: Value) {
-        match self.gates.get(&to) {
+        match self.predicates.get(&to) {
             None => {}
-            Some(&Gate::Flag(flag)) => {
+            Some(&Predicate::Flag(flag)) => {
                 let yes = self.out.constant(Type::BOOL, 1);
                 self.out.set(flag, yes);
             }
-            Some(&Gate::Mask(variable)) => {
+            Some(&Predicate::Mask(variable)) => {
                 let earlier = self.out.get(variable);
                 let all = self.out.pure(Arith::Or, &[earlier, lanes]);
                 self.out.set(variable, all);

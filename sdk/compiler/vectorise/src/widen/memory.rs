@@ -3,7 +3,7 @@
 use super::Widener;
 use super::values::Widened;
 use crate::analysis::access::{Group, Pattern};
-use coprthr_ir::{Access, Across, Arith, Block, Op, Record, Type, Value};
+use coprthr_ir::{Access, Arith, Block, CrossLane, Op, Record, Type, Value};
 
 /// One member of a group, ready to be emitted in either form.
 struct Member {
@@ -75,7 +75,7 @@ impl Widener<'_> {
             && pattern != Pattern::Uniform
             && !self.machine.masks_memory(self.func.bytes(members[0].ty))
         {
-            let all = self.across(Across::All, mask);
+            let all = self.cross_lane(CrossLane::All, mask);
             condition = self.both(condition, Some(all));
             regular_mask = self.out.constant(self.out.ty(mask), -1);
         }
@@ -163,7 +163,7 @@ impl Widener<'_> {
     fn reverse(&mut self, value: Value) -> Value {
         match self.out.func[value].op {
             Op::Const(_) => value,
-            _ => self.out.emit(Op::Across(Across::Reverse), self.out.ty(value), &[value]),
+            _ => self.out.emit(Op::CrossLane(CrossLane::Reverse), self.out.ty(value), &[value]),
         }
     }
 

@@ -5,18 +5,18 @@
 //! it, so uniform loads, divisions and loops need no guard of their own.
 
 mod control;
-mod guesses;
 mod memory;
 mod per_lane;
 mod roots;
+mod stride_tests;
 mod values;
 
 use crate::Machine;
 use crate::analysis::shape::Shapes;
-use control::Gate;
+use control::Predicate;
 use coprthr_ir::analysis::structure::Node;
 use coprthr_ir::{Block, Builder, Function, Map, Op, Set, Type, Value, Variable};
-use values::{Cell, Widened};
+use values::{WideVariable, Widened};
 
 /// What surrounds one step.
 #[derive(Default)]
@@ -31,7 +31,7 @@ pub struct Bindings {
 }
 
 /// Emits at `out`'s position, and leaves that at the end of the step. Code for
-/// [`Full`](crate::analysis::shape::Lanes::Full) lanes may instead jump to `give_up`, with no
+/// [`Full`](crate::analysis::shape::Lanes::Full) lanes may instead jump to `side_exit`, with no
 /// effect done; the result says whether it has such a jump.
 pub fn widen(
     out: &mut Builder,
@@ -39,7 +39,7 @@ pub fn widen(
     machine: &Machine,
     bindings: &mut Bindings,
     mask: Value,
-    give_up: Block,
+    side_exit: Block,
 ) -> bool {
     let mut widener = Widener {
         out,
@@ -48,19 +48,19 @@ pub fn widen(
         machine,
         bindings,
         lanes: shapes.lanes.count(),
-        give_up,
-        may_give_up: false,
+        side_exit,
+        has_side_exit: false,
         used: shapes.func.operands().collect(),
         values: Map::default(),
         phis: Map::default(),
         loop_results: Map::default(),
         masks: Map::from_iter([(Function::ENTRY, mask)]),
-        gates: Map::default(),
+        predicates: Map::default(),
         headers: Map::default(),
     };
     widener.prepare_loop_results();
     widener.node(Node::Block(Function::ENTRY));
-    widener.may_give_up
+    widener.has_side_exit
 }
 
 struct Widener<'a> {
@@ -70,16 +70,16 @@ struct Widener<'a> {
     machine: &'a Machine,
     bindings: &'a mut Bindings,
     lanes: u8,
-    give_up: Block,
-    may_give_up: bool,
+    side_exit: Block,
+    has_side_exit: bool,
     used: Set<Value>,
     values: Map<Value, Widened>,
-    phis: Map<Value, Cell>,
-    /// For a value used after loops that contain it: a cell for each outermost such loop.
-    loop_results: Map<Value, Vec<(Block, Cell)>>,
+    phis: Map<Value, WideVariable>,
+    /// For a value used after loops that contain it: a variable for each outermost such loop.
+    loop_results: Map<Value, Vec<(Block, WideVariable)>>,
     /// By mask owner.
     masks: Map<Block, Value>,
-    gates: Map<Block, Gate>,
+    predicates: Map<Block, Predicate>,
     /// Where each open loop starts in the output.
     headers: Map<Block, Block>,
 }

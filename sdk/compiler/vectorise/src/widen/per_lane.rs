@@ -3,12 +3,12 @@
 use super::Widener;
 use super::values::Widened;
 use crate::analysis::shape::Shape;
-use coprthr_ir::{Across, Arith, Array, Atomic, Block, Op, Ordering, Type, Value};
+use coprthr_ir::{Arith, Array, Atomic, Block, CrossLane, Op, Ordering, Type, Value};
 
 /// Room for the widest step of the widest type.
 const LANE_BUFFER: Array = Array { bytes: 128 * 8, align: 64 };
 /// Up to this many lanes, all active, get a copy of the operation each and no loop.
-const MOST_UNROLLED: u8 = 16;
+const MAX_UNROLLED_LANES: u8 = 16;
 /// Lanes whose operands are read together. A load after a store may have to wait for its address.
 const READ_AHEAD: usize = 8;
 
@@ -116,7 +116,7 @@ impl Widener<'_> {
                 this.spill(address, value);
             }
         };
-        if self.shapes.is_full(block) && self.lanes <= MOST_UNROLLED {
+        if self.shapes.is_full(block) && self.lanes <= MAX_UNROLLED_LANES {
             let lanes: Vec<Value> =
                 (0..self.lanes).map(|lane| self.out.size(lane.into())).collect();
             for batch in lanes.chunks(READ_AHEAD) {
@@ -162,7 +162,7 @@ impl Widener<'_> {
 
     fn splatted(&self, vector: Value) -> Option<Value> {
         let inst = &self.out.func[vector];
-        (inst.op == Op::Across(Across::Splat)).then(|| inst.args[0])
+        (inst.op == Op::CrossLane(CrossLane::Splat)).then(|| inst.args[0])
     }
 
     fn read_lane(&mut self, source: &Source, lane: Value) -> Value {
@@ -184,7 +184,8 @@ impl Widener<'_> {
     }
 
     fn loop_over_lanes(&mut self, mask: Value, body: impl FnOnce(&mut Self, Value)) {
-        let active = self.out.emit(Op::Across(Across::Bits), Type::int(self.lanes.into()), &[mask]);
+        let active =
+            self.out.emit(Op::CrossLane(CrossLane::Bits), Type::int(self.lanes.into()), &[mask]);
         let active = self.out.resize(Arith::ZExt, active, Type::int(u32::from(self.lanes).max(32)));
         let remaining = self.out.variable(active);
         let header = self.out.enter_new_block();

@@ -1,7 +1,7 @@
 //! Square roots from the machine's estimate. They leave the divider, which is slow, to divisions.
 
 use super::Widener;
-use coprthr_ir::{Across, Arith, Block, Scalar, Value};
+use coprthr_ir::{Arith, Block, CrossLane, Scalar, Value};
 
 /// Below this, the residual of a double's root could underflow.
 const LEAST_REFINED: f64 = 1e-270;
@@ -48,7 +48,7 @@ impl Widener<'_> {
         let is_right = self.out.pure(Arith::And, &[agree, is_large]);
         let inactive = self.out.not(self.mask(block));
         let is_fine = self.out.pure(Arith::Or, &[is_right, inactive]);
-        let all_fine = self.across(Across::All, is_fine);
+        let all_fine = self.cross_lane(CrossLane::All, is_fine);
         let all_fine = self.out.pure(Arith::Likely, &[all_fine]);
         let result = self.out.variable(low);
         self.either(all_fine, |this, is_fine| {

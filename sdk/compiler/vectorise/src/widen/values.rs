@@ -3,7 +3,7 @@
 use super::Widener;
 use crate::analysis::access::group_accesses;
 use crate::analysis::shape::{Shape, Test};
-use coprthr_ir::{Across, Arith, Block, Builder, Map, Op, Scalar, Type, Value, Variable};
+use coprthr_ir::{Arith, Block, Builder, CrossLane, Map, Op, Scalar, Type, Value, Variable};
 
 /// A value in all lanes. A strided one may have both forms; the unused one is removed later.
 #[derive(Clone, Copy)]
@@ -20,7 +20,8 @@ pub(super) struct Parts<T> {
 }
 
 pub(super) type Widened = Parts<Value>;
-pub(super) type Cell = Parts<Variable>;
+/// The variables that carry a widened value across a join or out of a loop.
+pub(super) type WideVariable = Parts<Variable>;
 
 impl Widened {
     pub fn strided(first: Value, stride: i64) -> Self {
@@ -40,7 +41,7 @@ impl Widened {
     }
 }
 
-impl Cell {
+impl WideVariable {
     /// Ends the life of what it held, which would otherwise reach back to the previous step.
     pub fn clear(self, out: &mut Builder) {
         [self.first, self.vector, self.holds, self.holds_if_masked]
@@ -65,7 +66,7 @@ impl Widener<'_> {
             .collect();
         for &value in &self.func[block].insts {
             let result = match self.func[value].op {
-                Op::Phi => self.phi_cell(value).read(self.out),
+                Op::Phi => self.phi_variable(value).read(self.out),
                 Op::Load(access) | Op::Store(access) if !access.volatile => {
                     if let Some(group) = groups.remove(&value) {
                         self.access(&group, block);
@@ -81,10 +82,10 @@ impl Widener<'_> {
 
     pub(super) fn define(&mut self, value: Value, result: Widened, block: Block) {
         self.values.insert(value, result);
-        for (outermost, cell) in self.loop_results.get(&value).cloned().unwrap_or_default() {
+        for (outermost, wide) in self.loop_results.get(&value).cloned().unwrap_or_default() {
             let after = self.shapes.structure.preheader(outermost);
             let partial = self.shapes.leaves_divergent_loop(value, after).then(|| self.mask(block));
-            self.write(cell, result, partial);
+            self.write(wide, result, partial);
         }
     }
 
@@ -101,11 +102,11 @@ impl Widener<'_> {
         match self.shapes.structure.loops_left(value, user).last() {
             None => self.values[&value],
             Some(outermost) => {
-                let (_, cell) = self.loop_results[&value]
+                let (_, wide) = self.loop_results[&value]
                     .iter()
                     .find(|(header, _)| *header == outermost)
                     .expect("every use was seen");
-                cell.read(self.out)
+                wide.read(self.out)
             }
         }
     }
@@ -127,7 +128,7 @@ impl Widener<'_> {
         let is_pointer = self.out.ty(first).scalar == Scalar::Ptr;
         let ty = if is_pointer { self.out.func.size_type() } else { self.out.ty(first) };
         let numbers =
-            self.out.emit(Op::Across(Across::LaneNumbers), ty.with_lanes(self.lanes), &[]);
+            self.out.emit(Op::CrossLane(CrossLane::LaneNumbers), ty.with_lanes(self.lanes), &[]);
         let steps = self.out.with_constant(Arith::Mul, numbers, stride);
         if is_pointer {
             self.out.index(all, steps, 1)
@@ -136,21 +137,21 @@ impl Widener<'_> {
         }
     }
 
-    pub(super) fn phi_cell(&mut self, phi: Value) -> Cell {
-        if let Some(&cell) = self.phis.get(&phi) {
-            return cell;
+    pub(super) fn phi_variable(&mut self, phi: Value) -> WideVariable {
+        if let Some(&wide) = self.phis.get(&phi) {
+            return wide;
         }
-        let cell = self.new_cell(self.func[phi].ty, self.shapes.of(phi));
-        self.phis.insert(phi, cell);
-        cell
+        let wide = self.new_variable(self.func[phi].ty, self.shapes.of(phi));
+        self.phis.insert(phi, wide);
+        wide
     }
 
     /// With `partial`, the other lanes keep what they had.
-    pub(super) fn write(&mut self, cell: Cell, value: Widened, partial: Option<Value>) {
-        if let Some(variable) = cell.first {
+    pub(super) fn write(&mut self, wide: WideVariable, value: Widened, partial: Option<Value>) {
+        if let Some(variable) = wide.first {
             self.out.set(variable, value.first_lane());
         }
-        if let Some(variable) = cell.vector {
+        if let Some(variable) = wide.vector {
             let mut vector = self.vector(value);
             if let Some(mask) = partial {
                 let earlier = self.out.get(variable);
@@ -160,7 +161,7 @@ impl Widener<'_> {
         }
         let always = self.out.constant(Type::BOOL, 1);
         for (variable, flag) in
-            [(cell.holds, value.holds), (cell.holds_if_masked, value.holds_if_masked)]
+            [(wide.holds, value.holds), (wide.holds_if_masked, value.holds_if_masked)]
         {
             if let Some(variable) = variable {
                 self.out.set(variable, flag.unwrap_or(always));
@@ -190,23 +191,22 @@ impl Widener<'_> {
                 .map(|phi| func[phi].incoming(block));
             for value in own.chain(bases).chain(passed_on).chain(exit.operand()) {
                 let Some(outermost) = structure.loops_left(value, block).last() else { continue };
-                if !self
-                    .loop_results
-                    .get(&value)
-                    .is_some_and(|cells| cells.iter().any(|(header, _)| *header == outermost))
-                {
-                    let cell = self.new_cell(func[value].ty, self.shapes.seen_from(value, block));
-                    self.loop_results.entry(value).or_default().push((outermost, cell));
+                if !self.loop_results.get(&value).is_some_and(|variables| {
+                    variables.iter().any(|(header, _)| *header == outermost)
+                }) {
+                    let wide =
+                        self.new_variable(func[value].ty, self.shapes.seen_from(value, block));
+                    self.loop_results.entry(value).or_default().push((outermost, wide));
                 }
             }
         }
     }
 
     pub(super) fn clear_loop_results(&mut self, header: Block) {
-        for (_, cell) in
+        for (_, wide) in
             self.loop_results.values().flatten().filter(|(outermost, _)| *outermost == header)
         {
-            cell.clear(self.out);
+            wide.clear(self.out);
         }
     }
 
@@ -216,10 +216,10 @@ impl Widener<'_> {
             .reduce(|left, right| self.out.pure(Arith::And, &[left, right]))
     }
 
-    fn new_cell(&mut self, ty: Type, shape: Shape) -> Cell {
+    fn new_variable(&mut self, ty: Type, shape: Shape) -> WideVariable {
         let strided = shape.strided();
         let mut part = |wanted: bool, ty: Type| wanted.then(|| self.out.func.add_variable(ty));
-        Cell {
+        WideVariable {
             first: part(strided.is_some(), ty),
             stride: strided.map_or(0, |strided| strided.stride),
             vector: part(strided.is_none_or(|strided| !strided.exact), ty.with_lanes(self.lanes)),
@@ -246,7 +246,7 @@ impl Widener<'_> {
                 };
                 if test == Some(Test::EveryLane) {
                     result.first = result.vector.map(|vector| {
-                        self.out.emit(Op::Across(Across::FirstLane), inst.ty, &[vector])
+                        self.out.emit(Op::CrossLane(CrossLane::FirstLane), inst.ty, &[vector])
                     });
                 } else {
                     result.first = Some(self.scalar_copy(value, &firsts()));
@@ -296,12 +296,12 @@ impl Widener<'_> {
     pub(super) fn index_uniformly(&mut self, pointers: Value, index: Value, scale: i64) -> Value {
         let inst = self.out.func[pointers].clone();
         match inst.op {
-            Op::Across(Across::Splat) => {
+            Op::CrossLane(CrossLane::Splat) => {
                 let base = self.out.index(inst.args[0], index, scale);
                 self.out.splat(base, self.lanes)
             }
             Op::Index(inner_scale)
-                if self.out.func[inst.args[0]].op == Op::Across(Across::Splat) =>
+                if self.out.func[inst.args[0]].op == Op::CrossLane(CrossLane::Splat) =>
             {
                 let bases = self.index_uniformly(inst.args[0], index, scale);
                 self.out.index(bases, inst.args[1], inner_scale)

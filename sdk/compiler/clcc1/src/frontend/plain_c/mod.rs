@@ -5,9 +5,9 @@ mod shifts;
 
 pub use shifts::WARNINGS;
 
-use super::habits::Habits;
 use super::literals;
 use super::preprocessed::{Insertion, insert};
+use super::usage::Usage;
 use crate::clang::{Attempt, Device, Job};
 use crate::llvm::{self, Val};
 use crate::{Result, signature};
@@ -122,11 +122,11 @@ pub fn flags(Device { target, core, .. }: Device) -> Vec<String> {
 }
 
 /// `base` includes clang's header of OpenCL C's types.
-pub fn prelude(base: &str, habits: Habits) -> String {
+pub fn prelude(base: &str, usage: Usage) -> String {
     let mut text = String::from(include_str!("../../../dialect/plain_c.h"));
     let extensions = EXTENSIONS.iter().filter(|name| !name.contains("image"));
     text.extend(extensions.map(|name| format!("#define {name} 1\n")).chain([base.into()]));
-    if !habits.declares_abs {
+    if !usage.declares_abs {
         text += UNSIGNED_ABS;
     }
     // C allows one overload without the attribute, so these agree with a later `<math.h>`.

@@ -5,15 +5,15 @@
 //! predecessors have different owners, and a loop diverges if its header and latch do.
 
 mod lattice;
-mod retreat;
 mod rules;
+mod side_exits;
 
 pub use lattice::{Shape, Strided};
 pub use rules::{Sign, Test};
 
 use coprthr_ir::analysis::structure::{Node, Structure};
 use coprthr_ir::{Block, Exit, Function, Map, Op, Query, Set, Value};
-use retreat::Retreat;
+use side_exits::SideExits;
 
 /// Which work-items are compared.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -22,8 +22,8 @@ pub enum Lanes {
     Group,
     /// Up to this many neighbours in dimension 0, of which the first is active.
     Masked(u8),
-    /// This many neighbours, all active. Code may give up before its first effect, and so can
-    /// take the usual case for granted.
+    /// This many neighbours, all active. Code may take a side exit before its first effect, and
+    /// so can speculate on the usual case.
     Full(u8),
 }
 
@@ -44,7 +44,7 @@ pub struct Shapes<'a> {
     owner: Vec<Block>,
     divergent_loops: Set<Block>,
     tests: Map<Value, Test>,
-    retreat: Retreat,
+    side_exits: SideExits,
     /// From the first round: the values whose tests pay for themselves.
     worth_testing: Option<Set<Value>>,
     /// Blocks whose branch is a boundary test.
@@ -54,7 +54,7 @@ pub struct Shapes<'a> {
 }
 
 impl<'a> Shapes<'a> {
-    /// Runs twice: first with every guess, to see which lead to an address, then with only those.
+    /// Runs twice: speculating on every stride, then only on those that led to an address.
     pub fn new(func: &'a Function, structure: &'a Structure, lanes: Lanes) -> Self {
         Self::solved(func, structure, lanes, Set::default())
     }
@@ -78,7 +78,7 @@ impl<'a> Shapes<'a> {
             owner: vec![],
             divergent_loops: Set::default(),
             tests: Map::default(),
-            retreat: Retreat::new(func, structure),
+            side_exits: SideExits::new(func, structure),
             worth_testing: None,
             boundary_tests: Set::default(),
             varying,
@@ -122,12 +122,12 @@ impl<'a> Shapes<'a> {
         self.branch_varies(block) && !self.assumes_lanes_agree(block)
     }
 
-    /// Whether the code gives up if lanes go both ways at the end of `block`.
+    /// Whether the code takes the side exit if lanes go both ways at the end of `block`.
     pub fn assumes_lanes_agree(&self, block: Block) -> bool {
         self.branch_varies(block)
             && self.boundary_tests.contains(&block)
             && self.is_full(block)
-            && self.retreat.open_at_exit(block)
+            && self.side_exits.allowed_at_end(block)
     }
 
     /// Whether lanes can arrive at `block` by different edges in one step.
@@ -141,10 +141,10 @@ impl<'a> Shapes<'a> {
         self.tests.get(&value).copied()
     }
 
-    /// Whether the code gives up if the test of `value` fails, rather than passing the result on.
-    pub fn gives_up_at(&self, value: Value) -> bool {
-        self.retreat.open_at(value)
-            && self.structure.home(value).is_some_and(|home| self.is_full(home))
+    /// Whether a failed test of `value` takes the side exit, rather than being passed on as a flag.
+    pub fn side_exits_at(&self, value: Value) -> bool {
+        self.side_exits.allowed_at(value)
+            && self.structure.def_block(value).is_some_and(|home| self.is_full(home))
     }
 
     pub fn is_full(&self, block: Block) -> bool {
@@ -169,7 +169,7 @@ impl<'a> Shapes<'a> {
                     changed |= std::mem::replace(&mut self.shapes[value.index()], shape) != shape;
                 }
                 if self.worth_testing.is_none() {
-                    if retreat::is_boundary_test(self, block) {
+                    if side_exits::is_boundary_test(self, block) {
                         self.boundary_tests.insert(block);
                     } else {
                         self.boundary_tests.remove(&block);
@@ -204,7 +204,10 @@ impl<'a> Shapes<'a> {
                 self.mask_owner(structure.preheader(block))
             };
         }
-        match (structure.inevitable_after(Node::Block(block)), structure.cfg.predecessors(block)) {
+        match (
+            structure.post_dominated_parent(Node::Block(block)),
+            structure.cfg.predecessors(block),
+        ) {
             (Some(Node::Block(parent)), _) => self.mask_owner(parent),
             (Some(Node::Loop(header)), _) => self.mask_owner(structure.preheader(header)),
             (None, &[from, ..]) => {
@@ -258,7 +261,7 @@ impl<'a> Shapes<'a> {
         if matches!(test, Test::Promised(_)) {
             result.needs_test_if_masked = true;
             result.exact = false;
-        } else if !self.gives_up_at(value) {
+        } else if !self.side_exits_at(value) {
             result.needs_test = true;
             result.exact &= test == Test::ResultInRange;
         }
@@ -273,7 +276,7 @@ impl<'a> Shapes<'a> {
         let mut pending: Vec<Value> = accesses
             .filter(|&access| {
                 self.structure
-                    .home(access)
+                    .def_block(access)
                     .is_some_and(|home| super::access::can_use_stride(self, access, home))
             })
             .map(|access| func[access].args[0])

@@ -1,7 +1,7 @@
 //! The shape of an operation's result, from the shapes of its operands.
 
 use super::{Shape, Strided};
-use crate::analysis::ids::{is_long_id, is_short_id};
+use crate::analysis::ids::{is_id32, is_id64};
 use coprthr_ir::{Arith, Flags, Function, Inst, Op, Scalar, sign_extend};
 
 /// What must be true at run time for a result to be strided.
@@ -41,7 +41,7 @@ pub fn strided_result(func: &Function, inst: &Inst, operands: &[Shape], lanes: u
     }
     let bits = func.bits(inst.ty);
     let rule = match inst.op {
-        Op::Hint(stride) => guess(stride),
+        Op::Hint(stride) => speculate(stride),
         Op::Index(scale) => {
             let (pointer, index) = (operands[0].strided()?, operands[1].strided()?);
             linear(
@@ -69,7 +69,7 @@ fn linear(inherited: Strided, stride: i64, flags: Flags) -> Rule {
     Rule { result: Strided { stride, no_signed_wrap, no_unsigned_wrap, ..inherited }, test: None }
 }
 
-fn guess(stride: i64) -> Rule {
+fn speculate(stride: i64) -> Rule {
     Rule { test: Some(Test::EveryLane), ..linear(Strided::exact(0), stride, Flags::default()) }
 }
 
@@ -78,8 +78,8 @@ fn selection(operands: &[Shape]) -> Option<Rule> {
     if operands[0] == Shape::Uniform && chosen.stride == other.stride {
         return Some(Rule { result: chosen.weakened_by(other), test: None });
     }
-    // `i > 0 ? i - 1 : 0` and its kin follow `i` everywhere but at an edge.
-    [chosen.stride, other.stride].into_iter().find(|&stride| stride != 0).map(guess)
+    // `i > 0 ? i - 1 : 0` and the like follow `i` everywhere but at an edge.
+    [chosen.stride, other.stride].into_iter().find(|&stride| stride != 0).map(speculate)
 }
 
 fn arithmetic(
@@ -109,7 +109,7 @@ fn arithmetic(
     let bits = func.bits(inst.ty);
     let shift = constant.filter(|&amount| (0..i64::from(bits)).contains(&amount));
     // Whether lanes can often avoid a boundary that comes every `period` values.
-    let roomy = |period: u128| period > span(stride, lanes);
+    let exceeds_span = |period: u128| period > span(stride, lanes);
     let in_range = |stride: i64, sign: Sign, test: Test| {
         let result = Strided {
             stride,
@@ -136,10 +136,10 @@ fn arithmetic(
         Mul => linear(inherited, stride.wrapping_mul(constant?), flags),
         Shl => linear(inherited, stride << shift?, flags),
         PtrToInt | IntToPtr => linear(inherited, stride, Flags::default()),
-        Trunc if bits == 32 && is_long_id(func, inst.args[0]) => {
+        Trunc if bits == 32 && is_id64(func, inst.args[0]) => {
             Rule { result: inherited, test: None }
         }
-        SExt | ZExt if is_short_id(func, inst.args[0]) => Rule { result: inherited, test: None },
+        SExt | ZExt if is_id32(func, inst.args[0]) => Rule { result: inherited, test: None },
         Trunc if flags.nsw && inherited.no_signed_wrap => linear(inherited, stride, flags),
         Trunc if bits == 32 => in_range(stride, Signed, Test::ResultInRange),
         Trunc => linear(inherited, stride, Flags::default()),
@@ -147,27 +147,28 @@ fn arithmetic(
         AShr | LShr if i64::from(stride.trailing_zeros()) >= shift? && shift? > 0 => {
             extended(stride >> shift?, sign)
         }
-        AShr | LShr if roomy(1 << shift?) => ends(0, sign),
+        AShr | LShr if exceeds_span(1 << shift?) => ends(0, sign),
         SDiv | UDiv | SRem | URem
-            if constant.is_none_or(|divisor| roomy(divisor.unsigned_abs().into())) =>
+            if constant.is_none_or(|divisor| exceeds_span(divisor.unsigned_abs().into())) =>
         {
             ends(if matches!(arith, SDiv | UDiv) { 0 } else { stride }, sign)
         }
         SMin | SMax | UMin | UMax => ends(stride, sign),
-        And | Or | Xor if constant.is_none() => guess(stride),
+        And | Or | Xor if constant.is_none() => speculate(stride),
         And => {
             // Bits below the stride are the same in every lane, so the mask may treat them freely.
             let below_stride = (1i64 << stride.trailing_zeros()).wrapping_sub(1);
             let (kept, dropped) = (constant? | below_stride, !constant? | below_stride);
-            if kept.count_ones() == kept.trailing_ones() && roomy(1 << kept.trailing_ones()) {
+            if kept.count_ones() == kept.trailing_ones() && exceeds_span(1 << kept.trailing_ones())
+            {
                 ends(stride, Unsigned)
-            } else if roomy(1 << dropped.trailing_ones()) {
-                guess(0)
+            } else if exceeds_span(1 << dropped.trailing_ones()) {
+                speculate(0)
             } else {
                 return None;
             }
         }
-        Or | Xor if roomy(1 << constant?.trailing_zeros()) => guess(stride),
+        Or | Xor if exceeds_span(1 << constant?.trailing_zeros()) => speculate(stride),
         _ => return None,
     })
 }

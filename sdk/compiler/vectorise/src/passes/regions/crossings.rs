@@ -29,7 +29,7 @@ pub struct Barrier {
     pub crossings: Vec<(Value, Crossing)>,
 }
 
-/// Each of `blocks` ends at a barrier. There are states unless the group is sure to keep together.
+/// Each of `blocks` ends at a barrier. There are states unless the group is proved convergent.
 pub fn plan_barriers(
     func: &Function,
     structure: &Structure,
@@ -38,7 +38,7 @@ pub fn plan_barriers(
 ) -> (Vec<Barrier>, Option<ItemStates>) {
     let group = Shapes::new(func, structure, Lanes::Group);
     let liveness = Liveness::new(func, structure);
-    let states = (!keeps_together(&group, &liveness, blocks)).then(|| ItemStates::new(layout));
+    let states = (!is_convergent(&group, &liveness, blocks)).then(|| ItemStates::new(layout));
     let mut planner = Planner {
         row: Shapes::new(func, structure, Lanes::Masked(2)),
         invariant: invariant_values(func, structure),
@@ -53,7 +53,7 @@ pub fn plan_barriers(
 }
 
 /// Whether all work-items reach each barrier at once, and agree on the values that look uniform.
-fn keeps_together(group: &Shapes<'_>, liveness: &Liveness, barriers: &[Block]) -> bool {
+fn is_convergent(group: &Shapes<'_>, liveness: &Liveness, barriers: &[Block]) -> bool {
     let (func, structure) = (group.func, group.structure);
     let overwritten = overwritten_loads(func, &structure.cfg, barriers);
     let sure = Shapes::of_group(func, structure, overwritten);

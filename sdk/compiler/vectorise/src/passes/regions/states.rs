@@ -1,4 +1,4 @@
-//! Barriers for a group that may not keep together.
+//! Barriers for a group whose work-items may diverge at them.
 //!
 //! Work-items may return while others go on, as GPUs allow. They may also wait at different
 //! barriers, since COPRTHR 1.6 only counted arrivals. So each stores a *state*: where it waits, and

@@ -1,4 +1,4 @@
-//! Where code for a full step may give up and leave the step to the masked code.
+//! Where a full step may take a *side exit*: stop, and leave its work-items to a more general step.
 //!
 //! That is correct until the first effect, and cheap until the first loop has run. It lets
 //! `if (i < n)` and `clamp(x - 1, 0, w)` cost one test in all but the steps at an edge.
@@ -7,12 +7,12 @@ use super::{Shape, Shapes};
 use coprthr_ir::analysis::structure::Structure;
 use coprthr_ir::{Arith, Block, Exit, Function, Op, Set, Value};
 
-pub struct Retreat {
+pub struct SideExits {
     values: Set<Value>,
     exits: Set<Block>,
 }
 
-impl Retreat {
+impl SideExits {
     pub fn new(func: &Function, structure: &Structure) -> Self {
         let has_effect = |value: &Value| func[*value].op.has_effect();
         let mut pending = vec![];
@@ -41,11 +41,11 @@ impl Retreat {
         }
     }
 
-    pub fn open_at(&self, value: Value) -> bool {
+    pub fn allowed_at(&self, value: Value) -> bool {
         self.values.contains(&value)
     }
 
-    pub fn open_at_exit(&self, block: Block) -> bool {
+    pub fn allowed_at_end(&self, block: Block) -> bool {
         self.exits.contains(&block)
     }
 }
@@ -66,7 +66,7 @@ fn is_boundary_condition(shapes: &Shapes<'_>, condition: Value, block: Block, de
     // A bound that moves with the loop, as in `j != i`, passes through every step sooner or later.
     let moves = |value: Value| {
         outermost
-            .zip(shapes.structure.home(value))
+            .zip(shapes.structure.def_block(value))
             .is_some_and(|(header, home)| loops.contains(header, home))
     };
     match inst.op {

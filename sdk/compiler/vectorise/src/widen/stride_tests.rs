@@ -3,7 +3,7 @@
 use super::Widener;
 use super::values::Widened;
 use crate::analysis::shape::{Sign, Test};
-use coprthr_ir::{Across, Arith, Block, Scalar, Value};
+use coprthr_ir::{Arith, Block, CrossLane, Scalar, Value};
 
 impl Widener<'_> {
     pub(super) fn apply_test(
@@ -43,11 +43,11 @@ impl Widener<'_> {
                 let (agree, inactive) =
                     (self.out.pure(Arith::Eq, &[actual, expected]), self.out.not(self.mask(block)));
                 let fine = self.out.pure(Arith::Or, &[agree, inactive]);
-                self.across(Across::All, fine)
+                self.cross_lane(CrossLane::All, fine)
             }
         };
-        if self.shapes.gives_up_at(value) {
-            self.give_up_unless(passed);
+        if self.shapes.side_exits_at(value) {
+            self.side_exit_unless(passed);
         } else {
             result.holds = self.both(result.holds, Some(passed));
         }

@@ -1,9 +1,9 @@
-//! What a program's own text says about how it must be compiled.
+//! The language features that a source uses, as far as they change how clang must be run.
 
 use super::tokens::tokens;
 
 #[derive(Clone, Copy, Default, PartialEq)]
-pub struct Habits {
+pub struct Usage {
     /// It may have `overloadable` functions of its own.
     pub overloads: bool,
     /// It has `extern inline`, so it counts on C99's rules for inline functions.
@@ -18,8 +18,8 @@ pub struct Habits {
     pub swizzles_results: bool,
 }
 
-impl Habits {
-    /// Adds those of one text. It is not preprocessed, so a habit may be one that does not count.
+impl Usage {
+    /// Adds what one text uses. It is not preprocessed, so skipped branches count too.
     pub fn read(&mut self, text: &[u8]) {
         let text = String::from_utf8_lossy(text);
         let tokens: Vec<&str> = tokens(&text).collect();
