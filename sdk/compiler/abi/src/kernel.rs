@@ -32,7 +32,7 @@ pub struct KernelInfo {
     pub remarks: Vec<String>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct ArgInfo {
     pub name: String,
     /// As `CL_KERNEL_ARG_TYPE_NAME` reports it; empty if another vendor's driver does not.
@@ -48,9 +48,10 @@ pub struct ArgInfo {
 }
 
 /// What an argument is, and so what its slot holds.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum ArgKind {
     /// The value itself: a scalar, a vector or a struct.
+    #[default]
     Value,
     /// An address, or 0.
     Global,

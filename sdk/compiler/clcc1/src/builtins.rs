@@ -9,7 +9,7 @@ const OWN_SUFFIX: &str = ".own";
 
 pub fn link_into(module: &Module, pointer_bytes: u32) -> Result<()> {
     // Built-ins that call each other must not reach a program's own function of that signature.
-    for function in llvm::functions(module).filter(|function| !function.is_declaration()) {
+    for function in llvm::definitions(module) {
         function.set_name(&format!("{}{OWN_SUFFIX}", function.name()));
     }
     let mut asked = HashSet::new();

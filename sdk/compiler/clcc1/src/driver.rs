@@ -94,9 +94,11 @@ fn link(parts: &[Unlinked], arch: Arch) -> Result<Module> {
 /// Every part that includes an inline function defines it. With `noinline`, only that attribute shows.
 fn parse_part(part: &Unlinked) -> Result<Module> {
     let module = llvm::parse(&part.bitcode)?;
-    let defined = llvm::functions(&module).filter(|function| !function.is_declaration());
+    let defined = llvm::definitions(&module);
     defined
-        .filter(|&function| signature::is_inline(function) || function.has_attribute("noinline"))
+        .filter(|&function| {
+            signature::is_inline(function) || function.has_attribute(None, "noinline")
+        })
         .filter(|function| function.is_external())
         .for_each(llvm::Val::make_weak);
     Ok(module)

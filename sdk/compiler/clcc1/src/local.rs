@@ -67,5 +67,5 @@ fn holds_pointers(ty: Ty) -> bool {
 
 /// Whether a variable of either dialect is `__local`.
 pub fn is_local(variable: Val) -> bool {
-    variable.ty().address_space() == LOCAL_ADDRESS_SPACE || variable.section() == LOCAL_MARK
+    variable.ty().address_space() == LOCAL_ADDRESS_SPACE || variable.has_section(LOCAL_MARK)
 }

@@ -50,3 +50,11 @@ pub const ATOMIC_UPDATES: [(AtomicOp, Atomic); 11] = [
     (LLVMAtomicRMWBinOpUMin, Atomic::UMin),
     (LLVMAtomicRMWBinOpFAdd, Atomic::FAdd),
 ];
+
+pub fn from_llvm<L: PartialEq, T: Copy>(table: &[(L, T)], wanted: L) -> Option<T> {
+    table.iter().find(|(llvm, _)| *llvm == wanted).map(|&(_, ours)| ours)
+}
+
+pub fn to_llvm<L: Copy, T: PartialEq>(table: &[(L, T)], wanted: T) -> Option<L> {
+    table.iter().find(|(_, ours)| *ours == wanted).map(|&(llvm, _)| llvm)
+}

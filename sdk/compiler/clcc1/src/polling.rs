@@ -5,6 +5,8 @@
 //! It gets a call that LLVM must assume to touch all memory; other loops are optimised as usual.
 
 use crate::llvm::{self, BasicBlock, Builder, Module, Opcode, Ty, Val};
+use crate::opcodes::{BINARY, from_llvm};
+use coprthr_ir::analysis::reachable;
 use coprthr_ir::{Map, Set};
 
 pub const POLL: &str = "__coprthr_poll";
@@ -16,7 +18,7 @@ struct Loop {
 
 pub fn mark_polling_loops(module: &Module) {
     llvm::run_passes(module, "function(sroa, simplifycfg)", None);
-    let defined = llvm::functions(module).filter(|function| !function.is_declaration());
+    let defined = llvm::definitions(module);
     let polling: Vec<Loop> = defined.flat_map(loops).filter(Loop::polls).collect();
     for Loop { header, .. } in polling {
         let ty = Ty::function(Ty::void(), &[], false);
@@ -46,12 +48,10 @@ fn loops(function: Val) -> Vec<Loop> {
         }
     }
     let around = |header: BasicBlock| {
-        let (mut pending, mut blocks) = (latches.remove(&header)?, Set::from_iter([header]));
-        while let Some(block) = pending.pop() {
-            if blocks.insert(block) {
-                pending.extend(predecessors.get(&block).into_iter().flatten());
-            }
-        }
+        let earlier = |block| predecessors.get(&block).filter(|_| block != header).cloned();
+        let mut blocks =
+            reachable(latches.remove(&header)?, |block| earlier(block).unwrap_or_default());
+        blocks.insert(header);
         Some(Loop { header, blocks })
     };
     blocks.into_iter().filter_map(around).collect()
@@ -85,29 +85,10 @@ impl Loop {
     /// Whether it is a phi that each round computes anew from its last value.
     fn is_counter(&self, phi: Val) -> bool {
         use Opcode::*;
-        let advances = |value: Val| {
-            matches!(
-                value.opcode(),
-                Some(
-                    LLVMAdd
-                        | LLVMSub
-                        | LLVMMul
-                        | LLVMUDiv
-                        | LLVMSDiv
-                        | LLVMURem
-                        | LLVMSRem
-                        | LLVMShl
-                        | LLVMLShr
-                        | LLVMAShr
-                        | LLVMFAdd
-                        | LLVMFSub
-                        | LLVMFMul
-                        | LLVMFDiv
-                        | LLVMGetElementPtr
-                        | LLVMLoad
-                        | LLVMCall
-                )
-            )
+        let advances = |value: Val| match value.opcode() {
+            Some(LLVMAnd | LLVMOr | LLVMXor) | None => false,
+            Some(LLVMGetElementPtr | LLVMLoad | LLVMCall) => true,
+            Some(opcode) => from_llvm(&BINARY, opcode).is_some(),
         };
         let depends_on_phi = |value: Val| self.sources(value).contains(&phi);
         is_phi(phi) && self.sources(phi).into_iter().filter(|&v| advances(v)).any(depends_on_phi)
@@ -129,15 +110,14 @@ impl Loop {
     }
 
     fn reach(&self, start: Val, passable: impl Fn(Val) -> bool) -> Set<Val> {
-        let (mut pending, mut found) = (vec![start], Set::default());
-        while let Some(value) = pending.pop() {
-            let is_inside = value.opcode().is_some_and(|opcode| value.is_instruction(opcode))
-                && self.blocks.contains(&value.block());
-            if is_inside && found.insert(value) && passable(value) {
-                pending.extend(value.operands());
-            }
-        }
-        found
+        let is_inside = |value: &Val| {
+            value.opcode().is_some_and(|opcode| value.is_instruction(opcode))
+                && self.blocks.contains(&value.block())
+        };
+        reachable(Some(start).filter(is_inside), |value| {
+            let operands = if passable(value) { value.operands() } else { vec![] };
+            operands.into_iter().filter(is_inside)
+        })
     }
 }
 

@@ -42,9 +42,7 @@ pub fn inline_and_simplify(
     checks: Checks,
 ) -> Result<Vec<Entry>> {
     let has_barriers = llvm::functions(module).any(|function| function.name() == BARRIER);
-    llvm::functions(module)
-        .filter(|function| !function.is_declaration())
-        .for_each(|function| make_inlinable(function, has_barriers));
+    llvm::definitions(module).for_each(|function| make_inlinable(function, has_barriers));
     let asked: Vec<(Val, (Query, u8))> = llvm::functions(module)
         .filter_map(|function| Some((function, query_of(&function.name())?)))
         .collect();
@@ -114,16 +112,12 @@ fn entry(module: &Module, info: KernelInfo, kernel: Val, asked: &[(Val, (Query, 
     let own = kernel.parameters().into_iter().map(Val::ty);
     let types: Vec<Ty> =
         own.chain(asked.iter().map(|(function, _)| function.global_type().result())).collect();
-    let function = llvm::add_function(
-        module,
-        &format!("entry.{}", info.name),
-        Ty::function(Ty::void(), &types, false),
-    );
+    let ty = Ty::function(Ty::void(), &types, false);
+    let function = llvm::add_function(module, &format!("entry.{}", info.name), ty);
     for index in (0..info.args.len()).filter(|&index| kernel.by_value_type(index).is_some()) {
         // With these LLVM drops the copy of a struct that the kernel only reads.
-        ["noalias", "readonly"]
-            .into_iter()
-            .for_each(|name| function.add_attribute(Some(index), name));
+        function.add_attribute(Some(index), "noalias");
+        function.add_attribute(Some(index), "readonly");
     }
     for (index, (_, (query, _))) in asked.iter().enumerate() {
         if matches!(query, Query::LocalId | Query::LocalSize | Query::EnqueuedSize) {
@@ -132,12 +126,8 @@ fn entry(module: &Module, info: KernelInfo, kernel: Val, asked: &[(Val, (Query, 
     }
     let builder = Builder::new();
     builder.append_to(function.add_block());
-    builder.call(
-        kernel.global_type(),
-        kernel,
-        &function.parameters()[..info.args.len()],
-        kernel.call_convention(),
-    );
+    let arguments = &function.parameters()[..info.args.len()];
+    builder.call(kernel.global_type(), kernel, arguments, kernel.call_convention());
     builder.ret(None);
     Entry { info, function, queries: asked.iter().map(|&(_, query)| query).collect() }
 }
@@ -147,16 +137,13 @@ fn answer(call: Val, number: usize, entries: &[Entry]) -> Result<()> {
     let entry = entries.iter().find(|entry| entry.function == caller).ok_or_else(|| {
         call.blame(format!("'{}' is recursive or called through a pointer, so it cannot use work-item functions; pass it the values", source_name(&caller.name())))
     })?;
-    let known = match (entry.queries[number], entry.info.required_local_size) {
-        ((Query::EnqueuedSize, dim), Some(sizes)) => Some(sizes[usize::from(dim)]),
-        ((Query::LocalSize, dim), Some(sizes)) if entry.info.needs_uniform_groups => {
-            Some(sizes[usize::from(dim)])
-        }
-        _ => None,
-    };
-    call.replace_with(known.map_or(caller.parameters()[entry.info.args.len() + number], |size| {
-        call.ty().constant(size.into())
-    }));
+    let (query, dim) = entry.queries[number];
+    let is_fixed = query == Query::EnqueuedSize
+        || query == Query::LocalSize && entry.info.needs_uniform_groups;
+    call.replace_with(match entry.info.required_local_size {
+        Some(sizes) if is_fixed => call.ty().constant(sizes[usize::from(dim)].into()),
+        _ => caller.parameters()[entry.info.args.len() + number],
+    });
     call.erase();
     Ok(())
 }

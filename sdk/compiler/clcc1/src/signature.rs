@@ -19,7 +19,7 @@ pub fn is_plain_c(module: &Module) -> bool {
 
 /// Whether the source called it `inline`, as far as its attributes tell.
 pub fn is_inline(function: Val) -> bool {
-    ["inlinehint", "alwaysinline"].into_iter().any(|name| function.has_attribute(name))
+    ["inlinehint", "alwaysinline"].into_iter().any(|name| function.has_attribute(None, name))
 }
 
 /// Which functions are kernels.
@@ -39,23 +39,18 @@ pub fn find_kernels(module: &Module, entry_points: EntryPoints) -> Result<Vec<(K
             && function.global_type().result() == Ty::void()
             && function.users().is_empty()
             && !function.name().starts_with("_Z")
-            && !returns_struct(*function)
+            && !function.has_attribute(Some(0), "sret")
     };
     let is_kernel = |function: &Val| {
         let is_public = function.is_external()
-            && (!is_inline(*function) || function.section() == PLAIN_C_KERNEL_SECTION);
+            && (!is_inline(*function) || function.has_section(PLAIN_C_KERNEL_SECTION));
         is_opencl_kernel(*function)
             || (is_public && (entry_points == EntryPoints::AllPublic || is_unmarked(function)))
     };
-    let kernels =
-        llvm::functions(module).filter(|function| !function.is_declaration()).filter(is_kernel);
+    let kernels = llvm::definitions(module).filter(is_kernel);
     kernels
         .map(|function| Ok((describe(function, Layout::of(module), &local_parameters)?, function)))
         .collect()
-}
-
-fn returns_struct(function: Val) -> bool {
-    function.parameter_has(0, "sret")
 }
 
 fn describe(function: Val, layout: Layout, local_parameters: &[Val]) -> Result<KernelInfo> {
@@ -67,12 +62,13 @@ fn describe(function: Val, layout: Layout, local_parameters: &[Val]) -> Result<K
         } else {
             c_argument(function, index, local_parameters)
         };
-        let ty = function.by_value_type(index).unwrap_or(parameter.ty());
-        let ty = if arg.kind == ArgKind::Value { ty } else { Ty::pointer() };
-        let align = function
-            .by_value_type(index)
-            .and(function.parameter_alignment(index))
-            .unwrap_or(layout.align(ty));
+        let by_value = function.by_value_type(index);
+        let ty = if arg.kind == ArgKind::Value {
+            by_value.unwrap_or(parameter.ty())
+        } else {
+            Ty::pointer()
+        };
+        let align = by_value.and(function.parameter_alignment(index)).unwrap_or(layout.align(ty));
         arg.offset = end.next_multiple_of(align);
         let bytes = u32::try_from(layout.size(ty)).ok().filter(|&bytes| bytes <= 1 << 20);
         arg.bytes = bytes.ok_or_else(|| {
@@ -119,42 +115,23 @@ fn opencl_argument(function: Val, index: usize) -> ArgInfo {
     let qualifiers = text("type_qual");
     let [is_const, is_restrict, is_volatile] =
         ["const", "restrict", "volatile"].map(|word| qualifiers.contains(word));
-    ArgInfo {
-        name: text("name"),
-        type_name: text("type"),
-        kind,
-        offset: 0,
-        bytes: 0,
-        is_const,
-        is_restrict,
-        is_volatile,
-    }
+    let (name, type_name) = (text("name"), text("type"));
+    ArgInfo { name, type_name, kind, is_const, is_restrict, is_volatile, ..Default::default() }
 }
 
 /// C leaves no record of the source's types, so the names are those of the machine types.
 fn c_argument(function: Val, index: usize, local_parameters: &[Val]) -> ArgInfo {
     let parameter = function.parameters()[index];
     let ty = function.by_value_type(index).unwrap_or(parameter.ty());
+    let is_local = || {
+        local_parameters.contains(&parameter) || ty.address_space() == local::LOCAL_ADDRESS_SPACE
+    };
     let kind = match ty.is_pointer() {
         false => ArgKind::Value,
-        true if local_parameters.contains(&parameter)
-            || ty.address_space() == local::LOCAL_ADDRESS_SPACE =>
-        {
-            ArgKind::Local
-        }
+        true if is_local() => ArgKind::Local,
         true => ArgKind::Global,
     };
-    let (name, type_name) = (parameter.name(), type_name(ty, false));
-    ArgInfo {
-        name,
-        type_name,
-        kind,
-        offset: 0,
-        bytes: 0,
-        is_const: false,
-        is_restrict: false,
-        is_volatile: false,
-    }
+    ArgInfo { name: parameter.name(), type_name: type_name(ty, false), kind, ..Default::default() }
 }
 
 fn type_name(ty: Ty, unsigned: bool) -> String {

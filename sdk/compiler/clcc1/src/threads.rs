@@ -20,9 +20,7 @@ pub fn spread_blocking_groups(Program { kernels, symbols }: &mut Program) {
             kind: ArgKind::Global,
             offset,
             bytes,
-            is_const: false,
-            is_restrict: false,
-            is_volatile: false,
+            ..Default::default()
         });
         info.required_local_size = None;
         symbols.push(Symbol::Import { name: PAUSE_IMPORT.into(), provider: Provider::Runtime });

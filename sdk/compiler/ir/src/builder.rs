@@ -121,6 +121,10 @@ impl Builder {
         );
     }
 
+    pub fn call(&mut self, call: Call, result: Type, callee: Value, args: &[Value]) -> Value {
+        self.emit(Op::Call(call), result, &[&[callee], args].concat())
+    }
+
     pub fn splat(&mut self, value: Value, lanes: u8) -> Value {
         self.emit(Op::CrossLane(CrossLane::Splat), self.ty(value).with_lanes(lanes), &[value])
     }

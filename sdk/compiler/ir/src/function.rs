@@ -177,6 +177,11 @@ impl Function {
         self.blocks.iter().flat_map(|block| block.insts.iter().copied())
     }
 
+    /// Every load and store.
+    pub fn accesses(&self) -> impl Iterator<Item = Value> {
+        self.placed().filter(|&value| matches!(self[value].op, Op::Load(_) | Op::Store(_)))
+    }
+
     /// Every operand of an instruction or exit, once for each use.
     pub fn operands(&self) -> impl Iterator<Item = Value> {
         let of_exits = self.blocks.iter().filter_map(|block| block.exit.operand());

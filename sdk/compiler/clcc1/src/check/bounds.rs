@@ -4,10 +4,13 @@
 //! another object is caught too, and no private array has its address taken.
 
 use super::sites::Sites;
-use crate::llvm::{self, Builder, IntPredicate, Layout, Module, Opcode, Ty, TypeKind, Val};
+use crate::llvm::{
+    self, AddressTerm, Builder, IntPredicate, Layout, Module, Opcode, Ty, TypeKind, Val,
+};
 use crate::local::is_local;
 use crate::prepare::Entry;
 use coprthr_abi::kernel::ArgKind;
+use coprthr_ir::analysis::reachable;
 use coprthr_ir::{Map, Set};
 
 /// `fn(word) -> size_t`: a word of [`coprthr_abi::check::CheckedLaunch::extents`].
@@ -45,35 +48,25 @@ impl Bounds {
 
 /// Whether the pointer may have been read from memory.
 pub fn is_loaded(pointer: Val) -> bool {
-    let (mut pending, mut seen) = (vec![pointer], Set::default());
-    while let Some(pointer) = pending.pop() {
-        match pointer.opcode().filter(|_| seen.insert(pointer)) {
-            Some(Opcode::LLVMLoad) => return true,
-            Some(Opcode::LLVMGetElementPtr | Opcode::LLVMAddrSpaceCast) => {
-                pending.push(pointer.operand(0))
-            }
-            Some(Opcode::LLVMPHI) => pending.extend(pointer.operands()),
-            Some(Opcode::LLVMSelect) => pending.extend(&pointer.operands()[1..]),
-            Some(Opcode::LLVMIntToPtr) => pending.extend(only_address_in(pointer.operand(0))),
-            _ => {}
-        }
-    }
-    false
+    let origins = reachable([pointer], |pointer| match pointer.opcode() {
+        Some(Opcode::LLVMGetElementPtr | Opcode::LLVMAddrSpaceCast) => vec![pointer.operand(0)],
+        Some(Opcode::LLVMPHI) => pointer.operands(),
+        Some(Opcode::LLVMSelect) => pointer.operands().split_off(1),
+        Some(Opcode::LLVMIntToPtr) => Vec::from_iter(only_address_in(pointer.operand(0))),
+        _ => vec![],
+    });
+    origins.iter().any(|origin| origin.is_instruction(Opcode::LLVMLoad))
 }
 
 /// The pointer that an integer was computed from, as in `((size_t)p + 15) & ~15`.
 fn only_address_in(integer: Val) -> Option<Val> {
-    let (mut pending, mut seen, mut found) = (vec![integer], Set::default(), vec![]);
-    while let Some(term) = pending.pop() {
-        match term.opcode().filter(|_| seen.insert(term)) {
-            Some(Opcode::LLVMPtrToInt) => found.push(term.operand(0)),
-            Some(Opcode::LLVMAdd | Opcode::LLVMSub | Opcode::LLVMAnd | Opcode::LLVMOr) => {
-                pending.extend(term.operands())
-            }
-            _ => {}
-        }
-    }
-    found.pop().filter(|_| found.is_empty())
+    use Opcode::{LLVMAdd, LLVMAnd, LLVMOr, LLVMPtrToInt, LLVMSub};
+    let terms = reachable([integer], |term| match term.opcode() {
+        Some(LLVMAdd | LLVMSub | LLVMAnd | LLVMOr) => term.operands(),
+        _ => vec![],
+    });
+    let mut casts = terms.into_iter().filter(|term| term.opcode() == Some(LLVMPtrToInt));
+    casts.next().filter(|_| casts.next().is_none()).map(|cast| cast.operand(0))
 }
 
 pub struct Tracker<'a> {
@@ -156,22 +149,16 @@ impl<'a> Tracker<'a> {
     }
 
     fn indexed(&self, out: &Builder, mut offset: Val, element_address: Val) -> Val {
-        let mut container = element_address.indexed_type().array(0);
-        for index in element_address.operands().into_iter().skip(1) {
-            let is_struct = container.kind() == TypeKind::LLVMStructTypeKind;
-            let member = index.as_int().filter(|_| is_struct).map(|member| member as u32);
-            let element = container.member(member.unwrap_or(0));
-            let step = match member {
-                Some(member) => {
-                    self.size_type.constant(self.layout.member_offset(container, member))
-                }
-                None => {
-                    let index = out.resize(index, self.size_type, Opcode::LLVMSExt);
-                    out.by(Opcode::LLVMMul, index, self.layout.size(element))
-                }
+        for term in self.layout.address_terms(element_address) {
+            let step = match term {
+                AddressTerm::Bytes(bytes) => self.size_type.constant(bytes),
+                AddressTerm::Elements { index, bytes } => out.by(
+                    Opcode::LLVMMul,
+                    out.resize(index, self.size_type, Opcode::LLVMSExt),
+                    bytes,
+                ),
             };
             offset = out.binary(Opcode::LLVMAdd, offset, step);
-            container = element;
         }
         offset
     }

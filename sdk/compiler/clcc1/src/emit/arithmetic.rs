@@ -3,6 +3,7 @@
 
 use super::{Emitter, element_type};
 use crate::llvm::{IntPredicate, Opcode, RealPredicate, Ty, Val};
+use crate::opcodes::{BINARY, UNARY, to_llvm};
 use coprthr_abi::target::{Arch, Simd};
 use coprthr_ir::{Arith, Flags, Inst, Scalar};
 
@@ -26,7 +27,7 @@ impl Emitter<'_> {
     }
 
     pub(super) fn combine(&self, arith: Arith, left: Val, right: Val) -> Val {
-        match binary_opcode(arith) {
+        match to_llvm(&BINARY, arith) {
             Some(opcode) => self.out.binary(opcode, left, right),
             None => self.out.intrinsic(arith.name(), &[left.ty()], &[left, right]),
         }
@@ -41,6 +42,7 @@ impl Emitter<'_> {
         let intrinsic = |name: &str, extra: &[Val]| {
             out.intrinsic(name, &[args[0].ty()], &[args, extra].concat())
         };
+        let rounding = || Ty::int(32).constant(CURRENT_ROUNDING);
         let divisor = || self.func.as_int(inst.args[1]);
         match arith {
             UDiv | SDiv | URem | SRem
@@ -51,21 +53,14 @@ impl Emitter<'_> {
             Shl | LShr | AShr if !args[1].is_constant() => {
                 out.freeze(self.combine(arith, args[0], args[1]))
             }
-            _ if binary_opcode(arith).is_some() => self.combine(arith, args[0], args[1]),
+            _ if to_llvm(&BINARY, arith).is_some() => self.combine(arith, args[0], args[1]),
             Rsqrt => {
-                let one = if inst.ty.scalar == Scalar::F32 {
-                    1f32.to_bits().into()
-                } else {
-                    1f64.to_bits()
-                };
+                let is_single = inst.ty.scalar == Scalar::F32;
+                let one = if is_single { 1f32.to_bits().into() } else { 1f64.to_bits() };
                 out.binary(Opcode::LLVMFDiv, args[0].ty().constant(one), intrinsic("sqrt", &[]))
             }
             RsqrtEstimate => self.on_whole_registers("rsqrt14", args, &[]),
-            Scale => self.on_whole_registers(
-                "mask.scalef",
-                args,
-                &[Ty::int(32).constant(CURRENT_ROUNDING)],
-            ),
+            Scale => self.on_whole_registers("mask.scalef", args, &[rounding()]),
             FNeg => out.negate_float(args[0]),
             Select => out.select(args[0], args[1], args[2]),
             Likely => intrinsic("expect", &[Ty::int(1).constant(1)]),
@@ -80,18 +75,12 @@ impl Emitter<'_> {
             FLt => floats(RealPredicate::LLVMRealOLT),
             FLe => floats(RealPredicate::LLVMRealOLE),
             FOrdered => floats(RealPredicate::LLVMRealORD),
-            Trunc => cast(Opcode::LLVMTrunc),
-            ZExt => cast(Opcode::LLVMZExt),
-            SExt => cast(Opcode::LLVMSExt),
             Bitcast => cast(Opcode::LLVMBitCast),
             PtrToInt => cast(Opcode::LLVMPtrToInt),
             IntToPtr => cast(Opcode::LLVMIntToPtr),
-            SIntToFloat => cast(Opcode::LLVMSIToFP),
-            UIntToFloat => cast(Opcode::LLVMUIToFP),
             FloatToSInt => out.freeze(cast(Opcode::LLVMFPToSI)),
             FloatToUInt => out.freeze(cast(Opcode::LLVMFPToUI)),
-            FExt => cast(Opcode::LLVMFPExt),
-            FNarrow => cast(Opcode::LLVMFPTrunc),
+            _ if let Some(opcode) = to_llvm(&UNARY, arith) => cast(opcode),
             HalfToFloat => self.half_to_float(args[0]),
             FloatToHalf => self.float_to_half(args[0]),
             Abs | LeadingZeros | TrailingZeros => intrinsic(arith.name(), &[Ty::int(1).zero()]),
@@ -101,13 +90,11 @@ impl Emitter<'_> {
     }
 
     pub(super) fn index(&self, pointer: Val, index: Val, scale: i64) -> Val {
-        match u64::try_from(scale) {
-            Ok(bytes @ (1 | 2 | 4 | 8)) => self.out.index(Ty::int(8).array(bytes), pointer, index),
-            _ => self.out.index(
-                Ty::int(8),
-                pointer,
-                self.out.by(Opcode::LLVMMul, index, scale as u64),
-            ),
+        match scale as u64 {
+            bytes @ (1 | 2 | 4 | 8) => self.out.index(Ty::int(8).array(bytes), pointer, index),
+            bytes => {
+                self.out.index(Ty::int(8), pointer, self.out.by(Opcode::LLVMMul, index, bytes))
+            }
         }
     }
 
@@ -118,13 +105,11 @@ impl Emitter<'_> {
         if ty.is_vector() && bits <= 32 {
             // No CPU divides integer vectors, but a float with enough digits truncates exactly.
             let float = if bits <= 16 { Ty::float() } else { Ty::double() };
-            let [left, right] = [dividend, divisor]
-                .map(|value| out.cast(if signed { LLVMSIToFP } else { LLVMUIToFP }, value, float));
-            let quotient = out.freeze(out.cast(
-                if signed { LLVMFPToSI } else { LLVMFPToUI },
-                out.binary(LLVMFDiv, left, right),
-                ty.scalar(),
-            ));
+            let (to_float, to_int) =
+                if signed { (LLVMSIToFP, LLVMFPToSI) } else { (LLVMUIToFP, LLVMFPToUI) };
+            let [left, right] = [dividend, divisor].map(|value| out.cast(to_float, value, float));
+            let ratio = out.binary(LLVMFDiv, left, right);
+            let quotient = out.freeze(out.cast(to_int, ratio, ty.scalar()));
             let is_quotient = matches!(arith, Arith::SDiv | Arith::UDiv);
             return if is_quotient {
                 quotient
@@ -136,13 +121,11 @@ impl Emitter<'_> {
         let equals = |left, right| out.compare(IntPredicate::LLVMIntEQ, left, right);
         let mut traps = equals(divisor, ty.zero());
         if signed {
-            let (least, minus_one) =
-                (out.by(LLVMShl, one, u64::from(bits) - 1), out.binary(LLVMSub, ty.zero(), one));
-            traps = out.binary(
-                LLVMOr,
-                traps,
-                out.binary(LLVMAnd, equals(dividend, least), equals(divisor, minus_one)),
-            );
+            let least = out.by(LLVMShl, one, u64::from(bits) - 1);
+            let minus_one = out.binary(LLVMSub, ty.zero(), one);
+            let overflows =
+                out.binary(LLVMAnd, equals(dividend, least), equals(divisor, minus_one));
+            traps = out.binary(LLVMOr, traps, overflows);
         }
         self.combine(arith, dividend, out.select(traps, one, divisor))
     }
@@ -151,7 +134,7 @@ impl Emitter<'_> {
     fn on_whole_registers(&self, name: &str, args: &[Val], settings: &[Val]) -> Val {
         let (out, ty) = (&self.out, args[0].ty());
         let (suffix, width) = if ty.scalar() == Ty::float() { ("ps", 16) } else { ("pd", 8) };
-        let lanes = if ty.is_vector() { ty.width() } else { 1 };
+        let lanes = ty.width();
         let register = |first: u32| {
             let fill = |&arg: &Val| match lanes {
                 1 => out.splat(arg, width),
@@ -187,16 +170,11 @@ impl Emitter<'_> {
         let bits = out.cast(LLVMZExt, half, Ty::int(32));
         let size = out.by(LLVMAnd, bits, 0x7fff);
         let shifted = out.by(LLVMShl, size, 13);
-        let scaled = out.by(
-            LLVMFMul,
-            out.cast(LLVMSIToFP, size, Ty::float()),
-            2f32.powi(-24).to_bits().into(),
-        );
-        let finite = out.select(
-            self.below(size, 0x400),
-            out.cast(LLVMBitCast, scaled, Ty::int(32)),
-            out.by(LLVMAdd, shifted, 112 << 23),
-        );
+        let units = out.cast(LLVMSIToFP, size, Ty::float());
+        let scaled = out.by(LLVMFMul, units, 2f32.powi(-24).to_bits().into());
+        let is_subnormal = self.below(size, 0x400);
+        let subnormal = out.cast(LLVMBitCast, scaled, Ty::int(32));
+        let finite = out.select(is_subnormal, subnormal, out.by(LLVMAdd, shifted, 112 << 23));
         let magnitude =
             out.select(self.below(size, 0x7c00), finite, out.by(LLVMOr, shifted, 0x7f80_0000));
         let sign = out.by(LLVMShl, out.by(LLVMAnd, bits, 0x8000), 16);
@@ -217,23 +195,13 @@ impl Emitter<'_> {
         let aligned = out.by(LLVMFAdd, out.cast(LLVMBitCast, size, Ty::float()), one_half);
         let subnormal = out.by(LLVMSub, out.cast(LLVMBitCast, aligned, Ty::int(32)), one_half);
         let odd = out.by(LLVMAnd, out.by(LLVMLShr, size, 13), 1);
-        let normal = out.by(
-            LLVMLShr,
-            out.binary(LLVMAdd, out.by(LLVMSub, size, (112 << 23) - 0xfff), odd),
-            13,
-        );
+        let rebiased = out.by(LLVMSub, size, (112 << 23) - 0xfff);
+        let normal = out.by(LLVMLShr, out.binary(LLVMAdd, rebiased, odd), 13);
         let finite = out.select(self.below(size, 113 << 23), subnormal, normal);
-        let huge = out.select(
-            self.below(size, 0x7f80_0001),
-            size.ty().constant(0x7c00),
-            size.ty().constant(0x7e00),
-        );
+        let [infinity, nan] = [0x7c00, 0x7e00].map(|half| size.ty().constant(half));
+        let huge = out.select(self.below(size, 0x7f80_0001), infinity, nan);
         let magnitude = out.select(self.below(size, 143 << 23), finite, huge);
         let sign = out.by(LLVMAnd, out.by(LLVMLShr, bits, 16), 0x8000);
         out.cast(LLVMTrunc, out.binary(LLVMOr, magnitude, sign), Ty::int(16))
     }
-}
-
-fn binary_opcode(arith: Arith) -> Option<Opcode> {
-    crate::opcodes::BINARY.iter().find(|(_, known)| *known == arith).map(|&(opcode, _)| opcode)
 }

@@ -26,20 +26,12 @@ impl Emitter<'_> {
 
     pub(super) fn cross_lane(&self, cross_lane: CrossLane, inst: &Inst) -> Parts {
         let out = &self.out;
-        let (ty, parts) = inst
-            .args
-            .first()
-            .map_or((inst.ty, vec![]), |&arg| (self.func[arg].ty, self.parts(arg)));
+        let operand = inst.args.first().map(|&arg| (self.func[arg].ty, self.parts(arg)));
+        let (ty, parts) = operand.unwrap_or((inst.ty, vec![]));
         let lanes = self.part_lanes(if cross_lane == CrossLane::Splat { inst.ty } else { ty });
-        let combined = |opcode| {
-            parts
-                .iter()
-                .copied()
-                .reduce(|left, right| out.binary(opcode, left, right))
-                .expect("a value has a part")
-        };
         let reduced = |opcode, name| {
-            let mask = self.unpack(ty, combined(opcode));
+            let all = parts[1..].iter().fold(parts[0], |all, &part| out.binary(opcode, all, part));
+            let mask = self.unpack(ty, all);
             vec![out.intrinsic(name, &[mask.ty()], &[mask])]
         };
         match cross_lane {
@@ -48,10 +40,8 @@ impl Emitter<'_> {
             }
             CrossLane::LaneNumbers => self.each_part(ty, &[], |_, part| {
                 let first = part as u64 * u64::from(lanes);
-                Val::vector(
-                    (first..first + u64::from(lanes))
-                        .map(|lane| self.part_type(ty).scalar().constant(lane)),
-                )
+                let element = self.part_type(ty).scalar();
+                Val::vector((first..first + u64::from(lanes)).map(|lane| element.constant(lane)))
             }),
             CrossLane::FirstLane => vec![out.extract_lane(self.unpack(ty, parts[0]), 0)],
             CrossLane::Reverse => {
@@ -61,15 +51,11 @@ impl Emitter<'_> {
             CrossLane::All => reduced(Opcode::LLVMAnd, "vector.reduce.and"),
             CrossLane::Bits => {
                 let whole = self.part_type(inst.ty);
-                let placed =
-                    parts.iter().zip((0..).step_by(lanes as usize)).map(|(&part, shift)| {
-                        let bits = out.reinterpret(self.unpack(ty, part), Ty::int(lanes));
-                        out.by(Opcode::LLVMShl, out.cast(Opcode::LLVMZExt, bits, whole), shift)
-                    });
-                placed
-                    .reduce(|left, right| out.binary(Opcode::LLVMOr, left, right))
-                    .into_iter()
-                    .collect()
+                let bits = parts.iter().zip((0..).step_by(lanes as usize)).map(|(&part, shift)| {
+                    let bits = out.reinterpret(self.unpack(ty, part), Ty::int(lanes));
+                    out.by(Opcode::LLVMShl, out.cast(Opcode::LLVMZExt, bits, whole), shift)
+                });
+                Vec::from_iter(bits.reduce(|left, right| out.binary(Opcode::LLVMOr, left, right)))
             }
         }
     }

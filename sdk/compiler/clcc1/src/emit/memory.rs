@@ -2,6 +2,7 @@
 
 use super::{Emitter, Parts, element_type};
 use crate::llvm::{self, IntPredicate, Ty, Val};
+use crate::opcodes::{ATOMIC_UPDATES, to_llvm};
 use coprthr_ir::{Atomic, Inst, Op, Ordering, Record, Type, Value};
 
 impl Emitter<'_> {
@@ -14,28 +15,16 @@ impl Emitter<'_> {
                 let mask = args
                     .get(1 + usize::from(stored.is_some()))
                     .map(|&mask| self.unpack(Type::BOOL.with_lanes(ty.lanes), mask));
+                let align = access.align.into();
                 if args[0].ty().is_vector() {
-                    return self.scattered(ty, args[0], stored, mask, access.align.into());
+                    return self.scattered(ty, args[0], stored, mask, align);
                 }
                 let address = self.part_address(args[0], ty, part);
-                match mask {
-                    None => self
-                        .contiguous(self.part_type(ty), address, stored, None, access.align.into())
-                        .set_volatile(access.volatile),
-                    Some(_) => self.contiguous(
-                        self.part_type(ty),
-                        address,
-                        stored,
-                        mask,
-                        access.align.into(),
-                    ),
-                }
+                let done = self.contiguous(self.part_type(ty), address, stored, mask, align);
+                if mask.is_none() { done.set_volatile(access.volatile) } else { done }
             }),
-            Op::LoadRecords(record) => {
-                self.each_part(ty, &inst.args, |args, part| self.records(record, ty, args, part))
-            }
-            Op::StoreRecords(record) => {
-                let ty = self.func[inst.args[2]].ty;
+            Op::LoadRecords(record) | Op::StoreRecords(record) => {
+                let ty = inst.args.get(2).map_or(ty, |&first_field| self.func[first_field].ty);
                 self.each_part(ty, &inst.args, |args, part| self.records(record, ty, args, part))
             }
             Op::Field(field) => {
@@ -72,18 +61,23 @@ impl Emitter<'_> {
         mask: Option<Val>,
         align: u32,
     ) -> Val {
-        let (overloads, alignment) = ([ty, Ty::pointer()], Ty::int(32).constant(align.into()));
         match (stored, mask) {
             (None, None) => self.out.load(ty, address, align),
             (Some(value), None) => self.out.store(address, value, align),
-            (None, Some(mask)) => self.out.intrinsic(
-                "masked.load",
-                &overloads,
-                &[address, alignment, mask, ty.zero()],
-            ),
-            (Some(value), Some(mask)) => {
-                self.out.intrinsic("masked.store", &overloads, &[value, address, alignment, mask])
-            }
+            (_, Some(mask)) => self.masked(ty, address, stored, mask, align),
+        }
+    }
+
+    /// A vector of addresses makes it a gather or a scatter.
+    fn masked(&self, ty: Ty, address: Val, stored: Option<Val>, mask: Val, align: u32) -> Val {
+        let (overloads, align) = ([ty, address.ty()], Ty::int(32).constant(align.into()));
+        let [load, store] = match address.ty().is_vector() {
+            true => ["masked.gather", "masked.scatter"],
+            false => ["masked.load", "masked.store"],
+        };
+        match stored {
+            None => self.out.intrinsic(load, &overloads, &[address, align, mask, ty.zero()]),
+            Some(value) => self.out.intrinsic(store, &overloads, &[value, address, align, mask]),
         }
     }
 
@@ -103,20 +97,7 @@ impl Emitter<'_> {
             addresses = self.out.select(active, addresses, self.out.splat(self.sink, lanes));
         }
         let mask = mask.unwrap_or_else(|| Ty::int(1).times(lanes).constant(1));
-        let (overloads, alignment) =
-            ([self.part_type(ty), addresses.ty()], Ty::int(32).constant(align.into()));
-        match stored {
-            None => self.out.intrinsic(
-                "masked.gather",
-                &overloads,
-                &[addresses, alignment, mask, overloads[0].zero()],
-            ),
-            Some(value) => self.out.intrinsic(
-                "masked.scatter",
-                &overloads,
-                &[value, addresses, alignment, mask],
-            ),
-        }
+        self.masked(self.part_type(ty), addresses, stored, mask, align)
     }
 
     /// `args` are the address, the mask and, for a store, the fields.
@@ -130,26 +111,18 @@ impl Emitter<'_> {
         let end = (lanes - 1) * fields + (u16::BITS - record.used.leading_zeros());
         let touched =
             |at: u32| if all_active && stored.is_none() { at < end } else { is_used(at % fields) };
+        let align = record.align.into();
         let whole = |count: u32| element_type(ty.scalar).times(count);
         if all_active && (0..lanes * fields).all(touched) {
-            return self.contiguous(
-                whole(lanes * fields),
-                address,
-                stored,
-                None,
-                record.align.into(),
-            );
+            return self.contiguous(whole(lanes * fields), address, stored, None, align);
         }
         if !self.unit.machine.masks_memory(self.func.bytes(ty)) {
-            return self.contiguous(whole(end), address, None, None, record.align.into());
+            return self.contiguous(whole(end), address, None, None, align);
         }
         let active = self.unpack(Type::BOOL.with_lanes(ty.lanes), args[1]);
-        let mask = self.out.shuffle(
-            active,
-            active.ty().zero(),
-            (0..lanes * fields).map(|at| if touched(at) { at / fields } else { lanes }),
-        );
-        self.contiguous(whole(lanes * fields), address, stored, Some(mask), record.align.into())
+        let lane_of = |at: u32| if touched(at) { at / fields } else { lanes };
+        let mask = self.out.shuffle(active, active.ty().zero(), (0..lanes * fields).map(lane_of));
+        self.contiguous(whole(lanes * fields), address, stored, Some(mask), align)
     }
 
     fn atomic(&self, atomic: Atomic, ordering: Ordering, inst: &Inst) -> Val {
@@ -183,13 +156,7 @@ impl Emitter<'_> {
                 return out
                     .extract_member(out.compare_exchange(address, args[1], args[2], ordering), 0);
             }
-            _ => {
-                crate::opcodes::ATOMIC_UPDATES
-                    .iter()
-                    .find(|(_, known)| *known == atomic)
-                    .expect("the rest are updates")
-                    .0
-            }
+            _ => to_llvm(&ATOMIC_UPDATES, atomic).expect("the rest are updates"),
         };
         out.atomic_update(op, address, args[1], ordering)
     }

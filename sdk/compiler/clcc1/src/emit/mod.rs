@@ -13,7 +13,7 @@ use coprthr_abi::target::{Arch, System, Target};
 use coprthr_ir::analysis::cfg::Cfg;
 use coprthr_ir::passes::specialise;
 use coprthr_ir::program::{Data, Symbol};
-use coprthr_ir::{Call, Exit, Function, Op, Scalar, Type, Value};
+use coprthr_ir::{Array, Call, Exit, Function, Op, Scalar, Type, Value};
 use coprthr_vectorise::Machine;
 
 const WIN64_CONVENTION: u32 = 79;
@@ -34,18 +34,14 @@ pub fn emit_module(
     let module = llvm::new_module();
     let pointer_bytes = target.arch.pointer_bytes() as usize;
     let declare = |symbol: &Symbol| match symbol {
-        Symbol::Data(data) => llvm::add_global(
-            &module,
-            "data",
-            initializer(data, pointer_bytes, |_| Ty::pointer().zero()),
-        ),
+        Symbol::Data(data) => {
+            let placeholder = initializer(data, pointer_bytes, |_| Ty::pointer().zero());
+            llvm::add_global(&module, "data", placeholder)
+        }
         Symbol::Function { parameters, result, .. } => {
             let types: Vec<Ty> = parameters.iter().map(|ty| element_type(ty.scalar)).collect();
-            let function = llvm::add_function(
-                &module,
-                "function",
-                Ty::function(element_type(result.scalar), &types, false),
-            );
+            let ty = Ty::function(element_type(result.scalar), &types, false);
+            let function = llvm::add_function(&module, "function", ty);
             function.make_internal();
             function
         }
@@ -70,15 +66,9 @@ pub fn emit_module(
             Symbol::Import { .. } => {}
         }
     }
+    let entry_type = Ty::function(Ty::void(), &[Ty::pointer(); 4], false);
     for (number, body) in entries.iter().enumerate() {
-        unit.define(
-            llvm::add_function(
-                &module,
-                &entry_name(number),
-                Ty::function(Ty::void(), &[Ty::pointer(); 4], false),
-            ),
-            body,
-        );
+        unit.define(llvm::add_function(&module, &entry_name(number), entry_type), body);
     }
     module
 }
@@ -138,11 +128,8 @@ impl Unit<'_> {
         let blocks: Vec<BasicBlock> = func.block_ids().map(|_| function.add_block()).collect();
         let out = Builder::new();
         out.append_to(blocks[0]);
-        let arrays = func
-            .arrays
-            .iter()
-            .map(|array| out.alloca(Ty::int(8).array(array.bytes), array.align))
-            .collect();
+        let allocate = |array: &Array| out.alloca(Ty::int(8).array(array.bytes), array.align);
+        let arrays = func.arrays.iter().map(allocate).collect();
         let sink = out.alloca(Ty::int(64), 8);
         let values = vec![vec![]; func.insts.len()];
         let mut emitter = Emitter {
@@ -223,18 +210,12 @@ impl Emitter<'_> {
 
     fn call(&self, call: Call, result: Type, operands: &[Value]) -> Val {
         let args: Vec<Val> = operands[1..].iter().map(|&arg| self.parts(arg)[0]).collect();
-        let named: Vec<Ty> = args
-            .iter()
-            .take(call.variadic_after.map_or(usize::MAX, usize::from))
-            .map(|arg| arg.ty())
-            .collect();
+        let named = call.variadic_after.map_or(args.len(), usize::from);
+        let named: Vec<Ty> = args.iter().take(named).map(|arg| arg.ty()).collect();
         let is_host = matches!(self.func[operands[0]].op, Op::Symbol(number)
             if matches!(self.unit.symbols[number as usize], Symbol::Import { provider: Provider::Host, .. }));
-        let convention = if is_host && self.unit.target.system == System::Windows {
-            WIN64_CONVENTION
-        } else {
-            0
-        };
+        let is_win64 = is_host && self.unit.target.system == System::Windows;
+        let convention = if is_win64 { WIN64_CONVENTION } else { 0 };
         let ty = Ty::function(element_type(result.scalar), &named, call.variadic_after.is_some());
         self.out.call(ty, self.parts(operands[0])[0], &args, convention)
     }
@@ -261,11 +242,8 @@ impl Emitter<'_> {
         emit: impl Fn(&[Val], usize) -> Val,
     ) -> Parts {
         let operands: Vec<Parts> = operands.iter().map(|&operand| self.parts(operand)).collect();
-        (0..self.part_count(ty))
-            .map(|at| {
-                emit(&operands.iter().map(|parts| parts[at % parts.len()]).collect::<Vec<_>>(), at)
-            })
-            .collect()
+        let args = |at: usize| Vec::from_iter(operands.iter().map(|parts| parts[at % parts.len()]));
+        (0..self.part_count(ty)).map(|at| emit(&args(at), at)).collect()
     }
 
     fn part_lanes(&self, ty: Type) -> u32 {

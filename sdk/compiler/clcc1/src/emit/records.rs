@@ -37,14 +37,9 @@ impl Emitter<'_> {
         let rounds = if self.goes_in_rounds(record, ty) { fields.ilog2() } else { 0 };
         for _ in 0..rounds {
             let (low, high) = vectors.split_at(vectors.len() / 2);
+            let places = |start: u32| (start..start + lanes).map(|at| at / 2 + at % 2 * lanes);
             let zipped = |(&left, &right): (&Val, &Val)| {
-                [0, lanes].map(|start| {
-                    self.out.shuffle(
-                        left,
-                        right,
-                        (start..start + lanes).map(|at| at / 2 + at % 2 * lanes),
-                    )
-                })
+                [0, lanes].map(|start| self.out.shuffle(left, right, places(start)))
             };
             vectors = low.iter().zip(high).flat_map(zipped).collect();
         }

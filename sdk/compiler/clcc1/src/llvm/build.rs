@@ -5,9 +5,13 @@ use super::sys::prelude::{LLVMBuilderRef, LLVMTypeRef, LLVMValueRef};
 use super::{
     AtomicOp, BasicBlock, IntPredicate, Opcode, Ordering, RealPredicate, Ty, Val, context, ffi, sys,
 };
-use std::ffi::c_char;
 
-const UNNAMED: *const c_char = c"".as_ptr();
+/// Calls a function of the C API that takes the builder first, and a name for its result last.
+macro_rules! build {
+    ($builder:ident, $function:ident($($argument:expr),*)) => {
+        Val(ffi!($function($builder.0, $($argument,)* c"".as_ptr())))
+    };
+}
 
 pub struct Builder(LLVMBuilderRef);
 
@@ -35,7 +39,7 @@ impl Builder {
     }
 
     pub fn binary(&self, opcode: Opcode, left: Val, right: Val) -> Val {
-        Val(ffi!(LLVMBuildBinOp(self.0, opcode, left.0, right.0, UNNAMED)))
+        build!(self, LLVMBuildBinOp(opcode, left.0, right.0))
     }
 
     /// With a constant on the right.
@@ -44,18 +48,12 @@ impl Builder {
     }
 
     pub fn negate_float(&self, value: Val) -> Val {
-        Val(ffi!(LLVMBuildFNeg(self.0, value.0, UNNAMED)))
+        build!(self, LLVMBuildFNeg(value.0))
     }
 
     /// To as many lanes of `element` as the value has.
     pub fn cast(&self, opcode: Opcode, value: Val, element: Ty) -> Val {
-        Val(ffi!(LLVMBuildCast(
-            self.0,
-            opcode,
-            value.0,
-            element.times(value.ty().width()).0,
-            UNNAMED
-        )))
+        build!(self, LLVMBuildCast(opcode, value.0, element.times(value.ty().width()).0))
     }
 
     /// Truncates an integer, or widens it with `extend`.
@@ -71,121 +69,78 @@ impl Builder {
     }
 
     pub fn reinterpret(&self, value: Val, ty: Ty) -> Val {
-        Val(ffi!(LLVMBuildBitCast(self.0, value.0, ty.0, UNNAMED)))
+        build!(self, LLVMBuildBitCast(value.0, ty.0))
     }
 
     pub fn compare(&self, predicate: IntPredicate, left: Val, right: Val) -> Val {
-        Val(ffi!(LLVMBuildICmp(self.0, predicate, left.0, right.0, UNNAMED)))
+        build!(self, LLVMBuildICmp(predicate, left.0, right.0))
     }
 
     pub fn compare_floats(&self, predicate: RealPredicate, left: Val, right: Val) -> Val {
-        Val(ffi!(LLVMBuildFCmp(self.0, predicate, left.0, right.0, UNNAMED)))
+        build!(self, LLVMBuildFCmp(predicate, left.0, right.0))
     }
 
     pub fn select(&self, condition: Val, chosen: Val, other: Val) -> Val {
-        Val(ffi!(LLVMBuildSelect(self.0, condition.0, chosen.0, other.0, UNNAMED)))
+        build!(self, LLVMBuildSelect(condition.0, chosen.0, other.0))
     }
 
     pub fn freeze(&self, value: Val) -> Val {
-        Val(ffi!(LLVMBuildFreeze(self.0, value.0, UNNAMED)))
+        build!(self, LLVMBuildFreeze(value.0))
     }
 
     pub fn index(&self, element: Ty, pointer: Val, mut index: Val) -> Val {
-        Val(ffi!(LLVMBuildGEP2(self.0, element.0, pointer.0, &mut index.0, 1, UNNAMED)))
+        build!(self, LLVMBuildGEP2(element.0, pointer.0, &mut index.0, 1))
     }
 
     pub fn extract_lane(&self, vector: Val, lane: u32) -> Val {
-        Val(ffi!(LLVMBuildExtractElement(
-            self.0,
-            vector.0,
-            Ty::int(32).constant(lane.into()).0,
-            UNNAMED
-        )))
+        build!(self, LLVMBuildExtractElement(vector.0, Ty::int(32).constant(lane.into()).0))
     }
 
     pub fn extract_member(&self, aggregate: Val, index: u32) -> Val {
-        Val(ffi!(LLVMBuildExtractValue(self.0, aggregate.0, index, UNNAMED)))
+        build!(self, LLVMBuildExtractValue(aggregate.0, index))
     }
 
     pub fn splat(&self, value: Val, lanes: u32) -> Val {
         let empty = value.ty().times(lanes).poison();
-        let first = Val(ffi!(LLVMBuildInsertElement(
-            self.0,
-            empty.0,
-            value.0,
-            Ty::int(32).zero().0,
-            UNNAMED
-        )));
+        let first = build!(self, LLVMBuildInsertElement(empty.0, value.0, Ty::int(32).zero().0));
         self.shuffle(first, empty, (0..lanes).map(|_| 0))
     }
 
     pub fn shuffle(&self, left: Val, right: Val, lanes: impl Iterator<Item = u32>) -> Val {
         let mask = Val::vector(lanes.map(|lane| Ty::int(32).constant(lane.into())));
-        Val(ffi!(LLVMBuildShuffleVector(self.0, left.0, right.0, mask.0, UNNAMED)))
+        build!(self, LLVMBuildShuffleVector(left.0, right.0, mask.0))
     }
 
     pub fn alloca(&self, ty: Ty, align: u32) -> Val {
-        let slot = Val(ffi!(LLVMBuildAlloca(self.0, ty.0, UNNAMED)));
-        slot.set_alignment(align);
-        slot
+        build!(self, LLVMBuildAlloca(ty.0)).set_alignment(align)
     }
 
     pub fn load(&self, ty: Ty, address: Val, align: u32) -> Val {
-        let load = Val(ffi!(LLVMBuildLoad2(self.0, ty.0, address.0, UNNAMED)));
-        load.set_alignment(align);
-        load
+        build!(self, LLVMBuildLoad2(ty.0, address.0)).set_alignment(align)
     }
 
     pub fn store(&self, address: Val, value: Val, align: u32) -> Val {
-        let store = Val(ffi!(LLVMBuildStore(self.0, value.0, address.0)));
-        store.set_alignment(align);
-        store
+        Val(ffi!(LLVMBuildStore(self.0, value.0, address.0))).set_alignment(align)
     }
 
-    pub fn atomic_update(
-        &self,
-        op: AtomicOp,
-        address: Val,
-        operand: Val,
-        ordering: Ordering,
-    ) -> Val {
-        Val(ffi!(LLVMBuildAtomicRMW(self.0, op, address.0, operand.0, ordering, 0)))
+    pub fn atomic_update(&self, op: AtomicOp, address: Val, operand: Val, order: Ordering) -> Val {
+        Val(ffi!(LLVMBuildAtomicRMW(self.0, op, address.0, operand.0, order, 0)))
     }
 
-    pub fn compare_exchange(
-        &self,
-        address: Val,
-        expected: Val,
-        replacement: Val,
-        ordering: Ordering,
-    ) -> Val {
-        Val(ffi!(LLVMBuildAtomicCmpXchg(
-            self.0,
-            address.0,
-            expected.0,
-            replacement.0,
-            ordering,
-            ordering,
-            0
-        )))
+    pub fn compare_exchange(&self, address: Val, old: Val, new: Val, order: Ordering) -> Val {
+        Val(ffi!(LLVMBuildAtomicCmpXchg(self.0, address.0, old.0, new.0, order, order, 0)))
     }
 
     pub fn fence(&self, ordering: Ordering) -> Val {
-        Val(ffi!(LLVMBuildFence(self.0, ordering, 0, UNNAMED)))
+        build!(self, LLVMBuildFence(ordering, 0))
     }
 
     pub fn call(&self, ty: Ty, callee: Val, arguments: &[Val], convention: u32) -> Val {
         let mut raw: Vec<LLVMValueRef> = arguments.iter().map(|argument| argument.0).collect();
-        let call = ffi!(LLVMBuildCall2(
-            self.0,
-            ty.0,
-            callee.0,
-            raw.as_mut_ptr(),
-            raw.len() as u32,
-            UNNAMED
-        ));
-        ffi!(LLVMSetInstructionCallConv(call, convention));
-        Val(call)
+        let (first, count) = (raw.as_mut_ptr(), raw.len() as u32);
+        let call = build!(self, LLVMBuildCall2(ty.0, callee.0, first, count));
+        ffi!(LLVMSetInstructionCallConv(call.0, convention));
+        call
     }
 
     /// Calls `llvm.<name>`, in its version for the `overloads` types.
@@ -201,7 +156,7 @@ impl Builder {
     }
 
     pub fn phi(&self, ty: Ty) -> Val {
-        Val(ffi!(LLVMBuildPhi(self.0, ty.0, UNNAMED)))
+        build!(self, LLVMBuildPhi(ty.0))
     }
 
     pub fn jump(&self, target: BasicBlock) {
@@ -235,10 +190,8 @@ impl Val {
     /// All of fast maths but the assumptions about NaN and infinity, which inactive lanes break.
     pub fn relax(self) -> Self {
         if !self.is_constant() && ffi!(LLVMCanValueUseFastMathFlags(self.0)) != 0 {
-            ffi!(LLVMSetFastMathFlags(
-                self.0,
-                sys::LLVMFastMathAll & !(sys::LLVMFastMathNoNaNs | sys::LLVMFastMathNoInfs)
-            ));
+            let finite_only = sys::LLVMFastMathNoNaNs | sys::LLVMFastMathNoInfs;
+            ffi!(LLVMSetFastMathFlags(self.0, sys::LLVMFastMathAll & !finite_only));
         }
         self
     }

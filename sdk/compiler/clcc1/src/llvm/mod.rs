@@ -5,6 +5,7 @@
 //! thread. Callers keep LLVM's own preconditions, such as asking only a call for its callee;
 //! `clcc1` is a process of its own so that breaking one costs no more than a build.
 
+mod attributes;
 mod build;
 mod location;
 mod types;
@@ -17,16 +18,20 @@ pub use sys::{
     LLVMIntPredicate as IntPredicate,
 };
 pub use sys::{LLVMOpcode as Opcode, LLVMRealPredicate as RealPredicate, LLVMTypeKind as TypeKind};
-pub use types::{Layout, Ty};
+pub use types::{AddressTerm, Layout, Ty};
 pub use value::{BasicBlock, Val};
 
 use crate::Result;
 use inkwell::context::Context;
 use inkwell::llvm_sys as sys;
 use inkwell::passes::PassBuilderOptions;
+use inkwell::targets::TargetMachine;
 use std::ffi::{CStr, CString};
 use std::ptr::null_mut;
+use sys::bit_reader::LLVMGetBitcodeModuleInContext2;
 use sys::core::*;
+use sys::ir_reader::LLVMParseIRInContext;
+use sys::transforms::pass_builder::LLVMRunPasses;
 
 pub type Module = inkwell::module::Module<'static>;
 
@@ -54,11 +59,8 @@ pub fn set_options(options: &str) {
     ONCE.call_once(|| {
         let words = Vec::from_iter(["clcc1"].into_iter().chain(options.split(' ')).map(c_text));
         let words = Vec::from_iter(words.iter().map(|word| word.as_ptr()));
-        ffi!(sys::support::LLVMParseCommandLineOptions(
-            words.len() as i32,
-            words.as_ptr(),
-            c"".as_ptr()
-        ));
+        let (count, first) = (words.len() as i32, words.as_ptr());
+        ffi!(sys::support::LLVMParseCommandLineOptions(count, first, c"".as_ptr()));
     });
 }
 
@@ -67,21 +69,13 @@ pub fn new_module() -> Module {
 }
 
 fn buffer(bytes: &[u8]) -> sys::prelude::LLVMMemoryBufferRef {
-    ffi!(LLVMCreateMemoryBufferWithMemoryRangeCopy(
-        bytes.as_ptr().cast(),
-        bytes.len(),
-        c"bitcode".as_ptr()
-    ))
+    let start = bytes.as_ptr().cast();
+    ffi!(LLVMCreateMemoryBufferWithMemoryRangeCopy(start, bytes.len(), c"bitcode".as_ptr()))
 }
 
 pub fn parse(bitcode: &[u8]) -> Result<Module> {
     let (mut module, mut message) = (null_mut(), null_mut());
-    if ffi!(sys::ir_reader::LLVMParseIRInContext(
-        context().raw(),
-        buffer(bitcode),
-        &mut module,
-        &mut message
-    )) != 0
+    if ffi!(LLVMParseIRInContext(context().raw(), buffer(bitcode), &mut module, &mut message)) != 0
     {
         let message = ffi!(CStr::from_ptr(message)).to_string_lossy();
         return Err(format!(
@@ -95,11 +89,8 @@ pub fn parse(bitcode: &[u8]) -> Result<Module> {
 /// Reads function bodies only when the linker asks for them.
 pub fn parse_lazily(bitcode: &'static [u8]) -> Module {
     let mut module = null_mut();
-    let failed = ffi!(sys::bit_reader::LLVMGetBitcodeModuleInContext2(
-        context().raw(),
-        buffer(bitcode),
-        &mut module
-    ));
+    let (context, bitcode) = (context().raw(), buffer(bitcode));
+    let failed = ffi!(LLVMGetBitcodeModuleInContext2(context, bitcode, &mut module));
     assert_eq!(failed, 0, "the built-in library is valid bitcode");
     ffi!(Module::new(module))
 }
@@ -115,20 +106,12 @@ pub fn link(module: &Module, other: Module) -> Result<()> {
 }
 
 /// Runs a pipeline that is written as `opt -passes` takes it.
-pub fn run_passes(
-    module: &Module,
-    passes: &str,
-    machine: Option<&inkwell::targets::TargetMachine>,
-) {
+pub fn run_passes(module: &Module, passes: &str, machine: Option<&TargetMachine>) {
     let (options, machine) =
-        (PassBuilderOptions::create(), machine.map_or(null_mut(), |machine| machine.as_mut_ptr()));
+        (PassBuilderOptions::create(), machine.map_or(null_mut(), TargetMachine::as_mut_ptr));
     let passes = c_text(&passes.split_whitespace().collect::<String>());
-    let error = ffi!(sys::transforms::pass_builder::LLVMRunPasses(
-        module.as_mut_ptr(),
-        passes.as_ptr(),
-        machine,
-        options.as_mut_ptr()
-    ));
+    let error =
+        ffi!(LLVMRunPasses(module.as_mut_ptr(), passes.as_ptr(), machine, options.as_mut_ptr()));
     assert!(error.is_null(), "{:?}", ffi!(CStr::from_ptr(sys::error::LLVMGetErrorMessage(error))));
 }
 
@@ -136,12 +119,20 @@ fn chain<T>(
     first: *mut T,
     next: unsafe extern "C" fn(*mut T) -> *mut T,
 ) -> impl Iterator<Item = *mut T> {
-    let present = |handle: *mut T| (!handle.is_null()).then_some(handle);
-    std::iter::successors(present(first), move |&handle| present(ffi!(next(handle))))
+    std::iter::successors(non_null(first), move |&handle| non_null(ffi!(next(handle))))
+}
+
+fn non_null<T>(handle: *mut T) -> Option<*mut T> {
+    (!handle.is_null()).then_some(handle)
 }
 
 pub fn functions(module: &Module) -> impl Iterator<Item = Val> + use<> {
     chain(ffi!(LLVMGetFirstFunction(module.as_mut_ptr())), LLVMGetNextFunction).map(Val)
+}
+
+/// The functions that have a body.
+pub fn definitions(module: &Module) -> impl Iterator<Item = Val> + use<> {
+    functions(module).filter(|function| !function.is_declaration())
 }
 
 pub fn add_function(module: &Module, name: &str, ty: Ty) -> Val {

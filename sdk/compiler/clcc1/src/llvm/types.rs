@@ -153,23 +153,20 @@ impl Val {
     }
 
     pub fn bytes(bytes: &[u8]) -> Self {
-        Self(ffi!(LLVMConstStringInContext2(
-            context().raw(),
-            bytes.as_ptr().cast(),
-            bytes.len(),
-            1
-        )))
+        let start = bytes.as_ptr().cast();
+        Self(ffi!(LLVMConstStringInContext2(context().raw(), start, bytes.len(), 1)))
     }
 
     /// A constant address, moved by some bytes.
     pub fn displaced(self, bytes: i64) -> Self {
-        Self(ffi!(LLVMConstGEP2(
-            Ty::int(8).0,
-            self.0,
-            &mut Ty::int(64).constant(bytes as u64).0,
-            1
-        )))
+        let mut index = Ty::int(64).constant(bytes as u64);
+        Self(ffi!(LLVMConstGEP2(Ty::int(8).0, self.0, &mut index.0, 1)))
     }
+}
+
+pub enum AddressTerm {
+    Bytes(u64),
+    Elements { index: Val, bytes: u64 },
 }
 
 #[derive(Clone, Copy)]
@@ -197,6 +194,20 @@ impl Layout {
 
     pub fn align(self, ty: Ty) -> u32 {
         ffi!(LLVMABIAlignmentOfType(self.0, ty.0))
+    }
+
+    /// What each index of a `getelementptr` adds to its address.
+    pub fn address_terms(self, address: Val) -> impl Iterator<Item = AddressTerm> {
+        let mut container = address.indexed_type().array(0);
+        address.operands().into_iter().skip(1).map(move |index| {
+            let outer = container;
+            let member = index.as_int().filter(|_| outer.kind() == TypeKind::LLVMStructTypeKind);
+            container = outer.member(member.unwrap_or(0) as u32);
+            match member {
+                Some(member) => AddressTerm::Bytes(self.member_offset(outer, member as u32)),
+                None => AddressTerm::Elements { index, bytes: self.size(container) },
+            }
+        })
     }
 
     pub fn member_offset(self, ty: Ty, index: u32) -> u64 {

@@ -1,12 +1,11 @@
 //! Reads and edits values and blocks.
 
 use super::sys::core::*;
-use super::sys::prelude::{LLVMAttributeRef, LLVMBasicBlockRef, LLVMValueRef};
-use super::sys::{
-    LLVMAttributeFunctionIndex as FUNCTION, LLVMLinkage, LLVMValueKind as Kind, comdat,
-};
+use super::sys::prelude::{LLVMBasicBlockRef, LLVMValueRef};
+use super::sys::{LLVMLinkage, LLVMValueKind as Kind, comdat};
 use super::{
     AtomicOp, IntPredicate, Opcode, Ordering, RealPredicate, Ty, c_text, chain, context, ffi,
+    non_null,
 };
 use std::ffi::{CStr, c_char};
 use std::ptr::null_mut;
@@ -33,7 +32,7 @@ fn is_set(flag: i32) -> bool {
 }
 
 fn present(value: LLVMValueRef) -> Option<Val> {
-    (!value.is_null()).then_some(Val(value))
+    non_null(value).map(Val)
 }
 
 pub(super) fn text(start: *const c_char, length: usize) -> String {
@@ -42,14 +41,6 @@ pub(super) fn text(start: *const c_char, length: usize) -> String {
     } else {
         String::from_utf8_lossy(ffi!(std::slice::from_raw_parts(start.cast(), length))).into_owned()
     }
-}
-
-fn attribute_kind(name: &str) -> u32 {
-    ffi!(LLVMGetEnumAttributeKindForName(name.as_ptr().cast(), name.len()))
-}
-
-fn attribute(name: &str) -> LLVMAttributeRef {
-    ffi!(LLVMCreateEnumAttribute(context().raw(), attribute_kind(name), 0))
 }
 
 impl Val {
@@ -180,13 +171,8 @@ impl Val {
     }
 
     pub fn incoming(self) -> Vec<(Self, BasicBlock)> {
-        let pair = |index| {
-            ffi!((
-                Self(LLVMGetIncomingValue(self.0, index)),
-                BasicBlock(LLVMGetIncomingBlock(self.0, index))
-            ))
-        };
-        (0..ffi!(LLVMCountIncoming(self.0))).map(pair).collect()
+        let block = |index| BasicBlock(ffi!(LLVMGetIncomingBlock(self.0, index)));
+        self.operands().into_iter().zip((0..).map(block)).collect()
     }
 
     /// The source lane of each lane of a shuffle.
@@ -213,10 +199,8 @@ impl Val {
     pub fn words(self) -> Option<Vec<u64>> {
         match self.kind() {
             Kind::LLVMConstantFPValueKind => {
-                let bits = [(Ty::half(), 16), (Ty::float(), 32), (Ty::double(), 64)]
-                    .into_iter()
-                    .find(|&(ty, _)| ty == self.ty())?
-                    .1;
+                let widths = [(Ty::half(), 16), (Ty::float(), 32), (Ty::double(), 64)];
+                let (_, bits) = widths.into_iter().find(|&(ty, _)| ty == self.ty())?;
                 Self(ffi!(LLVMConstBitCast(self.0, Ty::int(bits).0))).words()
             }
             Kind::LLVMConstantIntValueKind if self.ty().int_bits() <= 64 => {
@@ -226,8 +210,7 @@ impl Val {
                 // The C API has no accessor for these, but its builder folds constants.
                 let builder = super::Builder::new();
                 let word = |shift: u32| {
-                    let shifted =
-                        builder.binary(Opcode::LLVMLShr, self, self.ty().constant(shift.into()));
+                    let shifted = builder.by(Opcode::LLVMLShr, self, shift.into());
                     builder.cast(Opcode::LLVMTrunc, shifted, Ty::int(64)).as_int()
                 };
                 (0..self.ty().int_bits()).step_by(64).map(word).collect()
@@ -245,13 +228,9 @@ impl Val {
         present(ffi!(LLVMGetAggregateElement(self.0, index)))
     }
 
-    pub fn section(self) -> String {
-        let name = ffi!(LLVMGetSection(self.0));
-        if name.is_null() {
-            String::new()
-        } else {
-            ffi!(CStr::from_ptr(name)).to_string_lossy().into_owned()
-        }
+    pub fn has_section(self, name: &str) -> bool {
+        let section = ffi!(LLVMGetSection(self.0));
+        !section.is_null() && ffi!(CStr::from_ptr(section)).to_bytes() == name.as_bytes()
     }
 
     pub fn parameters(self) -> Vec<Self> {
@@ -273,81 +252,17 @@ impl Val {
         BasicBlock(ffi!(LLVMAppendBasicBlockInContext(context().raw(), self.0, c"".as_ptr())))
     }
 
-    /// The type of the struct that a parameter passes by value.
-    pub fn by_value_type(self, parameter: usize) -> Option<Ty> {
-        let attribute = ffi!(LLVMGetEnumAttributeAtIndex(
-            self.0,
-            parameter as u32 + 1,
-            attribute_kind("byval")
-        ));
-        (!attribute.is_null()).then(|| Ty(ffi!(LLVMGetTypeAttributeValue(attribute))))
-    }
-
-    pub fn has_attribute(self, name: &str) -> bool {
-        !ffi!(LLVMGetEnumAttributeAtIndex(self.0, FUNCTION, attribute_kind(name))).is_null()
-    }
-
-    pub fn parameter_has(self, parameter: u32, attribute: &str) -> bool {
-        !ffi!(LLVMGetEnumAttributeAtIndex(self.0, parameter + 1, attribute_kind(attribute)))
-            .is_null()
-    }
-
-    /// The alignment that a pointer parameter is declared to have.
-    pub fn parameter_alignment(self, parameter: usize) -> Option<u32> {
-        let attribute = ffi!(LLVMGetEnumAttributeAtIndex(
-            self.0,
-            parameter as u32 + 1,
-            attribute_kind("align")
-        ));
-        (!attribute.is_null()).then(|| ffi!(LLVMGetEnumAttributeValue(attribute)) as u32)
-    }
-
-    /// The alignment that a call declares for a pointer argument.
-    pub fn argument_alignment(self, argument: u32) -> Option<u32> {
-        let attribute =
-            ffi!(LLVMGetCallSiteEnumAttribute(self.0, argument + 1, attribute_kind("align")));
-        (!attribute.is_null()).then(|| ffi!(LLVMGetEnumAttributeValue(attribute)) as u32)
-    }
-
-    pub fn passes_struct(self, argument: u32) -> bool {
-        ["byval", "sret"].into_iter().any(|name| {
-            !ffi!(LLVMGetCallSiteEnumAttribute(self.0, argument + 1, attribute_kind(name)))
-                .is_null()
-        })
-    }
-
-    pub fn string_attribute(self, key: &str) -> Option<String> {
-        let attribute = ffi!(LLVMGetStringAttributeAtIndex(
-            self.0,
-            FUNCTION,
-            key.as_ptr().cast(),
-            key.len() as u32
-        ));
-        let mut length = 0;
-        (!attribute.is_null()).then(|| {
-            text(ffi!(LLVMGetStringAttributeValue(attribute, &mut length)), length as usize)
-        })
-    }
-
     /// The operands of a function's metadata of that name.
     pub fn metadata(self, name: &str) -> Option<Vec<Self>> {
-        let kind = ffi!(LLVMGetMDKindIDInContext(
-            context().raw(),
-            name.as_ptr().cast(),
-            name.len() as u32
-        ));
+        let (context, length) = (context().raw(), name.len() as u32);
+        let kind = ffi!(LLVMGetMDKindIDInContext(context, name.as_ptr().cast(), length));
         let mut count = 0;
         let entries = ffi!(LLVMGlobalCopyAllMetadata(self.0, &mut count));
         let found = (0..count as u32)
             .find(|&index| ffi!(LLVMValueMetadataEntriesGetKind(entries, index)) == kind);
-        let node = found.map(|index| {
-            ffi!(LLVMMetadataAsValue(
-                context().raw(),
-                LLVMValueMetadataEntriesGetMetadata(entries, index)
-            ))
-        });
+        let node = found.map(|index| ffi!(LLVMValueMetadataEntriesGetMetadata(entries, index)));
         ffi!(LLVMDisposeValueMetadataEntries(entries));
-        node.map(|node| Self(node).operands())
+        node.map(|node| Self(ffi!(LLVMMetadataAsValue(context, node))).operands())
     }
 
     pub fn metadata_text(self) -> String {
@@ -376,50 +291,9 @@ impl Val {
         ffi!(LLVMSetSection(self.0, c_text(name).as_ptr()));
     }
 
-    pub fn set_alignment(self, bytes: u32) {
+    pub fn set_alignment(self, bytes: u32) -> Self {
         ffi!(LLVMSetAlignment(self.0, bytes));
-    }
-
-    /// On the function itself, or on a parameter.
-    pub fn add_attribute(self, parameter: Option<usize>, name: &str) {
-        ffi!(LLVMAddAttributeAtIndex(
-            self.0,
-            parameter.map_or(FUNCTION, |index| index as u32 + 1),
-            attribute(name)
-        ));
-    }
-
-    pub fn remove_attribute(self, parameter: Option<usize>, name: &str) {
-        ffi!(LLVMRemoveEnumAttributeAtIndex(
-            self.0,
-            parameter.map_or(FUNCTION, |index| index as u32 + 1),
-            attribute_kind(name)
-        ));
-    }
-
-    pub fn remove_call_attribute(self, name: &str) {
-        ffi!(LLVMRemoveCallSiteEnumAttribute(self.0, FUNCTION, attribute_kind(name)));
-    }
-
-    pub fn set_string_attribute(self, key: &str, value: &str) {
-        ffi!(LLVMAddTargetDependentFunctionAttr(
-            self.0,
-            c_text(key).as_ptr(),
-            c_text(value).as_ptr()
-        ));
-    }
-
-    /// Promises that an integer parameter is below `end`.
-    pub fn bound_parameter(self, parameter: usize, end: u64) {
-        let bits = self.parameters()[parameter].ty().int_bits();
-        let range = ffi!(LLVMCreateConstantRangeAttribute(
-            context().raw(),
-            attribute_kind("range"),
-            bits,
-            &0,
-            &end
-        ));
-        ffi!(LLVMAddAttributeAtIndex(self.0, parameter as u32 + 1, range));
+        self
     }
 }
 

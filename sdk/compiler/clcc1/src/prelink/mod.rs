@@ -19,6 +19,12 @@ use std::collections::HashMap;
 const STUB_BYTES: usize = 16;
 const STUB_ADDRESS: usize = 8;
 
+#[derive(Clone, Copy, PartialEq)]
+enum Segment {
+    Code,
+    Data,
+}
+
 struct Linker<'a> {
     file: object::File<'a>,
     image: KernelImage,
@@ -59,9 +65,9 @@ fn link(
         stubs: HashMap::new(),
         imports: HashMap::new(),
     };
-    linker.place_sections(false)?;
+    linker.place_sections(Segment::Code)?;
     linker.make_stubs(symbols)?;
-    linker.place_sections(true)?;
+    linker.place_sections(Segment::Data)?;
     linker.relocate()?;
     for (number, info) in kernels.into_iter().enumerate() {
         let symbol =
@@ -75,28 +81,27 @@ fn link(
     }
     let mut image = linker.image;
     image.data_bytes = image.data.len().try_into()?;
-    let patched = image
-        .fixups
-        .iter()
-        .map(|fixup| (fixup.offset as usize + 8).saturating_sub(image.data_offset()))
-        .max()
-        .unwrap_or(0);
-    image.data.truncate(
-        image.data.iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1).max(patched),
-    );
+    // The loader supplies the zeros at the end, but not where it applies a fix-up.
+    let end_in_data =
+        |fixup: &Fixup| (fixup.offset as usize + 8).saturating_sub(image.data_offset());
+    let patched = image.fixups.iter().map(end_in_data).max().unwrap_or(0);
+    let filled = image.data.iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1);
+    image.data.truncate(filled.max(patched));
     Ok(image)
 }
 
 impl Linker<'_> {
-    fn place_sections(&mut self, writable: bool) -> object::Result<()> {
-        let start = if writable { self.image.data_offset() } else { 0 };
-        let segment = if writable { &mut self.image.data } else { &mut self.image.code };
+    fn place_sections(&mut self, which: Segment) -> object::Result<()> {
+        let (start, segment) = match which {
+            Segment::Code => (0, &mut self.image.code),
+            Segment::Data => (self.image.data_offset(), &mut self.image.data),
+        };
         for section in self.file.sections() {
             let wanted = match section.kind() {
                 SectionKind::Text | SectionKind::ReadOnlyData | SectionKind::ReadOnlyString => {
-                    !writable && section.name()? != ".eh_frame"
+                    which == Segment::Code && section.name()? != ".eh_frame"
                 }
-                SectionKind::Data | SectionKind::UninitializedData => writable,
+                SectionKind::Data | SectionKind::UninitializedData => which == Segment::Data,
                 _ => false,
             };
             if wanted {
@@ -116,12 +121,8 @@ impl Linker<'_> {
         let is_loaded = |section: &object::Section<'_, '_>| {
             self.sections.contains_key(&section.index()) || section.kind() == SectionKind::Data
         };
-        for (_, relocation) in self
-            .file
-            .sections()
-            .filter(is_loaded)
-            .flat_map(|section| section.relocations().collect::<Vec<_>>())
-        {
+        let loaded = self.file.sections().filter(is_loaded);
+        for (_, relocation) in loaded.flat_map(|section| Vec::from_iter(section.relocations())) {
             let RelocationTarget::Symbol(index) = relocation.target() else { continue };
             let symbol = self.file.symbol_by_index(index)?;
             if !symbol.is_undefined() || self.stubs.contains_key(&index) {
@@ -129,26 +130,18 @@ impl Linker<'_> {
             }
             let name = symbol.name()?;
             let is_host = symbols.iter().any(|known| matches!(known, Symbol::Import { name: known, provider: Provider::Host } if known == name));
-            let (import, stub) = (
-                self.image.imports.len() as u32,
-                self.image.code.len().next_multiple_of(STUB_BYTES),
-            );
-            self.image.imports.push(Import {
-                name: name.into(),
-                provider: if is_host { Provider::Host } else { Provider::Runtime },
-            });
-            self.image
-                .fixups
-                .push(Fixup { offset: (stub + STUB_ADDRESS) as u32, import: Some(import) });
-            if self.image.target.arch == Arch::I686 {
-                self.image.fixups.push(Fixup { offset: stub as u32 + 2, import: None });
+            let provider = if is_host { Provider::Host } else { Provider::Runtime };
+            let KernelImage { target, code, fixups, imports, .. } = &mut self.image;
+            let (import, stub) = (imports.len() as u32, code.len().next_multiple_of(STUB_BYTES));
+            let slot = (stub + STUB_ADDRESS) as u32;
+            imports.push(Import { name: name.into(), provider });
+            fixups.push(Fixup { offset: slot, import: Some(import) });
+            if target.arch == Arch::I686 {
+                fixups.push(Fixup { offset: stub as u32 + 2, import: None });
             }
-            self.image.code.resize(stub, 0);
-            self.image.code.extend(relocations::stub_code(
-                self.image.target.arch,
-                (stub + STUB_ADDRESS) as u32,
-            ));
-            self.image.code.resize(stub + STUB_BYTES, 0);
+            code.resize(stub, 0);
+            code.extend(relocations::stub_code(target.arch, slot));
+            code.resize(stub + STUB_BYTES, 0);
             self.stubs.insert(index, stub);
             self.imports.insert(index, import);
         }

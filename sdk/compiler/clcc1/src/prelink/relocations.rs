@@ -88,11 +88,8 @@ impl Site<'_> {
     }
 
     fn signed(&mut self, start: u32, width: u32, value: i64) -> Option<Effect> {
-        self.field(
-            start,
-            width,
-            Some(value).filter(|&value| sign_extend(value as u64, width) == value)?,
-        )
+        let fits = sign_extend(value as u64, width) == value;
+        if fits { self.field(start, width, value) } else { None }
     }
 
     fn page(&mut self, pages: i64) -> Option<Effect> {

@@ -3,7 +3,7 @@
 use super::{Parts, Reader, unsupported, wide};
 use crate::Result;
 use crate::llvm::{IntPredicate, Opcode, RealPredicate, Val};
-use crate::opcodes::{BINARY, UNARY};
+use crate::opcodes::{BINARY, UNARY, from_llvm};
 use coprthr_ir::{Arith, Flags, Op, Type, Value};
 
 impl Reader<'_> {
@@ -13,9 +13,9 @@ impl Reader<'_> {
             let (parts, types) = (self.parts(value.operand(0))?, self.scalars(value.ty())?);
             return Ok(self.repack(&parts, types[0].1, types.len()));
         }
-        let result = self.scalar(value.ty().scalar())?;
+        let (result, operands) = (self.scalar(value.ty().scalar())?, value.operands());
         if opcode == LLVMSelect || (opcode == LLVMFNeg && value.ty().is_half()) {
-            return self.each_component(&value.operands(), |this, args| match *args {
+            return self.each_component(&operands, |this, args| match *args {
                 [half] => this.out.with_constant(Arith::Xor, half, 0x8000),
                 _ => this.select(args),
             });
@@ -29,47 +29,40 @@ impl Reader<'_> {
         };
         let arith = match opcode {
             LLVMICmp => {
-                return self.each_component(&value.operands(), |this, args| {
+                return self.each_component(&operands, |this, args| {
                     this.compare_ints(value.int_predicate(), args[0], args[1])
                 });
             }
             LLVMFCmp => {
-                return self.on_floats(value, &value.operands(), |this, args| {
+                return self.on_floats(value, &operands, |this, args| {
                     this.compare_floats(value.real_predicate(), args[0], args[1])
                 });
             }
             LLVMFRem => {
-                return self.on_floats(value, &value.operands(), |this, args| {
-                    this.call_maths("fmod", args)
-                });
+                return self
+                    .on_floats(value, &operands, |this, args| this.call_maths("fmod", args));
             }
             LLVMPtrToInt | LLVMIntToPtr => {
-                return self.each_component(&value.operands(), |this, args| {
-                    this.cast_address(args[0], result)
-                });
+                return self
+                    .each_component(&operands, |this, args| this.cast_address(args[0], result));
             }
-            LLVMFPTrunc if value.ty().is_half() => {
-                return self.on_floats(value, &value.operands(), |_, args| args[0]);
-            }
-            LLVMFPExt if result == Type::F32 => {
-                return self.on_floats(value, &value.operands(), |_, args| args[0]);
+            // Converting to and from half is all that these need, and `on_floats` does that.
+            LLVMFPTrunc | LLVMFPExt
+                if value.ty().is_half() || opcode == LLVMFPExt && result == Type::F32 =>
+            {
+                return self.on_floats(value, &operands, |_, args| args[0]);
             }
             LLVMOr if value.is_disjoint() => {
                 flags = Flags { nsw: true, nuw: true, fast: false };
                 Arith::Add
             }
             LLVMZExt if value.is_non_negative() => Arith::SExt,
-            _ => {
-                BINARY
-                    .iter()
-                    .chain(&UNARY)
-                    .find(|(known, _)| *known == opcode)
-                    .ok_or_else(|| unsupported(value))?
-                    .1
-            }
+            _ => from_llvm(&BINARY, opcode)
+                .or(from_llvm(&UNARY, opcode))
+                .ok_or_else(|| unsupported(value))?,
         };
         let computed = if value.ty().is_half() { Type::F32 } else { result };
-        self.on_floats(value, &value.operands(), |this, args| {
+        self.on_floats(value, &operands, |this, args| {
             wide::convert(&mut this.out, arith, args[0], computed)
                 .unwrap_or_else(|| this.out.emit(Op::Pure(arith, flags), computed, args))
         })
@@ -84,14 +77,8 @@ impl Reader<'_> {
         let operands: Vec<Parts> =
             operands.iter().map(|&operand| self.parts(operand)).collect::<Result<_>>()?;
         let components = operands.iter().map(Vec::len).max().unwrap_or(1);
-        Ok((0..components)
-            .map(|at| {
-                component(
-                    self,
-                    &operands.iter().map(|parts| parts[at % parts.len()]).collect::<Vec<_>>(),
-                )
-            })
-            .collect())
+        let args = |at: usize| Vec::from_iter(operands.iter().map(|parts| parts[at % parts.len()]));
+        Ok((0..components).map(|at| component(self, &args(at))).collect())
     }
 
     /// As [`Self::each_component`], but halves are computed as floats and rounded back.
@@ -190,29 +177,19 @@ impl Reader<'_> {
         if self.out.ty(parts[0]) == to {
             return parts.to_vec();
         }
-        let (from_bits, to_bits) =
-            (self.out.func.bits(self.out.ty(parts[0])) as usize, self.out.func.bits(to) as usize);
+        let from_bits = self.out.func.bits(self.out.ty(parts[0])) as usize;
+        let to_bits = self.out.func.bits(to) as usize;
         let integer = Type::int(to_bits as u32);
         let mut piece = |start: usize| {
             let mut bits = self.out.constant(integer, 0);
-            for (at, &part) in parts
-                .iter()
-                .enumerate()
-                .take((start + to_bits).div_ceil(from_bits))
-                .skip(start / from_bits)
-            {
+            let overlapping = start / from_bits..(start + to_bits).div_ceil(from_bits);
+            for (at, &part) in parts.iter().enumerate().filter(|(at, _)| overlapping.contains(at)) {
+                let down = start.saturating_sub(at * from_bits) as i64;
+                let up = (at * from_bits).saturating_sub(start) as i64;
                 let whole = self.out.to_bits(part);
-                let wanted = self.out.with_constant(
-                    Arith::LShr,
-                    whole,
-                    start.saturating_sub(at * from_bits) as i64,
-                );
+                let wanted = self.out.with_constant(Arith::LShr, whole, down);
                 let sized = self.out.resize(Arith::ZExt, wanted, integer);
-                let placed = self.out.with_constant(
-                    Arith::Shl,
-                    sized,
-                    (at * from_bits).saturating_sub(start) as i64,
-                );
+                let placed = self.out.with_constant(Arith::Shl, sized, up);
                 bits = self.out.pure(Arith::Or, &[bits, placed]);
             }
             self.out.from_bits(bits, to)

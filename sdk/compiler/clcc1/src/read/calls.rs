@@ -31,11 +31,7 @@ impl Reader<'_> {
         if let Some(result) = self.check_hook(&name, call)? {
             return Ok(vec![result]);
         }
-        let args: Parts = call
-            .arguments()
-            .into_iter()
-            .map(|argument| self.single(argument))
-            .collect::<Result<_>>()?;
+        let args = self.singles(&call.arguments())?;
         let result = self.scalar(call.ty())?;
         Ok(vec![match name.as_str() {
             BARRIER if self.is_kernel => self.out.emit(Op::Barrier, Type::VOID, &[]),
@@ -66,11 +62,7 @@ impl Reader<'_> {
             _ => {
                 let callee = self.single(call.callee())?;
                 let variadic_after = call.called_type().variadic_after().map(|named| named as u8);
-                self.out.emit(
-                    Op::Call(Call { variadic_after, pure: false }),
-                    result,
-                    &[&[callee], &args[..]].concat(),
-                )
+                self.out.call(Call { variadic_after, pure: false }, result, callee, &args)
             }
         }])
     }
@@ -87,7 +79,7 @@ impl Reader<'_> {
 
     fn call_import(&mut self, name: &str, call: Call, result: Type, args: &[Value]) -> Value {
         let callee = self.out.func.leaf(Op::Symbol(self.symbols.runtime_import(name)), Type::PTR);
-        self.out.emit(Op::Call(call), result, &[&[callee], args].concat())
+        self.out.call(call, result, callee, args)
     }
 
     pub(super) fn call_maths(&mut self, name: &str, args: &[Value]) -> Value {

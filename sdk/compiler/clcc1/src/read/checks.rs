@@ -24,9 +24,7 @@ impl Reader<'_> {
             }
             FAULT_IMPORT => {
                 let mut args = vec![self.query(Query::Launch)];
-                for argument in call.arguments() {
-                    args.push(self.single(argument)?);
-                }
+                args.extend(self.singles(&call.arguments())?);
                 let id = |dim| self.out.func.leaf(Op::Query(Query::GlobalId, dim), size_type);
                 args.extend([0, 1, 2].map(id));
                 self.call_runtime(FAULT_IMPORT, Type::VOID, &args)

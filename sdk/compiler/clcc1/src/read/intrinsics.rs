@@ -71,10 +71,8 @@ impl Reader<'_> {
             [operation, "with", "overflow", ..] => {
                 return self.with_overflow(operation, &arguments);
             }
-            ["scmp" | "ucmp", ..] => {
-                return self
-                    .three_way(if words[0] == "scmp" { Arith::SLt } else { Arith::ULt }, call);
-            }
+            ["scmp", ..] => return self.three_way(Arith::SLt, call),
+            ["ucmp", ..] => return self.three_way(Arith::ULt, call),
             ["vector", "reduce", operation, ..]
                 if let Some(arith) = Arith::from_name(match operation {
                     "fmin" => "minnum",
@@ -83,12 +81,9 @@ impl Reader<'_> {
                 }) && let &[vector] = &arguments[..]
                     && !vector.ty().is_half() =>
             {
-                return Ok(self
-                    .parts(vector)?
-                    .into_iter()
-                    .reduce(|left, right| self.out.pure(arith, &[left, right]))
-                    .into_iter()
-                    .collect());
+                let components = self.parts(vector)?.into_iter();
+                let combine = |left, right| self.out.pure(arith, &[left, right]);
+                return Ok(Vec::from_iter(components.reduce(combine)));
             }
             [function, ..] if C_MATHS.split(' ').any(|known| known == function) => {
                 return self
@@ -170,16 +165,13 @@ impl Reader<'_> {
         let extend = if sign == "s" { Arith::SExt } else { Arith::ZExt };
         let results = self.each_component(arguments, |this, args| this.out.pure(arith, args))?;
         let overflows = self.each_component(arguments, |this, args| {
-            let (result, double) = (
-                this.out.pure(arith, args),
-                Type::int(2 * this.out.func.bits(this.out.ty(args[0]))),
-            );
-            if sign == "u" && arith != Arith::Mul {
-                return this.out.pure(
-                    Arith::ULt,
-                    &if arith == Arith::Add { [result, args[0]] } else { [args[0], args[1]] },
-                );
+            let result = this.out.pure(arith, args);
+            match (sign, arith) {
+                ("u", Arith::Add) => return this.out.pure(Arith::ULt, &[result, args[0]]),
+                ("u", Arith::Sub) => return this.out.pure(Arith::ULt, args),
+                _ => {}
             }
+            let double = Type::int(2 * this.out.func.bits(this.out.ty(result)));
             let [left, right, wrapped] =
                 [args[0], args[1], result].map(|value| this.out.cast(extend, value, double));
             let exact = this.out.pure(arith, &[left, right]);

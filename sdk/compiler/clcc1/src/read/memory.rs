@@ -2,14 +2,17 @@
 
 use super::{Parts, Reader, unsupported};
 use crate::Result;
-use crate::llvm::{self, Opcode, Ty, TypeKind, Val};
+use crate::llvm::{self, AddressTerm, Opcode, Ty, TypeKind, Val};
 use crate::local::{LOCAL_ADDRESS_SPACE, is_local};
-use crate::opcodes::ATOMIC_UPDATES;
+use crate::opcodes::{ATOMIC_UPDATES, from_llvm};
 use coprthr_abi::call::BLOCK_ALIGN;
 use coprthr_ir::{Access, Arith, Array, Atomic, Op, Ordering, Query, Type, Value};
 
 /// A copy or fill of more pieces than this calls the C library.
 const MAX_PIECES: u64 = 256;
+/// A local array this large starts on a cache line, so that whole vectors do not straddle two.
+const LINE_ALIGNED_BYTES: u64 = 256;
+const CACHE_LINE_BYTES: u32 = 64;
 
 impl Reader<'_> {
     pub(super) fn address_of(&mut self, global: Val) -> Result<Value> {
@@ -25,18 +28,16 @@ impl Reader<'_> {
         if !self.is_kernel {
             return Err("`__local` variables cannot be used here".into());
         }
-        let (Array { bytes, align: assured }, wanted) = (room_for(bytes, align), align);
+        let room = room_for(bytes, align);
         let offset = *self.locals.entry(owner).or_insert_with(|| {
-            // Arrays start on a cache line, so that whole vectors do not straddle two.
-            let offset = self
-                .local_bytes
-                .next_multiple_of(u64::from(assured).max(if bytes >= 256 { 64 } else { 1 }));
-            self.local_bytes = offset.saturating_add(bytes);
+            let line = if room.bytes >= LINE_ALIGNED_BYTES { CACHE_LINE_BYTES } else { 1 };
+            let offset = self.local_bytes.next_multiple_of(room.align.max(line).into());
+            self.local_bytes = offset.saturating_add(room.bytes);
             offset
         });
         let memory = self.query(Query::LocalMemory);
         let start = self.out.offset(memory, offset as i64);
-        Ok(self.align_within_room(start, wanted))
+        Ok(self.align_within_room(start, align))
     }
 
     /// The place of an object in what [`room_for`] asked for.
@@ -51,6 +52,7 @@ impl Reader<'_> {
     }
 
     pub(super) fn memory(&mut self, value: Val) -> Result<Parts> {
+        let is_atomic = || value.ordering() != llvm::Ordering::LLVMAtomicOrderingNotAtomic;
         match value.opcode() {
             Some(Opcode::LLVMAlloca) => {
                 let count = value
@@ -63,23 +65,12 @@ impl Reader<'_> {
             }
             Some(Opcode::LLVMGetElementPtr) => Ok(vec![self.element_address(value)?]),
             Some(Opcode::LLVMFence) => {
-                let sequential = value.to_string().contains("seq_cst");
-                Ok(vec![self.out.emit(
-                    Op::Fence(if sequential { Ordering::Sequential } else { Ordering::Relaxed }),
-                    Type::VOID,
-                    &[],
-                )])
+                let is_sequential = value.to_string().contains("seq_cst");
+                let ordering = if is_sequential { Ordering::Sequential } else { Ordering::Relaxed };
+                Ok(vec![self.out.emit(Op::Fence(ordering), Type::VOID, &[])])
             }
-            Some(Opcode::LLVMLoad)
-                if value.ordering() == llvm::Ordering::LLVMAtomicOrderingNotAtomic =>
-            {
-                self.load(value)
-            }
-            Some(Opcode::LLVMStore)
-                if value.ordering() == llvm::Ordering::LLVMAtomicOrderingNotAtomic =>
-            {
-                self.store(value)
-            }
+            Some(Opcode::LLVMLoad) if !is_atomic() => self.load(value),
+            Some(Opcode::LLVMStore) if !is_atomic() => self.store(value),
             _ => self.atomic(value),
         }
     }
@@ -88,24 +79,18 @@ impl Reader<'_> {
     fn element_address(&mut self, value: Val) -> Result<Value> {
         let base = self.single(value.operand(0))?;
         let (mut address, mut constant) = self.out.func.split_offset(base);
-        let mut container = value.indexed_type().array(0);
-        for index in value.operands().into_iter().skip(1) {
-            let member = index
-                .as_int()
-                .filter(|_| container.kind() == TypeKind::LLVMStructTypeKind)
-                .map(|member| member as u32);
-            let element = container.member(member.unwrap_or(0));
-            if let Some(member) = member {
-                constant =
-                    constant.wrapping_add(self.layout.member_offset(container, member) as i64);
-            } else {
-                let (scale, index) = (self.layout.size(element) as i64, self.single(index)?);
-                let index = self.out.resize(Arith::SExt, index, self.out.func.size_type());
-                let (variable, steps) = self.split_index(index);
-                address = variable.map_or(address, |index| self.out.index(address, index, scale));
-                constant = constant.wrapping_add(steps.wrapping_mul(scale));
+        for term in self.layout.address_terms(value) {
+            match term {
+                AddressTerm::Bytes(bytes) => constant = constant.wrapping_add(bytes as i64),
+                AddressTerm::Elements { index, bytes } => {
+                    let (scale, index) = (bytes as i64, self.single(index)?);
+                    let index = self.out.resize(Arith::SExt, index, self.out.func.size_type());
+                    let (variable, steps) = self.split_index(index);
+                    address =
+                        variable.map_or(address, |index| self.out.index(address, index, scale));
+                    constant = constant.wrapping_add(steps.wrapping_mul(scale));
+                }
             }
-            container = element;
         }
         Ok(self.out.offset(address, constant))
     }
@@ -120,14 +105,13 @@ impl Reader<'_> {
         };
         match func[index].op {
             Op::Const(_) => (None, func.as_int(index).expect("an index has at most 64 bits")),
-            Op::Pure(extend @ (Arith::SExt | Arith::ZExt), _) => match added(func[index].args[0]) {
-                Some((rest, steps, flags))
-                    if if extend == Arith::SExt { flags.nsw } else { flags.nuw && steps >= 0 } =>
-                {
-                    (Some(self.out.cast(extend, rest, self.out.ty(index))), steps)
-                }
-                _ => (Some(index), 0),
-            },
+            Op::Pure(extend @ (Arith::SExt | Arith::ZExt), _)
+                if let Some((rest, steps, flags)) = added(func[index].args[0])
+                    && (extend == Arith::SExt && flags.nsw
+                        || extend == Arith::ZExt && flags.nuw && steps >= 0) =>
+            {
+                (Some(self.out.cast(extend, rest, self.out.ty(index))), steps)
+            }
             _ => added(index).map_or((Some(index), 0), |(rest, steps, _)| (Some(rest), steps)),
         }
     }
@@ -157,11 +141,8 @@ impl Reader<'_> {
     fn load(&mut self, load: Val) -> Result<Parts> {
         let address = self.single(load.operand(0))?;
         let access = Access { volatile: load.is_volatile(), ..Access::aligned(load.alignment()) };
-        let pieces: Parts = self
-            .pieces(load.ty())?
-            .into_iter()
-            .map(|(offset, ty)| self.load_at(address, offset, ty, access))
-            .collect();
+        let pieces = self.pieces(load.ty())?.into_iter();
+        let pieces: Parts = pieces.map(|(at, ty)| self.load_at(address, at, ty, access)).collect();
         Ok(match self.carrier(load.ty())? {
             Some(_) => {
                 self.repack(&pieces, self.scalar(load.ty().scalar())?, load.ty().width() as usize)
@@ -180,10 +161,9 @@ impl Reader<'_> {
         if let Some((piece, count)) = self.carrier(ty)? {
             parts = self.repack(&parts, piece, count);
         }
-        self.pieces(ty)?
-            .into_iter()
-            .zip(parts)
-            .for_each(|((offset, _), part)| self.store_at(address, offset, part, access));
+        for ((offset, _), part) in self.pieces(ty)?.into_iter().zip(parts) {
+            self.store_at(address, offset, part, access);
+        }
         Ok(())
     }
 
@@ -194,11 +174,8 @@ impl Reader<'_> {
 
     fn store_at(&mut self, base: Value, offset: u64, value: Value, access: Access) {
         let address = self.out.offset(base, offset as i64);
-        self.out.emit(
-            Op::Store(aligned_at(access, offset, self.out.func.bytes(self.out.ty(value)))),
-            Type::VOID,
-            &[address, value],
-        );
+        let access = aligned_at(access, offset, self.out.func.bytes(self.out.ty(value)));
+        self.out.emit(Op::Store(access), Type::VOID, &[address, value]);
     }
 
     /// `llvm.memcpy`, `llvm.memmove` or `llvm.memset`, by its C name.
@@ -225,20 +202,17 @@ impl Reader<'_> {
             self.call_runtime(name, Type::VOID, &[target, source, length]);
             return Ok(());
         };
-        let (ty, access, offsets) = (
-            Type::int(piece as u32 * 8),
-            Access::aligned(align),
-            (0..bytes).step_by(piece as usize),
-        );
+        let (ty, access) = (Type::int(piece as u32 * 8), Access::aligned(align));
+        let offsets = (0..bytes).step_by(piece as usize);
         let values: Parts = if name == "memset" {
             let filled = self.repack(&vec![source; piece as usize], ty, 1)[0];
             offsets.clone().map(|_| filled).collect()
         } else {
             offsets.clone().map(|offset| self.load_at(source, offset, ty, access)).collect()
         };
-        offsets
-            .zip(values)
-            .for_each(|(offset, value)| self.store_at(target, offset, value, access));
+        for (offset, value) in offsets.zip(values) {
+            self.store_at(target, offset, value, access);
+        }
         Ok(())
     }
 
@@ -264,13 +238,7 @@ impl Reader<'_> {
                 Atomic::Store
             }
             Some(Opcode::LLVMAtomicCmpXchg) => Atomic::CompareExchange,
-            _ => {
-                ATOMIC_UPDATES
-                    .iter()
-                    .find(|(known, _)| *known == value.atomic_op())
-                    .ok_or_else(|| unsupported(value))?
-                    .1
-            }
+            _ => from_llvm(&ATOMIC_UPDATES, value.atomic_op()).ok_or_else(|| unsupported(value))?,
         };
         let declared = if atomic == Atomic::CompareExchange {
             value.success_ordering()
@@ -282,8 +250,7 @@ impl Reader<'_> {
             llvm::Ordering::LLVMAtomicOrderingMonotonic => Ordering::Relaxed,
             _ => Ordering::Sequential,
         };
-        let args: Parts =
-            operands.into_iter().map(|operand| self.single(operand)).collect::<Result<_>>()?;
+        let args = self.singles(&operands)?;
         let old =
             self.out.emit(Op::Atomic(atomic, ordering), self.scalars(value.ty())?[0].1, &args);
         Ok(if atomic == Atomic::CompareExchange {

@@ -50,11 +50,9 @@ fn read_kernel(entry: Entry, symbols: &mut Symbols) -> Result<(KernelInfo, Funct
                 let block = reader.query(Query::Arguments);
                 vec![reader.out.offset(block, arg.offset.into())]
             }
-            _ => reader
-                .scalars(parameter.ty())?
-                .into_iter()
-                .map(|(at, ty)| reader.out.func.leaf(Op::Arg(arg.offset + at as u32), ty))
-                .collect(),
+            _ => reader.each_scalar(parameter.ty(), |out, at, ty| {
+                out.func.leaf(Op::Arg(arg.offset + at as u32), ty)
+            })?,
         };
         reader.values.insert(parameter, parts);
     }
@@ -141,17 +139,12 @@ impl<'a> Reader<'a> {
         let mut phis = vec![];
         for &block in &order {
             self.out.switch_to(starts[&block]);
-            for instruction in block
-                .instructions()
-                .into_iter()
-                .filter(|&instruction| instruction != block.terminator())
-            {
+            let mut instructions = block.instructions();
+            instructions.pop();
+            for instruction in instructions {
                 let parts = if instruction.is_instruction(Opcode::LLVMPHI) {
                     phis.push(instruction);
-                    self.scalars(instruction.ty())?
-                        .into_iter()
-                        .map(|(_, ty)| self.out.emit(Op::Phi, ty, &[]))
-                        .collect()
+                    self.each_scalar(instruction.ty(), |out, _, ty| out.emit(Op::Phi, ty, &[]))?
                 } else {
                     self.operation(instruction).map_err(|reason| instruction.blame(reason))?
                 };
@@ -163,11 +156,9 @@ impl<'a> Reader<'a> {
         }
         for phi in phis {
             let mut seen = Set::default();
-            for (value, from) in phi
-                .incoming()
-                .into_iter()
-                .filter(|&(_, from)| starts.contains_key(&from) && seen.insert(from))
-            {
+            let is_new =
+                |(_, from): &(Val, BasicBlock)| starts.contains_key(from) && seen.insert(*from);
+            for (value, from) in phi.incoming().into_iter().filter(is_new) {
                 // A constant expression turns into instructions, which belong in the predecessor.
                 self.out.switch_to(starts[&from]);
                 for (part, incoming) in self.parts(phi)?.into_iter().zip(self.parts(value)?) {
@@ -217,22 +208,13 @@ impl<'a> Reader<'a> {
             return Ok(vec![self.address_of(value)?]);
         }
         if value.is_null() || value.is_undefined() {
-            return Ok(self
-                .scalars(value.ty())?
-                .into_iter()
-                .map(|(_, ty)| self.out.constant(ty, 0))
-                .collect());
+            return self.each_scalar(value.ty(), |out, _, ty| out.constant(ty, 0));
         }
         if let Some(words) = value.words() {
             let ty = self.scalar(value.ty())?;
-            let mut words = words
-                .into_iter()
-                .rev()
-                .map(|word| self.out.func.leaf(Op::Const(word), ty))
-                .collect::<Vec<_>>()
-                .into_iter();
-            let highest = words.next().expect("a constant has a word");
-            return Ok(vec![words.fold(highest, |high, low| {
+            let leaf = |&word: &u64| self.out.func.leaf(Op::Const(word), ty);
+            let highest_first: Parts = words.iter().rev().map(leaf).collect();
+            return Ok(vec![highest_first[1..].iter().fold(highest_first[0], |high, &low| {
                 let shifted = self.out.with_constant(Arith::Shl, high, 64);
                 self.out.pure(Arith::Or, &[shifted, low])
             })]);
@@ -246,6 +228,10 @@ impl<'a> Reader<'a> {
             }
             None => self.operation(value),
         }
+    }
+
+    fn singles(&mut self, values: &[Val]) -> Result<Parts> {
+        values.iter().map(|&value| self.single(value)).collect()
     }
 
     fn single(&mut self, value: Val) -> Result<Value> {
@@ -272,13 +258,19 @@ impl<'a> Reader<'a> {
         let mut all = vec![];
         for index in 0..count {
             let start = self.layout.member_offset(ty, index);
-            all.extend(
-                self.scalars(ty.member(index))?
-                    .into_iter()
-                    .map(|(offset, ty)| (start + offset, ty)),
-            );
+            let inner = self.scalars(ty.member(index))?;
+            all.extend(inner.into_iter().map(|(offset, ty)| (start + offset, ty)));
         }
         Ok(all)
+    }
+
+    /// What `make` gives for each of [`Self::scalars`].
+    fn each_scalar(
+        &mut self,
+        ty: Ty,
+        make: impl Fn(&mut Builder, u64, Type) -> Value,
+    ) -> Result<Parts> {
+        Ok(self.scalars(ty)?.into_iter().map(|(at, ty)| make(&mut self.out, at, ty)).collect())
     }
 
     fn query(&mut self, query: Query) -> Value {
@@ -291,25 +283,18 @@ impl<'a> Reader<'a> {
             Some(Opcode::LLVMShuffleVector) => {
                 parts.extend(self.parts(value.operand(1))?);
                 let unused = self.out.constant(self.out.ty(parts[0]), 0);
-                Ok(value
-                    .shuffle_mask()
-                    .into_iter()
-                    .map(|component| component.map_or(unused, |component| parts[component]))
-                    .collect())
+                let pick = |source: Option<usize>| source.map_or(unused, |at| parts[at]);
+                Ok(value.shuffle_mask().into_iter().map(pick).collect())
             }
             Some(Opcode::LLVMExtractElement) => {
                 let index = self.single(value.operand(1))?;
-                Ok(vec![(1..parts.len()).fold(parts[0], |other, component| {
-                    self.choose_at(index, component, parts[component], other)
-                })])
+                let choose = |other, at: usize| self.choose_at(index, at, parts[at], other);
+                Ok(vec![(1..parts.len()).fold(parts[0], choose)])
             }
             Some(Opcode::LLVMInsertElement) => {
                 let (new, index) = (self.single(value.operand(1))?, self.single(value.operand(2))?);
-                Ok(parts
-                    .into_iter()
-                    .enumerate()
-                    .map(|(component, old)| self.choose_at(index, component, new, old))
-                    .collect())
+                let choose = |(at, old)| self.choose_at(index, at, new, old);
+                Ok(parts.into_iter().enumerate().map(choose).collect())
             }
             opcode => {
                 let (mut ty, mut start) = (value.operand(0).ty(), 0);

@@ -2,7 +2,7 @@
 
 use super::unsupported;
 use crate::Result;
-use crate::llvm::{Layout, Module, Opcode, Val};
+use crate::llvm::{AddressTerm, Layout, Module, Opcode, Val};
 use coprthr_abi::binary::{Provider, SEGMENT_ALIGN};
 use coprthr_builtins::source_name;
 use coprthr_ir::program::{Data, Pointer, Symbol};
@@ -103,18 +103,13 @@ impl Symbols {
         }
         if let Some(words) = value.words() {
             let place = &mut data.bytes[offset..][..self.layout.size(value.ty()) as usize];
-            place
-                .iter_mut()
-                .zip(words.into_iter().flat_map(u64::to_le_bytes))
-                .for_each(|(place, byte)| *place = byte);
+            let bytes = words.into_iter().flat_map(u64::to_le_bytes);
+            place.iter_mut().zip(bytes).for_each(|(place, byte)| *place = byte);
         } else if let Some(count) = value.ty().member_count() {
             for index in 0..count {
                 let member = value.member(index).ok_or_else(|| unsupported(value))?;
-                self.write(
-                    member,
-                    offset + self.layout.member_offset(value.ty(), index) as usize,
-                    data,
-                )?;
+                let start = self.layout.member_offset(value.ty(), index) as usize;
+                self.write(member, offset + start, data)?;
             }
         } else {
             match self.address(value)? {
@@ -128,11 +123,12 @@ impl Symbols {
 
     /// A constant address, as a symbol and a number of bytes.
     fn address(&mut self, value: Val) -> Result<(Option<u32>, i64)> {
-        let integer = |value: Val| {
-            value
-                .as_int()
-                .map(|bits| sign_extend(bits, value.ty().int_bits()))
-                .ok_or_else(|| unsupported(value))
+        use Opcode::*;
+        let integer = |value: Val| -> Result<i64> {
+            Ok(sign_extend(
+                value.as_int().ok_or_else(|| unsupported(value))?,
+                value.ty().int_bits(),
+            ))
         };
         match value.opcode() {
             None if value.is_variable() || value.is_function() => {
@@ -140,20 +136,18 @@ impl Symbols {
             }
             None if value.is_null() => Ok((None, 0)),
             None => Ok((None, integer(value)?)),
-            Some(
-                Opcode::LLVMAddrSpaceCast
-                | Opcode::LLVMBitCast
-                | Opcode::LLVMPtrToInt
-                | Opcode::LLVMIntToPtr,
-            ) => self.address(value.operand(0)),
-            Some(Opcode::LLVMGetElementPtr) => {
+            Some(LLVMAddrSpaceCast | LLVMBitCast | LLVMPtrToInt | LLVMIntToPtr) => {
+                self.address(value.operand(0))
+            }
+            Some(LLVMGetElementPtr) => {
                 let (symbol, mut addend) = self.address(value.operand(0))?;
-                let mut container = value.indexed_type().array(0);
-                for index in value.operands().into_iter().skip(1) {
-                    let index = integer(index)?;
-                    addend += index.signum()
-                        * self.layout.member_offset(container, index.unsigned_abs() as u32) as i64;
-                    container = container.member(index as u32);
+                for term in self.layout.address_terms(value) {
+                    addend = addend.wrapping_add(match term {
+                        AddressTerm::Bytes(bytes) => bytes as i64,
+                        AddressTerm::Elements { index, bytes } => {
+                            integer(index)?.wrapping_mul(bytes as i64)
+                        }
+                    });
                 }
                 Ok((symbol, addend))
             }

@@ -1,6 +1,6 @@
 //! Block order, predecessors and dominators.
 
-use crate::{Block, Function};
+use crate::{Block, Function, Set};
 
 pub struct Cfg {
     /// The reachable blocks in reverse post-order.
@@ -42,6 +42,11 @@ impl Cfg {
 
     pub fn predecessors(&self, block: Block) -> &[Block] {
         &self.predecessors[block.index()]
+    }
+
+    /// `blocks`, and every block from which one of them can be reached.
+    pub fn leading_to(&self, blocks: &[Block]) -> Set<Block> {
+        super::reachable(blocks.to_vec(), |block| self.predecessors(block).iter().copied())
     }
 
     /// The nearest block that every path to `block` passes first; the entry for itself.

@@ -2,7 +2,7 @@
 
 use super::shape::{Shape, Shapes};
 use coprthr_ir::analysis::cfg::reverse_post_order;
-use coprthr_ir::{Arith, Block, Exit, Function, Op, Query, Set, Value};
+use coprthr_ir::{Arith, Block, Exit, Function, Op, Query, Value};
 
 /// The side of the branch at the end of `block` such that, once a whole step has taken it, every
 /// later step of the row would take it too and change nothing.
@@ -14,39 +14,23 @@ pub fn idle_side(shapes: &Shapes<'_>, block: Block) -> Option<bool> {
         return None;
     };
     let is_uniform = |value| shapes.seen_from(value, block) == Shape::Uniform;
+    let is_less = matches!(compare, Arith::ULt | Arith::ULe | Arith::SLt | Arith::SLe);
     let side = match compare {
-        Arith::ULt | Arith::ULe | Arith::SLt | Arith::SLe
-            if is_position(func, left) && is_uniform(right) =>
-        {
-            false
-        }
-        Arith::ULt | Arith::ULe | Arith::SLt | Arith::SLe
-            if is_uniform(left) && is_position(func, right) =>
-        {
-            true
-        }
+        _ if is_less && is_position(func, left) && is_uniform(right) => false,
+        _ if is_less && is_uniform(left) && is_position(func, right) => true,
         Arith::Eq | Arith::Ne if is_position(func, left) && func.as_int(right) == Some(0) => {
             compare == Arith::Ne
         }
         _ => return None,
     };
     // Publishing again what an earlier step has published changes nothing.
-    let has_no_effect =
-        |block: Block| {
-            func[block].insts.iter().all(|&value| {
-                matches!(func[value].op, Op::Publish(_)) || !func[value].op.has_effect()
-            }) && func[block]
-                .exit
-                .operand()
-                .is_none_or(|condition| shapes.seen_from(condition, block) == Shape::Uniform)
-        };
-    let mut pending = shapes.structure.cfg.predecessors(block).to_vec();
-    let mut before = Set::default();
-    while let Some(earlier) = pending.pop() {
-        if before.insert(earlier) {
-            pending.extend(shapes.structure.cfg.predecessors(earlier));
-        }
-    }
+    let is_harmless = |op: Op| matches!(op, Op::Publish(_)) || !op.has_effect();
+    let has_no_effect = |block: Block| {
+        func[block].insts.iter().all(|&value| is_harmless(func[value].op))
+            && !shapes.branch_varies(block)
+    };
+    let cfg = &shapes.structure.cfg;
+    let before = cfg.leading_to(cfg.predecessors(block));
     let after = reverse_post_order(func, targets[usize::from(!side)], |_| true);
     before.into_iter().chain(after).all(has_no_effect).then_some(side)
 }

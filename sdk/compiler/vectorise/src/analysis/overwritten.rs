@@ -24,12 +24,7 @@ pub fn overwritten_loads(func: &Function, cfg: &Cfg, barriers: &[Block]) -> Set<
         _ => 0,
     };
     // A work-item that goes on to return keeps nothing across a barrier.
-    let (mut before_barrier, mut pending) = (Set::default(), barriers.to_vec());
-    while let Some(block) = pending.pop() {
-        if before_barrier.insert(block) {
-            pending.extend(cfg.predecessors(block));
-        }
-    }
+    let before_barrier = cfg.leading_to(barriers);
     let ends: Set<Block> = barriers.iter().copied().collect();
     let resumes = barriers.iter().map(|&block| func[block].exit.targets()[0]);
     let mut loads = Set::default();

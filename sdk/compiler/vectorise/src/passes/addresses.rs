@@ -37,9 +37,7 @@ pub fn split_addresses(func: Function) -> Function {
     let mut sums: Map<Value, Sum> = Map::default();
     // A step can test these early, where a side exit is still possible.
     let mut early: Map<Value, Vec<Arith>> = Map::default();
-    for access in
-        func.placed().filter(|&value| matches!(func[value].op, Op::Load(_) | Op::Store(_)))
-    {
+    for access in func.accesses() {
         let address = func[access].args[0];
         let Some(sum) = Splitter::split(&shapes, address) else { continue };
         for &(term, _) in &sum.terms {

@@ -86,8 +86,7 @@ pub fn is_likely(bitcode: Option<&[u8]>, log: &str) -> Result<bool> {
         return Ok(calls_c_maths || SIGNS_OF_PLAIN_C.iter().any(|sign| log.contains(sign)));
     };
     let module = llvm::parse(bitcode)?;
-    let defined: Vec<Val> =
-        llvm::functions(&module).filter(|function| !function.is_declaration()).collect();
+    let defined: Vec<Val> = llvm::definitions(&module).collect();
     Ok(!defined.is_empty() && !defined.into_iter().any(signature::is_opencl_kernel))
 }
 

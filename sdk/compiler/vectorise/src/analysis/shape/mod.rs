@@ -11,6 +11,8 @@ mod side_exits;
 pub use lattice::{Shape, Strided};
 pub use rules::{Sign, Test};
 
+use crate::analysis::access::can_use_stride;
+use coprthr_ir::analysis::reachable;
 use coprthr_ir::analysis::structure::{Node, Structure};
 use coprthr_ir::{Block, Exit, Function, Map, Op, Query, Set, Value};
 use side_exits::SideExits;
@@ -151,7 +153,7 @@ impl<'a> Shapes<'a> {
         matches!(self.lanes, Lanes::Full(_)) && self.has_entry_mask(block)
     }
 
-    fn branch_varies(&self, block: Block) -> bool {
+    pub fn branch_varies(&self, block: Block) -> bool {
         matches!(self.func[block].exit, Exit::Branch(condition, _) if self.seen_from(condition, block) != Shape::Uniform)
     }
 
@@ -271,22 +273,13 @@ impl<'a> Shapes<'a> {
     /// The strided values from which a strided address is computed.
     fn feeding_addresses(&self) -> Set<Value> {
         let func = self.func;
-        let accesses =
-            func.placed().filter(|&value| matches!(func[value].op, Op::Load(_) | Op::Store(_)));
-        let mut pending: Vec<Value> = accesses
-            .filter(|&access| {
-                self.structure
-                    .def_block(access)
-                    .is_some_and(|home| super::access::can_use_stride(self, access, home))
-            })
-            .map(|access| func[access].args[0])
-            .collect();
-        let mut found = Set::default();
-        while let Some(value) = pending.pop() {
-            if matches!(self.of(value), Shape::Strided(_)) && found.insert(value) {
-                pending.extend(&func[value].args);
-            }
-        }
-        found
+        let strided = func.accesses().filter(|&access| {
+            self.structure
+                .def_block(access)
+                .is_some_and(|block| can_use_stride(self, access, block))
+        });
+        let is_strided = |value: &Value| matches!(self.of(*value), Shape::Strided(_));
+        let addresses = strided.map(|access| func[access].args[0]).filter(is_strided);
+        reachable(addresses, |value| func[value].args.iter().copied().filter(is_strided))
     }
 }

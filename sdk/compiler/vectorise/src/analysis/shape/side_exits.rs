@@ -4,6 +4,7 @@
 //! `if (i < n)` and `clamp(x - 1, 0, w)` cost one test in all but the steps at an edge.
 
 use super::{Shape, Shapes};
+use coprthr_ir::analysis::reachable;
 use coprthr_ir::analysis::structure::Structure;
 use coprthr_ir::{Arith, Block, Exit, Function, Op, Set, Value};
 
@@ -15,7 +16,7 @@ pub struct SideExits {
 impl SideExits {
     pub fn new(func: &Function, structure: &Structure) -> Self {
         let has_effect = |value: &Value| func[*value].op.has_effect();
-        let mut pending = vec![];
+        let mut pending: Vec<Block> = vec![];
         for &block in &structure.cfg.order {
             let effect = func[block].insts.iter().any(has_effect);
             let ends_loops = |to: &Block| {
@@ -24,12 +25,7 @@ impl SideExits {
             };
             pending.extend(func[block].exit.targets().iter().filter(|to| effect || ends_loops(to)));
         }
-        let mut closed: Set<Block> = Set::default();
-        while let Some(block) = pending.pop() {
-            if closed.insert(block) {
-                pending.extend(func[block].exit.targets());
-            }
-        }
+        let closed = reachable(pending, |block| func[block].exit.targets().iter().copied());
         let open = || structure.cfg.order.iter().copied().filter(|block| !closed.contains(block));
         Self {
             values: open()
