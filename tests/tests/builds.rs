@@ -116,6 +116,23 @@ fn a_program_that_crashes_the_compiler_is_built_scalar() {
 
 #[test]
 #[ignore = "needs installed-sdk"]
+fn stages_are_timed_and_verified_whatever_the_cache_holds() {
+    let work = runner();
+    work.write("k.cl", kernel("", "1"));
+    let watched = work.env("COPRTHR_TIME_STAGES", "1").env("COPRTHR_VERIFY", "1");
+    for build in ["./run k.cl", "clcc k.cl"] {
+        let timed =
+            || _ = watched.run(build).succeeds().complains("ms  widen").complains("ms  verify");
+        timed();
+        work.run("test ! -e cache").succeeds();
+        work.run(build).succeeds().never_mentions("time:");
+        timed();
+        work.run("rm -r cache").succeeds();
+    }
+}
+
+#[test]
+#[ignore = "needs installed-sdk"]
 fn a_trap_fails_the_launch() {
     let work = runner();
     work.write(

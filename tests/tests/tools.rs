@@ -374,7 +374,7 @@ fn the_report_says_how_each_kernel_was_vectorised() {
         .succeeds()
         .says("k.cl: kernel pick [")
         .says("]: width ")
-        .says("gather");
+        .says("1 gather (k.cl:4)");
     work.run("COPRTHR_VECTOR_WIDTH=1 clcc --report k.cl").succeeds().says("]: scalar\n");
 }
 

@@ -17,6 +17,14 @@ pub const NO_FALLBACK_VARIABLE: &str = "COPRTHR_NO_FALLBACK";
 /// Makes `clcc1` append the text of each stage to `<value>.<stage>`.
 pub const DUMP_VARIABLE: &str = "COPRTHR_DUMP";
 
+/// Makes `clcc1` verify its code after each stage; `0` keeps a debug build from that.
+pub const VERIFY_VARIABLE: &str = "COPRTHR_VERIFY";
+/// Unless it is `0`, makes `clcc1` write each stage's time to standard error, after [`TIME_PREFIX`].
+pub const TIME_VARIABLE: &str = "COPRTHR_TIME_STAGES";
+pub const TIME_PREFIX: &str = "clcc1: time: ";
+/// Among [`BuildOptions::clang_flags`], makes remarks name source lines. The code stays the same.
+pub const LINE_TABLES_FLAG: &str = "-gline-tables-only";
+
 /// The extensions of the language that `clcc1` implements, which the CPU device reports.
 pub const EXTENSIONS: &[&str] = &[
     "cl_khr_byte_addressable_store",

@@ -1,11 +1,10 @@
 //! Runs clang: source to bitcode for `spir` or `spir64`.
 
-use crate::Result;
+use crate::{Error, Result};
 use coprthr_abi::portable::Coprocessor;
-use coprthr_abi::request::{BuildOptions, Source, line_directive};
+use coprthr_abi::request::{BuildOptions, LINE_TABLES_FLAG, Source, line_directive};
 use coprthr_abi::target::Target;
-pub use coprthr_support::clang::locate;
-use coprthr_support::clang::{BASE_HEADER, header_folder};
+use coprthr_support::clang::{header_folder, locate};
 use coprthr_support::{files, headers};
 use std::ffi::OsString;
 use std::io::Write;
@@ -15,11 +14,9 @@ use std::{fs, io};
 use tempfile::TempDir;
 
 /// With `__SPIR__` defined, clang's header advertises every extension that SPIR can express.
-const COMMON_FLAGS: &str = "-U__SPIR__ -U__SPIR32__ -U__SPIR64__ -fno-strict-aliasing -fno-color-diagnostics -O2 -Xclang -disable-llvm-passes";
+const COMMON_FLAGS: &str = "-U__SPIR__ -U__SPIR32__ -U__SPIR64__ -fno-strict-aliasing -fno-color-diagnostics -fdebug-compilation-dir=. -O2 -Xclang -disable-llvm-passes";
 /// They would only keep the vectoriser from seeing the program's structure.
 const IGNORED_FLAGS: [&str; 2] = ["-cl-opt-disable", "-g"];
-/// What reports need: lines, and files as they were named.
-pub const LINE_FLAGS: [&str; 2] = ["-gline-tables-only", "-fdebug-compilation-dir=."];
 
 /// What a source is compiled for.
 #[derive(Clone, Copy)]
@@ -70,18 +67,16 @@ impl Job {
         device: Device,
         flags: Vec<String>,
     ) -> Result<Self> {
-        let program = locate()?;
-        let compiler_headers = header_folder(&program).ok_or_else(|| {
-            format!("{} has no {BASE_HEADER}; install clang 19 with its headers", program.display())
-        })?;
+        let program = locate().map_err(Error::NoClang)?;
+        let compiler_headers =
+            header_folder(&program).ok_or_else(|| Error::NoBaseHeader(program.clone()))?;
         let mut arguments: Vec<OsString> = flags.into_iter().map(OsString::from).collect();
         let triple = if device.target.arch.pointer_bytes() == 8 { "spir64" } else { "spir" };
         let common = ["-target", triple].into_iter().chain(COMMON_FLAGS.split(' '));
         let for_core = device.core.into_iter().flat_map(core_macros);
         arguments.extend(common.chain(for_core).map(OsString::from));
         if options.check {
-            arguments
-                .extend(LINE_FLAGS.into_iter().chain(["-fno-discard-value-names"]).map(Into::into));
+            arguments.extend([LINE_TABLES_FLAG, "-fno-discard-value-names"].map(Into::into));
         }
         let given_headers = (!headers.is_empty()).then(|| write_headers(headers)).transpose()?;
         if let Some(folder) = &given_headers {
@@ -163,16 +158,15 @@ impl Job {
             command.env_remove(variable);
         }
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
-        let mut clang = command
-            .spawn()
-            .map_err(|error| format!("cannot run {}: {error}", self.program.display()))?;
+        let mut clang =
+            command.spawn().map_err(|error| Error::StartClang(self.program.clone(), error))?;
         // clang reads all its input before it writes, and closes the pipe early only to report an error.
         let written = clang.stdin.as_mut().expect("it was piped").write_all(input);
         match written {
             Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error),
             _ => clang.wait_with_output(),
         }
-        .map_err(|error| format!("cannot talk to clang: {error}"))
+        .map_err(Error::TalkToClang)
     }
 }
 
@@ -188,24 +182,17 @@ fn macro_directive(flag: &str) -> Option<String> {
 }
 
 pub fn write_headers(headers: &[Source]) -> Result<TempDir> {
-    let folder = tempfile::tempdir().map_err(|error| {
-        format!("cannot make a folder for headers: {error}; set TMPDIR to a writable one")
-    })?;
+    let folder = tempfile::tempdir().map_err(Error::HeaderFolder)?;
     // The first header of a name is the one that counts.
     for header in headers.iter().rev() {
-        if !Path::new(&header.name)
-            .components()
-            .all(|part| matches!(part, Component::Normal(_) | Component::CurDir))
-        {
-            return Err(format!(
-                "the header name '{}' must be a relative path without '..'",
-                header.name
-            ));
+        let is_plain = |part| matches!(part, Component::Normal(_) | Component::CurDir);
+        if !Path::new(&header.name).components().all(is_plain) {
+            return Err(Error::HeaderName(header.name.clone()));
         }
         let path = folder.path().join(&header.name);
         let written = fs::create_dir_all(path.parent().unwrap_or(folder.path()))
             .and_then(|()| files::write(&path, &header.text));
-        written.map_err(|error| format!("cannot write the header '{}': {error}", header.name))?;
+        written.map_err(|error| Error::WriteHeader(header.name.clone(), error))?;
     }
     Ok(folder)
 }

@@ -1,8 +1,8 @@
 //! LLVM's part after widening: a light clean-up, then machine code.
 
-use crate::Result;
-use crate::dump::dump;
 use crate::llvm::{self, Module};
+use crate::stages::{Stages, dump};
+use crate::{Error, Result};
 use coprthr_abi::target::{Arch, Simd, System, Target};
 use inkwell::OptimizationLevel;
 use inkwell::targets::{
@@ -21,30 +21,37 @@ const BOUND_SCHEDULING: &str = "-dag-maps-huge-region=64";
 const KEEP_UNDEFINED_REGISTERS: &str = "-undef-reg-clearance=0";
 
 /// An ELF object for every system; it only carries the code to the prelinker.
-pub fn object_file(module: &Module, target: Target, has_scalar_kernel: bool) -> Result<Vec<u8>> {
+pub fn object_file(
+    module: &Module,
+    target: Target,
+    has_scalar_kernel: bool,
+    stages: &mut Stages,
+) -> Result<Vec<u8>> {
     let machine = target_machine(target)?;
     llvm::set_options(&[BOUND_SCHEDULING, KEEP_UNDEFINED_REGISTERS].join(" "));
     module.set_triple(&machine.get_triple());
     module.set_data_layout(&machine.get_target_data().get_data_layout());
-    if cfg!(debug_assertions) {
-        module.verify().map_err(|fault| {
-            format!("the compiler made invalid code: {}", fault.to_string_lossy())
-        })?;
+    stages.finish("emit", &[]);
+    if stages.verifies {
+        module.verify().map_err(|fault| Error::InvalidCode(fault.to_string()))?;
+        stages.finish("verify", &[]);
     }
     llvm::run_passes(module, CLEAN_UP, Some(&machine));
     if has_scalar_kernel {
         llvm::run_passes(module, REJOIN_VECTORS, Some(&machine));
     }
+    stages.finish("clean up", &[]);
     let generate = |module: &Module, kind| {
         machine.write_to_memory_buffer(module, kind).map(|buffer| buffer.as_slice().to_vec())
     };
     dump("native", || module.to_string());
     dump("s", || {
-        generate(&module.clone(), FileType::Assembly)
-            .map(|text| String::from_utf8_lossy(&text).into_owned())
-            .unwrap_or_default()
+        String::from_utf8_lossy(&generate(&module.clone(), FileType::Assembly).unwrap_or_default())
+            .into()
     });
-    generate(module, FileType::Object).map_err(|error| error.to_string())
+    let object = generate(module, FileType::Object);
+    stages.finish("machine code", &[]);
+    object.map_err(|error| Error::InvalidCode(error.to_string()))
 }
 
 fn target_machine(target: Target) -> Result<TargetMachine> {
@@ -56,7 +63,7 @@ fn target_machine(target: Target) -> Result<TargetMachine> {
         Simd::Avx2 => ("x86-64-v3", "+fast-gather"),
         _ => ("x86-64", ""),
     };
-    let (triple, (cpu, features)) = match (target.arch, target.system) {
+    let (name, (cpu, features)) = match (target.arch, target.system) {
         (Arch::X86_64, _) => ("x86_64-unknown-linux-gnu", x86),
         (Arch::I686, _) => ("i686-unknown-linux-gnu", x86),
         (Arch::Aarch64, _) => ("aarch64-unknown-linux-gnu", ("generic", "+neon,+reserve-x18")),
@@ -72,15 +79,9 @@ fn target_machine(target: Target) -> Result<TargetMachine> {
     }
     // On i686 position-independent code costs a register, and the loader can patch addresses.
     let relocation = if target.arch == Arch::I686 { RelocMode::Static } else { RelocMode::PIC };
-    let triple = TargetTriple::create(triple);
-    let backend = targets::Target::from_triple(&triple).map_err(|error| error.to_string())?;
-    let machine = backend.create_target_machine(
-        &triple,
-        cpu,
-        features,
-        OptimizationLevel::Default,
-        relocation,
-        CodeModel::Small,
-    );
-    machine.ok_or_else(|| format!("this LLVM cannot generate code for {triple}"))
+    let triple = TargetTriple::create(name);
+    let backend = targets::Target::from_triple(&triple).map_err(|_| Error::NoBackEnd(name))?;
+    let (level, model) = (OptimizationLevel::Default, CodeModel::Small);
+    let machine = backend.create_target_machine(&triple, cpu, features, level, relocation, model);
+    machine.ok_or(Error::NoBackEnd(name))
 }

@@ -7,8 +7,9 @@ mod clang;
 mod codegen;
 mod confine;
 mod driver;
-mod dump;
+
 mod emit;
+mod error;
 mod fallback;
 mod frontend;
 mod llvm;
@@ -19,15 +20,13 @@ mod prelink;
 mod prepare;
 mod read;
 mod signature;
+mod stages;
 mod threads;
 
 use coprthr_abi::request::{REQUEST, RESPONSE};
-use std::error::Error;
+use error::{Error, ProgramError, Result};
 use std::io::{self, IsTerminal, Read, Write};
 use std::process::ExitCode;
-
-/// Why a program cannot be built; it goes into the build log.
-pub type Result<T, E = String> = std::result::Result<T, E>;
 
 fn main() -> ExitCode {
     if std::env::args().len() > 1 || io::stdin().is_terminal() {
@@ -46,7 +45,7 @@ fn main() -> ExitCode {
     confine::run(|| serve().map_err(|error| eprintln!("clcc1: {error}")).is_ok())
 }
 
-fn serve() -> Result<(), Box<dyn Error>> {
+fn serve() -> Result<(), Box<dyn std::error::Error>> {
     let mut input = vec![];
     io::stdin().read_to_end(&mut input)?;
     let response = driver::run(&REQUEST.decode(&input)?);

@@ -1,7 +1,7 @@
 //! Makes each kernel one simple function, with the work-item's ids as parameters.
 
-use crate::Result;
 use crate::llvm::{self, Builder, IntPredicate, Module, Opcode, Ty, Val};
+use crate::{ProgramError, Result};
 use coprthr_abi::call::MAX_GROUP_ITEMS;
 use coprthr_abi::kernel::KernelInfo;
 use coprthr_abi::request::Source;
@@ -135,7 +135,7 @@ fn entry(module: &Module, info: KernelInfo, kernel: Val, asked: &[(Val, (Query, 
 fn answer(call: Val, number: usize, entries: &[Entry]) -> Result<()> {
     let caller = call.block().function();
     let entry = entries.iter().find(|entry| entry.function == caller).ok_or_else(|| {
-        call.blame(format!("'{}' is recursive or called through a pointer, so it cannot use work-item functions; pass it the values", source_name(&caller.name())))
+        call.locate(ProgramError::QueryOutsideKernel(source_name(&caller.name()).into()))
     })?;
     let (query, dim) = entry.queries[number];
     let is_fixed = query == Query::EnqueuedSize

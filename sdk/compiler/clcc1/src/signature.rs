@@ -1,9 +1,10 @@
 //! Finds a module's kernels and describes their arguments.
 
 use crate::llvm::{self, Layout, Module, Ty, TypeKind, Val};
-use crate::{Result, local};
+use crate::{ProgramError, Result, local};
 use coprthr_abi::kernel::{ArgInfo, ArgKind, ImageAccess, KernelInfo};
 
+const MAX_ARGUMENT_BYTES: u32 = 1 << 20;
 const SPIR_KERNEL_CONVENTION: u32 = 76;
 /// What `__kernel` leaves in plain C.
 const PLAIN_C_KERNEL_SECTION: &str = "coprthr.kernel";
@@ -70,12 +71,11 @@ fn describe(function: Val, layout: Layout, local_parameters: &[Val]) -> Result<K
         };
         let align = by_value.and(function.parameter_alignment(index)).unwrap_or(layout.align(ty));
         arg.offset = end.next_multiple_of(align);
-        let bytes = u32::try_from(layout.size(ty)).ok().filter(|&bytes| bytes <= 1 << 20);
-        arg.bytes = bytes.ok_or_else(|| {
-            format!(
-                "argument '{}' of kernel '{}' is over 1 MiB; pass it in a buffer",
-                arg.name, info.name
-            )
+        let bytes =
+            u32::try_from(layout.size(ty)).ok().filter(|&bytes| bytes <= MAX_ARGUMENT_BYTES);
+        arg.bytes = bytes.ok_or_else(|| ProgramError::ArgumentTooLarge {
+            argument: arg.name.clone(),
+            kernel: info.name.clone(),
         })?;
         end = arg.offset + arg.bytes;
         info.args.push(arg);

@@ -6,7 +6,7 @@ use coprthr_abi::kernel::{ArgInfo, ArgKind};
 use coprthr_ir::program::{Program, Symbol};
 use coprthr_vectorise::threads::{spread_over_threads, works_as_group};
 
-pub fn spread_blocking_groups(Program { kernels, symbols }: &mut Program) {
+pub fn spread_blocking_groups(Program { kernels, symbols, .. }: &mut Program) {
     for (info, body) in kernels {
         if !info.may_block || !works_as_group(body) {
             continue;

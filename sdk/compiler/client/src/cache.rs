@@ -7,7 +7,9 @@
 use crate::settings;
 use crate::statement::statements;
 use coprthr_abi::envelope::Format;
-use coprthr_abi::request::{DUMP_VARIABLE, NO_FALLBACK_VARIABLE, REQUEST, Request, Response};
+use coprthr_abi::request::{
+    DUMP_VARIABLE, NO_FALLBACK_VARIABLE, REQUEST, Request, Response, TIME_VARIABLE, VERIFY_VARIABLE,
+};
 use coprthr_support::{clmesg, config, files, headers, trust};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
@@ -73,8 +75,10 @@ impl Cache {
         request: &Request,
         variable: impl Fn(&str) -> Option<PathBuf>,
     ) -> Option<Slot> {
-        // A hit would dump nothing, and checks quote files that no entry lists.
-        if variable(DUMP_VARIABLE).is_some() || request.options.check {
+        // A hit would dump, verify and time nothing, and checks quote files that no entry lists.
+        let is_on = |name| variable(name).is_some_and(|value| value != Path::new("0"));
+        let watches_stages = is_on(VERIFY_VARIABLE) || is_on(TIME_VARIABLE);
+        if variable(DUMP_VARIABLE).is_some() || watches_stages || request.options.check {
             return None;
         }
         let flags = request.options.clang_flags.iter().map(String::as_bytes);
@@ -88,12 +92,8 @@ impl Cache {
         let hash = Sha256::new().chain_update(REQUEST.encode(request));
         let key = format!("{:x}", hash.chain_update(format!("{circumstances:?}")).finalize());
         let folder = self.folder.join(&key[..1]);
-        Some(Slot {
-            folder,
-            key,
-            clang: clang.and_then(identity),
-            max_folder_bytes: self.max_bytes / FOLDERS,
-        })
+        let (clang, max_folder_bytes) = (clang.and_then(identity), self.max_bytes / FOLDERS);
+        Some(Slot { folder, key, clang, max_folder_bytes })
     }
 }
 
@@ -306,7 +306,9 @@ pub mod tests {
         for name in ["COPRTHR_NO_FALLBACK", "CPATH", "C_INCLUDE_PATH"] {
             assert_ne!(key(&request, name).unwrap(), usual, "{name}");
         }
-        assert_eq!(key(&request, "COPRTHR_DUMP"), None);
+        for name in ["COPRTHR_DUMP", "COPRTHR_VERIFY", "COPRTHR_TIME_STAGES"] {
+            assert_eq!(key(&request, name), None, "{name}");
+        }
         request.options.check = true;
         assert_eq!(key(&request, ""), None);
     }

@@ -104,14 +104,18 @@ impl Flattener {
             if self.settled.contains(guard) {
                 return Ok(());
             }
-            self.settled.extend(is_certain.then(|| guard.into()));
+            if is_certain {
+                self.settled.insert(guard.into());
+            }
         }
         self.open.push(real);
-        made_guard
-            .iter()
-            .for_each(|guard| self.emit(format!("#ifndef {guard}\n#define {guard}\n")));
+        if let Some(guard) = &made_guard {
+            self.emit(format!("#ifndef {guard}\n#define {guard}\n"));
+        }
         self.copy(file, &lines, is_certain.then_some(own_guard.is_some().into()))?;
-        made_guard.iter().for_each(|_| self.emit("#endif\n"));
+        if made_guard.is_some() {
+            self.emit("#endif\n");
+        }
         self.open.pop();
         Ok(())
     }

@@ -12,7 +12,7 @@ mod settings;
 pub mod statement;
 
 pub use process::{Tools, tools};
-pub use settings::{compiler_path, tuning};
+pub use settings::{BadVariable, compiler_path, tuning};
 
 use cache::Cache;
 use coprthr_abi::binary::ProgramBinary;
@@ -23,9 +23,10 @@ use coprthr_abi::request::{
 use coprthr_abi::target::Target;
 use coprthr_support::{clang, headers};
 use options::Options;
-use std::fmt::Write;
+use process::Failure;
+use std::fmt::{Display, Write};
 use std::path::{Path, PathBuf};
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 
 /// Builds for this machine, as an option string asks.
 pub fn build(action: Action, options: &Options) -> Response {
@@ -77,7 +78,10 @@ pub fn run(request: &Request) -> Response {
         return response;
     }
     let started = SystemTime::now();
-    let response = compile(&compiler, &request, kept.as_deref()).unwrap_or_else(failure);
+    let response = match settings::time_limit() {
+        Ok(limit) => compile(&compiler, &request, limit, kept.as_deref()).unwrap_or_else(failure),
+        Err(variable) => failure(variable),
+    };
     if let Some(folder) = kept {
         kept::store(&folder, &request, &response);
     }
@@ -88,8 +92,12 @@ pub fn run(request: &Request) -> Response {
 }
 
 /// `clcc1` recovers from a panic in its own passes, but not from a crash in LLVM on what they made.
-fn compile(compiler: &Path, request: &Request, stages: Option<&Path>) -> Result<Response, String> {
-    let limit = settings::time_limit()?;
+fn compile(
+    compiler: &Path,
+    request: &Request,
+    limit: Duration,
+    stages: Option<&Path>,
+) -> Result<Response, Failure> {
     let first = match process::run(compiler, request, limit, stages) {
         Ok(response) => return Ok(response),
         Err(failure) => failure,
@@ -97,14 +105,13 @@ fn compile(compiler: &Path, request: &Request, stages: Option<&Path>) -> Result<
     let tuning = Tuning { vector_width: Some(1), split_accesses: false };
     let was_widening = matches!(request.action, Action::Build(_) | Action::Link(_))
         && request.tuning.vector_width != tuning.vector_width;
-    if !first.is_crash || !was_widening || settings::path(NO_FALLBACK_VARIABLE).is_some() {
-        return Err(first.reason);
+    if !first.fault.is_crash() || !was_widening || settings::path(NO_FALLBACK_VARIABLE).is_some() {
+        return Err(first);
     }
     let scalar = process::run(compiler, &Request { tuning, ..request.clone() }, limit, stages);
-    let mut response = scalar.map_err(|_| first.reason.clone())?;
+    let Ok(mut response) = scalar else { return Err(first) };
     response.log += &format!(
-        "warning: the vectoriser failed, so the program is built scalar; please report this: {}\n",
-        first.reason
+        "warning: the vectoriser failed, so the program is built scalar; please report this: {first}\n"
     );
     Ok(response)
 }
@@ -127,6 +134,6 @@ fn append_remarks(response: &mut Response) {
     }
 }
 
-fn failure(reason: String) -> Response {
+fn failure(reason: impl Display) -> Response {
     Response { binary: None, log: format!("error: {reason}\n"), included: Vec::new() }
 }

@@ -4,7 +4,7 @@
 //! whole word or a folder; elsewhere they are a character literal's. A backslash escapes only a
 //! double quote or a space, so Windows paths can be written as they are.
 
-use coprthr_abi::request::{BuildOptions, Dialect};
+use coprthr_abi::request::{BuildOptions, Dialect, LINE_TABLES_FLAG};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Options {
@@ -78,7 +78,10 @@ pub fn parse_words(words: Vec<String>) -> Result<Options, OptionError> {
             "-enable-link-options" => options.enable_link_options = true,
             "-coprthr-check" => options.build.check = true,
             "-coprthr-portable" => options.portable = true,
-            "-coprthr-report" => options.report = true,
+            "-coprthr-report" => {
+                options.report = true;
+                flags.push(LINE_TABLES_FLAG.into());
+            }
             // OpenCL 1.2 spells it this way among the linker's options.
             "-cl-no-signed-zeroes" => flags.push("-cl-no-signed-zeros".into()),
             "-O0" => flags.push("-cl-opt-disable".into()),
@@ -175,7 +178,8 @@ mod tests {
     #[test]
     fn our_own_options_and_the_dialect_are_taken_out() {
         let options = parse("-cl-std=CL3.0 -coprthr-portable -coprthr-report").unwrap();
-        let build = BuildOptions { dialect: Dialect::OpenCl(300), ..Default::default() };
+        let clang_flags = vec![LINE_TABLES_FLAG.into()];
+        let build = BuildOptions { dialect: Dialect::OpenCl(300), clang_flags, check: false };
         assert_eq!(options, Options { build, portable: true, report: true, ..Default::default() });
         assert_eq!(parse("-x c").unwrap().build.dialect, Dialect::PlainC);
     }

@@ -1,7 +1,7 @@
 //! Pure operations, as C expressions.
 
-use super::Result;
 use super::function::Printer;
+use super::{Error, Result};
 use coprthr_ir::{Arith, Type};
 
 impl Printer<'_, '_> {
@@ -19,19 +19,14 @@ impl Printer<'_, '_> {
         let (source, target) = (self.int(from), self.int(to));
         let (from_name, to_name) = (self.c_type(from), self.c_type(to));
         let suffix = if to == Type::F32 { "f" } else { "" };
-        let too_wide = || {
-            format!(
-                "'{}' on an integer of more than 64 bits cannot be compiled for this device",
-                arith.name()
-            )
-        };
+
         Ok(match arith {
             Add | Sub | Mul | UDiv | SDiv | URem | SRem | And | Or | Xor | Shl | LShr | AShr => {
                 target.binary(arith, x, y)
             }
             SMin | SMax | UMin | UMax | Abs | SAddSat | UAddSat | SSubSat | USubSat | Popcount
             | LeadingZeros | TrailingZeros | FunnelLeft | FunnelRight | SwapBytes | ReverseBits => {
-                target.compound(arith, args).ok_or_else(too_wide)?
+                target.compound(arith, args).ok_or(Error::WideInteger(arith))?
             }
             Eq | Ne | SLt | SLe | ULt | ULe => source.compare(arith, x, y),
 
@@ -65,7 +60,7 @@ impl Printer<'_, '_> {
             SIntToFloat | UIntToFloat | FloatToSInt | FloatToUInt
                 if source.is_wide() || target.is_wide() =>
             {
-                return Err(too_wide());
+                return Err(Error::WideInteger(arith));
             }
             SIntToFloat => format!("({to_name}){}", source.signed(x)),
             UIntToFloat | FExt | FNarrow => format!("({to_name}){x}"),

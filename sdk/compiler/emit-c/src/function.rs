@@ -52,11 +52,8 @@ impl<'a, 'u> Printer<'a, 'u> {
     fn declarations(&self, order: &[Block]) -> Vec<String> {
         let func = self.func;
         let arrays = func.arrays.iter().enumerate().map(|(number, array)| {
-            format!(
-                "u8 m{number}[{}] __attribute__((aligned({})));",
-                array.bytes.max(1),
-                array.align
-            )
+            let (bytes, align) = (array.bytes.max(1), array.align);
+            format!("u8 m{number}[{bytes}] __attribute__((aligned({align})));")
         });
         let variables = func.variables.iter().enumerate().map(|(number, &ty)| {
             format!("{} r{number} = {};", self.c_type(ty), self.constant(ty, 0))
@@ -126,12 +123,8 @@ impl<'a, 'u> Printer<'a, 'u> {
         let last = match func[block].exit {
             Exit::Jump(target) => format!("goto b{};", target.0),
             Exit::Branch(condition, [taken, other]) => {
-                format!(
-                    "if ({}) goto b{}; else goto b{};",
-                    self.operand(condition),
-                    taken.0,
-                    other.0
-                )
+                let condition = self.operand(condition);
+                format!("if ({condition}) goto b{}; else goto b{};", taken.0, other.0)
             }
             Exit::Return(_) if result == Type::VOID => "return;".into(),
             Exit::Return(Some(value)) => format!("return {};", self.passed(value)),

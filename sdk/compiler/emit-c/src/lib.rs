@@ -13,11 +13,19 @@ mod memory;
 use coprthr_abi::portable::entry_name;
 use coprthr_ir::passes::{FloatSupport, specialise};
 use coprthr_ir::program::{Data, Symbol};
-use coprthr_ir::{Function, Scalar, Type};
+use coprthr_ir::{Arith, Function, Scalar, Type};
 use function::Printer;
 
 /// Why a program cannot be written in C.
-type Result<T> = std::result::Result<T, String>;
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("'{}' on an integer of more than 64 bits cannot be compiled for this device", .0.name())]
+    WideInteger(Arith),
+    #[error("this device has no atomics of more than 64 bits")]
+    WideAtomic,
+}
+
+type Result<T> = std::result::Result<T, Error>;
 
 /// One file with a public function for each of `entries`.
 pub fn print_program(

@@ -1,7 +1,7 @@
 //! Loads, stores and atomics.
 
-use super::Result;
 use super::function::Printer;
+use super::{Error, Result};
 use coprthr_ir::{Access, Atomic, Ordering, Type};
 
 pub const FENCE: &str = "__coprthr_fence();";
@@ -33,7 +33,7 @@ impl Printer<'_, '_> {
     ) -> Result<String> {
         let (address, c_type, bytes) = (&args[0], self.c_type(ty), self.func.bytes(ty));
         if bytes > 8 {
-            return Err("this device has no atomics of more than 64 bits".into());
+            return Err(Error::WideAtomic);
         }
         let access = Access { volatile: ordering != Ordering::Group, ..Access::aligned(bytes) };
         let read = format!("old = {};", self.load(ty, address, access));
@@ -70,10 +70,8 @@ impl Printer<'_, '_> {
     /// An lvalue, unless the access must go byte by byte.
     fn place(&self, ty: Type, address: &str, access: Access) -> Option<String> {
         let bytes = self.func.bytes(ty);
-        let (kind, at) = (
-            if ty.is_float() { 'f' } else { 'u' },
-            if access.volatile { "VOLATILE_AT" } else { "AT" },
-        );
+        let kind = if ty.is_float() { 'f' } else { 'u' };
+        let at = if access.volatile { "VOLATILE_AT" } else { "AT" };
         (matches!(bytes, 1 | 2 | 4 | 8) && u32::from(access.align) >= bytes)
             .then(|| format!("{at}({kind}{}, {address})", 8 * bytes))
     }

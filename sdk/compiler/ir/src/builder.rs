@@ -4,13 +4,15 @@ use super::*;
 
 pub struct Builder {
     pub func: Function,
+    /// What new instructions get.
+    pub location: Option<Location>,
     block: Block,
-    in_block: Map<Inst, Value>,
+    in_block: Map<(Op, Type, Vec<Value>), Value>,
 }
 
 impl Builder {
     pub fn new(func: Function) -> Self {
-        Self { func, block: Function::ENTRY, in_block: Map::default() }
+        Self { func, location: None, block: Function::ENTRY, in_block: Map::default() }
     }
 
     pub fn block(&self) -> Block {
@@ -33,19 +35,32 @@ impl Builder {
         if let Some(simpler) = self.fold(op, ty, args) {
             return simpler;
         }
-        let key = matches!(op, Op::Pure(..) | Op::Index(_) | Op::CrossLane(_)).then(|| Inst {
-            op,
-            ty,
-            args: args.to_vec(),
-            from: vec![],
-        });
+        let can_share = matches!(op, Op::Pure(..) | Op::Index(_) | Op::CrossLane(_));
+        let key = can_share.then(|| (op, ty, args.to_vec()));
         if let Some(&known) = key.as_ref().and_then(|key| self.in_block.get(key)) {
             return known;
         }
         let value = self.func.add_inst(op, ty, args);
-        self.func[self.block].insts.push(value);
+        self.func[value].location = self.location;
+        self.keep(value);
         self.in_block.extend(key.map(|key| (key, value)));
         value
+    }
+
+    /// Empties `block`, and hands each of its instructions to `visit`, which may [`Self::keep`] it.
+    /// What `visit` emits gets that instruction's location.
+    pub fn rewrite(&mut self, block: Block, mut visit: impl FnMut(&mut Self, Value)) {
+        self.switch_to(block);
+        for value in std::mem::take(&mut self.func[block].insts) {
+            self.location = self.func[value].location;
+            visit(self, value);
+        }
+        self.location = None;
+    }
+
+    /// Appends an instruction that exists already.
+    pub fn keep(&mut self, value: Value) {
+        self.func[self.block].insts.push(value);
     }
 
     pub fn constant(&mut self, ty: Type, value: i64) -> Value {
@@ -114,11 +129,8 @@ impl Builder {
 
     /// A naturally aligned store.
     pub fn store(&mut self, address: Value, value: Value) {
-        self.emit(
-            Op::Store(Access::aligned(self.func.bytes(self.ty(value)))),
-            Type::VOID,
-            &[address, value],
-        );
+        let access = Access::aligned(self.func.bytes(self.ty(value)));
+        self.emit(Op::Store(access), Type::VOID, &[address, value]);
     }
 
     pub fn call(&mut self, call: Call, result: Type, callee: Value, args: &[Value]) -> Value {
@@ -127,6 +139,10 @@ impl Builder {
 
     pub fn splat(&mut self, value: Value, lanes: u8) -> Value {
         self.emit(Op::CrossLane(CrossLane::Splat), self.ty(value).with_lanes(lanes), &[value])
+    }
+
+    pub fn lane_numbers(&mut self, ty: Type) -> Value {
+        self.emit(Op::CrossLane(CrossLane::LaneNumbers), ty, &[])
     }
 
     pub fn variable(&mut self, initial: Value) -> Variable {
@@ -139,13 +155,13 @@ impl Builder {
         self.emit(Op::Get(variable), self.func.variables[variable.index()], &[])
     }
 
-    pub fn set(&mut self, variable: Variable, value: Value) {
-        self.emit(Op::Set(variable), Type::VOID, &[value]);
+    pub fn set_constant(&mut self, variable: Variable, value: i64) {
+        let value = self.constant(self.func.variables[variable.index()], value);
+        self.set(variable, value);
     }
 
-    pub fn clear(&mut self, variable: Variable) {
-        let zero = self.constant(self.func.variables[variable.index()], 0);
-        self.set(variable, zero);
+    pub fn set(&mut self, variable: Variable, value: Value) {
+        self.emit(Op::Set(variable), Type::VOID, &[value]);
     }
 
     pub fn finish_block(&mut self, exit: Exit) {

@@ -27,13 +27,22 @@ handle!(
     Variable
 );
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+/// A line of the source. `file` indexes [`Program::files`](crate::program::Program::files).
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Location {
+    pub file: u32,
+    pub line: u32,
+}
+
+#[derive(Clone, Debug)]
 pub struct Inst {
     pub op: Op,
     pub ty: Type,
     pub args: Vec<Value>,
     /// For a phi, the block that each argument comes from.
     pub from: Vec<Block>,
+    /// Only for reports: no pass may decide anything by it.
+    pub location: Option<Location>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -92,7 +101,7 @@ impl Function {
 
     /// Makes an instruction, which the caller puts in a block.
     pub fn add_inst(&mut self, op: Op, ty: Type, args: &[Value]) -> Value {
-        self.insts.push(Inst { op, ty, args: args.to_vec(), from: vec![] });
+        self.insts.push(Inst { op, ty, args: args.to_vec(), from: vec![], location: None });
         Value(self.insts.len() as u32 - 1)
     }
 
@@ -210,10 +219,13 @@ impl Function {
         }
     }
 
-    /// Makes the phis of `block` name `new` where they named `old`.
-    pub fn rename_predecessor(&mut self, block: Block, old: Block, new: Block) {
-        for phi in self.phis(block).collect::<Vec<_>>() {
-            self[phi].from.iter_mut().filter(|from| **from == old).for_each(|from| *from = new);
+    /// Moves the instructions from `at` on, and the exit, to `rest`. The block then jumps there.
+    pub fn split_block(&mut self, block: Block, at: usize, rest: Block) {
+        self[rest].insts = self[block].insts.split_off(at);
+        let exit = std::mem::replace(&mut self[block].exit, Exit::Jump(rest));
+        self[rest].exit = exit;
+        for phi in Vec::from_iter(exit.targets().iter().flat_map(|&target| self.phis(target))) {
+            self[phi].from.iter_mut().filter(|from| **from == block).for_each(|from| *from = rest);
         }
     }
 }
@@ -221,11 +233,8 @@ impl Function {
 impl Inst {
     /// A phi's value when control comes from `block`.
     pub fn incoming(&self, block: Block) -> Value {
-        self.args[self
-            .from
-            .iter()
-            .position(|&from| from == block)
-            .expect("a phi names each predecessor")]
+        let at = self.from.iter().position(|&from| from == block);
+        self.args[at.expect("a phi names each predecessor")]
     }
 }
 

@@ -15,7 +15,7 @@ mod types;
 pub mod verify;
 
 pub use builder::Builder;
-pub use function::{Array, Block, BlockData, Exit, Function, Inst, Value, Variable};
+pub use function::{Array, Block, BlockData, Exit, Function, Inst, Location, Value, Variable};
 pub use op::{Access, Arith, Atomic, Call, CrossLane, Flags, Op, Ordering, Query, Record};
 pub use types::{Scalar, Type, sign_extend};
 

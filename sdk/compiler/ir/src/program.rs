@@ -8,6 +8,8 @@ pub struct Program {
     pub kernels: Vec<(KernelInfo, Function)>,
     /// What `Op::Symbol` indexes.
     pub symbols: Vec<Symbol>,
+    /// The names of the source files, for each [`Location`](crate::Location).
+    pub files: Vec<String>,
 }
 
 pub enum Symbol {

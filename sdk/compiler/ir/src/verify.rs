@@ -8,6 +8,9 @@
 use crate::analysis::cfg::Cfg;
 use crate::{Arith, Block, Exit, Function, Inst, Op, Scalar, Type, Value};
 
+/// A position after every instruction of a block.
+const END: usize = usize::MAX;
+
 /// Every broken invariant, each with the value or block that breaks it.
 pub fn verify(func: &Function) -> Vec<String> {
     let cfg = Cfg::new(func);
@@ -32,30 +35,25 @@ pub fn verify(func: &Function) -> Vec<String> {
         let phi_count = func.phis(block).count();
         for (at, &value) in func[block].insts.iter().enumerate() {
             let inst = &func[value];
+            let mut fault = |what: &str| errors.push(format!("v{} {what}", value.0));
             let defined = if inst.op == Op::Phi {
                 let sources = cfg.predecessors(block);
-                if at >= phi_count
-                    || inst.from.len() != sources.len()
-                    || !sources.iter().all(|from| inst.from.contains(from))
-                {
-                    errors
-                        .push(format!("v{} does not match the predecessors of its block", value.0));
+                let names_all = sources.iter().all(|from| inst.from.contains(from));
+                if at >= phi_count || inst.from.len() != sources.len() || !names_all {
+                    fault("does not match the predecessors of its block");
                 }
-                inst.args
-                    .iter()
-                    .zip(&inst.from)
-                    .all(|(&arg, &from)| available(arg, from, usize::MAX))
+                inst.args.iter().zip(&inst.from).all(|(&arg, &from)| available(arg, from, END))
             } else {
                 inst.args.iter().all(|&arg| available(arg, block, at))
             };
             if !defined {
-                errors.push(format!("v{} uses a value that does not dominate it", value.0));
+                fault("uses a value that does not dominate it");
             }
             if !is_well_typed(func, inst) {
-                errors.push(format!("v{} has operands of the wrong type", value.0));
+                fault("has operands of the wrong type");
             }
         }
-        if func[block].exit.operand().is_some_and(|value| !available(value, block, usize::MAX)) {
+        if func[block].exit.operand().is_some_and(|value| !available(value, block, END)) {
             errors.push(format!("the exit of b{} uses a value that does not dominate it", block.0));
         }
         if matches!(func[block].exit, Exit::Branch(condition, _) if func[condition].ty != Type::BOOL)
@@ -64,14 +62,6 @@ pub fn verify(func: &Function) -> Vec<String> {
         }
     }
     errors
-}
-
-/// Panics on a fault in debug builds, naming the step that caused it.
-pub fn debug_verify(func: &Function, step: &str) {
-    if cfg!(debug_assertions) {
-        let errors = verify(func);
-        assert!(errors.is_empty(), "after {step}: {errors:#?}\n{func}");
-    }
 }
 
 fn is_well_typed(func: &Function, inst: &Inst) -> bool {

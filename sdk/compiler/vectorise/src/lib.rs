@@ -1,5 +1,5 @@
 //! The middle of the kernel compiler: from the code of one work-item to the code of a row of
-//! work-groups. [`lower_kernel`] lists the steps.
+//! work-groups. [`lower_kernel`] lists the stages.
 //!
 //! Nothing here knows LLVM or does I/O.
 
@@ -16,5 +16,6 @@ pub mod threads;
 pub mod widen;
 
 pub use machine::Machine;
-pub use pipeline::{Kernel, Lowered, lower_kernel};
-pub use plan::Reason;
+pub use pipeline::{Kernel, lower_kernel};
+pub use plan::{Plan, Reason};
+pub use report::with_shapes;

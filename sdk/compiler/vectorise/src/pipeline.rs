@@ -1,4 +1,4 @@
-//! The steps from one work-item's code to a kernel's entry point.
+//! The stages from one work-item's code to a kernel's entry point.
 
 use crate::Machine;
 use crate::analysis::ids::asks_about_groups;
@@ -8,65 +8,68 @@ use crate::passes::{
     split_at_barriers,
 };
 use crate::plan::{Context, Plan, Reason, plan_region};
-use crate::report::describe;
-use coprthr_ir::Function;
+use crate::report::{describe, lines};
+use coprthr_abi::kernel::KernelInfo;
 use coprthr_ir::analysis::cfg::Cfg;
 use coprthr_ir::analysis::loops::Irreducible;
 use coprthr_ir::passes::{clean, specialise};
-use coprthr_ir::verify::debug_verify;
+use coprthr_ir::{Block, Function};
 
-pub struct Kernel {
+pub struct Kernel<'a> {
+    pub info: &'a KernelInfo,
     /// What one work-item does.
     pub body: Function,
-    /// Why it must not be widened, if that is known already.
-    pub scalar_because: Option<Reason>,
-    /// The size of every group in dimension 0, if the kernel fixes it.
-    pub group_width: Option<u32>,
+    /// The plan of every region, if it is known already that none may be widened.
+    pub scalar_plan: Option<Plan>,
+    /// What the body's locations name.
+    pub files: &'a [String],
 }
 
-pub struct Lowered {
-    /// Has the signature that `coprthr_abi::call` describes.
-    pub entry: Function,
-    pub vector_width: u32,
-    pub private_bytes_per_item: u64,
-    pub private_bytes_fixed: u64,
-    pub has_barriers: bool,
-    pub observes_groups: bool,
-    pub remarks: Vec<String>,
-}
-
+/// Returns the completed description, and an entry point as `coprthr_abi::call` describes it.
+/// `finished` gets the name of each stage as it ends, and the functions that it made.
+///
 /// Fails only for a kernel that has barriers and whose own control flow is irreducible.
-pub fn lower_kernel(kernel: Kernel, machine: &Machine) -> Result<Lowered, Irreducible> {
-    let body = specialise(kernel.body, machine.floats);
-    debug_verify(&body, "reading");
+pub fn lower_kernel(
+    Kernel { info, body, scalar_plan, files }: Kernel,
+    machine: &Machine,
+    mut finished: impl FnMut(&'static str, &[&Function]),
+) -> Result<(KernelInfo, Function), Irreducible> {
+    let body = specialise(body, machine.floats);
+    finished("specialise", &[&body]);
 
     let mut layout = PrivateLayout::default();
     let (body, stops_callee) = record_stops(body, &mut layout);
     let body = place_arrays(body, &mut layout);
-    debug_verify(&body, "placing arrays");
+    finished("arrays", &[&body]);
 
-    let (regions, states) = split_at_barriers(body, &mut layout)?;
-    let regions: Vec<Region> = regions
-        .into_iter()
-        .map(|region| match kernel.scalar_because {
-            Some(Reason::PassFailed) => region,
-            _ => Region { func: batch_chains(split_addresses(region.func), machine), ..region },
-        })
-        .collect();
-    regions.iter().for_each(|region| debug_verify(&region.func, "splitting"));
+    let (mut regions, states) = split_at_barriers(body, &mut layout)?;
+    finished("regions", &functions(&regions));
+
+    let optional_passes: [(&str, &dyn Fn(Function) -> Function); 2] =
+        [("addresses", &split_addresses), ("chains", &|func| batch_chains(func, machine))];
+    if !matches!(scalar_plan, Some(Plan::Scalar(Reason::PassFailed, _))) {
+        for (stage, pass) in optional_passes {
+            let run = |region: Region| Region { func: pass(region.func), ..region };
+            regions = regions.into_iter().map(run).collect();
+            finished(stage, &functions(&regions));
+        }
+    }
 
     let has_barriers = regions.len() > 1;
     let observes_groups = has_barriers || asks_about_groups(&regions[0].func);
-    let row = kernel.group_width.filter(|_| observes_groups);
+    let fixed_size = info.required_local_size.filter(|_| info.needs_uniform_groups);
+    let row = fixed_size.filter(|_| observes_groups).map(|sizes| sizes[0]);
     let kernel_size = regions.iter().map(|region| region.func.placed().count()).sum();
-    let plan = |region: &Region| match kernel.scalar_because {
-        Some(reason) => Plan::Scalar(reason),
+    let plan = |region: &Region| match &scalar_plan {
+        Some(plan) => plan.clone(),
         None => plan_region(&region.func, Context { row, kernel_size }, machine),
     };
     let plans: Vec<Plan> = regions.iter().map(plan).collect();
     let widest = plans.iter().map(Plan::widest).max().unwrap_or(1);
     let tiling =
         if observes_groups { Tiling::Groups } else { merged_tiling(&regions[0].func, widest) };
+
+    finished("plan", &functions(&regions));
 
     let mut entry = EntryPoint {
         regions: &regions,
@@ -81,36 +84,39 @@ pub fn lower_kernel(kernel: Kernel, machine: &Machine) -> Result<Lowered, Irredu
     }
     .emit();
     clean(&mut entry);
-    debug_verify(&entry, "widening");
+    finished("widen", &[&entry]);
 
     let remark = |(number, (region, plan)): (usize, (&Region, &Plan))| {
-        let text = describe(&region.func, plan, machine);
+        let text = describe(&region.func, plan, machine, files);
         match number {
             0 if has_barriers => format!("from the start: {text}"),
             0 => text,
-            _ => format!("after barrier {number}: {text}"),
+            _ => format!("after barrier {number}{}: {text}", lines(region.start.as_slice(), files)),
         }
     };
-    Ok(Lowered {
-        entry,
+    // With barriers each work-item of the group has a slot, and otherwise each lane of a step.
+    let bytes = layout.bytes_per_slot;
+    let info = KernelInfo {
         vector_width: widest.into(),
-        private_bytes_per_item: if has_barriers { layout.bytes_per_slot } else { 0 },
-        private_bytes_fixed: if has_barriers {
-            0
-        } else {
-            layout.bytes_per_slot.saturating_mul(widest.into())
-        },
+        private_bytes_per_item: if has_barriers { bytes } else { 0 },
+        private_bytes_fixed: if has_barriers { 0 } else { bytes.saturating_mul(widest.into()) },
         has_barriers,
         observes_groups,
         remarks: regions.iter().zip(&plans).enumerate().map(remark).collect(),
-    })
+        ..info.clone()
+    };
+    finished("report", &[]);
+    Ok((info, entry))
+}
+
+fn functions(regions: &[Region]) -> Vec<&Function> {
+    regions.iter().map(|region| &region.func).collect()
 }
 
 fn merged_tiling(func: &Function, widest: u8) -> Tiling {
     let cfg = Cfg::new(func);
-    let has_loop = cfg
-        .order
-        .iter()
-        .any(|&block| func[block].exit.targets().iter().any(|&to| cfg.is_back_edge(block, to)));
+    let jumps_back =
+        |from: Block| func[from].exit.targets().iter().any(|&to| cfg.is_back_edge(from, to));
+    let has_loop = cfg.order.iter().copied().any(jumps_back);
     if has_loop { Tiling::Columns(widest) } else { Tiling::WholeRow }
 }

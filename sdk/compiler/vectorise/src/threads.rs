@@ -32,21 +32,25 @@ pub fn spread_over_threads(mut body: Function, shared_arg: u32, pause: u32) -> F
         }
     }
     let has_barriers = body.placed().any(|value| body[value].op == Op::Barrier);
-    let mut pending = Vec::from_iter(body.block_ids().filter(|_| has_barriers));
+    if !has_barriers {
+        return body;
+    }
+    let mut pending = Vec::from_iter(body.block_ids());
+
     let mut out = Builder::new(body);
     while let Some(block) = pending.pop() {
         let func = &mut out.func;
         let barrier = func[block].insts.iter().position(|&value| func[value].op == Op::Barrier);
         let (exit, after) = (func[block].exit, func.add_block());
         if let Some(at) = barrier {
-            func[after].insts = func[block].insts.split_off(at).split_off(1);
-            func[after].exit = exit;
-            exit.targets().iter().for_each(|&target| func.rename_predecessor(target, block, after));
+            func.split_block(block, at + 1, after);
+            out.location = func[block].insts.pop().and_then(|barrier| func[barrier].location);
             pending.push(after);
             out.switch_to(block);
             let arrived = arrive(&mut out, shared, WAITING, after);
             wait(&mut out, shared, arrived, pause, after);
         } else if matches!(exit, Exit::Return(_)) {
+            out.location = None;
             // As on a GPU, the others need not wait for a thread that has returned.
             out.switch_to(block);
             arrive(&mut out, shared, RETURNED, after);

@@ -78,12 +78,11 @@ fn run(stage: &str, mut func: Function) -> String {
             promote_variables(&mut func);
         }
         ["lower"] => {
-            let lowered = lower_kernel(
-                Kernel { body: func, scalar_because: None, group_width: None },
-                &machine,
-            )
-            .unwrap();
-            return format!("{}\n{}", lowered.remarks.join("\n"), shown(&lowered.entry));
+            let (info, files) = (Default::default(), ["k.cl", "util.h"].map(String::from));
+            let kernel = Kernel { info: &info, body: func, scalar_plan: None, files: &files };
+            let check = |_, made: &[&Function]| made.iter().for_each(|func| drop(shown(func)));
+            let (info, entry) = lower_kernel(kernel, &machine, check).unwrap();
+            return format!("{}\n{entry}", info.remarks.join("\n"));
         }
         _ => panic!("there is no stage `{stage}`"),
     }

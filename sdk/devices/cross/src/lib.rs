@@ -43,7 +43,7 @@ impl CrossTarget {
                 action,
                 options: options.build.clone(),
                 tuning: coprthr_compiler_client::tuning()
-                    .map_err(|why| ErrorKind::InvalidOptions.because(why))?,
+                    .map_err(|why| ErrorKind::InvalidOptions.because(why.to_string()))?,
                 targets: target.all_levels().collect(),
             }))),
         }

@@ -105,14 +105,18 @@ impl Compiler {
     }
 
     /// The error is the build log.
-    pub fn build(&self, program: &Program, source: &Flat) -> Result<Built, String> {
+    pub fn build(&self, program: &Program, source: &Flat, line: &Line) -> Result<Built, String> {
         let vendor = Vendor::of(&self.platform);
         let options = |kind| {
             let folders = source.folders_still_needed.iter().map(|folder| include_option(folder));
             let words: Vec<_> = folders.chain(program.options.iter().cloned()).collect();
-            // The object may run on an older CPU than this one.
-            let portable = if vendor == Vendor::Coprthr { "-coprthr-portable" } else { "" };
-            format!("{} {portable} {}", implicit_options(vendor, kind), words.join(" "))
+            // The object may run on an older CPU than this one. A report needs source lines.
+            let own = match vendor {
+                Vendor::Coprthr if line.has("--report") => "-coprthr-portable -coprthr-report",
+                Vendor::Coprthr => "-coprthr-portable",
+                _ => "",
+            };
+            format!("{} {own} {}", implicit_options(vendor, kind), words.join(" "))
         };
         match &self.backend {
             Backend::Cross(target) => {

@@ -173,7 +173,7 @@ fn compile(source: &Flat, compilers: &[Compiler], line: &Line) -> Result<Program
     };
     // Only a compiler sees the kernels that macros make or hide, and those of plain C.
     let kernels = if line.has("-s") {
-        kernels_of(&program, source, compilers)
+        kernels_of(&program, source, compilers, line)
     } else {
         add_binaries(&mut program, source, compilers, line)?
     };
@@ -182,10 +182,15 @@ fn compile(source: &Flat, compilers: &[Compiler], line: &Line) -> Result<Program
 }
 
 /// For `-s`. The source may be meant for a platform that is not here, so a failure is no error.
-fn kernels_of(program: &Program, source: &Flat, compilers: &[Compiler]) -> Option<Vec<String>> {
+fn kernels_of(
+    program: &Program,
+    source: &Flat,
+    compilers: &[Compiler],
+    line: &Line,
+) -> Option<Vec<String>> {
     let mut first_log = None;
     for compiler in compilers {
-        match compiler.build(program, source) {
+        match compiler.build(program, source, line) {
             Ok(built) => return built.kernels,
             Err(log) => drop(first_log.get_or_insert(log)),
         }
@@ -210,7 +215,7 @@ fn add_binaries(
     let (name, mut failed, mut is_told) = (program.name.clone(), Vec::new(), false);
     for compiler in compilers {
         let tag = compiler.binary(Vec::new()).tag();
-        match compiler.build(program, source) {
+        match compiler.build(program, source, line) {
             Ok(built) => {
                 say(format_args!("clcc1: compile '{name}' [{tag}]"));
                 if !built.log.is_empty() && (line.has("-v") || built.log.contains("warning")) {

@@ -10,8 +10,8 @@ use crate::llvm::{
 use crate::local::is_local;
 use crate::prepare::Entry;
 use coprthr_abi::kernel::ArgKind;
+use coprthr_ir::Map;
 use coprthr_ir::analysis::reachable;
-use coprthr_ir::{Map, Set};
 
 /// `fn(word) -> size_t`: a word of [`coprthr_abi::check::CheckedLaunch::extents`].
 pub const EXTENT: &str = "__coprthr_extent";

@@ -1,6 +1,6 @@
 //! The texts that a checked kernel carries for its reports.
 
-use crate::llvm::{self, Location, Module, Val};
+use crate::llvm::{self, Module, Val};
 use coprthr_abi::request::Source;
 use coprthr_ir::Map;
 
@@ -23,12 +23,12 @@ impl<'a> Sites<'a> {
     /// Where the instruction stands, what that line says, and the calls that led there.
     pub fn of(&mut self, instruction: Val) -> Val {
         let mut text = String::new();
-        for Location { file, line, column } in instruction.locations() {
+        for site in instruction.sites() {
             let relation = if text.is_empty() { "at" } else { "called from" };
-            text += &format!("  {relation} {file}:{line}:{column}\n");
+            text += &format!("  {relation} {site}\n");
             let read = |file: &String| lines(&std::fs::read(file).unwrap_or_default());
-            let lines = self.files.entry(file).or_insert_with_key(read);
-            if let Some(quoted) = lines.get((line as usize).wrapping_sub(1)) {
+            let lines = self.files.entry(site.file).or_insert_with_key(read);
+            if let Some(quoted) = lines.get((site.line as usize).wrapping_sub(1)) {
                 text += &format!("      {quoted}\n");
             }
         }

@@ -8,8 +8,8 @@ mod standard_headers;
 mod tokens;
 mod usage;
 
-use crate::Result;
 use crate::clang::{Attempt, Device, Job};
+use crate::{Error, Result};
 use coprthr_abi::request::{BuildOptions, Dialect, EXTENSIONS, FEATURES, Response, Source};
 use coprthr_support::clang::BASE_HEADER;
 use standard_headers::{Run, StandardHeaders};
@@ -44,7 +44,7 @@ struct Compiled {
     usage: Usage,
 }
 
-/// The diagnostics and included files go into `response`. An empty error means that they say it all.
+/// The diagnostics and included files go into `response`.
 pub fn compile(
     source: &Source,
     headers: &[Source],
@@ -70,7 +70,7 @@ pub fn compile(
     };
     response.log += &compiled.log;
     response.included = compiled.included;
-    compiled.bitcode.ok_or_else(String::new)
+    compiled.bitcode.ok_or(Error::SourceRejected)
 }
 
 impl Input<'_> {
@@ -108,10 +108,9 @@ impl Input<'_> {
         let mut standard = StandardHeaders::new(&job, &self.options.clang_flags);
         let mut usage = Usage::default();
         usage.read(&self.source.text);
-        self.options
-            .clang_flags
-            .iter()
-            .for_each(|flag| usage.read(flag.get(2..).unwrap_or_default().as_bytes()));
+        for flag in &self.options.clang_flags {
+            usage.read(flag.get(2..).unwrap_or_default().as_bytes());
+        }
         self.adapt(&mut job, language, usage);
         let mut attempt = standard.compile(&mut job, runner(language, usage))?;
         let was_guarded = usage.swizzles_results;

@@ -12,7 +12,7 @@ mod types;
 mod value;
 
 pub use build::Builder;
-pub use location::{Location, strip_line_tables};
+pub use location::{Site, strip_line_tables};
 pub use sys::{
     LLVMAtomicOrdering as Ordering, LLVMAtomicRMWBinOp as AtomicOp,
     LLVMIntPredicate as IntPredicate,
@@ -21,7 +21,7 @@ pub use sys::{LLVMOpcode as Opcode, LLVMRealPredicate as RealPredicate, LLVMType
 pub use types::{AddressTerm, Layout, Ty};
 pub use value::{BasicBlock, Val};
 
-use crate::Result;
+use crate::{Error, Result};
 use inkwell::context::Context;
 use inkwell::llvm_sys as sys;
 use inkwell::passes::PassBuilderOptions;
@@ -78,10 +78,7 @@ pub fn parse(bitcode: &[u8]) -> Result<Module> {
     if ffi!(LLVMParseIRInContext(context().raw(), buffer(bitcode), &mut module, &mut message)) != 0
     {
         let message = ffi!(CStr::from_ptr(message)).to_string_lossy();
-        return Err(format!(
-            "LLVM 19 cannot read the compiled source ({}); clang must be version 19 too",
-            message.trim()
-        ));
+        return Err(Error::Bitcode(message.trim().into()));
     }
     Ok(ffi!(Module::new(module)))
 }
@@ -102,7 +99,7 @@ pub fn to_bitcode(module: &Module) -> Vec<u8> {
 }
 
 pub fn link(module: &Module, other: Module) -> Result<()> {
-    module.link_in_module(other).map_err(|error| error.to_string())
+    module.link_in_module(other).map_err(|error| Error::Link(error.to_string()))
 }
 
 /// Runs a pipeline that is written as `opt -passes` takes it.

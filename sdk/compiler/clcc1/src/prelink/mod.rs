@@ -2,7 +2,6 @@
 
 mod relocations;
 
-use crate::Result;
 use crate::emit::entry_name;
 use coprthr_abi::binary::{Fixup, ImageKernel, Import, KernelImage, Provider};
 use coprthr_abi::kernel::KernelInfo;
@@ -14,6 +13,9 @@ use object::{
 };
 use relocations::{Effect, Site};
 use std::collections::HashMap;
+
+/// A defect of the object or of this linker; nothing that a user or a caller can act on.
+type Fault = Box<dyn std::error::Error>;
 
 /// A stub is a jump through the address that follows it, which also serves as a GOT entry.
 const STUB_BYTES: usize = 16;
@@ -38,17 +40,7 @@ pub fn image(
     target: Target,
     kernels: Vec<KernelInfo>,
     symbols: &[Symbol],
-) -> Result<KernelImage> {
-    link(object, target, kernels, symbols)
-        .map_err(|error| format!("cannot prelink the kernels: {error}"))
-}
-
-fn link(
-    object: &[u8],
-    target: Target,
-    kernels: Vec<KernelInfo>,
-    symbols: &[Symbol],
-) -> Result<KernelImage, Box<dyn std::error::Error>> {
+) -> Result<KernelImage, Fault> {
     let image = KernelImage {
         target,
         code: vec![],
@@ -149,19 +141,16 @@ impl Linker<'_> {
     }
 
     /// For an import, that of its stub.
-    fn address(&self, index: SymbolIndex) -> Result<usize> {
+    fn address(&self, index: SymbolIndex) -> Result<usize, Fault> {
         let defined = || {
             let symbol = self.file.symbol_by_index(index).ok()?;
             Some(self.sections.get(&symbol.section_index()?)? + symbol.address() as usize)
         };
-        self.stubs
-            .get(&index)
-            .copied()
-            .or_else(defined)
-            .ok_or_else(|| format!("symbol {index} is in no loaded section"))
+        let address = self.stubs.get(&index).copied().or_else(defined);
+        Ok(address.ok_or_else(|| format!("symbol {index} is in no loaded section"))?)
     }
 
-    fn relocate(&mut self) -> Result<()> {
+    fn relocate(&mut self) -> Result<(), Fault> {
         let data_offset = self.image.data_offset();
         for section in self.file.sections() {
             let Some(&start) = self.sections.get(&section.index()) else { continue };
@@ -181,16 +170,11 @@ impl Linker<'_> {
                 let slot = import.map(|_| address + STUB_ADDRESS as i64);
                 let site =
                     Site { bytes, place: place as i64, address, slot, addend: relocation.addend() };
-                match site.apply(self.image.target.arch, r_type) {
-                    Some(Effect::Done) => {}
-                    Some(Effect::NeedsFixup) => {
-                        self.image.fixups.push(Fixup { offset: place as u32, import })
-                    }
-                    None => {
-                        return Err(format!(
-                            "relocation {r_type:?} is unknown, or its target is out of reach"
-                        ));
-                    }
+                let effect = site.apply(self.image.target.arch, r_type).ok_or_else(|| {
+                    format!("relocation {r_type:?} is unknown, or its target is out of reach")
+                })?;
+                if matches!(effect, Effect::NeedsFixup) {
+                    self.image.fixups.push(Fixup { offset: place as u32, import });
                 }
             }
         }

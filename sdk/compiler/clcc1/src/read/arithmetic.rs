@@ -1,7 +1,6 @@
 //! Arithmetic, comparisons and conversions.
 
-use super::{Parts, Reader, unsupported, wide};
-use crate::Result;
+use super::{Parts, Reader, Result, unsupported, wide};
 use crate::llvm::{IntPredicate, Opcode, RealPredicate, Val};
 use crate::opcodes::{BINARY, UNARY, from_llvm};
 use coprthr_ir::{Arith, Flags, Op, Type, Value};

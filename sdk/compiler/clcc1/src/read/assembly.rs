@@ -1,7 +1,7 @@
 //! `asm` statements with no instructions, which programs use to hold an optimiser back.
 
-use super::{Parts, Reader};
-use crate::Result;
+use super::{Parts, Reader, Result};
+use crate::ProgramError::Restricted;
 use crate::llvm::Val;
 use coprthr_ir::{Access, Op, Ordering, Type};
 
@@ -11,7 +11,9 @@ impl Reader<'_> {
         let is_comment =
             |line: &str| line.is_empty() || line.starts_with('#') || line.starts_with("//");
         if !template.lines().map(str::trim).all(is_comment) {
-            return Err("an `asm` statement cannot hold instructions, since kernels are compiled for several processors and vector widths; write it in C".into());
+            return Err(Restricted(
+                "an `asm` statement cannot hold instructions, since kernels are compiled for several processors and vector widths; write it in C",
+            ));
         }
         // Outputs come first. One with `*` is written through an argument, and the others are the result.
         let (mut arguments, mut outputs) = (call.arguments().into_iter(), vec![]);

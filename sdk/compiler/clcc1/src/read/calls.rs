@@ -1,7 +1,7 @@
 //! Calls: the built-in library's hooks, `printf` and real functions.
 
-use super::{Parts, Reader};
-use crate::Result;
+use super::{Parts, Reader, Result};
+use crate::ProgramError::Restricted;
 use crate::llvm::Val;
 use crate::polling::POLL;
 use crate::prepare::BARRIER;
@@ -23,7 +23,7 @@ impl Reader<'_> {
             && !self.is_kernel
             && !self.symbols.allows_host
         {
-            return Err("barriers and printf cannot be used here".into());
+            return Err(Restricted("barriers and printf cannot be used here"));
         }
         if name == "printf" && self.is_kernel {
             return self.printf(call);
@@ -37,7 +37,6 @@ impl Reader<'_> {
             BARRIER if self.is_kernel => self.out.emit(Op::Barrier, Type::VOID, &[]),
             CYCLES_IMPORT => self.call_for_effect(CYCLES_IMPORT, result, &[]),
             POLL => {
-                self.polls = true;
                 self.call_for_effect(PAUSE_IMPORT, result, &[]);
                 self.out.emit(Op::Fence(Ordering::Relaxed), Type::VOID, &[])
             }
@@ -57,7 +56,9 @@ impl Reader<'_> {
                 self.call_runtime(function, result, &args)
             }
             _ if (0..args.len() as u32).any(|index| call.passes_struct(index)) => {
-                return Err("a struct is passed by value to a function that cannot be inlined; pass a pointer".into());
+                return Err(Restricted(
+                    "a struct is passed by value to a function that cannot be inlined; pass a pointer",
+                ));
             }
             _ => {
                 let callee = self.single(call.callee())?;

@@ -1,7 +1,6 @@
 //! The calls that [`crate::check`] puts into a kernel.
 
-use super::Reader;
-use crate::Result;
+use super::{Reader, Result};
 use crate::check::{BARRIER_AT, EXTENT};
 use crate::llvm::Val;
 use coprthr_abi::check::{CheckedLaunch, FAULT_IMPORT, STOPS_IMPORT};

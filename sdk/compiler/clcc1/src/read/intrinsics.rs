@@ -1,7 +1,6 @@
 //! LLVM's intrinsics, which its optimiser and clang's `__builtin_` functions both make.
 
-use super::{Parts, Reader, unsupported, wide};
-use crate::Result;
+use super::{Parts, Reader, Result, unsupported, wide};
 use crate::llvm::Val;
 use coprthr_abi::call::{CYCLES_IMPORT, TRAP_IMPORT};
 use coprthr_ir::{Arith, Array, Flags, Op, Type, Value};
@@ -160,8 +159,7 @@ impl Reader<'_> {
     /// The results, and then whether each overflowed.
     fn with_overflow(&mut self, operation: &str, arguments: &[Val]) -> Result<Parts> {
         let (sign, name) = operation.split_at(1);
-        let arith = Arith::from_name(name)
-            .ok_or_else(|| format!("llvm.{operation}.with.overflow is unknown"))?;
+        let arith = Arith::from_name(name).expect("LLVM has only add, sub and mul with overflow");
         let extend = if sign == "s" { Arith::SExt } else { Arith::ZExt };
         let results = self.each_component(arguments, |this, args| this.out.pure(arith, args))?;
         let overflows = self.each_component(arguments, |this, args| {

@@ -1,8 +1,8 @@
 //! Addresses, loads, stores, atomics and block copies.
 
-use super::{Parts, Reader, unsupported};
-use crate::Result;
-use crate::llvm::{self, AddressTerm, Opcode, Ty, TypeKind, Val};
+use super::{Parts, Reader, Result, unsupported};
+use crate::ProgramError::Restricted;
+use crate::llvm::{self, AddressTerm, Opcode, Ty, Val};
 use crate::local::{LOCAL_ADDRESS_SPACE, is_local};
 use crate::opcodes::{ATOMIC_UPDATES, from_llvm};
 use coprthr_abi::call::BLOCK_ALIGN;
@@ -26,7 +26,7 @@ impl Reader<'_> {
     /// The place in local memory that belongs to `owner`.
     pub(super) fn local_storage(&mut self, owner: Val, bytes: u64, align: u32) -> Result<Value> {
         if !self.is_kernel {
-            return Err("`__local` variables cannot be used here".into());
+            return Err(Restricted("`__local` variables cannot be used here"));
         }
         let room = room_for(bytes, align);
         let offset = *self.locals.entry(owner).or_insert_with(|| {
@@ -58,7 +58,7 @@ impl Reader<'_> {
                 let count = value
                     .operand(0)
                     .as_int()
-                    .ok_or("an array's length is not constant; give it a fixed one")?;
+                    .ok_or(Restricted("an array's length is not constant; give it a fixed one"))?;
                 let bytes = self.layout.size(value.allocated_type()).saturating_mul(count);
                 let start = self.out.func.add_array(room_for(bytes, value.alignment()));
                 Ok(vec![self.align_within_room(start, value.alignment())])

@@ -9,16 +9,18 @@ mod memory;
 mod symbols;
 mod wide;
 
-use crate::Result;
+use crate::ProgramError::{self, Restricted};
 use crate::llvm::{self, BasicBlock, Layout, Module, Opcode, Ty, TypeKind, Val};
 use crate::prepare::Entry;
 use coprthr_abi::binary::Provider;
+use coprthr_abi::call::PAUSE_IMPORT;
 use coprthr_abi::kernel::{ArgKind, KernelInfo};
 use coprthr_builtins::source_name;
 use coprthr_ir::program::{Program, Symbol};
 use coprthr_ir::{Arith, Block, Builder, Exit, Function, Map, Op, Query, Set, Type, Value};
 use symbols::Symbols;
 
+type Result<T> = crate::Result<T, ProgramError>;
 type Parts = Vec<Value>;
 
 pub fn read_program(
@@ -33,11 +35,11 @@ pub fn read_program(
     while let Some((function, number)) = symbols.unread.pop() {
         symbols.table[number as usize] = read_function(function, &mut symbols)?;
     }
-    Ok(Program { kernels, symbols: symbols.table })
+    Ok(Program { kernels, symbols: symbols.table, files: symbols.files })
 }
 
 fn read_kernel(entry: Entry, symbols: &mut Symbols) -> Result<(KernelInfo, Function)> {
-    let mut reader = Reader::new(symbols, true);
+    let mut reader = Reader { is_kernel: true, ..Reader::new(symbols) };
     let parameters = entry.function.parameters();
     for (arg, &parameter) in entry.info.args.iter().zip(&parameters) {
         let parts = match arg.kind {
@@ -64,25 +66,30 @@ fn read_kernel(entry: Entry, symbols: &mut Symbols) -> Result<(KernelInfo, Funct
     }
     reader
         .body(entry.function)
-        .map_err(|reason| format!("in kernel '{}': {reason}", entry.info.name))?;
-    let (func, local_bytes, polls) = (reader.out.func, reader.local_bytes, reader.polls);
-    let is_host = |callee: Value| match func[callee].op {
-        Op::Symbol(number) => !matches!(
-            symbols.table[number as usize],
-            Symbol::Import { provider: Provider::Runtime, .. }
-        ),
-        _ => true,
-    };
-    let may_block = polls
-        || symbols.allows_host
-            && func
-                .placed()
-                .any(|value| matches!(func[value].op, Op::Call(_)) && is_host(func[value].args[0]));
+        .map_err(|reason| ProgramError::InKernel(entry.info.name.clone(), reason.into()))?;
+    let (func, local_bytes) = (reader.out.func, reader.local_bytes);
+    let may_block = symbols.allows_host && blocking_calls(&func, &symbols.table).next().is_some();
     Ok((KernelInfo { local_bytes, may_block, ..entry.info }, func))
 }
 
+/// The calls that may reach the host, and the pause in each loop that polls memory.
+pub fn blocking_calls(func: &Function, symbols: &[Symbol]) -> impl Iterator<Item = Value> {
+    let may_block = |callee: Value| match func[callee].op {
+        Op::Symbol(number)
+            if let Symbol::Import { name, provider: Provider::Runtime } =
+                &symbols[number as usize] =>
+        {
+            name == PAUSE_IMPORT
+        }
+        _ => true,
+    };
+    func.placed().filter(move |&value| {
+        matches!(func[value].op, Op::Call(_)) && may_block(func[value].args[0])
+    })
+}
+
 fn read_function(function: Val, symbols: &mut Symbols) -> Result<Symbol> {
-    let mut reader = Reader::new(symbols, false);
+    let mut reader = Reader::new(symbols);
     let mut parameters = vec![];
     let mut read = || {
         for parameter in function.parameters() {
@@ -95,10 +102,7 @@ fn read_function(function: Val, symbols: &mut Symbols) -> Result<Symbol> {
         reader.scalar(function.global_type().result())
     };
     let result = read().map_err(|reason| {
-        format!(
-            "in '{}', which is recursive or called through a pointer: {reason}",
-            source_name(&function.name())
-        )
+        ProgramError::InFunction(source_name(&function.name()).into(), reason.into())
     })?;
     Ok(Symbol::Function { body: reader.out.func, parameters, result })
 }
@@ -108,8 +112,7 @@ struct Reader<'a> {
     symbols: &'a mut Symbols,
     layout: Layout,
     is_kernel: bool,
-    /// Whether a loop waits for memory to change.
-    polls: bool,
+
     values: Map<Val, Parts>,
     /// Where each `__local` variable is.
     locals: Map<Val, u64>,
@@ -117,14 +120,14 @@ struct Reader<'a> {
 }
 
 impl<'a> Reader<'a> {
-    fn new(symbols: &'a mut Symbols, is_kernel: bool) -> Self {
+    fn new(symbols: &'a mut Symbols) -> Self {
         let out = Builder::new(Function::new(symbols.pointer_bytes * 8));
         Self {
             out,
             layout: symbols.layout,
             symbols,
-            is_kernel,
-            polls: false,
+            is_kernel: false,
+
             values: Map::default(),
             locals: Map::default(),
             local_bytes: 0,
@@ -142,16 +145,18 @@ impl<'a> Reader<'a> {
             let mut instructions = block.instructions();
             instructions.pop();
             for instruction in instructions {
+                self.out.location = self.symbols.location(instruction);
                 let parts = if instruction.is_instruction(Opcode::LLVMPHI) {
                     phis.push(instruction);
                     self.each_scalar(instruction.ty(), |out, _, ty| out.emit(Op::Phi, ty, &[]))?
                 } else {
-                    self.operation(instruction).map_err(|reason| instruction.blame(reason))?
+                    self.operation(instruction).map_err(|reason| instruction.locate(reason))?
                 };
                 self.values.insert(instruction, parts);
             }
+            self.out.location = None;
             let exit =
-                self.exit(block, &starts).map_err(|reason| block.terminator().blame(reason))?;
+                self.exit(block, &starts).map_err(|reason| block.terminator().locate(reason))?;
             self.out.finish_block(exit);
         }
         for phi in phis {
@@ -248,7 +253,9 @@ impl<'a> Reader<'a> {
             TypeKind::LLVMDoubleTypeKind => Type::F64,
             // Images, samplers and events.
             TypeKind::LLVMPointerTypeKind | TypeKind::LLVMTargetExtTypeKind => Type::PTR,
-            _ => return Err("only scalars and pointers can be passed or returned here".into()),
+            _ => {
+                return Err(Restricted("only scalars and pointers can be passed or returned here"));
+            }
         })
     }
 
@@ -324,7 +331,7 @@ impl<'a> Reader<'a> {
 }
 
 /// Says what it is in the source's terms.
-fn unsupported(value: Val) -> String {
+fn unsupported(value: Val) -> ProgramError {
     let intrinsic = value.callee_name().and_then(|name| Some(name.split('.').nth(1)?.to_owned()));
     let what = match (value.opcode(), intrinsic) {
         (_, Some(name)) => format!("the compiler's built-in operation '{name}'"),
@@ -335,7 +342,7 @@ fn unsupported(value: Val) -> String {
         _ if value.is_constant() => "a constant of this kind, such as a label's address,".into(),
         _ => "this operation".into(),
     };
-    format!("{what} cannot be used in a kernel")
+    ProgramError::Unsupported(what)
 }
 
 /// The reachable blocks, each after one of its predecessors and so after all that dominate it.

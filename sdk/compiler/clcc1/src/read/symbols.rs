@@ -1,12 +1,12 @@
 //! The module's variables, remaining functions and imports.
 
-use super::unsupported;
-use crate::Result;
-use crate::llvm::{AddressTerm, Layout, Module, Opcode, Val};
+use super::{Result, unsupported};
+use crate::ProgramError;
+use crate::llvm::{AddressTerm, Layout, Module, Opcode, Site, Val};
 use coprthr_abi::binary::{Provider, SEGMENT_ALIGN};
 use coprthr_builtins::source_name;
 use coprthr_ir::program::{Data, Pointer, Symbol};
-use coprthr_ir::{Map, sign_extend};
+use coprthr_ir::{Location, Map, sign_extend};
 
 const MAX_VARIABLE_BYTES: u64 = 1 << 30;
 
@@ -14,6 +14,7 @@ pub struct Symbols {
     pub table: Vec<Symbol>,
     /// Functions that have a number but are not in the table yet.
     pub unread: Vec<(Val, u32)>,
+    pub files: Vec<String>,
     pub layout: Layout,
     pub pointer_bytes: u32,
     /// Whether an undefined name may be one of the host process.
@@ -24,14 +25,8 @@ pub struct Symbols {
 impl Symbols {
     pub fn new(module: &Module, pointer_bytes: u32, allows_host: bool) -> Self {
         let layout = Layout::of(module);
-        Self {
-            table: vec![],
-            unread: vec![],
-            layout,
-            pointer_bytes,
-            allows_host,
-            numbers: Map::default(),
-        }
+        let (table, unread, files, numbers) = Default::default();
+        Self { table, unread, files, layout, pointer_bytes, allows_host, numbers }
     }
 
     pub fn runtime_import(&mut self, wanted: &str) -> u32 {
@@ -43,6 +38,17 @@ impl Symbols {
             self.table.push(Symbol::Import { name: wanted.into(), provider: Provider::Runtime });
             self.table.len() - 1
         }) as u32
+    }
+
+    /// `None` without line tables. Code of the built-ins has the line that called them.
+    pub fn location(&mut self, instruction: Val) -> Option<Location> {
+        let Site { file, line, .. } = instruction.sites().find(|site| site.line > 0)?;
+        let known = self.files.iter().position(|known| *known == file);
+        let file = known.unwrap_or_else(|| {
+            self.files.push(file);
+            self.files.len() - 1
+        });
+        Some(Location { file: file as u32, line })
     }
 
     pub fn number(&mut self, global: Val) -> Result<u32> {
@@ -61,7 +67,7 @@ impl Symbols {
         } else if self.allows_host && !name.starts_with("_Z") {
             self.table[number as usize] = Symbol::Import { name, provider: Provider::Host };
         } else {
-            return Err(format!("'{}' is used but not defined", source_name(&name)));
+            return Err(ProgramError::Undefined(source_name(&name).into()));
         }
         Ok(number)
     }
@@ -79,13 +85,10 @@ impl Symbols {
     fn data(&mut self, global: Val) -> Result<Data> {
         let bytes = self.layout.size(global.global_type());
         if bytes > MAX_VARIABLE_BYTES {
-            return Err(format!("'{}' is over 1 GiB; use a buffer", global.name()));
+            return Err(ProgramError::VariableTooLarge(global.name()));
         }
         if global.alignment() > SEGMENT_ALIGN {
-            return Err(format!(
-                "'{}' cannot be aligned to more than {SEGMENT_ALIGN} bytes",
-                global.name()
-            ));
+            return Err(ProgramError::Overaligned(global.name()));
         }
         let mut data = Data {
             bytes: vec![0; bytes as usize],

@@ -12,6 +12,8 @@ mod maths;
 mod plain_c;
 mod portable;
 mod random;
+mod reports;
 mod results;
 mod support;
 mod variables;
+mod walkthrough;

@@ -6,7 +6,7 @@ use coprthr_abi::call::{BLOCK_ALIGN, GroupRow, Launch, ScratchLayout};
 use coprthr_abi::kernel::KernelInfo;
 use coprthr_abi::portable::{Coprocessor, entry_name};
 use coprthr_abi::request::*;
-use coprthr_abi::target::{Simd, Target};
+use coprthr_abi::target::{Arch, Simd, System, Target};
 pub use coprthr_random_kernels::Range;
 use coprthr_runtime_image::LoadedImage;
 use coprthr_support::printf::PrintfSink;
@@ -35,6 +35,11 @@ pub fn send_to(mut command: Command, request: &Request) -> Response {
     let mut clcc1 = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
     clcc1.stdin.take().unwrap().write_all(&REQUEST.encode(request)).unwrap();
     RESPONSE.decode(&clcc1.wait_with_output().unwrap().stdout).expect("clcc1 answers")
+}
+
+/// One target for tests that only read what the compiler says, on whatever machine.
+pub fn avx2() -> Target {
+    Target { arch: Arch::X86_64, system: System::Linux, simd: Simd::Avx2 }
 }
 
 /// Every SIMD level that this CPU can run.

@@ -3,16 +3,18 @@
 //! The host may ignore `SIGCHLD` or reap our child itself, so the exit status only ever explains a
 //! failure: a complete response is what counts as success.
 
+mod failure;
 mod out_of_memory;
 mod probe;
 #[cfg_attr(unix, path = "unix.rs")]
 #[cfg_attr(windows, path = "windows.rs")]
 mod system;
 
+pub use failure::{Failure, Fault};
 pub use probe::{Tools, tools};
 
-use coprthr_abi::request::{DUMP_VARIABLE, REQUEST, RESPONSE, Request, Response};
-use std::io::ErrorKind;
+use coprthr_abi::request::{DUMP_VARIABLE, REQUEST, RESPONSE, Request, Response, TIME_PREFIX};
+use std::io::{ErrorKind, Write};
 use std::path::Path;
 use std::process::{Child, Command, ExitStatus};
 use std::time::{Duration, Instant};
@@ -33,20 +35,6 @@ impl Output {
     }
 }
 
-/// Why there is no response.
-#[derive(Debug, PartialEq)]
-pub struct Failure {
-    pub reason: String,
-    /// Whether the compiler broke down by itself, with the time and memory that it needed.
-    pub is_crash: bool,
-}
-
-impl From<String> for Failure {
-    fn from(reason: String) -> Self {
-        Self { reason, is_crash: false }
-    }
-}
-
 /// The compiler writes the text of each stage into the folder `stages`.
 pub fn run(
     compiler: &Path,
@@ -61,66 +49,51 @@ pub fn run(
     // It keeps to the limit by itself, should this process be stopped.
     command.env("COPRTHR_BUILD_TIMEOUT", limit.as_secs().to_string());
     command.envs(stages.map(|folder| (DUMP_VARIABLE, folder.join("kernel"))));
-    let (mut child, tree, output) = system::exchange(command, &REQUEST.encode(request), deadline)
-        .map_err(|error| match error.kind() {
-            ErrorKind::NotFound => format!(
-                "the kernel compiler {} is missing; install the SDK's compiler, or set COPRTHR_CLCC1 to its path",
-                compiler.display()
-            ),
-            _ => format!("cannot run the kernel compiler {}: {error}", compiler.display()),
-        })?;
+    let exchanged = system::exchange(command, &REQUEST.encode(request), deadline);
+    let (mut child, tree, output) = exchanged.map_err(|error| {
+        let fault = match error.kind() {
+            ErrorKind::NotFound => Fault::Missing(compiler.into()),
+            _ => Fault::CannotRun(compiler.into(), error),
+        };
+        Failure { fault, errors: String::new() }
+    })?;
     let last_moment = if output.is_runaway() { Instant::now() } else { deadline };
     let status = finish(&mut child, &tree, last_moment);
 
     let errors = &output.errors[output.errors.len().saturating_sub(MAX_SHOWN_BYTES)..];
-    let errors = String::from_utf8_lossy(errors);
-    let mut is_crash = false;
+    let errors = pass_times_on(&String::from_utf8_lossy(errors));
     let fault = match RESPONSE.decode::<Response>(&output.response) {
         Ok(mut response) => {
             response.log += &errors;
             if response.binary.is_none()
                 && let Some(fault) = out_of_memory::explain(&response.log)
             {
-                response.log += &format!("error: the kernel compiler {fault}\n");
+                response.log += &format!("error: {fault}\n");
             }
             return Ok(response);
         }
-        Err(_) if output.is_runaway() => {
-            format!("was stopped after writing {} MiB", MAX_OUTPUT_BYTES >> 20)
-        }
-        Err(_) if Instant::now() >= deadline => format!(
-            "was stopped after {} s; set COPRTHR_BUILD_TIMEOUT to allow more",
-            limit.as_secs()
-        ),
+        Err(_) if output.is_runaway() => Fault::TooMuchOutput,
+        Err(_) if Instant::now() >= deadline => Fault::TimedOut(limit),
         Err(error) => out_of_memory::explain(&errors).unwrap_or_else(|| match status {
-            Some(status) if lacks_a_library(status) => format!(
-                "cannot start without LLVM 19: {}, or compile kernels ahead of time with clcc",
-                system::HOW_TO_GET_LLVM
-            ),
-            Some(status) if system::was_killed(status) => out_of_memory::killed(),
-            Some(status) if !status.success() => {
-                is_crash = true;
-                format!("failed ({status})")
-            }
-            _ if output.response.is_empty() => {
-                is_crash = status.is_none();
-                if is_crash && errors.is_empty() {
-                    out_of_memory::with_limit(
-                        "ended without a word, perhaps because it ran out of memory",
-                    )
-                } else {
-                    "ended without an answer".into()
-                }
-            }
-            _ => format!("gave no usable answer: {error}"),
+            Some(status) if lacks_a_library(status) => Fault::NoLlvm,
+            Some(status) if system::was_killed(status) => Fault::Killed,
+            Some(status) if !status.success() => Fault::Crashed(status),
+            _ if !output.response.is_empty() => Fault::BadAnswer(error),
+            None if errors.is_empty() => Fault::Vanished,
+            status => Fault::NoAnswer(status),
         }),
     };
     // It may have left clang running.
     tree.kill();
-    Err(Failure {
-        reason: format!("the kernel compiler {fault}\n{errors}").trim_end().into(),
-        is_crash,
-    })
+    Err(Failure { fault, errors })
+}
+
+/// Stage times go to standard error, since few programs show the log of a good build. Returns the rest.
+fn pass_times_on(errors: &str) -> String {
+    let (times, rest): (String, String) =
+        errors.split_inclusive('\n').partition(|line| line.starts_with(TIME_PREFIX));
+    let _ = std::io::stderr().write_all(times.as_bytes());
+    rest
 }
 
 fn lacks_a_library(status: ExitStatus) -> bool {
@@ -163,7 +136,7 @@ mod tests {
 
     #[test]
     fn an_answer_is_returned() {
-        assert_eq!(run_script("cat >/dev/null; cat answer"), Ok(response(&[])));
+        assert_eq!(run_script("cat >/dev/null; cat answer").unwrap(), response(&[]));
     }
 
     #[test]
@@ -172,8 +145,21 @@ mod tests {
         let script =
             "cat >/dev/null; cat answer; while [ -e answer ]; do read -r x </dev/null; done &";
         let started = Instant::now();
-        assert_eq!(run_script(script), Ok(response(&[])));
+        assert_eq!(run_script(script).unwrap(), response(&[]));
         assert!(started.elapsed() < Duration::from_secs(60), "it took until the time limit");
+    }
+
+    #[test]
+    fn stage_times_stay_out_of_the_log() {
+        let script = format!("cat >/dev/null; cat answer; printf '{TIME_PREFIX}1 ms\\nmore' >&2");
+        assert_eq!(run_script(&script).unwrap().log, "logmore");
+    }
+
+    #[test]
+    fn only_a_crash_is_worth_a_scalar_build() {
+        let is_crash = |script| run_script(script).unwrap_err().fault.is_crash();
+        assert!(is_crash("kill -SEGV $$") && is_crash("exit 3"));
+        assert!(!is_crash("kill -KILL $$") && !is_crash("exit 127") && !is_crash("exit 0"));
     }
 
     #[test]
@@ -194,10 +180,10 @@ mod tests {
             ("head -c 30 answer", "cut short"),
         ];
         for (script, expected) in cases {
-            let error = run_script(script).unwrap_err().reason;
+            let error = run_script(script).unwrap_err().to_string();
             assert!(error.contains(expected), "{script}: {error}");
         }
         let missing = run(Path::new("/absent/clcc1"), &request(""), Duration::from_secs(1), None);
-        assert!(missing.unwrap_err().reason.contains("/absent/clcc1 is missing"));
+        assert!(missing.unwrap_err().to_string().contains("/absent/clcc1 is missing"));
     }
 }

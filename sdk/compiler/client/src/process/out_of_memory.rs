@@ -1,6 +1,6 @@
 //! Tells from a failed build's remains whether memory ran out.
 
-use coprthr_support::limits;
+use super::Fault;
 
 /// How a line starts when an allocation fails in LLVM, C++, Rust and `clcc1` itself.
 const OPENINGS: [&str; 5] = [
@@ -15,8 +15,8 @@ const OPENINGS: [&str; 5] = [
 const LINKER_WORDS: [&str; 3] =
     ["failed to map segment", "cannot map zero-fill pages", "annot allocate memory"];
 
-/// The end of a sentence about the compiler, if `text` shows that it ran out of memory.
-pub fn explain(text: &str) -> Option<String> {
+/// `None` unless `text` shows that the compiler ran out of memory.
+pub fn explain(text: &str) -> Option<Fault> {
     let is_sign = |line: &str| {
         let line = line.trim_start();
         OPENINGS.iter().any(|opening| line.starts_with(opening))
@@ -25,17 +25,7 @@ pub fn explain(text: &str) -> Option<String> {
     };
     let lost_clang = |line: &str| line.starts_with("error: clang ") && line.contains("SIGKILL");
     if text.lines().any(is_sign) {
-        return Some(with_limit("ran out of memory"));
+        return Some(Fault::OutOfMemory);
     }
-    text.lines().any(lost_clang).then(killed)
-}
-
-/// The system's only sign of this is the signal.
-pub fn killed() -> String {
-    with_limit("was killed, most likely because the system ran out of memory")
-}
-
-pub fn with_limit(fault: &str) -> String {
-    let limit = limits::compiler_memory();
-    format!("{fault}; its limit is {limit}. Allow it more memory, or split the program")
+    text.lines().any(lost_clang).then_some(Fault::Killed)
 }

@@ -72,18 +72,12 @@ impl Cfg {
         let mut changed = true;
         while std::mem::take(&mut changed) {
             for &block in &self.order[1..] {
-                let seen = self
-                    .predecessors(block)
-                    .iter()
-                    .copied()
-                    .filter(|from| known[from.index()].is_some());
+                let sources = self.predecessors(block).iter().copied();
+                let seen = sources.filter(|from| known[from.index()].is_some());
                 let common = seen.reduce(|mut left, mut right| {
                     while left != right {
-                        let later = if self.position(left) > self.position(right) {
-                            &mut left
-                        } else {
-                            &mut right
-                        };
+                        let is_left_later = self.position(left) > self.position(right);
+                        let later = if is_left_later { &mut left } else { &mut right };
                         *later = known[later.index()].expect("dominators of a seen block are seen");
                     }
                     left

@@ -5,7 +5,10 @@ use crate::{Block, Function};
 
 /// A cycle that can be entered at more than one block.
 #[derive(Debug)]
-pub struct Irreducible;
+pub struct Irreducible {
+    /// One of those blocks.
+    pub entry: Block,
+}
 
 pub struct Loops {
     innermost: Vec<Option<Block>>,
@@ -15,20 +18,14 @@ pub struct Loops {
 
 impl Loops {
     pub fn new(func: &Function, cfg: &Cfg) -> Result<Self, Irreducible> {
-        let mut loops = Self {
-            innermost: vec![None; func.blocks.len()],
-            parent: vec![None; func.blocks.len()],
-        };
+        let none = vec![None; func.blocks.len()];
+        let mut loops = Self { innermost: none.clone(), parent: none };
         // Inner loops come later in the order, so they are found first.
         for &header in cfg.order.iter().rev() {
-            let mut pending: Vec<_> = cfg
-                .predecessors(header)
-                .iter()
-                .copied()
-                .filter(|&from| cfg.is_back_edge(from, header))
-                .collect();
+            let mut pending = cfg.predecessors(header).to_vec();
+            pending.retain(|&from| cfg.is_back_edge(from, header));
             if pending.iter().any(|&latch| !cfg.dominates(header, latch)) {
-                return Err(Irreducible);
+                return Err(Irreducible { entry: header });
             }
             if !pending.is_empty() {
                 loops.innermost[header.index()] = Some(header);

@@ -112,15 +112,11 @@ impl Structure {
             for &to in func[from].exit.targets() {
                 let within =
                     |level| self.node_in(level, to).filter(|_| !self.cfg.is_back_edge(from, to));
-                successors
-                    .entry(Node::Block(from))
-                    .or_default()
-                    .push(within(self.loops.innermost(from)));
+                let mut link =
+                    |node, level| successors.entry(node).or_default().push(within(level));
+                link(Node::Block(from), self.loops.innermost(from));
                 for left in self.loops.left_between(from, to) {
-                    successors
-                        .entry(Node::Loop(left))
-                        .or_default()
-                        .push(within(self.loops.parent(left)));
+                    link(Node::Loop(left), self.loops.parent(left));
                 }
             }
         }

@@ -25,9 +25,8 @@ pub fn canonicalise(func: &mut Function) {
                 func[block].exit = Exit::Jump(first)
             }
             Exit::Branch(_, targets) => {
-                for target in
-                    targets.into_iter().filter(|&target| cfg.predecessors(target).len() > 1)
-                {
+                let is_join = |&target: &Block| cfg.predecessors(target).len() > 1;
+                for target in targets.into_iter().filter(is_join) {
                     split_predecessors(func, &[block], target);
                 }
             }
@@ -42,12 +41,8 @@ fn split_predecessors(func: &mut Function, sources: &[Block], target: Block) {
     let middle = func.add_block();
     func[middle].exit = Exit::Jump(target);
     for &source in sources {
-        func[source]
-            .exit
-            .targets_mut()
-            .iter_mut()
-            .filter(|to| **to == target)
-            .for_each(|to| *to = middle);
+        let targets = func[source].exit.targets_mut().iter_mut();
+        targets.filter(|to| **to == target).for_each(|to| *to = middle);
     }
     for phi in func.phis(target).collect::<Vec<_>>() {
         let incoming = func[phi].args.iter().copied().zip(func[phi].from.iter().copied());
@@ -55,6 +50,7 @@ fn split_predecessors(func: &mut Function, sources: &[Block], target: Block) {
             incoming.partition(|(_, from)| sources.contains(from));
         let merged = func.add_inst(Op::Phi, func[phi].ty, &[]);
         (func[merged].args, func[merged].from) = moved.into_iter().unzip();
+        func[merged].location = func[phi].location;
         func[middle].insts.push(merged);
         kept.push((merged, middle));
         (func[phi].args, func[phi].from) = kept.into_iter().unzip();

@@ -46,6 +46,7 @@ impl<'a> Copier<'a> {
         let copy = self.block(out, block);
         out.switch_to(copy);
         for &value in &self.source[block].insts {
+            out.location = self.source[value].location;
             let copy = if self.source[value].op == Op::Phi {
                 let variable = self.phi_variable(out, value);
                 out.get(variable)
@@ -59,16 +60,15 @@ impl<'a> Copier<'a> {
                 out.set(variable, copy);
             }
         }
+        out.location = None;
     }
 
     pub fn exit(&mut self, out: &mut Builder, block: Block) {
         let mut exit = self.source[block].exit;
         for target in exit.targets_mut() {
             for phi in self.source.phis(*target) {
-                let (variable, incoming) = (
-                    self.phi_variable(out, phi),
-                    self.value(out, self.source[phi].incoming(block)),
-                );
+                let variable = self.phi_variable(out, phi);
+                let incoming = self.value(out, self.source[phi].incoming(block));
                 out.set(variable, incoming);
             }
             *target = self.block(out, *target);

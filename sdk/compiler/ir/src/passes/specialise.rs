@@ -15,19 +15,15 @@ pub fn specialise(func: Function, support: FloatSupport) -> Function {
     let mut out = Builder::new(func);
     let mut replacements = Map::default();
     for block in out.func.block_ids() {
-        out.switch_to(block);
-        for value in std::mem::take(&mut out.func[block].insts) {
-            match (out.func[value].op, &out.func[value].args[..]) {
-                (Op::Pure(Arith::IfFused, _), &[fused, other]) => {
-                    replacements
-                        .insert(value, if support.fused_multiply_add { fused } else { other });
-                }
-                (Op::Pure(Arith::Scale, _), &[x, exponent]) if !support.scale_and_estimate => {
-                    replacements.insert(value, scale(&mut out, x, exponent));
-                }
-                _ => out.func[block].insts.push(value),
+        out.rewrite(block, |out, value| match (out.func[value].op, &out.func[value].args[..]) {
+            (Op::Pure(Arith::IfFused, _), &[fused, other]) => {
+                replacements.insert(value, if support.fused_multiply_add { fused } else { other });
             }
-        }
+            (Op::Pure(Arith::Scale, _), &[x, exponent]) if !support.scale_and_estimate => {
+                replacements.insert(value, scale(out, x, exponent));
+            }
+            _ => out.keep(value),
+        });
     }
     out.func.replace(&replacements);
     super::clean(&mut out.func);

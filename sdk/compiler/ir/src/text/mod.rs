@@ -11,9 +11,10 @@
 //!
 //! An instruction is its operation with dotted details, its type and its operands. Leaves are
 //! written in place as `type:leaf`, a phi's operands as `[value block]`, wide types as `f32x8`.
+//! A last word such as `@0:7` is its location: the file's number and the line.
 
 mod parse;
 mod print;
 
-pub use parse::parse;
+pub use parse::{ParseError, parse};
 pub use print::annotated;

@@ -1,8 +1,15 @@
 use crate::{Map, *};
 use std::str::FromStr;
 
-/// Reads a function with 64-bit pointers. The error names the line.
-pub fn parse(text: &str) -> Result<Function, String> {
+#[derive(Debug, thiserror::Error)]
+#[error("line {line}: cannot read `{code}`")]
+pub struct ParseError {
+    line: usize,
+    code: String,
+}
+
+/// Reads a function with 64-bit pointers.
+pub fn parse(text: &str) -> Result<Function, ParseError> {
     let mut parser =
         Parser { func: Function::new(64), block: Function::ENTRY, named: Map::default() };
     for (number, line) in text.lines().enumerate() {
@@ -11,7 +18,7 @@ pub fn parse(text: &str) -> Result<Function, String> {
             code.split([' ', ',', '[', ']']).filter(|word| !word.is_empty()).collect();
         parser
             .line(&words)
-            .ok_or_else(|| format!("line {}: cannot read `{}`", number + 1, code.trim()))?;
+            .ok_or_else(|| ParseError { line: number + 1, code: code.trim().into() })?;
     }
     Ok(parser.func)
 }
@@ -57,8 +64,16 @@ impl<'a> Parser<'a> {
     }
 
     fn instruction(&mut self, value: Value, words: &[&'a str]) -> Option<()> {
+        let (location, words) = match words.split_last() {
+            Some((last, rest)) if let Some(place) = last.strip_prefix('@') => {
+                let (file, line) = place.split_once(':')?;
+                (Some(Location { file: number(file)?, line: number(line)? }), rest)
+            }
+            _ => (None, words),
+        };
         let [op, ty, operands @ ..] = words else { return None };
-        let mut inst = Inst { op: parse_op(op)?, ty: parse_type(ty)?, args: vec![], from: vec![] };
+        let (op, ty) = (parse_op(op)?, parse_type(ty)?);
+        let mut inst = Inst { op, ty, args: vec![], from: vec![], location };
         for group in operands.chunks(if inst.op == Op::Phi { 2 } else { 1 }) {
             inst.args.push(self.operand(group[0])?);
             if let Some(from) = group.get(1) {
@@ -81,12 +96,8 @@ impl<'a> Parser<'a> {
     fn operand(&mut self, word: &'a str) -> Option<Value> {
         let Some((ty, leaf)) = word.split_once(':') else {
             // A name may be used before its line, which then fills in this placeholder.
-            return Some(
-                *self
-                    .named
-                    .entry(word)
-                    .or_insert_with(|| self.func.add_inst(Op::Barrier, Type::VOID, &[])),
-            );
+            let placeholder = || self.func.add_inst(Op::Barrier, Type::VOID, &[]);
+            return Some(*self.named.entry(word).or_insert_with(placeholder));
         };
         let ty = parse_type(ty)?;
         let op = parse_op(leaf).filter(|op| op.is_leaf()).or_else(|| match ty.scalar {

@@ -1,4 +1,4 @@
-use crate::{Exit, Function, Op, Record, Scalar, Type, Value};
+use crate::{Access, Exit, Function, Location, Op, Record, Scalar, Type, Value};
 use std::fmt::{self, Display, Write};
 
 impl Display for Type {
@@ -17,6 +17,7 @@ impl Display for Type {
 impl Display for Op {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         let flag = |set: bool, name: &'static str| if set { name } else { "" };
+        let access = |Access { align, volatile }| format!("{align}{}", flag(volatile, ".volatile"));
         let record = |Record { fields, used, align }| format!("{fields}.{used}.{align}");
         match *self {
             Op::Const(bits) => write!(out, "{bits}"),
@@ -27,24 +28,14 @@ impl Display for Op {
             Op::Array(number) => write!(out, "array.{number}"),
             Op::Shared(number) => write!(out, "shared.{number}"),
             Op::Pure(arith, flags) => {
-                write!(
-                    out,
-                    "{}{}{}{}",
-                    arith.name(),
-                    flag(flags.nsw, ".nsw"),
-                    flag(flags.nuw, ".nuw"),
-                    flag(flags.fast, ".fast")
-                )
+                let (nsw, nuw) = (flag(flags.nsw, ".nsw"), flag(flags.nuw, ".nuw"));
+                write!(out, "{}{nsw}{nuw}{}", arith.name(), flag(flags.fast, ".fast"))
             }
             Op::Index(scale) => write!(out, "index.{scale}"),
             Op::Phi => out.write_str("phi"),
             Op::Hint(stride) => write!(out, "hint.{stride}"),
-            Op::Load(access) => {
-                write!(out, "load.{}{}", access.align, flag(access.volatile, ".volatile"))
-            }
-            Op::Store(access) => {
-                write!(out, "store.{}{}", access.align, flag(access.volatile, ".volatile"))
-            }
+            Op::Load(details) => write!(out, "load.{}", access(details)),
+            Op::Store(details) => write!(out, "store.{}", access(details)),
             Op::Atomic(atomic, ordering) => {
                 write!(out, "atomic.{}.{}", atomic.name(), ordering.name())
             }
@@ -100,6 +91,9 @@ fn write_function(
                     Some(from) => write!(out, "[{} b{}]", operand(func, arg), from.0)?,
                     None => out.push_str(&operand(func, arg)),
                 }
+            }
+            if let Some(Location { file, line }) = inst.location {
+                write!(out, " @{file}:{line}")?;
             }
             writeln!(out, "{}", note(value).map(|note| format!("  ; {note}")).unwrap_or_default())?;
         }

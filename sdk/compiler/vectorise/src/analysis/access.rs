@@ -1,10 +1,15 @@
 //! Sorts the loads and stores of a block by how a whole step can do them.
 
-use super::shape::{Shape, Shapes};
+use super::shape::Shapes;
 use crate::Machine;
 use coprthr_ir::{Block, Op, Record, Value};
 
+/// The longest stride, in elements, that is accessed as records: that of a `float16`.
 const MAX_FIELDS: i64 = 16;
+/// Fields of a record for each that is used. With more, a gather moves less data.
+const MAX_FIELDS_PER_USED: i64 = 4;
+/// Stores that are reordered together. Each is compared with all before it, so this bounds time.
+const MAX_STORES_IN_RUN: usize = 64;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Pattern {
@@ -59,24 +64,28 @@ pub fn group_accesses(shapes: &Shapes<'_>, block: Block, machine: &Machine) -> V
     groups
 }
 
+fn size(shapes: &Shapes<'_>, access: Value) -> u32 {
+    shapes.func.bytes(shapes.func.accessed_type(access))
+}
+
 fn place(shapes: &Shapes<'_>, access: Value) -> (Value, i64) {
     shapes.func.split_offset(shapes.func[access].args[0])
 }
 
 fn can_reorder_stores(shapes: &Shapes<'_>, run: &[Value], store: Value) -> bool {
     let (base, offset) = place(shapes, store);
-    let bytes = |store| shapes.func.bytes(shapes.func.accessed_type(store));
-    run.len() < 64
+    run.len() < MAX_STORES_IN_RUN
         && run.iter().all(|&earlier| {
             let (earlier_base, earlier_offset) = place(shapes, earlier);
             earlier_base == base
-                && earlier_offset.abs_diff(offset) >= bytes(store).max(bytes(earlier)).into()
+                && earlier_offset.abs_diff(offset)
+                    >= size(shapes, store).max(size(shapes, earlier)).into()
         })
 }
 
 fn stride_in_elements(shapes: &Shapes<'_>, access: Value, block: Block) -> Option<i64> {
     let stride = shapes.seen_from(shapes.func[access].args[0], block).strided()?.stride;
-    let bytes = i64::from(shapes.func.bytes(shapes.func.accessed_type(access)));
+    let bytes = i64::from(size(shapes, access));
     (stride % bytes == 0).then_some(stride / bytes)
 }
 
@@ -88,15 +97,14 @@ fn group_run(
     groups: &mut Vec<Group>,
 ) {
     let func = shapes.func;
-    let bytes = |access| func.bytes(func.accessed_type(access));
     let mut sorted: Vec<(usize, Value)> = run.into_iter().enumerate().collect();
-    sorted.sort_by_key(|&(_, access)| (bytes(access), place(shapes, access)));
+    sorted.sort_by_key(|&(_, access)| (size(shapes, access), place(shapes, access)));
     let mut rest = sorted.as_slice();
     while let Some(&(_, first)) = rest.first() {
         let is_load = matches!(func[first].op, Op::Load(_));
         let mut count = 1;
         let pattern = match stride_in_elements(shapes, first, block) {
-            _ if shapes.seen_from(func[first].args[0], block) == Shape::Uniform => Pattern::Uniform,
+            _ if shapes.is_uniform(func[first].args[0], block) => Pattern::Uniform,
             _ if machine.split_accesses => Pattern::Scattered,
             Some(0) if is_load => Pattern::Uniform,
             Some(1) => Pattern::Consecutive,
@@ -105,7 +113,8 @@ fn group_run(
                 let record = record_at(shapes, rest.iter().map(|&(_, access)| access), fields);
                 let used = i64::from(record.used.count_ones());
                 let unmasked = shapes.is_full(block) && (is_load || used == fields);
-                if fields <= 4 * used && (unmasked || machine.masks_memory(bytes(first))) {
+                let is_dense = fields <= MAX_FIELDS_PER_USED * used;
+                if is_dense && (unmasked || machine.masks_memory(size(shapes, first))) {
                     count = used as usize;
                     Pattern::Records(record)
                 } else {
@@ -136,19 +145,15 @@ fn record_at(
     let (Op::Load(access) | Op::Store(access)) = func[first].op else {
         unreachable!("runs hold only accesses")
     };
-    let bytes = func.bytes(func.accessed_type(first));
+    let bytes = size(shapes, first);
     let (base, start) = place(shapes, first);
     let mut used = 1u16;
     for next in accesses {
         let (next_base, offset) = place(shapes, next);
         let distance = offset.wrapping_sub(start);
-        let field = distance / i64::from(bytes);
-        let same_kind = next_base == base && func.bytes(func.accessed_type(next)) == bytes;
-        if !same_kind
-            || distance % i64::from(bytes) != 0
-            || !(1..fields).contains(&field)
-            || used & 1 << field != 0
-        {
+        let (field, gap) = (distance / i64::from(bytes), distance % i64::from(bytes));
+        let is_field = next_base == base && size(shapes, next) == bytes && gap == 0;
+        if !is_field || !(1..fields).contains(&field) || used & 1 << field != 0 {
             break;
         }
         used |= 1 << field;

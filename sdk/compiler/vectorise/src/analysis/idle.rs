@@ -1,8 +1,11 @@
 //! Finds guards such as `if (lid < s)` that leave the rest of a row with nothing to do.
 
-use super::shape::{Shape, Shapes};
+use super::shape::Shapes;
 use coprthr_ir::analysis::cfg::reverse_post_order;
 use coprthr_ir::{Arith, Block, Exit, Function, Op, Query, Value};
+
+/// Bits of the narrowest usual type that holds every local id, also as a signed number.
+const ID_BITS: u32 = 16;
 
 /// The side of the branch at the end of `block` such that, once a whole step has taken it, every
 /// later step of the row would take it too and change nothing.
@@ -13,7 +16,7 @@ pub fn idle_side(shapes: &Shapes<'_>, block: Block) -> Option<bool> {
     else {
         return None;
     };
-    let is_uniform = |value| shapes.seen_from(value, block) == Shape::Uniform;
+    let is_uniform = |value| shapes.is_uniform(value, block);
     let is_less = matches!(compare, Arith::ULt | Arith::ULe | Arith::SLt | Arith::SLe);
     let side = match compare {
         _ if is_less && is_position(func, left) && is_uniform(right) => false,
@@ -39,7 +42,7 @@ pub fn idle_side(shapes: &Shapes<'_>, block: Block) -> Option<bool> {
 fn is_position(func: &Function, value: Value) -> bool {
     match func[value].op {
         Op::Pure(Arith::Trunc, _) => {
-            func.bits(func[value].ty) >= 16 && is_position(func, func[value].args[0])
+            func.bits(func[value].ty) >= ID_BITS && is_position(func, func[value].args[0])
         }
         op => op == Op::Query(Query::LocalId, 0),
     }

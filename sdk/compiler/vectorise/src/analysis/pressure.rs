@@ -19,12 +19,8 @@ pub fn registers_needed(shapes: &Shapes<'_>, liveness: &Liveness, block: Block) 
         if live.remove(&value) {
             now -= registers(value);
         }
-        now += func[value]
-            .args
-            .iter()
-            .filter(|&&arg| live.insert(arg))
-            .map(|&arg| registers(arg))
-            .sum::<u32>();
+        let newly_live = func[value].args.iter().filter(|&&arg| live.insert(arg));
+        now += newly_live.map(|&arg| registers(arg)).sum::<u32>();
         most = most.max(now);
     }
     most

@@ -14,7 +14,7 @@ use coprthr_ir::analysis::cfg::Cfg;
 use coprthr_ir::analysis::structure::Structure;
 use coprthr_ir::passes::copy::Copier;
 use coprthr_ir::{
-    Access, Arith, Block, Builder, CrossLane, Exit, Function, Map, Op, Query, Type, Value, Variable,
+    Access, Arith, Block, Builder, Exit, Function, Map, Op, Query, Type, Value, Variable,
 };
 use std::mem::offset_of;
 
@@ -97,10 +97,8 @@ impl Emitter<'_> {
         let group_width = self.answer(Query::EnqueuedSize, 0);
         let count = self.word(groups, offset_of!(GroupRow, count), 0, self.out.func.size_type());
         let whole = self.out.pure(Arith::Mul, &[count, group_width]);
-        let range_end = self.out.pure(
-            Arith::Add,
-            &[self.answer(Query::GlobalOffset, 0), self.answer(Query::GlobalSize, 0)],
-        );
+        let range = [Query::GlobalOffset, Query::GlobalSize].map(|query| self.answer(query, 0));
+        let range_end = self.out.pure(Arith::Add, &range);
         let left = self.out.pure(Arith::Sub, &[range_end, self.origin[0]]);
         let row_width = self.out.pure(Arith::UMin, &[whole, left]);
         let tile_width = match self.entry.tiling {
@@ -171,11 +169,8 @@ impl Emitter<'_> {
         for inst in self.entry.regions.iter().flat_map(|region| &region.func.insts) {
             if let Op::Arg(offset) = inst.op {
                 let address = self.out.offset(args, offset.into());
-                let value = self.out.emit(
-                    Op::Load(Access::aligned(1 << offset.trailing_zeros().min(3))),
-                    inst.ty,
-                    &[address],
-                );
+                let access = Access::aligned(1 << offset.trailing_zeros().min(3));
+                let value = self.out.emit(Op::Load(access), inst.ty, &[address]);
                 self.bindings.leaves.insert((inst.op, inst.ty), value);
             }
         }
@@ -196,7 +191,7 @@ impl Emitter<'_> {
             first_slot: self.out.pure(Arith::Mul, &[row, width]),
         };
         match plan {
-            Plan::Scalar(_) => self.scalar_row(region, cursor),
+            Plan::Scalar(..) => self.scalar_row(region, cursor),
             Plan::Steps(steps) => self.vector_row(region, steps, cursor),
         }
         self.out.end_loop(rows, one, height);
@@ -234,12 +229,9 @@ impl Emitter<'_> {
         self.bind_step(region, cursor, x, 1);
         let mut copier = Copier::new(region);
         for (number, inst) in region.insts.iter().enumerate() {
-            copier.values.extend(
-                self.bindings
-                    .leaves
-                    .get(&(inst.op, inst.ty))
-                    .map(|&bound| (Value(number as u32), bound)),
-            );
+            if let Some(&bound) = self.bindings.leaves.get(&(inst.op, inst.ty)) {
+                copier.values.insert(Value(number as u32), bound);
+            }
         }
         let (start, done) =
             (copier.block(&mut self.out, Function::ENTRY), self.out.func.add_block());
@@ -296,35 +288,22 @@ impl Emitter<'_> {
                 width = self.out.pure(Arith::UMin, &[left, width]);
                 let active = self.out.cast(Arith::Trunc, width, Type::I32);
                 let active = self.out.splat(active, lanes);
-                let numbers = self.out.emit(
-                    Op::CrossLane(CrossLane::LaneNumbers),
-                    Type::I32.with_lanes(lanes),
-                    &[],
-                );
+                let numbers = self.out.lane_numbers(Type::I32.with_lanes(lanes));
                 self.out.pure(Arith::SLt, &[numbers, active])
             };
             self.bind_step(region, cursor, x, lanes);
             let shapes = Shapes::new(region, &structure, step);
             let no = self.out.constant(Type::BOOL, 0);
             let row_is_done = *self.bindings.row_is_done.insert(self.out.variable(no));
-            let has_side_exit = widen(
-                &mut self.out,
-                &shapes,
-                self.entry.machine,
-                &mut self.bindings,
-                mask,
-                next_kind,
-            );
+            let (out, machine) = (&mut self.out, self.entry.machine);
+            let has_side_exit = widen(out, &shapes, machine, &mut self.bindings, mask, next_kind);
             let done = self.out.get(row_is_done);
             let more = self.out.not(done);
             self.out.continue_if(more, finished);
             let after = self.out.pure(Arith::Add, &[x, width]);
             self.out.set(cursor.x, after);
-            self.out.finish_block(Exit::Jump(if number == 0 && step == Lanes::Full(lanes) {
-                again
-            } else {
-                top
-            }));
+            let repeats = number == 0 && step == Lanes::Full(lanes);
+            self.out.finish_block(Exit::Jump(if repeats { again } else { top }));
             self.out.switch_to(next_kind);
             if always_fits && !has_side_exit {
                 break;

@@ -56,7 +56,7 @@ impl Emitter<'_> {
         self.out.finish_block(Exit::Jump(starts[0]));
         for (number, &start) in starts.iter().enumerate() {
             self.out.switch_to(start);
-            self.out.clear(next);
+            self.out.set_constant(next, 0);
             self.region(number, Self::last_published);
             for &successor in &self.entry.regions[number].successors {
                 let chosen = self.out.get(next);
@@ -123,7 +123,7 @@ impl Emitter<'_> {
     /// Compares a flag with 0, and clears it.
     fn take_flag(&mut self, flag: Variable, compare: Arith) -> Value {
         let value = self.out.get(flag);
-        self.out.clear(flag);
+        self.out.set_constant(flag, 0);
         self.out.with_constant(compare, value, 0)
     }
 
@@ -144,10 +144,11 @@ impl Emitter<'_> {
 
     fn check_stops(&mut self) {
         let Some(callee) = self.entry.stops_callee else { return };
-        let mut args = vec![self.out.func.leaf(callee, Type::PTR)];
-        args.extend([Query::Launch, Query::PrivateMemory].map(|query| self.answer(query, 0)));
+        let callee = self.out.func.leaf(callee, Type::PTR);
+        let mut args =
+            [Query::Launch, Query::PrivateMemory].map(|query| self.answer(query, 0)).to_vec();
         args.extend([0, 1, 2].map(|dim| self.answer(Query::GroupId, dim)));
-        let call = Op::Call(Call { variadic_after: None, pure: false });
-        self.out.emit(call, self.out.func.size_type(), &args);
+        let call = Call { variadic_after: None, pure: false };
+        self.out.call(call, self.out.func.size_type(), callee, &args);
     }
 }

@@ -11,8 +11,9 @@ use coprthr_ir::analysis::structure::Structure;
 use coprthr_ir::passes::clean;
 use coprthr_ir::{Arith, Block, Builder, Function, Map, Op, Type, Value};
 
-/// Most operations that are taken apart for one address.
+/// Operations that are taken apart for one address. Shared operands would make the time exponential.
 const MAX_OPERATIONS: u32 = 24;
+/// Terms of an address. Each becomes an addition, so a longer sum is left as it is.
 const MAX_TERMS: usize = 6;
 
 /// An integer as wide as a pointer.
@@ -33,7 +34,7 @@ struct Sum {
 
 pub fn split_addresses(func: Function) -> Function {
     let Ok(structure) = Structure::new(&func) else { return func };
-    let shapes = Shapes::new(&func, &structure, Lanes::Masked(2));
+    let shapes = Shapes::new(&func, &structure, Lanes::NEIGHBOURS);
     let mut sums: Map<Value, Sum> = Map::default();
     // A step can test these early, where a side exit is still possible.
     let mut early: Map<Value, Vec<Arith>> = Map::default();
@@ -66,14 +67,13 @@ fn rebuild(
     let mut out = Builder::new(func);
     let (mut replacements, mut extended) = (Map::default(), Map::default());
     for &block in order {
-        out.switch_to(block);
-        for value in std::mem::take(&mut out.func[block].insts) {
+        out.rewrite(block, |out, value| {
             let Some(sum) = sums.get(&value) else {
-                out.func[block].insts.push(value);
+                out.keep(value);
                 for &extend in early.get(&value).into_iter().flatten() {
                     extended.insert(Term::Extended(extend, value), out.cast(extend, value, size));
                 }
-                continue;
+                return;
             };
             let indexed = sum.terms.iter().fold(sum.base, |address, &(term, scale)| {
                 let index = extended.get(&term).copied().unwrap_or_else(|| match term {
@@ -87,7 +87,7 @@ fn rebuild(
                 out.index(address, index, scale)
             });
             replacements.insert(value, out.offset(indexed, sum.bytes));
-        }
+        });
     }
     out.func.replace(&replacements);
     clean(&mut out.func);
@@ -147,10 +147,8 @@ impl<'a> Splitter<'a> {
         if let Some(constant) = self.constant(value, extend) {
             self.sum.bytes = self.sum.bytes.wrapping_add(constant.wrapping_mul(scale));
         } else if !(self.may_expand(value) && self.expand(value, extend, scale)) {
-            self.push(
-                extend.map_or(Term::Whole(value), |extend| Term::Extended(extend, value)),
-                scale,
-            );
+            let term = extend.map_or(Term::Whole(value), |extend| Term::Extended(extend, value));
+            self.push(term, scale);
         }
     }
 
@@ -177,7 +175,7 @@ impl<'a> Splitter<'a> {
         let args = &func[value].args[..];
         let is_exact =
             extend.is_none_or(|extend| if extend == SExt { flags.nsw } else { flags.nuw });
-        let is_uniform = |&arg: &Value| shapes.seen_from(arg, block) == Shape::Uniform;
+        let is_uniform = |&arg: &Value| shapes.is_uniform(arg, block);
         let constant = args.get(1).and_then(|&arg| self.constant(arg, extend));
         // A gather scales its index by at most 8, so a product stays whole for it.
         let is_regular = shapes.seen_from(value, block) != Shape::Varying;

@@ -15,7 +15,7 @@ const MIN_OPERATIONS_PER_VALUE: usize = 3;
 
 pub fn batch_chains(mut func: Function, machine: &Machine) -> Function {
     let Ok(structure) = Structure::new(&func) else { return func };
-    let shapes = Shapes::new(&func, &structure, Lanes::Masked(2));
+    let shapes = Shapes::new(&func, &structure, Lanes::NEIGHBOURS);
     let liveness = Liveness::new(&func, &structure);
     let is_pure = |value: &Value| matches!(func[*value].op, Op::Pure(..));
     let mut blocks = func.blocks.clone();
@@ -49,8 +49,11 @@ fn chains(shapes: &Shapes<'_>, run: &[Value]) -> (Map<Value, usize>, usize) {
     }
     let (mut chain, mut count) = (Map::default(), 0);
     for first in members() {
-        let mut pending = Vec::from_iter(links.contains_key(&first).then_some(first));
-        count += pending.len();
+        if !links.contains_key(&first) {
+            continue;
+        }
+        let mut pending = vec![first];
+        count += 1;
         while let Some(value) = pending.pop() {
             chain.insert(value, count - 1);
             pending.extend(links.remove(&value).unwrap_or_default());

@@ -3,7 +3,7 @@
 //! An array that is only indexed, and only with one element size, is interleaved: element `i` of
 //! neighbouring work-items is adjacent, so `a[i]` with a uniform `i` is one vector access.
 
-use coprthr_ir::{Access, Arith, Array, Builder, Function, Map, Op, Query, Set, Type, Value};
+use coprthr_ir::{Arith, Array, Builder, Function, Map, Op, Query, Set, Type, Value};
 
 /// Hands out private memory. `bytes` for each slot, at `offset`, start at `offset * slots`.
 #[derive(Debug, Default)]
@@ -122,23 +122,19 @@ fn interleavable(
 fn spread_indices(out: &mut Builder, interleaved: &Map<Value, u32>) {
     let slots = out.func.leaf(Op::Query(Query::Slots, 0), out.func.size_type());
     for block in out.func.block_ids() {
-        out.switch_to(block);
-        for value in std::mem::take(&mut out.func[block].insts) {
-            let element = out.func[value].args.first().and_then(|pointer| interleaved.get(pointer));
-            match (out.func[value].op, element) {
+        out.rewrite(block, |out, value| {
+            let inst = &mut out.func[value];
+            match (&mut inst.op, inst.args.first().and_then(|pointer| interleaved.get(pointer))) {
                 (Op::Index(_), Some(_)) => {
-                    out.func[value].args[1] =
-                        out.pure(Arith::Mul, &[slots, out.func[value].args[1]])
+                    let index = inst.args[1];
+                    out.func[value].args[1] = out.pure(Arith::Mul, &[slots, index]);
                 }
-                (Op::Load(access), Some(&element)) => {
-                    out.func[value].op = Op::Load(Access { align: element as u8, ..access })
-                }
-                (Op::Store(access), Some(&element)) => {
-                    out.func[value].op = Op::Store(Access { align: element as u8, ..access })
+                (Op::Load(access) | Op::Store(access), Some(&element)) => {
+                    access.align = element as u8
                 }
                 _ => {}
             }
-            out.func[block].insts.push(value);
-        }
+            out.keep(value);
+        });
     }
 }

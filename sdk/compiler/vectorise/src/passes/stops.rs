@@ -21,22 +21,19 @@ pub fn record_stops(func: Function, layout: &mut PrivateLayout) -> (Function, Op
         let address = PrivateLayout::address(out, 0, bytes.into());
         out.store(address, site);
     };
+    let first_insts = std::mem::take(&mut out.func[Function::ENTRY].insts);
+    stop_at(&mut out, nowhere);
+    out.func[Function::ENTRY].insts.extend(first_insts);
     for block in out.func.block_ids() {
-        out.switch_to(block);
-        let insts = std::mem::take(&mut out.func[block].insts);
-        if block == Function::ENTRY {
-            stop_at(&mut out, nowhere);
-        }
-        for value in insts {
-            if out.func[value].op == Op::Barrier {
-                let site = out.func[value].args[1];
-                stop_at(&mut out, site);
-                out.emit(Op::Barrier, Type::VOID, &[]);
-                stop_at(&mut out, nowhere);
-            } else {
-                out.func[block].insts.push(value);
+        out.rewrite(block, |out, value| {
+            if out.func[value].op != Op::Barrier {
+                return out.keep(value);
             }
-        }
+            let site = out.func[value].args[1];
+            stop_at(out, site);
+            out.emit(Op::Barrier, Type::VOID, &[]);
+            stop_at(out, nowhere);
+        });
     }
     (out.func, callee)
 }

@@ -1,86 +1,153 @@
 //! The cost model: what a region takes as scalar code and in vectors.
+//!
+//! The unit is the *slot*: the time to issue one scalar integer instruction. The figures are
+//! estimates for an out-of-order CPU, and only their ratios matter.
 
 use crate::Machine;
 use crate::analysis::access::{Pattern, group_accesses};
 use crate::analysis::shape::{Shape, Shapes};
+use Widening::{LaneByLane, Once, PerElement, PerRegister};
 use coprthr_ir::analysis::cold::is_cold;
-use coprthr_ir::analysis::structure::Structure;
-use coprthr_ir::{Arith, Atomic, Block, Map, Op, Ordering, Value};
+use coprthr_ir::{Arith, Block, Map, Op, Ordering, Value};
 
-/// How much more often the body of a loop is taken to run than what surrounds it.
-const LOOP_WEIGHT: f64 = 16.0;
+/// The slots of an operation for one work-item, and what it takes for a vector of them.
+struct Cost(f64, Widening);
 
-fn weight(structure: &Structure, block: Block) -> f64 {
-    LOOP_WEIGHT.powi(structure.loops.around(block).count() as i32)
+enum Widening {
+    /// Slots, whatever the type and the width.
+    Once(f64),
+    /// Slots for each register that the vector fills: two for a 64-bit type.
+    PerRegister(f64),
+    /// Slots for each lane of each register, in a unit that is narrower than a register.
+    PerElement(f64),
+    /// Slots for each lane, of work that vectors cannot share.
+    LaneByLane(f64),
 }
 
-/// Rough instruction slots for one work-item, and for one vector of them.
+/// A phi, a hint or a published value becomes no instruction.
+const FREE: Cost = Cost(0.0, Once(0.0));
+/// Uniform and strided values stay scalar, and often leave the loop over work-items.
+const NOT_VARYING: Cost = Cost(0.5, Once(0.5));
+/// Scalar code folds indexing and extension into its addressing modes.
+const ADDRESSING: Cost = Cost(0.25, Once(1.0));
+/// A CPU has about half as many vector units as scalar integer ones.
+const INTEGER_ARITHMETIC: Cost = Cost(1.0, PerRegister(2.0));
+/// Scalar floats already use the vector units.
+const FLOAT_ARITHMETIC: Cost = Cost(2.0, PerRegister(2.0));
+/// No CPU divides integer vectors, so they go through floating point.
+const INTEGER_DIVISION: Cost = Cost(10.0, PerElement(3.0));
+/// The divider takes a few lanes at a time. Square roots use it too.
+const FLOAT_DIVISION: Cost = Cost(8.0, PerElement(2.0));
+/// A uniform, consecutive or reversed access is one instruction.
+const REGULAR_ACCESS: Cost = Cost(1.0, PerRegister(1.0));
+/// Each field needs shuffles besides its share of the access.
+const RECORD_ACCESS: Cost = Cost(1.0, PerRegister(4.0));
+/// A gather instruction still does one load for each lane.
+const GATHER: Cost = Cost(1.0, LaneByLane(2.0));
+/// Without the instruction: extract the address, load, and insert the value.
+const EMULATED_GATHER: Cost = Cost(1.0, LaneByLane(3.0));
+/// Scalar code streams through a row of a sparse matrix; lanes each wait for the longest row.
+const GATHER_ALONG_ROWS: Cost = Cost(1.0, LaneByLane(6.0));
+/// Both the address and the value of each lane are extracted.
+const SCATTER: Cost = Cost(2.0, LaneByLane(4.0));
+/// With one address, the lanes are combined and only the total takes the locked instruction.
+const COMBINED_ATOMIC: Cost = Cost(20.0, LaneByLane(4.0));
+/// On local memory an atomic is a plain load, operation and store.
+const LOCAL_ATOMIC: Cost = Cost(3.0, LaneByLane(3.0));
+/// A short function of the C library. Its operands and result pass through memory.
+const CALL: Cost = Cost(40.0, LaneByLane(44.0));
+/// Other atomics, fences and volatile accesses run in a loop over the active lanes.
+const OTHER_EFFECT: Cost = Cost(4.0, LaneByLane(10.0));
+const UNIFORM_BRANCH: Cost = Cost(1.0, Once(1.0));
+/// Each side needs a mask, and a test for an active lane.
+const DIVERGENT_BRANCH: Cost = Cost(1.0, Once(4.0));
+
+/// Runs of a loop's body for each run of what surrounds it. Trip counts are seldom known.
+const LOOP_FREQUENCY: f64 = 16.0;
+/// Runs of a cold block for each run of what surrounds it.
+const COLD_FREQUENCY: f64 = 0.01;
+
+/// Slots for one work-item, and for one vector of them.
 #[derive(Default)]
 pub struct Costs {
     pub scalar: f64,
     pub vector: f64,
     /// The part of `vector` that is done lane by lane.
     pub irregular: f64,
+    /// The instructions that make up `irregular`.
+    pub irregular_values: Vec<Value>,
 }
 
 impl Costs {
     pub fn new(shapes: &Shapes<'_>, machine: &Machine) -> Self {
-        let (func, lanes) = (shapes.func, f64::from(shapes.lanes.count().min(machine.lanes())));
+        let (func, structure) = (shapes.func, shapes.structure);
+        let lanes = f64::from(shapes.lanes.count().min(machine.lanes()));
         let mut costs = Self::default();
         for block in func.block_ids() {
-            let patterns: Map<Value, Pattern> = group_accesses(shapes, block, machine)
-                .into_iter()
-                .flat_map(|group| {
-                    group.members.into_iter().map(move |member| (member, group.pattern))
-                })
-                .collect();
-            let weight = weight(shapes.structure, block)
-                * if is_cold(func, shapes.structure, block) { 0.01 } else { 1.0 };
-            costs.scalar += weight;
-            costs.vector += weight * if shapes.branch_diverges(block) { 4.0 } else { 1.0 };
+            let mut patterns: Map<Value, Pattern> = Map::default();
+            for group in group_accesses(shapes, block, machine) {
+                patterns.extend(group.members.iter().map(|&member| (member, group.pattern)));
+            }
+            let frequency = LOOP_FREQUENCY.powi(structure.loops.around(block).count() as i32)
+                * if is_cold(func, structure, block) { COLD_FREQUENCY } else { 1.0 };
+            let branch =
+                if shapes.branch_diverges(block) { DIVERGENT_BRANCH } else { UNIFORM_BRANCH };
+            costs.add(branch, frequency, lanes, 1.0);
             for &value in &func[block].insts {
-                let bytes = func.bytes(func.accessed_type(value));
-                let registers = f64::from(bytes.div_ceil(4).max(1));
-                let (scalar, regular, irregular) = match (func[value].op, patterns.get(&value)) {
-                    // Scalar code streams through such data; lanes would each wait for the longest run.
-                    (Op::Load(_), Some(Pattern::Scattered))
-                        if follows_divergent_counter(shapes, func[value].args[0]) =>
-                    {
-                        (1.0, 0.0, lanes * 6.0)
-                    }
-                    (Op::Load(_), Some(Pattern::Scattered)) => {
-                        (1.0, 0.0, lanes * if machine.gathers(bytes) { 2.0 } else { 3.0 })
-                    }
-                    (Op::Store(_), Some(Pattern::Scattered)) => (2.0, 0.0, lanes * 4.0),
-                    (_, Some(Pattern::Records(_))) => (1.0, 4.0 * registers, 0.0),
-                    (_, Some(_)) => (1.0, registers, 0.0),
-                    (Op::Phi | Op::Hint(_) | Op::Publish(_), _) => (0.0, 0.0, 0.0),
-                    (_, _) if shapes.of(value) != Shape::Varying => (0.5, 0.5, 0.0),
-                    (Op::Index(_) | Op::Pure(Arith::SExt | Arith::ZExt | Arith::Trunc, _), _) => {
-                        (0.25, 1.0, 0.0)
-                    }
-                    (Op::Pure(arith, _), _) if arith.is_integer_division() => {
-                        (10.0, lanes * 3.0 * registers, 0.0)
-                    }
-                    (Op::Pure(Arith::FDiv | Arith::Sqrt, _), _) => {
-                        (8.0, 2.0 * lanes * registers, 0.0)
-                    }
-                    (Op::Pure(..), _) => {
-                        (if func[value].ty.is_float() { 2.0 } else { 1.0 }, 2.0 * registers, 0.0)
-                    }
-                    (Op::Atomic(atomic, _), _) if is_folded(shapes, value, atomic, block) => {
-                        (20.0, 0.0, lanes * 4.0)
-                    }
-                    (Op::Atomic(_, Ordering::Group), _) => (3.0, 0.0, lanes * 3.0),
-                    (Op::Call(_), _) => (40.0, 0.0, lanes * 44.0),
-                    _ => (4.0, 0.0, lanes * 10.0),
+                let cost = match patterns.get(&value) {
+                    Some(&pattern) => of_access(shapes, machine, value, pattern),
+                    None => of_operation(shapes, value, block),
                 };
-                costs.scalar += weight * scalar;
-                costs.vector += weight * (regular + irregular);
-                costs.irregular += weight * irregular;
+                if matches!(cost.1, LaneByLane(_)) {
+                    costs.irregular_values.push(value);
+                }
+                let registers = func.bytes(func.accessed_type(value)).div_ceil(4).max(1);
+                costs.add(cost, frequency, lanes, registers.into());
             }
         }
         costs
+    }
+
+    fn add(&mut self, Cost(scalar, widening): Cost, frequency: f64, lanes: f64, registers: f64) {
+        let (regular, irregular) = match widening {
+            Once(slots) => (slots, 0.0),
+            PerRegister(slots) => (slots * registers, 0.0),
+            PerElement(slots) => (slots * lanes * registers, 0.0),
+            LaneByLane(slots) => (0.0, slots * lanes),
+        };
+        self.scalar += frequency * scalar;
+        self.vector += frequency * (regular + irregular);
+        self.irregular += frequency * irregular;
+    }
+}
+
+fn of_access(shapes: &Shapes<'_>, machine: &Machine, access: Value, pattern: Pattern) -> Cost {
+    let inst = &shapes.func[access];
+    match pattern {
+        Pattern::Uniform | Pattern::Consecutive | Pattern::Reversed => REGULAR_ACCESS,
+        Pattern::Records(_) => RECORD_ACCESS,
+        Pattern::Scattered if matches!(inst.op, Op::Store(_)) => SCATTER,
+        Pattern::Scattered if follows_divergent_counter(shapes, inst.args[0]) => GATHER_ALONG_ROWS,
+        Pattern::Scattered if machine.gathers(shapes.func.bytes(inst.ty)) => GATHER,
+        Pattern::Scattered => EMULATED_GATHER,
+    }
+}
+
+fn of_operation(shapes: &Shapes<'_>, value: Value, block: Block) -> Cost {
+    let inst = &shapes.func[value];
+    let has_one_address = || shapes.is_uniform(inst.args[0], block);
+    match inst.op {
+        Op::Phi | Op::Hint(_) | Op::Publish(_) => FREE,
+        _ if shapes.of(value) != Shape::Varying => NOT_VARYING,
+        Op::Index(_) | Op::Pure(Arith::SExt | Arith::ZExt | Arith::Trunc, _) => ADDRESSING,
+        Op::Pure(arith, _) if arith.is_integer_division() => INTEGER_DIVISION,
+        Op::Pure(Arith::FDiv | Arith::Sqrt, _) => FLOAT_DIVISION,
+        Op::Pure(..) if inst.ty.is_float() => FLOAT_ARITHMETIC,
+        Op::Pure(..) => INTEGER_ARITHMETIC,
+        Op::Atomic(atomic, _) if atomic.arith().is_some() && has_one_address() => COMBINED_ATOMIC,
+        Op::Atomic(_, Ordering::Group) => LOCAL_ATOMIC,
+        Op::Call(_) => CALL,
+        _ => OTHER_EFFECT,
     }
 }
 
@@ -101,9 +168,4 @@ fn follows_divergent_counter(shapes: &Shapes<'_>, address: Value) -> bool {
         }
         _ => false,
     }
-}
-
-fn is_folded(shapes: &Shapes<'_>, value: Value, atomic: Atomic, block: Block) -> bool {
-    atomic.arith().is_some()
-        && shapes.seen_from(shapes.func[value].args[0], block) == Shape::Uniform
 }

@@ -5,23 +5,29 @@ mod vectors;
 
 use crate::Machine;
 use crate::analysis::shape::{Lanes, Shapes};
+use coprthr_ir::analysis::reachable;
 use coprthr_ir::analysis::structure::Structure;
-use coprthr_ir::{Block, Function, Op, Query, Set, Value};
+use coprthr_ir::{Access, Block, Function, Location, Op, Query, Value};
 use costs::Costs;
 use std::fmt;
 use vectors::vectors_per_step;
 
-/// In a kernel of more instructions, all but short regions get only their masked step, to bound
-/// compile time.
+/// Instructions of a kernel, above which its long regions get only their masked step. Each kind of
+/// step is another copy for LLVM to compile.
 const SINGLE_STEP_SIZE: usize = 2500;
+/// Instructions of a region, up to which its copies add little to the compile time.
 const SHORT_REGION: usize = 300;
-/// In a region of more, a step is one vector wide.
+/// Instructions of a region, above which a step is one vector wide, also to bound compile time.
 const SINGLE_VECTOR_SIZE: usize = 1200;
+/// Work-items in a row of the most common one-dimensional groups.
 const USUAL_ROW: u8 = 64;
+/// Work-items in a row of the most common two-dimensional groups.
+const USUAL_TILE_ROW: u8 = 16;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Plan {
-    Scalar(Reason),
+    /// With the lines that are the cause, as far as they are known.
+    Scalar(Reason, Vec<Location>),
     /// Tried in this order; the last is masked and takes whatever the others leave.
     Steps(Vec<Lanes>),
 }
@@ -55,7 +61,7 @@ impl fmt::Display for Reason {
 impl Plan {
     pub fn widest(&self) -> u8 {
         match self {
-            Self::Scalar(_) => 1,
+            Self::Scalar(..) => 1,
             Self::Steps(steps) => steps[0].count(),
         }
     }
@@ -72,15 +78,22 @@ pub struct Context {
 
 pub fn plan_region(func: &Function, context: Context, machine: &Machine) -> Plan {
     let Context { row, kernel_size } = context;
+    let scalar = |reason, causes: &[Value]| {
+        Plan::Scalar(reason, causes.iter().filter_map(|&value| func[value].location).collect())
+    };
     if machine.forced_lanes == Some(1) {
-        return Plan::Scalar(Reason::TurnedOff);
+        return scalar(Reason::TurnedOff, &[]);
     }
-    let Ok(structure) = Structure::new(func) else { return Plan::Scalar(Reason::Irreducible) };
-    if may_spin(func, &structure) {
-        return Plan::Scalar(Reason::MaySpin);
+    let structure = match Structure::new(func) {
+        Ok(structure) => structure,
+        Err(cycle) => return scalar(Reason::Irreducible, &func[cycle.entry].insts),
+    };
+    let awaited = awaited_values(func, &structure);
+    if !awaited.is_empty() {
+        return scalar(Reason::MaySpin, &awaited);
     }
     if row == Some(1) {
-        return Plan::Scalar(Reason::NoNeighbours);
+        return scalar(Reason::NoNeighbours, &[]);
     }
     let longest = row.unwrap_or(u32::MAX).min(u8::MAX.into()) as u8;
     let native = longest.min(machine.lanes()).next_power_of_two();
@@ -90,7 +103,7 @@ pub fn plan_region(func: &Function, context: Context, machine: &Machine) -> Plan
     let shapes = Shapes::new(func, &structure, Lanes::Full(native));
     let costs = Costs::new(&shapes, machine);
     if costs.vector >= costs.scalar * f64::from(native) {
-        return Plan::Scalar(Reason::NoGain);
+        return scalar(Reason::NoGain, &costs.irregular_values);
     }
     let size = func.placed().count();
     if kernel_size > SINGLE_STEP_SIZE && size > SHORT_REGION {
@@ -98,11 +111,12 @@ pub fn plan_region(func: &Function, context: Context, machine: &Machine) -> Plan
     }
     // Groups that are indexed in two dimensions are tiles, whose rows are short.
     let is_tiled = func.operands().any(|value| func[value].op == Op::Query(Query::LocalId, 1));
-    let vectors = if size > SINGLE_VECTOR_SIZE || (is_tiled && native >= 16 && row.is_none()) {
-        1
-    } else {
-        vectors_per_step(&shapes, machine, &costs, longest / native)
-    };
+    let vectors =
+        if size > SINGLE_VECTOR_SIZE || (is_tiled && native >= USUAL_TILE_ROW && row.is_none()) {
+            1
+        } else {
+            vectors_per_step(&shapes, machine, &costs, longest / native)
+        };
     let mut steps = vec![];
     if vectors > 1 {
         steps.push(Lanes::Full(native * vectors));
@@ -119,20 +133,19 @@ pub fn plan_region(func: &Function, context: Context, machine: &Machine) -> Plan
     Plan::Steps(steps)
 }
 
-/// Whether a loop's exit depends on a value that another work-item may have to change.
-fn may_spin(func: &Function, structure: &Structure) -> bool {
-    let in_loop = |block: &Block| structure.loops.innermost(*block).is_some();
-    let mut pending: Vec<Value> =
-        func.block_ids().filter(in_loop).filter_map(|block| func[block].exit.operand()).collect();
-    let mut seen = Set::default();
-    while let Some(value) = pending.pop() {
-        if structure.def_block(value).as_ref().is_some_and(in_loop) && seen.insert(value) {
-            match func[value].op {
-                Op::Atomic(..) => return true,
-                Op::Load(access) if access.volatile => return true,
-                _ => pending.extend(&func[value].args),
-            }
-        }
-    }
-    false
+/// The values that a loop's exit depends on and that another work-item may have to change.
+fn awaited_values(func: &Function, structure: &Structure) -> Vec<Value> {
+    let in_loop = |block: Block| structure.loops.innermost(block).is_some();
+    let is_in_loop = |value: &Value| structure.def_block(*value).is_some_and(in_loop);
+    let conditions = func
+        .block_ids()
+        .filter(|&block| in_loop(block))
+        .filter_map(|block| func[block].exit.operand());
+    let sources = reachable(conditions.filter(is_in_loop), |value| {
+        func[value].args.iter().copied().filter(is_in_loop)
+    });
+    let may_change = |value: &Value| {
+        matches!(func[*value].op, Op::Atomic(..) | Op::Load(Access { volatile: true, .. }))
+    };
+    sources.into_iter().filter(may_change).collect()
 }

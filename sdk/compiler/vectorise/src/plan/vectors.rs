@@ -7,12 +7,29 @@ use crate::analysis::shape::{Lanes, Shape, Shapes};
 use coprthr_ir::analysis::liveness::Liveness;
 use coprthr_ir::{Block, Map, Op, Value};
 
+/// Slots of a step without loops, below which the processor overlaps neighbouring steps by itself.
+const SELF_OVERLAPPING_SLOTS: f64 = 64.0;
+/// The share of a step's slots that may be lane by lane. Such work gains nothing from more vectors.
+const MAX_IRREGULAR_SHARE: f64 = 0.5;
+/// Vectors in a step with a divergent loop, where all lanes wait for the slowest.
+const DIVERGENT_VECTORS: u8 = 2;
+/// Vectors in a step as a rule: enough to hide the latency of loads and of short chains.
+const USUAL_VECTORS: u8 = 4;
+/// Cycles from a floating-point operation to its result. Others are taken to need one.
+const FLOAT_LATENCY: u32 = 4;
+/// Vector operations that the processor can start in a cycle.
+const VECTOR_UNITS: u32 = 2;
+/// Vectors that keep every unit busy with a single chain of floating-point operations.
+const LATENCY_BOUND_VECTORS: u8 = (FLOAT_LATENCY * VECTOR_UNITS) as u8;
+/// Copies of a loop that must fit in its units' idle time before it counts as latency-bound.
+const MIN_IDLE_COPIES: u32 = USUAL_VECTORS as u32 + 1;
+
 /// Several vectors a step hide latency and share uniform work, as long as they fit the registers.
 pub fn vectors_per_step(shapes: &Shapes<'_>, machine: &Machine, costs: &Costs, room: u8) -> u8 {
     let (func, structure) = (shapes.func, shapes.structure);
     let has_loop = func.block_ids().any(|block| structure.loops.is_header(block));
-    // The processor overlaps short steps by itself.
-    if (!has_loop && costs.vector < 64.0) || costs.irregular > 0.5 * costs.vector {
+    let is_short = !has_loop && costs.vector < SELF_OVERLAPPING_SLOTS;
+    if is_short || costs.irregular > MAX_IRREGULAR_SHARE * costs.vector {
         return 1;
     }
     let liveness = Liveness::new(func, structure);
@@ -20,14 +37,13 @@ pub fn vectors_per_step(shapes: &Shapes<'_>, machine: &Machine, costs: &Costs, r
         func.block_ids().filter(|&block| !has_loop || structure.loops.innermost(block).is_some());
     let pressure =
         hot.map(|block| registers_needed(shapes, &liveness, block)).max().unwrap_or(0).max(1);
-    // Lanes wait for the slowest of their step, so divergence favours narrow ones.
     let diverges = func.block_ids().any(|block| shapes.loop_diverges(block));
     let most = if diverges {
-        2
+        DIVERGENT_VECTORS
     } else if costs.irregular == 0.0 && is_latency_bound(shapes) {
-        8
+        LATENCY_BOUND_VECTORS
     } else {
-        4
+        USUAL_VECTORS
     };
     // An index such as `i % 32` is consecutive in a narrow step and not in a wide one.
     let stays_regular = |vectors: u8| {
@@ -35,24 +51,17 @@ pub fn vectors_per_step(shapes: &Shapes<'_>, machine: &Machine, costs: &Costs, r
         Costs::new(&wider, machine).irregular <= costs.irregular
     };
     let fits = |vectors: u8| u32::from(vectors) * pressure <= machine.vector_registers;
-    [8, 4, 2]
-        .into_iter()
-        .find(|&vectors| vectors <= room.min(most) && fits(vectors) && stays_regular(vectors))
-        .unwrap_or(1)
+    let mut halvings = (1..=room.min(most).max(1).ilog2()).rev().map(|power| 1 << power);
+    halvings.find(|&vectors| fits(vectors) && stays_regular(vectors)).unwrap_or(1)
 }
 
 /// Whether a loop is so nearly one chain of floating-point operations that four copies of it would
 /// leave the processor's units idle.
 fn is_latency_bound(shapes: &Shapes<'_>) -> bool {
-    const FLOAT_LATENCY: u32 = 4;
-    const UNITS: u32 = 2;
     let (func, structure) = (shapes.func, shapes.structure);
     let is_chain = |header: Block| {
-        let body = structure
-            .cfg
-            .order
-            .iter()
-            .filter(|&&block| structure.loops.innermost(block) == Some(header));
+        let blocks = structure.cfg.order.iter();
+        let body = blocks.filter(|&&block| structure.loops.innermost(block) == Some(header));
         let mut finish: Map<Value, u32> = func.phis(header).map(|phi| (phi, 0)).collect();
         let mut operations = 0;
         for &value in body.flat_map(|&block| &func[block].insts) {
@@ -65,7 +74,7 @@ fn is_latency_bound(shapes: &Shapes<'_>) -> bool {
         }
         let carried = func.phis(header).flat_map(|phi| &func[phi].args);
         let cycles = carried.filter_map(|next| finish.get(next)).max().unwrap_or(&0);
-        cycles * UNITS > 5 * operations
+        cycles * VECTOR_UNITS > MIN_IDLE_COPIES * operations
     };
     func.block_ids().filter(|&block| structure.loops.is_header(block)).any(is_chain)
 }

@@ -159,8 +159,7 @@ impl Widener<'_> {
                 this.side_exit_unless(none);
             }
             if let Some(done) = this.bindings.row_is_done.filter(|_| idle == Some(side)) {
-                let yes = this.out.constant(Type::BOOL, 1);
-                this.out.set(done, yes);
+                this.out.set_constant(done, 1);
             }
             let target = targets[usize::from(!side)];
             if is_child(&target) {
@@ -176,11 +175,9 @@ impl Widener<'_> {
         let mask = self.mask(from);
         let partial = self.shapes.join_diverges(to).then_some(mask);
         // All are read before any is written, since one phi's input may be a loop's result.
-        let incoming: Vec<_> = self
-            .func
-            .phis(to)
-            .map(|phi| (phi, self.operand(self.func[phi].incoming(from), from)))
-            .collect();
+        let func = self.func;
+        let read = |phi: Value| (phi, self.operand(func[phi].incoming(from), from));
+        let incoming = Vec::from_iter(func.phis(to).map(read));
         for (phi, value) in incoming {
             let wide = self.phi_variable(phi);
             self.write(wide, value, partial);
@@ -201,8 +198,7 @@ impl Widener<'_> {
         match self.predicates.get(&to) {
             None => {}
             Some(&Predicate::Flag(flag)) => {
-                let yes = self.out.constant(Type::BOOL, 1);
-                self.out.set(flag, yes);
+                self.out.set_constant(flag, 1);
             }
             Some(&Predicate::Mask(variable)) => {
                 let earlier = self.out.get(variable);

@@ -18,14 +18,11 @@ impl Widener<'_> {
     pub(super) fn access(&mut self, group: &Group, block: Block) {
         let func = self.func;
         let first = &func[group.members[0]];
+        let mut uniform = |&arg: &Value| {
+            self.operand(arg, block).as_uniform().filter(|_| self.shapes.is_uniform(arg, block))
+        };
         let operands: Option<Vec<Value>> = match group.pattern {
-            Pattern::Uniform => first
-                .args
-                .iter()
-                .map(|&arg| {
-                    self.operand(arg, block).as_uniform().filter(|_| self.is_uniform(arg, block))
-                })
-                .collect(),
+            Pattern::Uniform => first.args.iter().map(&mut uniform).collect(),
             _ => None,
         };
         if let Some(args) = operands {
@@ -34,24 +31,17 @@ impl Widener<'_> {
         }
         // A later load's own address may not exist yet, but the base that all share does.
         let base = self.operand(func.split_offset(first.args[0]).0, block);
-        let members: Vec<Member> = group
-            .members
-            .iter()
-            .map(|&member| Member {
-                op: func[member].op,
-                ty: func.accessed_type(member).with_lanes(self.lanes),
-                offset: func.split_offset(func[member].args[0]).1,
-                stored: func[member].args.get(1).map(|&value| self.vector_operand(value, block)),
-            })
-            .collect();
+        let prepare = |&member: &Value| Member {
+            op: func[member].op,
+            ty: func.accessed_type(member).with_lanes(self.lanes),
+            offset: func.split_offset(func[member].args[0]).1,
+            stored: func[member].args.get(1).map(|&value| self.vector_operand(value, block)),
+        };
+        let members: Vec<Member> = group.members.iter().map(prepare).collect();
         let loaded = self.fastest_form(group.pattern, base, &members, block);
         for (&member, result) in group.members.iter().zip(loaded) {
             self.define(member, Widened::varying(result), block);
         }
-    }
-
-    fn is_uniform(&self, value: Value, block: Block) -> bool {
-        self.shapes.seen_from(value, block) == crate::analysis::shape::Shape::Uniform
     }
 
     /// Returns what the members load; nothing for stores.
@@ -80,11 +70,8 @@ impl Widener<'_> {
             regular_mask = self.out.constant(self.out.ty(mask), -1);
         }
         let Some(condition) = condition else { return self.regular(pattern, base, members, mask) };
-        let results: Vec<_> = members
-            .iter()
-            .filter(|member| member.stored.is_none())
-            .map(|member| self.out.func.add_variable(member.ty))
-            .collect();
+        let loads = members.iter().filter(|member| member.stored.is_none());
+        let results = Vec::from_iter(loads.map(|load| self.out.func.add_variable(load.ty)));
         let condition = self.out.pure(Arith::Likely, &[condition]);
         self.either(condition, |this, is_regular| {
             let loaded = if is_regular {
@@ -128,10 +115,8 @@ impl Widener<'_> {
                 let lowest = self.out.offset(address, base.stride * (i64::from(self.lanes) - 1));
                 let (stored, mask) =
                     (member.stored.map(|value| self.reverse(value)), self.reverse(mask));
-                self.masked(member, lowest, stored, mask)
-                    .map(|value| self.reverse(value))
-                    .into_iter()
-                    .collect()
+                let loaded = self.masked(member, lowest, stored, mask);
+                Vec::from_iter(loaded.map(|value| self.reverse(value)))
             }
             Pattern::Records(record) => self.records(record, address, members, mask),
             Pattern::Scattered => unreachable!("it has no regular form"),
@@ -182,12 +167,8 @@ impl Widener<'_> {
         };
         if members[0].stored.is_some() {
             let mut args = vec![address, mask];
-            args.extend(
-                members
-                    .iter()
-                    .filter_map(|member| member.stored)
-                    .map(|value| self.reinterpret(value, carrier)),
-            );
+            let stored = members.iter().filter_map(|member| member.stored);
+            args.extend(stored.map(|value| self.reinterpret(value, carrier)));
             self.out.emit(Op::StoreRecords(record), Type::VOID, &args);
             return vec![];
         }

@@ -3,10 +3,11 @@
 use super::Widener;
 use super::values::Widened;
 use crate::analysis::shape::Shape;
-use coprthr_ir::{Arith, Array, Atomic, Block, CrossLane, Op, Ordering, Type, Value};
+use crate::machine::MAX_LANES;
+use coprthr_ir::{Arith, Array, Block, CrossLane, Op, Type, Value};
 
 /// Room for the widest step of the widest type.
-const LANE_BUFFER: Array = Array { bytes: 128 * 8, align: 64 };
+const LANE_BUFFER: Array = Array { bytes: MAX_LANES as u64 * 8, align: 64 };
 /// Up to this many lanes, all active, get a copy of the operation each and no loop.
 const MAX_UNROLLED_LANES: u8 = 16;
 /// Lanes whose operands are read together. A load after a store may have to wait for its address.
@@ -23,8 +24,7 @@ enum Source {
 impl Widener<'_> {
     pub(super) fn lane_by_lane(&mut self, value: Value, block: Block) -> Widened {
         let inst = &self.func[value];
-        let operands: Vec<Widened> =
-            inst.args.iter().map(|&arg| self.operand(arg, block)).collect();
+        let operands = self.operands(value, block);
         let uniform: Option<Vec<Value>> =
             operands.iter().map(|operand| operand.as_uniform()).collect();
         let once = self.shapes.of(value) == Shape::Uniform
@@ -32,19 +32,16 @@ impl Widener<'_> {
         if let Some(args) = uniform.filter(|_| once) {
             return Widened::strided(self.one_lane(value, &args), 0);
         }
-        if let Op::Atomic(atomic, ordering) = inst.op
-            && let (Some(address), Some(arith), false) =
-                (operands[0].as_uniform(), atomic.arith(), inst.ty.is_float())
+        if let Op::Atomic(atomic, _) = inst.op
+            && let (Some(address), Some(arith)) = (operands[0].as_uniform(), atomic.arith())
+            && !inst.ty.is_float()
         {
-            return self.folded_atomic(atomic, ordering, arith, address, operands[1], block);
+            return self.folded_atomic(inst.op, arith, address, operands[1], block);
         }
         // Collecting results costs as much as a local atomic itself.
         let result = if self.used.contains(&value) { inst.ty } else { Type::VOID };
-        Widened::varying(
-            self.each_active_lane(block, &operands, result, |this, args| {
-                this.one_lane(value, args)
-            }),
-        )
+        let body = |this: &mut Self, args: &[Value]| this.one_lane(value, args);
+        Widened::varying(self.each_active_lane(block, &operands, result, body))
     }
 
     fn one_lane(&mut self, value: Value, args: &[Value]) -> Value {
@@ -60,8 +57,7 @@ impl Widener<'_> {
     /// One atomic for all lanes; each gets the old value combined with the lanes before it.
     fn folded_atomic(
         &mut self,
-        atomic: Atomic,
-        ordering: Ordering,
+        atomic: Op,
         arith: Arith,
         address: Value,
         operand: Widened,
@@ -80,14 +76,13 @@ impl Widener<'_> {
         let running = self.out.variable(neutral);
         let before = self.each_active_lane(block, &[operand], ty, |this, args| {
             let before = this.out.get(running);
-            let after = this
-                .out
-                .pure(if arith == Arith::Sub { Arith::Add } else { arith }, &[before, args[0]]);
+            let combine = if arith == Arith::Sub { Arith::Add } else { arith };
+            let after = this.out.pure(combine, &[before, args[0]]);
             this.out.set(running, after);
             before
         });
         let total = self.out.get(running);
-        let old = self.out.emit(Op::Atomic(atomic, ordering), ty, &[address, total]);
+        let old = self.out.emit(atomic, ty, &[address, total]);
         let old = self.out.splat(old, self.lanes);
         Widened::varying(self.out.pure(arith, &[old, before]))
     }
@@ -100,11 +95,8 @@ impl Widener<'_> {
         result: Type,
         mut body: impl FnMut(&mut Self, &[Value]) -> Value,
     ) -> Value {
-        let sources: Vec<Source> = operands
-            .iter()
-            .enumerate()
-            .map(|(number, &operand)| self.lane_source(number, operand))
-            .collect();
+        let source = |(number, &operand)| self.lane_source(number, operand);
+        let sources: Vec<Source> = operands.iter().enumerate().map(source).collect();
         let results = self.lane_buffer(operands.len());
         let read = |this: &mut Self, lane: Value| -> Vec<Value> {
             sources.iter().map(|source| this.read_lane(source, lane)).collect()

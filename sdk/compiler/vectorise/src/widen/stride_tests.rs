@@ -14,12 +14,8 @@ impl Widener<'_> {
         result: &mut Widened,
         block: Block,
     ) {
-        let moving = || {
-            *operands
-                .iter()
-                .find(|operand| operand.stride != 0)
-                .expect("the rule had a strided operand")
-        };
+        let moving = operands.iter().copied().find(|operand| operand.stride != 0);
+        let moving = || moving.expect("the rule had a strided operand");
         let passed = match test {
             Test::Promised(sign) => {
                 let kept = self.in_range(moving(), sign);
@@ -71,10 +67,11 @@ impl Widener<'_> {
             Sign::Signed => (Arith::SLe, i64::MIN >> unused, i64::MAX >> unused),
             Sign::Unsigned => (Arith::ULe, 0, -1),
         };
-        let limit = self.out.constant(
-            self.out.ty(first),
-            if span < 0 { least } else { greatest }.wrapping_sub(span),
-        );
-        self.out.pure(at_most, &if span < 0 { [limit, first] } else { [first, limit] })
+        if span < 0 {
+            let limit = self.out.constant(self.out.ty(first), least.wrapping_sub(span));
+            self.out.pure(at_most, &[limit, first])
+        } else {
+            self.out.with_constant(at_most, first, greatest.wrapping_sub(span))
+        }
     }
 }

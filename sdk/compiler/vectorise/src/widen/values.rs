@@ -42,18 +42,20 @@ impl Widened {
 }
 
 impl WideVariable {
+    fn parts(self) -> [Option<Variable>; 4] {
+        [self.first, self.vector, self.holds, self.holds_if_masked]
+    }
+
     /// Ends the life of what it held, which would otherwise reach back to the previous step.
     pub fn clear(self, out: &mut Builder) {
-        [self.first, self.vector, self.holds, self.holds_if_masked]
-            .into_iter()
-            .flatten()
-            .for_each(|variable| out.clear(variable));
+        for variable in self.parts().into_iter().flatten() {
+            out.set_constant(variable, 0);
+        }
     }
 
     fn read(self, out: &mut Builder) -> Widened {
         let [first, vector, holds, holds_if_masked] =
-            [self.first, self.vector, self.holds, self.holds_if_masked]
-                .map(|part| part.map(|variable| out.get(variable)));
+            self.parts().map(|part| part.map(|variable| out.get(variable)));
         Widened { first, stride: self.stride, vector, holds, holds_if_masked }
     }
 }
@@ -65,6 +67,7 @@ impl Widener<'_> {
             .map(|group| (group.leader, group))
             .collect();
         for &value in &self.func[block].insts {
+            self.out.location = self.func[value].location;
             let result = match self.func[value].op {
                 Op::Phi => self.phi_variable(value).read(self.out),
                 Op::Load(access) | Op::Store(access) if !access.volatile => {
@@ -78,6 +81,7 @@ impl Widener<'_> {
             };
             self.define(value, result, block);
         }
+        self.out.location = None;
     }
 
     pub(super) fn define(&mut self, value: Value, result: Widened, block: Block) {
@@ -94,21 +98,24 @@ impl Widener<'_> {
         if inst.op.is_leaf() {
             let bound = self.bindings.leaves.get(&(inst.op, inst.ty)).copied();
             let first = bound.unwrap_or_else(|| self.out.func.leaf(inst.op, inst.ty));
-            return Widened::strided(
-                first,
-                self.shapes.of(value).strided().map_or(0, |strided| strided.stride),
-            );
+            let stride = self.shapes.of(value).strided().map_or(0, |strided| strided.stride);
+            return Widened::strided(first, stride);
         }
         match self.shapes.structure.loops_left(value, user).last() {
             None => self.values[&value],
             Some(outermost) => {
-                let (_, wide) = self.loop_results[&value]
-                    .iter()
-                    .find(|(header, _)| *header == outermost)
-                    .expect("every use was seen");
-                wide.read(self.out)
+                self.loop_result(value, outermost).expect("every use was seen").read(self.out)
             }
         }
+    }
+
+    fn loop_result(&self, value: Value, outermost: Block) -> Option<WideVariable> {
+        let found = self.loop_results.get(&value)?.iter().find(|(header, _)| *header == outermost);
+        found.map(|&(_, wide)| wide)
+    }
+
+    pub(super) fn operands(&mut self, value: Value, block: Block) -> Vec<Widened> {
+        self.func[value].args.iter().map(|&arg| self.operand(arg, block)).collect()
     }
 
     pub(super) fn vector_operand(&mut self, value: Value, user: Block) -> Value {
@@ -127,8 +134,7 @@ impl Widener<'_> {
         }
         let is_pointer = self.out.ty(first).scalar == Scalar::Ptr;
         let ty = if is_pointer { self.out.func.size_type() } else { self.out.ty(first) };
-        let numbers =
-            self.out.emit(Op::CrossLane(CrossLane::LaneNumbers), ty.with_lanes(self.lanes), &[]);
+        let numbers = self.out.lane_numbers(ty.with_lanes(self.lanes));
         let steps = self.out.with_constant(Arith::Mul, numbers, stride);
         if is_pointer {
             self.out.index(all, steps, 1)
@@ -173,27 +179,16 @@ impl Widener<'_> {
         let (func, structure) = (self.func, self.shapes.structure);
         for &block in &structure.cfg.order {
             let exit = func[block].exit;
-            let own = func[block]
-                .insts
-                .iter()
-                .filter(|&&value| func[value].op != Op::Phi)
-                .flat_map(|&value| func[value].args.iter().copied());
+            let insts = || func[block].insts.iter().map(|&value| &func[value]);
+            let own = insts().filter(|inst| inst.op != Op::Phi).flat_map(|inst| inst.args.clone());
             // An access is widened from the base of its address.
-            let bases = func[block]
-                .insts
-                .iter()
-                .filter(|&&value| matches!(func[value].op, Op::Load(_) | Op::Store(_)))
-                .map(|&access| func.split_offset(func[access].args[0]).0);
-            let passed_on = exit
-                .targets()
-                .iter()
-                .flat_map(|&target| func.phis(target))
-                .map(|phi| func[phi].incoming(block));
+            let accesses = insts().filter(|inst| matches!(inst.op, Op::Load(_) | Op::Store(_)));
+            let bases = accesses.map(|access| func.split_offset(access.args[0]).0);
+            let next_phis = exit.targets().iter().flat_map(|&target| func.phis(target));
+            let passed_on = next_phis.map(|phi| func[phi].incoming(block));
             for value in own.chain(bases).chain(passed_on).chain(exit.operand()) {
                 let Some(outermost) = structure.loops_left(value, block).last() else { continue };
-                if !self.loop_results.get(&value).is_some_and(|variables| {
-                    variables.iter().any(|(header, _)| *header == outermost)
-                }) {
+                if self.loop_result(value, outermost).is_none() {
                     let wide =
                         self.new_variable(func[value].ty, self.shapes.seen_from(value, block));
                     self.loop_results.entry(value).or_default().push((outermost, wide));
@@ -218,23 +213,21 @@ impl Widener<'_> {
 
     fn new_variable(&mut self, ty: Type, shape: Shape) -> WideVariable {
         let strided = shape.strided();
+        let [needs_test, needs_test_if_masked] = strided
+            .map_or([false; 2], |strided| [strided.needs_test, strided.needs_test_if_masked]);
         let mut part = |wanted: bool, ty: Type| wanted.then(|| self.out.func.add_variable(ty));
         WideVariable {
             first: part(strided.is_some(), ty),
             stride: strided.map_or(0, |strided| strided.stride),
             vector: part(strided.is_none_or(|strided| !strided.exact), ty.with_lanes(self.lanes)),
-            holds: part(strided.is_some_and(|strided| strided.needs_test), Type::BOOL),
-            holds_if_masked: part(
-                strided.is_some_and(|strided| strided.needs_test_if_masked),
-                Type::BOOL,
-            ),
+            holds: part(needs_test, Type::BOOL),
+            holds_if_masked: part(needs_test_if_masked, Type::BOOL),
         }
     }
 
     fn computation(&mut self, value: Value, block: Block) -> Widened {
         let inst = &self.func[value];
-        let operands: Vec<Widened> =
-            inst.args.iter().map(|&arg| self.operand(arg, block)).collect();
+        let operands = self.operands(value, block);
         let firsts = || operands.iter().map(|operand| operand.first_lane()).collect::<Vec<_>>();
         match self.shapes.of(value) {
             Shape::Uniform => Widened::strided(self.scalar_copy(value, &firsts()), 0),

@@ -15,7 +15,6 @@ use coprthr_abi::portable::Coprocessor;
 use coprthr_abi::request::{BuildOptions, EXTENSIONS, Source};
 use coprthr_abi::target::{Arch, System};
 use coprthr_builtins::PROTOTYPES;
-use std::fmt::Write;
 use std::path::Path;
 
 /// Errors in OpenCL mode that show a source to be plain C, rather than faulty OpenCL C.
@@ -134,12 +133,9 @@ pub fn prelude(base: &str, usage: Usage) -> String {
         C_MATHS.iter().flat_map(|&(count, names)| names.split(' ').map(move |name| (count, name)))
     {
         for (ty, suffix) in [("double", ""), ("float", "f")] {
-            let (parameters, symbol) = (
-                vec![ty; count].join(", "),
-                format!("_Z{}{name}{}", name.len(), ty[..1].repeat(count)),
-            );
-            writeln!(text, "{ty} {name}{suffix}({parameters}) __asm__(\"{symbol}\");")
-                .expect("a string grows");
+            let parameters = vec![ty; count].join(", ");
+            let symbol = format!("_Z{}{name}{}", name.len(), ty[..1].repeat(count));
+            text += &format!("{ty} {name}{suffix}({parameters}) __asm__(\"{symbol}\");\n");
         }
         taken.push(format!("double {name}(double "));
     }
@@ -160,7 +156,7 @@ pub fn prelude(base: &str, usage: Usage) -> String {
         if !foreign.iter().any(|word| parameters.contains(word))
             && !taken.iter().any(|start| prototype.starts_with(start))
         {
-            writeln!(text, "__attribute__((overloadable)) {prototype};").expect("a string grows");
+            text += &format!("__attribute__((overloadable)) {prototype};\n");
         }
     }
     text

@@ -30,6 +30,9 @@ pub enum Lanes {
 }
 
 impl Lanes {
+    /// Enough to find strides, before the width is known.
+    pub const NEIGHBOURS: Self = Self::Masked(2);
+
     pub fn count(self) -> u8 {
         match self {
             Self::Group => u8::MAX,
@@ -103,6 +106,10 @@ impl<'a> Shapes<'a> {
         if self.leaves_divergent_loop(value, user) { Shape::Varying } else { self.of(value) }
     }
 
+    pub fn is_uniform(&self, value: Value, user: Block) -> bool {
+        self.seen_from(value, user) == Shape::Uniform
+    }
+
     pub fn leaves_divergent_loop(&self, value: Value, user: Block) -> bool {
         self.structure.loops_left(value, user).any(|header| self.loop_diverges(header))
     }
@@ -154,7 +161,7 @@ impl<'a> Shapes<'a> {
     }
 
     pub fn branch_varies(&self, block: Block) -> bool {
-        matches!(self.func[block].exit, Exit::Branch(condition, _) if self.seen_from(condition, block) != Shape::Uniform)
+        matches!(self.func[block].exit, Exit::Branch(condition, _) if !self.is_uniform(condition, block))
     }
 
     fn solve(&mut self) {
@@ -200,11 +207,8 @@ impl<'a> Shapes<'a> {
     fn find_owner(&self, block: Block) -> Block {
         let structure = self.structure;
         if structure.loops.is_header(block) {
-            return if self.loop_diverges(block) {
-                block
-            } else {
-                self.mask_owner(structure.preheader(block))
-            };
+            let preheader = structure.preheader(block);
+            return if self.loop_diverges(block) { block } else { self.mask_owner(preheader) };
         }
         match (
             structure.post_dominated_parent(Node::Block(block)),
@@ -213,10 +217,8 @@ impl<'a> Shapes<'a> {
             (Some(Node::Block(parent)), _) => self.mask_owner(parent),
             (Some(Node::Loop(header)), _) => self.mask_owner(structure.preheader(header)),
             (None, &[from, ..]) => {
-                let leaves_divergent_loop = structure
-                    .loops
-                    .left_between(from, block)
-                    .any(|header| self.loop_diverges(header));
+                let mut left = structure.loops.left_between(from, block);
+                let leaves_divergent_loop = left.any(|header| self.loop_diverges(header));
                 let same_lanes = !self.branch_diverges(from)
                     && !self.join_diverges(block)
                     && !leaves_divergent_loop;
@@ -229,13 +231,12 @@ impl<'a> Shapes<'a> {
     fn evaluate(&mut self, value: Value, block: Block) -> Shape {
         let inst = &self.func[value];
         if inst.op == Op::Phi {
+            if self.join_diverges(block) {
+                return Shape::Varying;
+            }
             let incoming =
                 inst.args.iter().zip(&inst.from).map(|(&arg, &from)| self.seen_from(arg, from));
-            return if self.join_diverges(block) {
-                Shape::Varying
-            } else {
-                incoming.fold(Shape::Unknown, Shape::join)
-            };
+            return incoming.fold(Shape::Unknown, Shape::join);
         }
         let operands: Vec<Shape> =
             inst.args.iter().map(|&arg| self.seen_from(arg, block)).collect();

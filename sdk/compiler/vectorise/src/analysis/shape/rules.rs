@@ -44,11 +44,8 @@ pub fn strided_result(func: &Function, inst: &Inst, operands: &[Shape], lanes: u
         Op::Hint(stride) => speculate(stride),
         Op::Index(scale) => {
             let (pointer, index) = (operands[0].strided()?, operands[1].strided()?);
-            linear(
-                pointer.weakened_by(index),
-                pointer.stride.wrapping_add(index.stride.wrapping_mul(scale)),
-                Flags::default(),
-            )
+            let stride = pointer.stride.wrapping_add(index.stride.wrapping_mul(scale));
+            linear(pointer.weakened_by(index), stride, Flags::default())
         }
         Op::Pure(Arith::Select, _) => selection(operands)?,
         Op::Pure(arith, flags) => arithmetic(func, inst, arith, flags, operands, lanes)?,
@@ -122,11 +119,8 @@ fn arithmetic(
     let extended = |stride: i64, sign: Sign| {
         let promised =
             if sign == Signed { inherited.no_signed_wrap } else { inherited.no_unsigned_wrap };
-        let rule = in_range(
-            stride,
-            sign,
-            if promised { Test::Promised(sign) } else { Test::OperandInRange(sign) },
-        );
+        let test = if promised { Test::Promised(sign) } else { Test::OperandInRange(sign) };
+        let rule = in_range(stride, sign, test);
         Rule { result: Strided { no_signed_wrap: true, ..rule.result }, ..rule }
     };
     let ends = |stride: i64, sign: Sign| in_range(stride, sign, Test::Ends(sign));

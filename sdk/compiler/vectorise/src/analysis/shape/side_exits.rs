@@ -8,6 +8,9 @@ use coprthr_ir::analysis::reachable;
 use coprthr_ir::analysis::structure::Structure;
 use coprthr_ir::{Arith, Block, Exit, Function, Op, Set, Value};
 
+/// Levels of `&&` and `||` that a boundary test may have: two bounds in each of three dimensions.
+const MAX_CONDITION_DEPTH: u32 = 6;
+
 pub struct SideExits {
     values: Set<Value>,
     exits: Set<Block>,
@@ -27,12 +30,10 @@ impl SideExits {
         }
         let closed = reachable(pending, |block| func[block].exit.targets().iter().copied());
         let open = || structure.cfg.order.iter().copied().filter(|block| !closed.contains(block));
+        let before_effects =
+            |block: Block| func[block].insts.iter().copied().take_while(|value| !has_effect(value));
         Self {
-            values: open()
-                .flat_map(|block| {
-                    func[block].insts.iter().copied().take_while(|value| !has_effect(value))
-                })
-                .collect(),
+            values: open().flat_map(before_effects).collect(),
             exits: open().filter(|&block| !func[block].insts.iter().any(has_effect)).collect(),
         }
     }
@@ -52,7 +53,7 @@ pub fn is_boundary_test(shapes: &Shapes<'_>, block: Block) -> bool {
     let Exit::Branch(condition, targets) = shapes.func[block].exit else { return false };
     let ends_loop =
         targets.iter().any(|&to| shapes.structure.loops.left_between(block, to).next().is_some());
-    !ends_loop && is_boundary_condition(shapes, condition, block, 6)
+    !ends_loop && is_boundary_condition(shapes, condition, block, MAX_CONDITION_DEPTH)
 }
 
 fn is_boundary_condition(shapes: &Shapes<'_>, condition: Value, block: Block, depth: u32) -> bool {
@@ -69,11 +70,8 @@ fn is_boundary_condition(shapes: &Shapes<'_>, condition: Value, block: Block, de
         _ if shapes.seen_from(condition, block).strided().is_some() => true,
         Op::Pure(Arith::Likely, _) => true,
         Op::Pure(Arith::And | Arith::Or | Arith::Xor | Arith::Select, _) => {
-            depth > 0
-                && inst
-                    .args
-                    .iter()
-                    .all(|&part| is_boundary_condition(shapes, part, block, depth - 1))
+            let is_boundary = |&part| is_boundary_condition(shapes, part, block, depth - 1);
+            depth > 0 && inst.args.iter().all(is_boundary)
         }
         Op::Pure(arith, _) if arith.is_comparison() => {
             inst.args.iter().all(|&side| match shapes.seen_from(side, block) {

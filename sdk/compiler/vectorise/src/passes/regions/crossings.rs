@@ -2,13 +2,14 @@
 
 use super::states::{FIRST_VALUE, ItemStates, stored_type};
 use crate::analysis::overwritten::overwritten_loads;
-use crate::analysis::shape::{Lanes, Shape, Shapes};
+use crate::analysis::shape::{Lanes, Shapes};
 use crate::passes::PrivateLayout;
 use coprthr_ir::analysis::liveness::Liveness;
+use coprthr_ir::analysis::reachable;
 use coprthr_ir::analysis::structure::Structure;
 use coprthr_ir::{Array, Block, Function, Map, Op, Set, Value};
 
-/// Most operations that are repeated after a barrier to save storing one value.
+/// Operations that are repeated after a barrier to save one value's store, load and cache space.
 const RECOMPUTE_LIMIT: u32 = 16;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -40,7 +41,7 @@ pub fn plan_barriers(
     let liveness = Liveness::new(func, structure);
     let states = (!is_convergent(&group, &liveness, blocks)).then(|| ItemStates::new(layout));
     let mut planner = Planner {
-        row: Shapes::new(func, structure, Lanes::Masked(2)),
+        row: Shapes::new(func, structure, Lanes::NEIGHBOURS),
         invariant: invariant_values(func, structure),
         group,
         liveness,
@@ -58,19 +59,15 @@ fn is_convergent(group: &Shapes<'_>, liveness: &Liveness, barriers: &[Block]) ->
     let overwritten = overwritten_loads(func, &structure.cfg, barriers);
     let sure = Shapes::of_group(func, structure, overwritten);
     barriers.iter().all(|&block| {
-        let live = liveness.at_start(func[block].exit.targets()[0]);
+        let live = liveness.at_start(func[block].exit.targets()[0]).to_vec();
         // Operands count too, since a value may be recomputed from them.
-        let (mut pending, mut seen) = (live.to_vec(), Set::default());
-        while let Some(value) = pending.pop() {
-            match [group, &sure].map(|shapes| shapes.seen_from(value, block) == Shape::Uniform) {
-                [true, false] => return false,
-                [false, _] if is_cheap(func, value) && seen.insert(value) => {
-                    pending.extend(&func[value].args)
-                }
-                _ => {}
-            }
-        }
-        sure.has_entry_mask(block)
+        let needed = reachable(live, |value| {
+            let may_be_recomputed = !group.is_uniform(value, block) && is_cheap(func, value);
+            if may_be_recomputed { func[value].args.clone() } else { vec![] }
+        });
+        let only_looks_uniform =
+            |value| group.is_uniform(value, block) && !sure.is_uniform(value, block);
+        sure.has_entry_mask(block) && !needed.into_iter().any(only_looks_uniform)
     })
 }
 
@@ -120,7 +117,7 @@ impl Planner<'_> {
         if func[value].op.is_leaf() || barrier.crossings.iter().any(|&(known, _)| known == value) {
             return;
         }
-        let crossing = if self.looks_uniform(value, barrier.block) {
+        let crossing = if self.group.is_uniform(value, barrier.block) {
             self.share(value)
         } else if self.can_recompute(value, barrier.block, &mut { RECOMPUTE_LIMIT }) {
             func[value].args.iter().for_each(|&arg| self.carry(arg, barrier));
@@ -139,7 +136,9 @@ impl Planner<'_> {
             return Crossing::Shared(number);
         }
         let offset = self.storage(value);
-        self.states.iter_mut().for_each(|states| _ = states.matched.insert(number, offset));
+        if let Some(states) = &mut self.states {
+            states.matched.insert(number, offset);
+        }
         Crossing::Matched(offset, number)
     }
 
@@ -150,17 +149,15 @@ impl Planner<'_> {
         *self.per_item.entry(value).or_insert_with(|| self.layout.reserve(array))
     }
 
-    fn looks_uniform(&self, value: Value, barrier: Block) -> bool {
-        self.group.seen_from(value, barrier) == Shape::Uniform
-    }
-
     fn can_recompute(&self, value: Value, barrier: Block, budget: &mut u32) -> bool {
         let func = self.group.func;
-        if func[value].op.is_leaf() || self.looks_uniform(value, barrier) {
+        if func[value].op.is_leaf() || self.group.is_uniform(value, barrier) {
             return true;
         }
-        is_cheap(func, value)
-            && budget.checked_sub(1).inspect(|&left| *budget = left).is_some()
-            && func[value].args.iter().all(|&arg| self.can_recompute(arg, barrier, budget))
+        if !is_cheap(func, value) || *budget == 0 {
+            return false;
+        }
+        *budget -= 1;
+        func[value].args.iter().all(|&arg| self.can_recompute(arg, barrier, budget))
     }
 }

@@ -13,7 +13,7 @@ use coprthr_ir::analysis::loops::Irreducible;
 use coprthr_ir::analysis::structure::Structure;
 use coprthr_ir::passes::copy::Copier;
 use coprthr_ir::passes::{canonicalise, clean, promote_variables};
-use coprthr_ir::{Block, Builder, Exit, Function, Map, Op, Type, Value};
+use coprthr_ir::{Block, Builder, Exit, Function, Location, Map, Op, Type, Value};
 use crossings::{Barrier, Crossing, plan_barriers};
 use states::{ItemStates, NEXT_REGION, load_item, store_item};
 
@@ -21,6 +21,8 @@ pub struct Region {
     pub func: Function,
     /// The regions that can follow this one.
     pub successors: Vec<usize>,
+    /// Of the barrier that it follows.
+    pub start: Option<Location>,
 }
 
 /// Region 0 is the start of the kernel, and region `n` follows the `n`th barrier.
@@ -33,7 +35,7 @@ pub fn split_at_barriers(
     let blocks: Vec<Block> =
         func.block_ids().filter(|&block| ends_at_barrier(&func, block)).collect();
     if blocks.is_empty() {
-        return Ok((vec![Region { func, successors: vec![] }], None));
+        return Ok((vec![Region { func, successors: vec![], start: None }], None));
     }
     let (barriers, states) = plan_barriers(&func, &Structure::new(&func)?, &blocks, layout);
     let starts = std::iter::once(None).chain(barriers.iter().map(Some));
@@ -52,10 +54,7 @@ fn end_blocks_at_barriers(func: &mut Function) {
             continue;
         };
         let resume = func.add_block();
-        func[resume].insts = func[block].insts.split_off(at + 1);
-        let exit = std::mem::replace(&mut func[block].exit, Exit::Jump(resume));
-        func[resume].exit = exit;
-        exit.targets().iter().for_each(|&target| func.rename_predecessor(target, block, resume));
+        func.split_block(block, at + 1, resume);
         pending.push(resume);
     }
 }
@@ -69,21 +68,22 @@ fn extract(
     let mut out = Builder::new(Function::new(kernel.pointer_bits));
     let mut copier = Copier::new(kernel);
     if let (Some(states), Some(start)) = (states, start) {
-        let matched = start.crossings.iter().filter_map(|&(value, crossing)| match crossing {
-            Crossing::Matched(offset, number) => {
-                Some((offset, out.func.leaf(Op::Shared(number), kernel[value].ty)))
+        let mut matched = vec![];
+        for &(value, crossing) in &start.crossings {
+            if let Crossing::Matched(offset, number) = crossing {
+                matched.push((offset, out.func.leaf(Op::Shared(number), kernel[value].ty)));
             }
-            _ => None,
-        });
-        let matched = Vec::from_iter(matched);
+        }
         states.admit(&mut out, &matched);
     }
     let mut restored: Map<Value, (Value, Crossing)> = Map::default();
     for &(value, crossing) in start.iter().flat_map(|barrier| &barrier.crossings) {
+        out.location = kernel[value].location;
         let copy = restore(&mut out, kernel, &copier, value, crossing);
         copier.carried.insert(value, out.variable(copy));
         restored.insert(value, (copy, crossing));
     }
+    out.location = None;
     let first = start.map_or(Function::ENTRY, |barrier| barrier.resume);
     let first_copy = copier.block(&mut out, first);
     out.finish_block(Exit::Jump(first_copy));
@@ -104,6 +104,7 @@ fn extract(
             continue;
         };
         for &(value, crossing) in &barriers[number].crossings {
+            out.location = kernel[value].location;
             let copy = copier.value(&mut out, value);
             if let Some(save) = save(&mut out, copy, crossing)
                 && let Some(&(original, _)) =
@@ -112,7 +113,10 @@ fn extract(
                 maybe_needless.push((save, original));
             }
         }
-        states.iter().for_each(|states| states.set_waiting(&mut out, number + 1));
+        out.location = None;
+        if let Some(states) = states {
+            states.set_waiting(&mut out, number + 1);
+        }
         let next = out.constant(Type::I32, number as i64 + 1);
         out.emit(Op::Publish(NEXT_REGION), Type::VOID, &[next]);
         successors.push(number + 1);
@@ -123,7 +127,8 @@ fn extract(
     func.replace(&maybe_needless.into_iter().collect());
     clean(&mut func);
     canonicalise(&mut func);
-    Region { func, successors }
+    let start = start.and_then(|barrier| kernel[*kernel[barrier.block].insts.last()?].location);
+    Region { func, successors, start }
 }
 
 fn restore(
