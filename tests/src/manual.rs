@@ -41,11 +41,13 @@ pub enum Kind {
 
 /// The blocks of every page.
 pub fn blocks() -> Vec<Block> {
-    let entries = ["", "docs", "release-notes"].map(|folder| repository().join(folder).read_dir());
-    let files = entries.into_iter().flat_map(Result::unwrap).map(|entry| entry.unwrap().path());
-    let pages: Vec<PathBuf> =
-        files.filter(|file| file.extension() == Some("md".as_ref())).collect();
-    pages.iter().flat_map(|page| blocks_of(page)).collect()
+    let all = ["*.md", "docs/**/*.md", "release-notes/*.md"].into_iter().flat_map(pages);
+    all.flat_map(|page| blocks_of(&page)).collect()
+}
+
+fn pages(pattern: &str) -> Vec<PathBuf> {
+    let top = glob::Pattern::escape(&repository().to_string_lossy());
+    glob::glob(&format!("{top}/{pattern}")).unwrap().map(Result::unwrap).collect()
 }
 
 pub fn primer() -> Vec<Step> {

@@ -127,7 +127,7 @@ pub enum Verb {
     Conformance(crate::conformance::Arguments),
     /// Build the manual as HTML, the Rust reference, and xtask's manual pages and completions
     Doc,
-    /// Rewrite the option tables of INSTALL.md and docs/getting-started/migration.md
+    /// Rewrite the option tables of INSTALL.md and the migration page
     Codegen,
 }
 
@@ -157,20 +157,15 @@ pub struct CargoFlags {
 
 impl Choice {
     pub fn request(self) -> Request {
-        Request {
-            profile: self.profile,
-            words: self.words,
-            machine: Machine::new(self.probe_root.as_deref()),
-        }
+        let machine = Machine::new(self.probe_root.as_deref());
+        Request { profile: self.profile, words: self.words, machine }
     }
 }
 
 impl CargoFlags {
     pub fn words(self) -> Vec<&'static str> {
-        [self.locked.then_some("--locked"), self.offline.then_some("--offline")]
-            .into_iter()
-            .flatten()
-            .collect()
+        let locked = self.locked.then_some("--locked");
+        locked.into_iter().chain(self.offline.then_some("--offline")).collect()
     }
 }
 

@@ -3,34 +3,34 @@
 use crate::options::reference;
 use crate::{files, workspace};
 use anyhow::{Context, Result};
+use std::path::PathBuf;
 
 const BEGIN: &str = "<!-- begin: written by `cargo xtask codegen` -->\n";
 const END: &str = "<!-- end -->";
 
 pub fn run() -> Result<()> {
     for (page, text) in pages()? {
-        files::update(&workspace::root().join(page), text.as_bytes(), 0o644)?;
+        files::update(&page, text.as_bytes(), 0o644)?;
     }
     Ok(())
 }
 
 /// Each page that has option tables, as it should be.
-fn pages() -> Result<[(&'static str, String); 2]> {
-    let with = |page, tables: String| -> Result<_> {
-        let old = files::read_text(&workspace::root().join(page))?;
+fn pages() -> Result<[(PathBuf, String); 2]> {
+    let with = |name, tables: String| -> Result<_> {
+        let page = workspace::root().join(name);
+        let old = files::read_text(&page)?;
         let parts = old
             .split_once(BEGIN)
             .and_then(|(before, rest)| Some((before, rest.split_once(END)?.1)));
         let (before, after) =
-            parts.with_context(|| format!("{page} has lost the marks around its option tables"))?;
+            parts.with_context(|| format!("{name} has lost the marks around its option tables"))?;
         Ok((page, format!("{before}{BEGIN}\n{tables}{END}{after}")))
     };
+    let migration = "docs/getting-started/migration.md";
     Ok([
         with("INSTALL.md", reference::markdown(|option| option.is_effective()))?,
-        with(
-            "docs/getting-started/migration.md",
-            reference::markdown(|option| !option.is_effective()),
-        )?,
+        with(migration, reference::markdown(|option| !option.is_effective()))?,
     ])
 }
 
@@ -41,8 +41,8 @@ mod tests {
     #[test]
     fn the_manual_lists_the_options_as_they_are() {
         for (page, text) in pages().unwrap() {
-            let is_current = files::read_text(&workspace::root().join(page)).unwrap() == text;
-            assert!(is_current, "{page} is out of date; run `cargo xtask codegen`");
+            let is_current = files::read_text(&page).unwrap() == text;
+            assert!(is_current, "{page:?} is out of date; run `cargo xtask codegen`");
         }
     }
 }

@@ -61,10 +61,8 @@ pub fn run(arguments: &Arguments, build_dir: &Path) -> Result<()> {
         .filter(|(suite, _)| arguments.only.is_empty() || arguments.only.contains(suite))
         .unzip();
     let request = sdk::request(build_dir, &[]);
-    request.fetch(
-        prerequisite::missing(&request.machine, &wanted, "run the outside suites"),
-        arguments.consent,
-    )?;
+    let missing = prerequisite::missing(&request.machine, &wanted, "run the outside suites");
+    request.fetch(missing, arguments.consent)?;
     if arguments.sdk.is_none() {
         sdk::build_and_install(&request.plan()?.0)?;
     }
@@ -83,11 +81,8 @@ pub fn run(arguments: &Arguments, build_dir: &Path) -> Result<()> {
             Suite::ClblastProgram => runner.clblast_program()?,
         };
     }
-    ensure!(
-        failures == 0,
-        "{failures} tests failed; their output is in {}",
-        workspace::shown(&runner.out)
-    );
+    let logs = workspace::shown(&runner.out);
+    ensure!(failures == 0, "{failures} tests failed; their output is in {logs}");
     Ok(())
 }
 
@@ -106,13 +101,8 @@ impl Runner<'_> {
         ui::status("Running", "piglit");
         let folder = self.out.join("piglit");
         let mut piglit = self.command("piglit");
-        piglit.args([
-            "run",
-            "--overwrite",
-            "--all-concurrent",
-            "--timeout=600",
-            "--log-level=dummy",
-        ]);
+        piglit.args(["run", "--overwrite", "--all-concurrent"]);
+        piglit.args(["--timeout=600", "--log-level=dummy"]);
         piglit.args(self.filter.map(|filter| format!("--include-tests={filter}")));
         piglit.arg("cl").arg(&folder).env("PIGLIT_COMPRESSION", "none").read()?;
         let results: Results = serde_json::from_slice(&files::read(&folder.join("results.json"))?)

@@ -3,10 +3,10 @@
 use crate::build::{Build, Purpose};
 use crate::install::{Destination, Foreign};
 use crate::layout::Layout;
-use crate::plan::Plan;
+use crate::plan::{Plan, Tools};
 use crate::prerequisite::{self, FOR_EXAMPLES};
 use crate::probe::Machine;
-use crate::process::{Run, quote};
+use crate::process::{Run, quote_all};
 use crate::{fetch, stage, ui, workspace};
 use anyhow::Result;
 use std::path::Path;
@@ -30,14 +30,8 @@ pub fn run(plan: &Plan, build_dir: &Path, goal: &str) -> Result<()> {
     // The Makefile skips what a tool that fails would have built.
     let clcc = (plan.is_on("enable-clcc") && !plan.is_cross)
         .then(|| vec![layout.bin.join("clcc").display().to_string()]);
-    let tools = &plan.tools;
-    let programs = [
-        ("CC", &Some(tools.cc.clone())),
-        ("CXX", &tools.cxx),
-        ("FC", &tools.fortran),
-        ("CLCC", &clcc),
-    ];
-    for (name, words) in programs {
+    let Tools { cc, cxx, fortran, .. } = plan.tools.clone();
+    for (name, words) in [("CC", Some(cc)), ("CXX", cxx), ("FC", fortran), ("CLCC", clcc)] {
         make.arg(assignment(name, words.as_deref().unwrap_or(&["false".into()])));
     }
     for (name, options) in [
@@ -55,5 +49,5 @@ pub fn run(plan: &Plan, build_dir: &Path, goal: &str) -> Result<()> {
 }
 
 fn assignment(name: &str, words: &[String]) -> String {
-    format!("{name}={}", words.iter().map(quote).collect::<Vec<_>>().join(" ").replace('$', "$$"))
+    format!("{name}={}", quote_all(words).replace('$', "$$"))
 }

@@ -1,5 +1,6 @@
 //! File operations whose errors name the file, and whose results appear whole or not at all.
 
+use crate::process::Run;
 use anyhow::{Context, Result};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -7,6 +8,10 @@ use sha2::{Digest, Sha256};
 use std::fs;
 use std::io::{self, ErrorKind};
 use std::path::{Component, Path, PathBuf};
+use std::process::Command;
+
+/// Resolves `.` and `..` without looking at the disk, where the path need not exist yet.
+pub use path_clean::clean as normalise;
 
 pub fn read(path: &Path) -> Result<Vec<u8>> {
     fs::read(path).with_context(|| format!("cannot read {}", path.display()))
@@ -111,18 +116,6 @@ pub fn sha256(bytes: &[u8]) -> String {
     hex::encode(Sha256::digest(bytes))
 }
 
-/// The files below `folder`, relative to it and sorted.
-pub fn below(folder: &Path) -> Result<Vec<PathBuf>> {
-    let mut files = Vec::new();
-    for entry in walkdir::WalkDir::new(folder).sort_by_file_name() {
-        let entry = entry?;
-        if !entry.file_type().is_dir() {
-            files.push(entry.path().strip_prefix(folder)?.to_owned());
-        }
-    }
-    Ok(files)
-}
-
 /// The paths below `folder` that match `pattern`, sorted. The folder's own name is no pattern.
 pub fn matching(folder: &Path, pattern: &str) -> Vec<PathBuf> {
     let whole = Path::new(&glob::Pattern::escape(&folder.to_string_lossy())).join(pattern);
@@ -135,25 +128,16 @@ pub fn under(root: &Path, path: impl AsRef<Path>) -> PathBuf {
     root.components().chain(path.as_ref().components().filter(is_name)).collect()
 }
 
-/// Resolves `.` and `..` without looking at the disk, where the path need not exist yet.
-pub fn normalise(path: &Path) -> PathBuf {
-    let mut result = PathBuf::new();
-    for part in path.components() {
-        match part {
-            Component::ParentDir => drop(result.pop()),
-            Component::CurDir => {}
-            name => result.push(name),
-        }
-    }
-    result
-}
-
 /// The way from folder `from` to `to`; both are absolute and normalised.
 pub fn relative(from: &Path, to: &Path) -> PathBuf {
-    let shared = from.components().zip(to.components()).take_while(|(a, b)| a == b).count();
-    let up = from.components().skip(shared).map(|_| Component::ParentDir);
-    let way: PathBuf = up.chain(to.components().skip(shared)).collect();
+    let way = pathdiff::diff_paths(to, from).unwrap_or_else(|| to.into());
     if way.as_os_str().is_empty() { ".".into() } else { way }
+}
+
+/// Unpacks what the archive's one top folder holds.
+pub fn unpack_tar(archive: &Path, folder: &Path) -> Result<()> {
+    let flags = ["--no-same-owner", "--strip-components=1", "-xf"];
+    Command::new("tar").args(flags).arg(archive).arg("-C").arg(folder).read().map(drop)
 }
 
 pub fn sha256_of_file(path: &Path) -> Result<String> {

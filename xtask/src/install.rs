@@ -5,7 +5,7 @@ use crate::layout::Layout;
 use crate::problem::{Problem, Problems};
 use crate::stage::{Content, Entry, Role};
 use crate::{files, ui, workspace};
-use anyhow::Result;
+use anyhow::{Result, bail};
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
@@ -87,11 +87,9 @@ impl Destination {
         for entry in &kept {
             ui::note(format!("kept your {}", self.real(&entry.path).display()));
         }
-        let is_in_tree = |path: &&PathBuf| tree.iter().any(|entry| entry.path == **path);
-        old.files
-            .iter()
-            .filter(|path| !is_in_tree(path))
-            .try_for_each(|path| self.remove(path, &old))?;
+        for path in old.files.iter().filter(|path| tree.iter().all(|entry| entry.path != **path)) {
+            self.remove(path, &old)?;
+        }
         self.remove_empty(&new.folders);
         self.save(&new)
     }
@@ -100,9 +98,8 @@ impl Destination {
     pub fn uninstall(&self) -> Result<usize> {
         let Some(manifest) = self.manifest()? else {
             let what = format!("nothing is installed at {}", self.real(&self.prefix).display());
-            return Err(Problem::new(what)
-                .fix("name the install with --prefix, and --destdir if it had one")
-                .into());
+            let fix = "name the install with --prefix, and --destdir if it had one";
+            bail!(Problem::new(what).fix(fix));
         };
         self.check_access(manifest.files.iter(), "uninstall")?;
         manifest.files.iter().try_for_each(|path| self.remove(path, &manifest))?;
@@ -237,15 +234,12 @@ impl Manifest {
             return self;
         }
         let moved = |path: &PathBuf| {
-            Some(files::normalise(&prefix.join(path.strip_prefix(&self.prefix).ok()?)))
+            Some(files::normalise(prefix.join(path.strip_prefix(&self.prefix).ok()?)))
         };
+        let moved_with_sums = |(path, sums): (_, &Vec<String>)| Some((moved(path)?, sums.clone()));
         Self {
             files: self.files.iter().filter_map(moved).collect(),
-            guarded: self
-                .guarded
-                .iter()
-                .filter_map(|(path, sums)| Some((moved(path)?, sums.clone())))
-                .collect(),
+            guarded: self.guarded.iter().filter_map(moved_with_sums).collect(),
             folders: self.folders.iter().filter_map(moved).collect(),
             prefix: prefix.into(),
             ..self

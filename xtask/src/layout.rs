@@ -9,7 +9,6 @@ use std::path::{Path, PathBuf};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Dir {
-    Bin,
     Lib,
     Include,
     /// `share`; our own files go below `coprthr/` there.
@@ -17,8 +16,6 @@ pub enum Dir {
     Man,
     Doc,
     Config,
-    Icd,
-    PkgConfig,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -71,7 +68,7 @@ impl Layout {
         let mut folder = |name: &str, default: &str| {
             let given = settings.folder(name).unwrap_or_else(|| default.into());
             let expand = |(variable, base): &(String, PathBuf)| {
-                Some(files::normalise(&base.join(given.strip_prefix(variable).ok()?)))
+                Some(files::normalise(base.join(given.strip_prefix(variable).ok()?)))
             };
             let path = known.iter().find_map(expand).unwrap_or(given);
             if !path.has_root() {
@@ -82,6 +79,7 @@ impl Layout {
             Ok(path)
         };
         let is_private = settings.is_on("enable-user-install") || target.is_windows();
+        let config = if is_private { "${prefix}/etc" } else { system_config(target) };
         let prefix = folder("prefix", "")?;
         folder("exec-prefix", "${prefix}")?;
         folder("datarootdir", "${prefix}/share")?;
@@ -92,10 +90,7 @@ impl Layout {
             data: folder("datadir", "${datarootdir}")?,
             man: folder("mandir", "${datarootdir}/man")?,
             doc: folder("docdir", "${datarootdir}/doc/coprthr")?,
-            config: folder(
-                "sysconfdir",
-                if is_private { "${prefix}/etc" } else { system_config(target) },
-            )?,
+            config: folder("sysconfdir", config)?,
             icd: folder("with-opencl-icd-path", "${sysconfdir}/OpenCL/vendors")?,
             pkg_config: lib.join("pkgconfig"),
             is_system: prefix == Path::new("/usr"),
@@ -107,15 +102,12 @@ impl Layout {
 
     pub fn dir(&self, dir: Dir) -> &Path {
         match dir {
-            Dir::Bin => &self.bin,
             Dir::Lib => &self.lib,
             Dir::Include => &self.include,
             Dir::Data => &self.data,
             Dir::Man => &self.man,
             Dir::Doc => &self.doc,
             Dir::Config => &self.config,
-            Dir::Icd => &self.icd,
-            Dir::PkgConfig => &self.pkg_config,
         }
     }
 

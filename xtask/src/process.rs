@@ -1,6 +1,6 @@
 //! Runs other programs, and names them when they fail.
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use std::ffi::OsStr;
 use std::io::{BufRead, BufReader};
 use std::process::{Command, ExitStatus, Stdio};
@@ -41,15 +41,12 @@ impl Run for Command {
     }
 
     fn typed(&self) -> String {
-        let words = std::iter::once(self.get_program()).chain(self.get_args());
-        words.map(quote).collect::<Vec<_>>().join(" ")
+        quote_all(std::iter::once(self.get_program()).chain(self.get_args()))
     }
 }
 
 fn require_success(command: &Command, status: ExitStatus) -> Result<()> {
-    if !status.success() {
-        bail!("`{}` failed ({status})", command.typed());
-    }
+    ensure!(status.success(), "`{}` failed ({status})", command.typed());
     Ok(())
 }
 
@@ -68,8 +65,12 @@ pub fn quote(word: impl AsRef<OsStr>) -> String {
     }
 }
 
+pub fn quote_all(words: impl IntoIterator<Item = impl AsRef<OsStr>>) -> String {
+    Vec::from_iter(words.into_iter().map(quote)).join(" ")
+}
+
 /// A command from a program and its first arguments, such as `ccache gcc`.
-pub fn command(words: &[String]) -> Command {
+pub fn command(words: &[impl AsRef<OsStr>]) -> Command {
     let mut command = Command::new(&words[0]);
     command.args(&words[1..]);
     command

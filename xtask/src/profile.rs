@@ -1,6 +1,6 @@
 //! Profiles: TOML files of option values, each of which may extend another.
 
-use crate::dist::Format;
+use crate::dist::{self, Format};
 use crate::options::words::{assign, positive_name, subject};
 use crate::options::{self, TABLE};
 use crate::problem::{Problem, nearest};
@@ -82,10 +82,8 @@ impl Profile {
         })?;
         let source = Source { path: &path, text: text.trim_start_matches('\u{feff}') };
         let table = DeTable::parse(source.text).map_err(|error| {
-            source.problem(
-                error.span().unwrap_or(0..0),
-                format!("not valid TOML: {}", error.message()),
-            )
+            let what = format!("not valid TOML: {}", error.message());
+            source.problem(error.span().unwrap_or(0..0), what)
         })?;
         let table = table.get_ref();
         if let Some(version) = table.get("version") {
@@ -94,16 +92,12 @@ impl Profile {
         if let Some(parent) = table.get("extends") {
             let outer = [outer, std::slice::from_ref(&path)].concat();
             let origin = source.origin(parent.span());
-            if let Err(problem) =
-                self.include(source.text(parent)?, source.folder(), &origin, &outer)
-            {
-                self.layer.problems.push(problem);
-            }
+            let included = self.include(source.text(parent)?, source.folder(), &origin, &outer);
+            self.layer.problems.extend(included.err());
         }
         for (key, item) in table {
-            if let Err(problem) = self.read_key(&source, key, item) {
-                self.layer.problems.push(problem);
-            }
+            let read = self.read_key(&source, key, item);
+            self.layer.problems.extend(read.err());
         }
         Ok(())
     }
@@ -211,10 +205,8 @@ impl Source<'_> {
     }
 
     fn expected(&self, item: &Item, what: &str) -> Problem {
-        self.problem(
-            item.span(),
-            format!("expected {what}, not this {}", item.get_ref().type_str()),
-        )
+        let found = item.get_ref().type_str();
+        self.problem(item.span(), format!("expected {what}, not this {found}"))
     }
 
     fn text<'i>(&self, item: &'i Item) -> Result<&'i str, Problem> {
@@ -242,7 +234,7 @@ impl Source<'_> {
     fn format(&self, item: &Item) -> Result<Format, Problem> {
         let name = self.text(item)?;
         Format::from_str(name, false).map_err(|_| {
-            let guess = nearest(name, Format::value_variants().iter().map(|format| format.name()));
+            let guess = nearest(name, dist::names(Format::value_variants()));
             self.problem(item.span(), format!("unknown package format `{name}`"))
                 .fix(format!("the nearest is `{}`", guess.unwrap_or_default()))
         })
@@ -262,9 +254,8 @@ impl Source<'_> {
         let fetchable = crate::prerequisite::DOWNLOADABLE.map(|prerequisite| prerequisite.id);
         if !fetchable.contains(&&*download.provides) {
             let what = format!("a download cannot provide `{}`", download.provides);
-            return Err(self
-                .problem(item.span(), what)
-                .fix(format!("use {}", fetchable.join(", "))));
+            let fix = format!("use {}", fetchable.join(", "));
+            return Err(self.problem(item.span(), what).fix(fix));
         }
         if !hex::decode(&download.sha256).is_ok_and(|bytes| bytes.len() == 32) {
             return Err(self.problem(item.span(), "sha256 must be 64 hexadecimal digits".into()));

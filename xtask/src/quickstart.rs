@@ -1,5 +1,6 @@
 //! `quickstart`: from a bare checkout to an example that runs on the SDK's own driver.
 
+use crate::build::toolchain;
 use crate::configure::{Request, summary};
 use crate::fetch::Consent;
 use crate::plan::Plan;
@@ -37,13 +38,11 @@ fn run_example(plan: &Plan) -> Result<()> {
         Some(library) => cc.arg(library),
         None => cc.arg("-locl"),
     };
-    cc.args(["-Xlinker", "-rpath", "-Xlinker"]).arg(&layout.lib).run()?;
+    cc.args(toolchain::for_linker("-rpath", &layout.lib)).run()?;
     ui::status("Running", EXAMPLE);
     // Only the new driver is on offer, whatever else this machine has.
     let mut example = Command::new(&program);
-    example
-        .current_dir(&folder)
-        .env("OCL_ICD_VENDORS", &layout.icd)
-        .env_remove("OCL_ICD_FILENAMES");
+    example.current_dir(&folder);
+    example.env("OCL_ICD_VENDORS", &layout.icd).env_remove("OCL_ICD_FILENAMES");
     example.run().context("the SDK was installed, but its example failed")
 }

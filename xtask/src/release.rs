@@ -1,19 +1,22 @@
 //! `release`: every package of one version, with checksums, a manifest and a bill of materials.
 //! It checks first, tags last, and never pushes.
 
+use crate::build::cargo;
 use crate::configure::Request;
-use crate::dist::licences::{self, Dependency};
+use crate::dist::licences;
 use crate::dist::version::Version;
 use crate::dist::{self, Artifact, Order};
 use crate::plan::Plan;
 use crate::problem::{Problem, Problems};
-use crate::process::Run;
-use crate::{files, ui, workspace};
+use crate::workspace::{self, git};
+use crate::{files, ui};
 use anyhow::Result;
-use serde_json::{Value, json};
-use std::collections::BTreeSet;
+use cargo_metadata::Package;
+use cyclonedx_bom::models::component::Classification;
+use cyclonedx_bom::models::license::{LicenseChoice, Licenses};
+use cyclonedx_bom::prelude::*;
+use serde_json::json;
 use std::path::{Path, PathBuf};
-use std::process::Command;
 
 const MANIFEST_VERSION: u32 = 1;
 const PROFILES: &str = "linux-x86_64,linux-aarch64,linux-i686,parallella,freebsd,windows";
@@ -36,13 +39,8 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     let plans = plans(&arguments.profiles, &mut problems)?;
     ui::print(format!("Release {version}, into {}:", workspace::shown(&out)));
     for plan in &plans {
-        let formats: Vec<&str> = plan.formats.iter().map(|format| format.name()).collect();
-        ui::print(format!(
-            "  {:<15}{:<32}{}",
-            plan.profile,
-            plan.target.rust_triple(),
-            formats.join(", ")
-        ));
+        let (triple, formats) = (plan.target.rust_triple(), dist::names(&plan.formats).join(", "));
+        ui::print(format!("  {:<15}{triple:<32}{formats}", plan.profile));
     }
     ui::print(format!("  then SHA256SUMS, manifest.json, sbom.cdx.json, and the tag {tag}"));
     problems.into_result()?;
@@ -53,19 +51,16 @@ pub fn run(arguments: &Arguments) -> Result<()> {
 
     let commit = git(&["rev-parse", "HEAD"])?;
     files::fresh_dir(&out)?;
-    let (mut artifacts, mut dependencies) = (Vec::new(), BTreeSet::new());
+    let (mut artifacts, mut dependencies) = (Vec::new(), Vec::new());
     for plan in &plans {
-        let order = Order {
-            formats: &plan.formats,
-            version: &version,
-            cargo_flags: &["--locked"],
-            out: &out,
-        };
+        let cargo_flags = &["--locked"];
+        let order = Order { formats: &plan.formats, version: &version, cargo_flags, out: &out };
         let build_dir = workspace::target_dir().join("release-build").join(plan.target.name());
         artifacts.extend(dist::run(plan, &build_dir, &order)?);
-        dependencies.extend(licences::dependencies(plan, order.cargo_flags)?);
+        dependencies.extend(licences::dependencies(plan, cargo_flags)?);
     }
-    write_records(&out, &version, &commit, &artifacts, &dependencies)?;
+    files::write(&out.join("sbom.cdx.json"), bill_of_materials(&version, dependencies)?)?;
+    write_records(&out, &version, &commit, &artifacts)?;
     // The builds take long, and the tag must name what they built.
     check_sources(&version, &tag)?.into_result()?;
     git(&["tag", "--annotate", "--message", &format!("coprthr {version}"), &tag, &commit])?;
@@ -75,31 +70,28 @@ pub fn run(arguments: &Arguments) -> Result<()> {
 
 fn check_sources(version: &Version, tag: &str) -> Result<Problems> {
     let mut problems = Problems::default();
-    let changes = git(&["status", "--porcelain"])?;
+    let mut refuse = |what: String, fix: &str| problems.push(Problem::new(what).fix(fix));
+    let changes = git(&["status", "--porcelain"])?.replace('\n', "\n    ");
     if !changes.is_empty() {
-        let what =
-            format!("the working tree is not clean:\n    {}", changes.replace('\n', "\n    "));
-        problems.push(Problem::new(what).fix("commit or remove those changes"));
+        let what = format!("the working tree is not clean:\n    {changes}");
+        refuse(what, "commit or remove those changes");
     }
     if !git(&["tag", "--list", tag])?.is_empty() {
-        problems.push(
-            Problem::new(format!("the tag {tag} exists")).fix("raise the version in Cargo.toml"),
-        );
+        refuse(format!("the tag {tag} exists"), "raise the version in Cargo.toml");
     }
     if git(&["var", "GIT_COMMITTER_IDENT"]).is_err() {
-        problems.push(
-            Problem::new("git does not know who tags")
-                .fix("set user.name and user.email with `git config`"),
-        );
+        let fix = "set user.name and user.email with `git config`";
+        refuse("git does not know who tags".into(), fix);
     }
-    for member in licences::members()?.iter().filter(|member| member.version != workspace::VERSION)
-    {
-        let what = format!("{} has version {}, not {version}", member.name, member.version);
-        problems.push(Problem::new(what).fix("give it `version.workspace = true`"));
+    for Package { name, version: its, .. } in cargo::metadata(&["--no-deps"])?.packages {
+        if its.to_string() != workspace::VERSION {
+            let what = format!("{name} has version {its}, not {version}");
+            refuse(what, "give it `version.workspace = true`");
+        }
     }
     if !notes(version).is_file() {
-        let problem = Problem::new(format!("version {} has no release notes", version.release()));
-        problems.push(problem.fix(format!("write {}", workspace::shown(&notes(version)))));
+        let what = format!("version {} has no release notes", version.release());
+        refuse(what, &format!("write {}", workspace::shown(&notes(version))));
     }
     Ok(problems)
 }
@@ -114,10 +106,9 @@ fn plans(profiles: &[String], problems: &mut Problems) -> Result<Vec<Plan>> {
     for profile in profiles {
         match Request::new(profile, Vec::new()).plan() {
             Ok((plan, _)) if plans.iter().any(|other| other.target == plan.target) => {
-                let what = format!(
-                    "profile {profile} would overwrite another's packages for {}",
-                    plan.target.name()
-                );
+                let target = plan.target.name();
+                let what =
+                    format!("profile {profile} would overwrite another's packages for {target}");
                 problems.push(Problem::new(what).fix("name one profile for each target"));
             }
             Ok((plan, _)) => {
@@ -135,7 +126,6 @@ fn write_records(
     version: &Version,
     commit: &str,
     artifacts: &[Artifact],
-    dependencies: &BTreeSet<Dependency>,
 ) -> Result<()> {
     let manifest = json!({
         "version": MANIFEST_VERSION,
@@ -146,40 +136,58 @@ fn write_records(
         "packages": artifacts,
     });
     files::write_json(&out.join("manifest.json"), &manifest)?;
-    files::write_json(&out.join("sbom.cdx.json"), &bill_of_materials(version, dependencies))?;
     files::write(&out.join("release-notes.md"), files::read(&notes(version))?)?;
-    let line = |file: &PathBuf| {
-        Ok(format!("{}  {}\n", files::sha256_of_file(&out.join(file))?, file.display()))
-    };
-    files::write(
-        &out.join("SHA256SUMS"),
-        files::below(out)?.iter().map(line).collect::<Result<String>>()?,
-    )
+    let mut sums = String::new();
+    for file in files::matching(out, "*") {
+        let name = file.strip_prefix(out)?.display();
+        sums += &format!("{}  {name}\n", files::sha256_of_file(&file)?);
+    }
+    files::write(&out.join("SHA256SUMS"), sums)
 }
 
-/// In CycloneDX's format.
-fn bill_of_materials(version: &Version, dependencies: &BTreeSet<Dependency>) -> Value {
-    let component = |Dependency { name, version, license, .. }: &Dependency| {
-        // Older crates write `MIT/Apache-2.0`, which is not an SPDX expression.
-        let licences: Vec<Value> =
-            license.iter().map(|text| json!({ "expression": text.replace('/', " OR ") })).collect();
-        let purl = format!("pkg:cargo/{name}@{}", version.replace('+', "%2B"));
-        json!({ "type": "library", "name": name, "version": version, "purl": purl, "licenses": licences })
+/// In CycloneDX 1.5. It has no serial number, which would differ from one run to the next.
+fn bill_of_materials(version: &Version, mut crates: Vec<Package>) -> Result<Vec<u8>> {
+    let library = |name: &str, version: &str, licence: Option<String>| -> Result<_> {
+        let mut component = Component::new(Classification::Library, name, version, None);
+        let expression = licence.map(SpdxExpression::parse_lax).transpose()?;
+        let choices = Vec::from_iter(expression.map(LicenseChoice::Expression));
+        component.licenses = Some(Licenses(choices));
+        Ok(component)
     };
-    json!({
-        "bomFormat": "CycloneDX",
-        "specVersion": "1.5",
-        "version": 1,
-        "metadata": { "component": {
-            "type": "library",
-            "name": "coprthr",
-            "version": version.to_string(),
-            "licenses": [{ "expression": env!("CARGO_PKG_LICENSE") }],
-        } },
-        "components": dependencies.iter().map(component).collect::<Vec<_>>(),
-    })
+    crates.sort_by(|a, b| a.id.cmp(&b.id));
+    crates.dedup_by(|a, b| a.id == b.id);
+    let mut components = Vec::new();
+    for Package { name, version, license, .. } in crates {
+        let purl = Some(Purl::new("cargo", &name, &version.to_string())?);
+        components.push(Component { purl, ..library(&name, &version.to_string(), license)? });
+    }
+    let sdk = library("coprthr", &version.to_string(), Some(dist::LICENCE.into()))?;
+    let bill = Bom {
+        serial_number: None,
+        metadata: Some(Metadata { component: Some(sdk), ..Metadata::default() }),
+        components: Some(Components(components)),
+        ..Bom::default()
+    };
+    let mut json = Vec::new();
+    bill.output_as_json(&mut json, SpecVersion::V1_5)?;
+    Ok(json)
 }
 
-fn git(words: &[&str]) -> Result<String> {
-    Ok(Command::new("git").current_dir(workspace::root()).args(words).read()?.trim_end().into())
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_bill_of_materials_is_valid_repeatable_and_names_each_crate_once() {
+        let (plan, _) = Request::new("default", Vec::new()).plan().unwrap();
+        let crates = licences::dependencies(&plan, &[]).unwrap();
+        let version = Version::parse("2.1.0-rc.1").unwrap();
+        let json = bill_of_materials(&version, crates.clone()).unwrap();
+        assert_eq!(json, bill_of_materials(&version, [&crates[..], &crates].concat()).unwrap());
+        let bill = Bom::parse_from_json_with_version(&json[..], SpecVersion::V1_5).unwrap();
+        let verdict = bill.validate_version(SpecVersion::V1_5);
+        assert!(verdict.passed(), "{verdict:?}");
+        assert_eq!(bill.components.unwrap().0.len(), crates.len());
+        assert!(String::from_utf8(json).unwrap().contains("pkg:cargo/inkwell@"));
+    }
 }

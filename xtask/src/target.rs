@@ -2,9 +2,15 @@
 
 use crate::problem::Problem;
 use serde::{Deserialize, Serialize};
+use strum::IntoStaticStr;
+use target_lexicon::ArmArchitecture::{Arm, Armv7, Armv7a};
+use target_lexicon::Environment::{self, Android, Androideabi, Eabi, Gnu, Gnueabi, Gnueabihf};
+use target_lexicon::OperatingSystem::{Freebsd, Linux, Windows};
+use target_lexicon::{Aarch64Architecture, Architecture, Triple};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, IntoStaticStr)]
 #[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
 pub enum Arch {
     X86_64,
     I686,
@@ -12,8 +18,9 @@ pub enum Arch {
     Armv7,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, IntoStaticStr)]
 #[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
 pub enum System {
     Linux,
     FreeBsd,
@@ -31,39 +38,43 @@ const KNOWN: &str = "use x86_64-linux-gnu, i686-linux-gnu, aarch64-linux-gnu, \
     arm-linux-gnueabihf, x86_64-unknown-freebsd, x86_64-w64-mingw32, aarch64-linux-android or \
     arm-linux-androideabi";
 
+/// GNU's words that LLVM spells otherwise.
+const GNU_WORDS: [(&str, &str); 4] =
+    [("amd64-", "x86_64-"), ("i486-", "i386-"), ("armv7l-", "armv7-"), ("mingw32", "windows-gnu")];
+
 impl Target {
     /// Reads a GNU or Rust triple.
     pub fn parse(triple: &str) -> Result<Self, Problem> {
         let refuse = |why: &str| Problem::new(format!("cannot build for `{triple}`: {why}"));
-        let (cpu, rest) = triple.split_once('-').unwrap_or((triple, ""));
-        if cpu == "k1om" || rest.contains("k1om") {
+        if triple.contains("k1om") {
             return Err(refuse("Rust has no target for Knights Corner").fix(
                 "build for the machine that holds the card, with --profile mic and no --host. \
                  Knights Landing has --profile mic-knl",
             ));
         }
-        let arch = match cpu {
-            "x86_64" | "amd64" => Arch::X86_64,
-            "i386" | "i486" | "i586" | "i686" => Arch::I686,
-            "aarch64" | "arm64" => Arch::Aarch64,
-            "arm" | "armv7" | "armv7a" | "armv7l" => Arch::Armv7,
+        let respell = |text: String, (gnu, llvm)| text.replace(gnu, llvm);
+        let respelled = GNU_WORDS.into_iter().fold(triple.into(), respell);
+        // The system's version, as in freebsd14.1, makes no difference.
+        let unversioned = respelled.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');
+        let Triple { architecture, operating_system, environment, .. } =
+            unversioned.parse().map_err(|error| refuse(&format!("{error}")).fix(KNOWN))?;
+        let arch = match architecture {
+            Architecture::X86_64 => Arch::X86_64,
+            Architecture::X86_32(_) => Arch::I686,
+            Architecture::Aarch64(Aarch64Architecture::Aarch64) => Arch::Aarch64,
+            Architecture::Arm(Arm | Armv7 | Armv7a) => Arch::Armv7,
             _ => return Err(refuse("the SDK has no code generator for that CPU").fix(KNOWN)),
         };
-        let has = |word| rest.contains(word);
-        let system = if has("android") {
-            System::Android
-        } else if has("linux") && !has("musl") && !has("gnux32") {
-            System::Linux
-        } else if has("freebsd") && matches!(arch, Arch::X86_64 | Arch::Aarch64) {
-            System::FreeBsd
-        } else if (has("mingw") || has("windows-gnu")) && arch == Arch::X86_64 {
-            System::Windows
-        } else {
-            return Err(refuse("the SDK does not support that system").fix(KNOWN));
+        let system = match (operating_system, environment, arch) {
+            (Linux, Android | Androideabi, _) => System::Android,
+            (Linux, Gnueabi | Eabi, Arch::Armv7) => {
+                return Err(refuse("kernels use hard-float calls").fix("use arm-linux-gnueabihf"));
+            }
+            (Linux, Gnu | Gnueabihf | Environment::Unknown, _) => System::Linux,
+            (Freebsd, _, Arch::X86_64 | Arch::Aarch64) => System::FreeBsd,
+            (Windows, Gnu, Arch::X86_64) => System::Windows,
+            _ => return Err(refuse("the SDK does not support that system").fix(KNOWN)),
         };
-        if (arch, system) == (Arch::Armv7, System::Linux) && rest.ends_with("eabi") {
-            return Err(refuse("kernels use hard-float calls").fix("use arm-linux-gnueabihf"));
-        }
         Ok(Self { arch, system })
     }
 
@@ -79,22 +90,12 @@ impl Target {
     }
 
     pub fn cpu(self) -> &'static str {
-        match self.arch {
-            Arch::X86_64 => "x86_64",
-            Arch::I686 => "i686",
-            Arch::Aarch64 => "aarch64",
-            Arch::Armv7 => "armv7",
-        }
+        self.arch.into()
     }
 
     /// Such as `linux-x86_64`, for the names of files.
     pub fn name(self) -> String {
-        let system = match self.system {
-            System::Linux => "linux",
-            System::FreeBsd => "freebsd",
-            System::Windows => "windows",
-            System::Android => "android",
-        };
+        let system: &str = self.system.into();
         format!("{system}-{}", self.cpu())
     }
 
@@ -139,6 +140,12 @@ mod tests {
     fn gnu_triples_name_rust_targets() {
         for (typed, rust) in [
             ("x86_64-pc-linux-gnu", "x86_64-unknown-linux-gnu"),
+            ("x86_64-redhat-linux", "x86_64-unknown-linux-gnu"),
+            ("i486-pc-linux-gnu", "i686-unknown-linux-gnu"),
+            ("arm64-linux-gnu", "aarch64-unknown-linux-gnu"),
+            ("armv7l-unknown-linux-gnueabihf", "armv7-unknown-linux-gnueabihf"),
+            ("armv7a-linux-androideabi21", "armv7-linux-androideabi"),
+            ("aarch64-linux-android", "aarch64-linux-android"),
             ("i386-linux", "i686-unknown-linux-gnu"),
             ("arm-linux-gnueabihf", "armv7-unknown-linux-gnueabihf"),
             ("arm-linux-androideabi", "armv7-linux-androideabi"),
@@ -157,6 +164,10 @@ mod tests {
             "x86_64-k1om-linux",
             "arm-linux-gnueabi",
             "i686-w64-mingw32",
+            "x86_64-linux-musl",
+            "x86_64-linux-gnux32",
+            "x86_64-pc-windows-msvc",
+            "aarch64_be-linux-gnu",
             "aarch64-apple-darwin",
             "",
         ] {

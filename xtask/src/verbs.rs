@@ -10,7 +10,7 @@ use crate::plan::Plan;
 use crate::probe::{self, rust::Rust};
 use crate::problem::Problem;
 use crate::{codegen, files, process, profile, quickstart, sdk, stage, test, ui, workspace};
-use anyhow::Result;
+use anyhow::{Result, bail};
 use std::path::{Path, PathBuf};
 
 pub fn run(cli: Cli) -> Result<()> {
@@ -26,10 +26,8 @@ pub fn run(cli: Cli) -> Result<()> {
         }
         Verb::Profiles => {
             for name in profile::names() {
-                ui::print(format!(
-                    "{name:<15}{}",
-                    profile::load(&name, workspace::root()).description
-                ));
+                let description = profile::load(&name, workspace::root()).description;
+                ui::print(format!("{name:<15}{description}"));
             }
             Ok(())
         }
@@ -49,12 +47,8 @@ pub fn run(cli: Cli) -> Result<()> {
         }
         Verb::Install { destdir, no_build, force, cargo } => {
             let foreign = if force { Foreign::Replace } else { Foreign::Refuse };
-            install(
-                build_dir,
-                destination_root(destdir)?.as_deref(),
-                (!no_build).then_some(cargo),
-                foreign,
-            )
+            let cargo = (!no_build).then_some(cargo);
+            install(build_dir, destination_root(destdir)?.as_deref(), cargo, foreign)
         }
         Verb::Uninstall { prefix, destdir } => {
             uninstall(build_dir, absolute(prefix)?, destination_root(destdir)?)
@@ -74,11 +68,10 @@ pub fn run(cli: Cli) -> Result<()> {
             };
             dist::run(&plan, build_dir, &order).map(drop)
         }
-        Verb::Examples { run } => crate::examples::run(
-            &configure::saved_plan(build_dir)?,
-            build_dir,
-            if run { "check" } else { "all" },
-        ),
+        Verb::Examples { run } => {
+            let goal = if run { "check" } else { "all" };
+            crate::examples::run(&configure::saved_plan(build_dir)?, build_dir, goal)
+        }
         Verb::Release(arguments) => crate::release::run(&arguments),
         Verb::Doc => crate::doc::run(),
         Verb::Codegen => codegen::run(),
@@ -86,7 +79,7 @@ pub fn run(cli: Cli) -> Result<()> {
 }
 
 fn absolute(path: Option<PathBuf>) -> Result<Option<PathBuf>> {
-    Ok(path.map(std::path::absolute).transpose()?.as_deref().map(files::normalise))
+    Ok(path.map(std::path::absolute).transpose()?.map(files::normalise))
 }
 
 /// Makefiles often pass an empty `DESTDIR`, which means none.
@@ -114,10 +107,8 @@ fn configure(request: &Request, build_dir: &Path, as_json: bool) -> Result<()> {
         summary::text(&plan, &report) + "\n"
     });
     let next = if plan.is_cross { "dist" } else { "build" };
-    ui::status(
-        "Saved",
-        format!("{}; next: cargo xtask {next}", workspace::shown(&Plan::file(build_dir))),
-    );
+    let file = workspace::shown(&Plan::file(build_dir));
+    ui::status("Saved", format!("{file}; next: cargo xtask {next}"));
     Ok(())
 }
 
@@ -140,13 +131,9 @@ fn install(
 ) -> Result<()> {
     let plan = configure::saved_plan(build_dir)?;
     if plan.is_cross && destdir.is_none() && !plan.is_on("enable-user-install") {
-        let problem = Problem::new(format!(
-            "this plan is for {}, not this machine",
-            plan.target.rust_triple()
-        ));
-        return Err(problem
-            .fix("add --destdir DIR, or make packages with `cargo xtask dist`")
-            .into());
+        let what = format!("this plan is for {}, not this machine", plan.target.rust_triple());
+        let fix = "add --destdir DIR, or make packages with `cargo xtask dist`";
+        bail!(Problem::new(what).fix(fix));
     }
     let build = Build::new(&plan, Purpose::Install, build_dir);
     match cargo {
@@ -156,14 +143,8 @@ fn install(
     let tree = stage::tree(&build, &plan.layout)?;
     let destination = Destination::new(&plan.layout, destdir);
     destination.install(&tree, foreign)?;
-    ui::status(
-        "Installed",
-        format!(
-            "{} files; the prefix is {}",
-            tree.len(),
-            destination.real(&plan.layout.prefix).display()
-        ),
-    );
+    let prefix = destination.real(&plan.layout.prefix);
+    ui::status("Installed", format!("{} files; the prefix is {}", tree.len(), prefix.display()));
     if destdir.is_none() && !plan.is_cross && !plan.layout.is_system {
         let script = plan.layout.data.join("coprthr/env.sh");
         ui::note(format!("to put it on a shell's search paths: . {}", process::quote(script)));
@@ -180,12 +161,7 @@ fn uninstall(build_dir: &Path, prefix: Option<PathBuf>, destdir: Option<PathBuf>
     };
     let destination = Destination { prefix, destdir };
     let count = destination.uninstall()?;
-    ui::status(
-        "Removed",
-        format!(
-            "{count} files; the prefix was {}",
-            destination.real(&destination.prefix).display()
-        ),
-    );
+    let prefix = destination.real(&destination.prefix);
+    ui::status("Removed", format!("{count} files; the prefix was {}", prefix.display()));
     Ok(())
 }

@@ -1,6 +1,8 @@
 //! Where the sources are, and where xtask keeps what it makes.
 
+use crate::process::Run;
 use std::path::{Path, PathBuf};
+use std::process::Command;
 
 pub const VERSION: &str = env!("CARGO_PKG_VERSION");
 /// The number in every library's soname.
@@ -30,4 +32,8 @@ pub fn cache_dir() -> PathBuf {
 pub fn shown(path: &Path) -> String {
     let here = std::env::current_dir().ok().filter(|here| here.parent().is_some());
     here.and_then(|here| path.strip_prefix(here).ok()).unwrap_or(path).display().to_string()
+}
+
+pub fn git(words: &[&str]) -> anyhow::Result<String> {
+    Ok(Command::new("git").current_dir(root()).args(words).read()?.trim_end().into())
 }

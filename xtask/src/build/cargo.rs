@@ -4,14 +4,14 @@ use super::{Build, Purpose, llvm_stub, toolchain};
 use crate::component::{self, Library, Program};
 use crate::layout::{Layout, system_config};
 use crate::plan::Plan;
-use crate::process;
+use crate::process::{self, Run};
 use crate::target::System;
 use crate::workspace;
-use anyhow::{Context, Result, ensure};
-use serde::Deserialize;
+use anyhow::{Context, Result, anyhow};
+use cargo_metadata::{Message, Metadata, MetadataCommand};
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::Command;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Flavour {
@@ -20,17 +20,49 @@ pub enum Flavour {
     Debug,
 }
 
+/// What a run of Cargo built, at the paths that its messages gave.
+#[derive(Default)]
 pub struct Artifacts {
-    pub flavour: Flavour,
+    /// By the path of their manifests.
     rlibs: BTreeMap<PathBuf, PathBuf>,
     programs: BTreeMap<String, PathBuf>,
-    /// Where rustc finds the crates that those depend on.
-    pub dependency_dirs: [PathBuf; 2],
+    /// The files of every library and macro crate, dependencies included.
+    pub crate_files: Vec<PathBuf>,
     /// Where build scripts said that system libraries are.
     pub native_dirs: BTreeSet<String>,
 }
 
 impl Artifacts {
+    pub fn build(cargo: &mut Command) -> Result<Self> {
+        let mut artifacts = Self::default();
+        cargo.arg("--message-format=json-render-diagnostics");
+        let built = cargo.each_line(|line| artifacts.add(serde_json::from_str(line).ok()));
+        built.map_err(|_| anyhow!("the build failed; Cargo's messages are above"))?;
+        Ok(artifacts)
+    }
+
+    fn add(&mut self, message: Option<Message>) {
+        match message {
+            Some(Message::BuildScriptExecuted(script)) => {
+                let folders = script.linked_paths.iter().map(|path| path.as_str());
+                self.native_dirs.extend(folders.map(|path| path.replacen("native=", "", 1)));
+            }
+            Some(Message::CompilerArtifact(built)) if !built.target.is_custom_build() => {
+                if let Some(program) = built.executable {
+                    self.programs.insert(built.target.name, program.into());
+                    return;
+                }
+                for file in built.filenames {
+                    if file.extension() == Some("rlib") {
+                        self.rlibs.insert(built.manifest_path.clone().into(), file.clone().into());
+                    }
+                    self.crate_files.push(file.into());
+                }
+            }
+            _ => {}
+        }
+    }
+
     pub fn program(&self, name: &str) -> Result<&Path> {
         Ok(self.programs.get(name).with_context(|| format!("Cargo built no program `{name}`"))?)
     }
@@ -41,20 +73,16 @@ impl Artifacts {
     }
 }
 
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Message {
-    linked_paths: Vec<String>,
-    manifest_path: PathBuf,
-    filenames: Vec<PathBuf>,
-    executable: Option<PathBuf>,
+pub fn metadata(flags: &[&str]) -> Result<Metadata> {
+    let json = process::cargo().args(["metadata", "--format-version=1"]).args(flags).read()?;
+    Ok(MetadataCommand::parse(json)?)
 }
 
 /// The plan's programs, and its libraries as rlibs.
 pub fn compile(build: &Build, flavour: Flavour, flags: &[&str]) -> Result<Artifacts> {
     let plan = build.plan;
-    let mut cargo = command(plan, "build")?;
-    cargo.args(flags).arg("--message-format=json-render-diagnostics");
+    let mut cargo = command(plan)?;
+    cargo.args(flags);
     let crates = match flavour {
         Flavour::Release => crates(plan),
         Flavour::Debug => component::libraries(plan).map(Library::krate).collect(),
@@ -65,55 +93,27 @@ pub fn compile(build: &Build, flavour: Flavour, flags: &[&str]) -> Result<Artifa
             cargo.arg(format!("--config=profile.release.package.{krate}.strip=true"));
         }
     }
-    let profile = match flavour {
-        Flavour::Release => {
-            // xtask makes the final link of the libraries, so Cargo must keep their machine code.
-            cargo.args(["--release", "--config", "profile.release.lto=false"]);
-            "release"
-        }
-        Flavour::Debug => {
-            cargo.args(["--config", "profile.dev.debug=true"]);
-            "debug"
-        }
+    match flavour {
+        // xtask makes the final link of the libraries, so Cargo must keep their machine code.
+        Flavour::Release => cargo.args(["--release", "--config=profile.release.lto=false"]),
+        Flavour::Debug => cargo.arg("--config=profile.dev.debug=true"),
     };
     for (name, value) in settings(plan, build.purpose, flavour) {
         cargo.env(format!("COPRTHR_CFG_{name}"), value);
     }
-    cargo.envs(llvm_variables(plan, build.purpose)?);
-    let mut artifacts = Artifacts {
-        flavour,
-        rlibs: BTreeMap::new(),
-        programs: BTreeMap::new(),
-        native_dirs: BTreeSet::new(),
-        dependency_dirs: [plan.target.rust_triple(), String::new()]
-            .map(|triple| target_dir(plan).join(triple).join(profile).join("deps")),
-    };
-    let output = cargo.stderr(Stdio::inherit()).output().context("cannot start cargo")?;
-    ensure!(output.status.success(), "the build failed; Cargo's messages are above");
-    for line in String::from_utf8_lossy(&output.stdout).lines() {
-        let Ok(message) = serde_json::from_str::<Message>(line) else { continue };
-        let folders =
-            message.linked_paths.iter().map(|path| path.trim_start_matches("native=").to_owned());
-        artifacts.native_dirs.extend(folders);
-        if let Some(program) = message.executable {
-            let name = program.file_stem().unwrap_or_default().to_string_lossy().into_owned();
-            artifacts.programs.insert(name, program);
-        }
-        if let Some(rlib) =
-            message.filenames.into_iter().find(|file| file.extension() == Some("rlib".as_ref()))
-        {
-            artifacts.rlibs.insert(message.manifest_path, rlib);
-        }
-    }
-    Ok(artifacts)
+    Artifacts::build(cargo.envs(llvm_variables(plan, build.purpose)?))
 }
 
-/// `cargo VERB` for the plan's target.
-pub fn command(plan: &Plan, verb: &str) -> Result<Command> {
+/// `cargo build` for the plan's target.
+fn command(plan: &Plan) -> Result<Command> {
     let triple = plan.target.rust_triple();
     let cc = toolchain::c_compiler(plan)?;
     let own = std::env::var("RUSTFLAGS").unwrap_or_default();
     let mut flags = toolchain::rust_flags(plan);
+    // Generated sources are in Cargo's build folder, which may be apart from its target folder.
+    let scratch = metadata(&["--no-deps"])?.build_directory;
+    let apart = scratch.filter(|folder| *folder != workspace::target_dir());
+    flags.extend(apart.map(|folder| toolchain::remap(folder.as_ref(), "target")));
     // The static libraries are optimised as a whole.
     flags.push("-Cembed-bitcode=yes".into());
     flags.extend(plan.options.words("LDFLAGS").iter().map(|flag| format!("-Clink-arg={flag}")));
@@ -123,7 +123,7 @@ pub fn command(plan: &Plan, verb: &str) -> Result<Command> {
         flags.push(format!("-Clinker={}", cc.display()));
         cargo.env(format!("CC_{}", triple.replace('-', "_")), &cc);
     }
-    cargo.args([verb, "--target", &triple, "--target-dir"]).arg(target_dir(plan));
+    cargo.args(["build", "--target", &triple, "--target-dir"]).arg(target_dir(plan));
     cargo.env("CARGO_ENCODED_RUSTFLAGS", flags.join("\x1f"));
     if plan.target.is_windows() {
         // MinGW's linker would stamp each program with the present time.
@@ -193,9 +193,10 @@ fn folder_settings(plan: &Plan, purpose: Purpose) -> Vec<(&'static str, String)>
     };
     let inside =
         |folder: &Path| folder.strip_prefix(&layout.prefix).unwrap_or(folder).display().to_string();
-    let has_own_icd_dir =
-        purpose == Purpose::Install && plan.options.text("with-opencl-icd-path").is_some();
-    let system_icd_dir = format!("{}/OpenCL/vendors", system_config(target));
+    let icd_dir = match plan.options.text("with-opencl-icd-path") {
+        Some(_) if purpose == Purpose::Install => layout.icd.display().to_string(),
+        _ => format!("{}/OpenCL/vendors", system_config(target)),
+    };
     // One build serves the tar, deb and rpm packages, whose library folders differ.
     let other_lib_dirs = format!("lib/{}:lib64", target.multiarch());
     let mut settings = vec![
@@ -203,10 +204,7 @@ fn folder_settings(plan: &Plan, purpose: Purpose) -> Vec<(&'static str, String)>
         ("LIB_DIR", inside(if target.is_windows() { &layout.bin } else { &layout.lib })),
         ("OTHER_LIB_DIRS", other_lib_dirs),
         ("INCLUDE_DIR", inside(&layout.include)),
-        (
-            "ICD_DIR",
-            if has_own_icd_dir { layout.icd.display().to_string() } else { system_icd_dir },
-        ),
+        ("ICD_DIR", icd_dir),
     ];
     // Binaries find the tree from their own place. Unless some cannot, they need not know the
     // prefix, and a new one costs no rebuild.

@@ -32,19 +32,14 @@ pub fn script(library: &Library) -> Result<String> {
 pub fn matching(script: &str, inputs: &[Vec<u8>]) -> Result<BTreeMap<String, Export>> {
     let patterns = global_patterns(script)?;
     let mut exports = BTreeMap::new();
-    for input in inputs {
-        for object in
-            objects(input)?.into_iter().filter_map(|bytes| object::File::parse(bytes).ok())
-        {
-            for symbol in object.symbols().filter(|symbol| symbol.is_global()) {
-                let (Ok(name), Some(section)) = (symbol.name(), symbol.section_index()) else {
-                    continue;
-                };
-                if patterns.iter().any(|pattern| pattern.matches(name)) {
-                    let is_code = object.section_by_index(section)?.kind() == SectionKind::Text;
-                    exports
-                        .insert(name.into(), if is_code { Export::Function } else { Export::Data });
-                }
+    let members: Vec<Vec<&[u8]>> = inputs.iter().map(|it| objects(it)).collect::<Result<_>>()?;
+    for object in members.concat().into_iter().filter_map(|bytes| object::File::parse(bytes).ok()) {
+        for symbol in object.symbols().filter(|symbol| symbol.is_global()) {
+            if let (Ok(name), Some(section)) = (symbol.name(), symbol.section_index())
+                && patterns.iter().any(|pattern| pattern.matches(name))
+            {
+                let is_code = object.section_by_index(section)?.kind() == SectionKind::Text;
+                exports.insert(name.into(), if is_code { Export::Function } else { Export::Data });
             }
         }
     }
@@ -58,7 +53,7 @@ pub fn is_data_for_programs((name, kind): (&String, &Export)) -> bool {
 
 /// A Windows module definition. With `forward_to`, each name is that other DLL's.
 pub fn module_definition(
-    dll: &str,
+    name: &str,
     exports: &BTreeMap<String, Export>,
     forward_to: Option<&str>,
 ) -> String {
@@ -66,7 +61,7 @@ pub fn module_definition(
         let forward = forward_to.map(|other| format!(" = {other}.{name}")).unwrap_or_default();
         format!("    {name}{forward}{}\n", if *kind == Export::Data { " DATA" } else { "" })
     };
-    format!("LIBRARY {dll}\nEXPORTS\n{}", exports.iter().map(line).collect::<String>())
+    format!("LIBRARY {name}.dll\nEXPORTS\n{}", exports.iter().map(line).collect::<String>())
 }
 
 fn objects(input: &[u8]) -> Result<Vec<&[u8]>> {
@@ -75,15 +70,9 @@ fn objects(input: &[u8]) -> Result<Vec<&[u8]>> {
 }
 
 fn global_patterns(script: &str) -> Result<Vec<glob::Pattern>> {
-    let without_blocks: String = script
-        .split("/*")
-        .enumerate()
-        .map(
-            |(index, part)| {
-                if index == 0 { part } else { part.split_once("*/").map_or("", |(_, rest)| rest) }
-            },
-        )
-        .collect();
+    let mut parts = script.split("/*");
+    let mut without_blocks = parts.next().unwrap_or_default().to_owned();
+    without_blocks.extend(parts.filter_map(|part| part.split_once("*/")).map(|(_, after)| after));
     let code: Vec<&str> =
         without_blocks.lines().filter_map(|line| line.split('#').next()).collect();
     let mut patterns = Vec::new();
@@ -91,10 +80,8 @@ fn global_patterns(script: &str) -> Result<Vec<glob::Pattern>> {
         let body = node.split('}').next().unwrap_or_default();
         let globals = body.split("local:").next().unwrap_or_default().replace("global:", "");
         for name in globals.split(';').map(str::trim).filter(|name| !name.is_empty()) {
-            patterns.push(
-                glob::Pattern::new(name)
-                    .with_context(|| format!("bad pattern `{name}` in exports.map"))?,
-            );
+            let pattern = glob::Pattern::new(name);
+            patterns.push(pattern.with_context(|| format!("bad pattern `{name}` in exports.map"))?);
         }
     }
     Ok(patterns)

@@ -3,7 +3,8 @@
 
 use super::cargo::{Artifacts, Flavour, is_system_lib_dir};
 use super::exports::{self, Export};
-use super::{Build, Purpose, toolchain};
+use super::toolchain::{self, for_linker};
+use super::{Build, Purpose};
 use crate::component::{self, Library};
 use crate::process::Run;
 use crate::target::System;
@@ -14,14 +15,13 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-pub fn shared_libraries(build: &Build, artifacts: &Artifacts) -> Result<()> {
-    let modules = component::modules(build.plan).filter(|_| artifacts.flavour == Flavour::Release);
+pub fn shared_libraries(build: &Build, artifacts: &Artifacts, flavour: Flavour) -> Result<()> {
+    let modules = component::modules(build.plan).filter(|_| flavour == Flavour::Release);
     for library in component::libraries(build.plan).chain(modules) {
-        let suffix = if artifacts.flavour == Flavour::Debug { "_d" } else { "" };
+        let suffix = if flavour == Flavour::Debug { "_d" } else { "" };
         let name = format!("{}{suffix}", library.name);
-        let output = build.lib_dir().join(build.plan.target.soname(&name));
-        let job = Job::new(build, artifacts, vec![library], output);
-        job.unless_fresh(|| job.shared(library, &name))?;
+        let job = Job::new(build, artifacts, vec![library], &build.plan.target.soname(&name));
+        job.unless_fresh(|| job.shared(library, &name, flavour))?;
     }
     Ok(())
 }
@@ -31,12 +31,7 @@ pub fn static_libraries(build: &Build, artifacts: &Artifacts) -> Result<()> {
         component::libraries(build.plan).map(|library| library.archive).collect();
     for name in archives {
         let members = component::libraries(build.plan).filter(|library| library.archive == name);
-        let job = Job::new(
-            build,
-            artifacts,
-            members.collect(),
-            build.lib_dir().join(format!("lib{name}.a")),
-        );
+        let job = Job::new(build, artifacts, members.collect(), &format!("lib{name}.a"));
         job.unless_fresh(|| job.archive())?;
     }
     Ok(())
@@ -46,19 +41,15 @@ pub fn static_libraries(build: &Build, artifacts: &Artifacts) -> Result<()> {
 struct Job<'a> {
     build: &'a Build<'a>,
     artifacts: &'a Artifacts,
-    libraries: Vec<&'static Library>,
+    libraries: Vec<&'a Library>,
     output: PathBuf,
     scratch: PathBuf,
 }
 
 impl<'a> Job<'a> {
-    fn new(
-        build: &'a Build,
-        artifacts: &'a Artifacts,
-        libraries: Vec<&'static Library>,
-        output: PathBuf,
-    ) -> Self {
-        Self { build, artifacts, libraries, output, scratch: build.folder.join("scratch") }
+    fn new(build: &'a Build, artifacts: &'a Artifacts, of: Vec<&'a Library>, file: &str) -> Self {
+        let (output, scratch) = (build.lib_dir().join(file), build.folder.join("scratch"));
+        Self { build, artifacts, libraries: of, output, scratch }
     }
 
     fn unless_fresh(&self, make: impl FnOnce() -> Result<()>) -> Result<()> {
@@ -94,31 +85,26 @@ impl<'a> Job<'a> {
         Ok(text)
     }
 
-    fn shared(&self, library: &Library, name: &str) -> Result<()> {
+    fn shared(&self, library: &Library, name: &str, flavour: Flavour) -> Result<()> {
         let plan = self.build.plan;
         let (archive, native_libraries) = self.gather(&[])?;
         let shims = self.shims()?;
         let mut cc = self.cc()?;
         cc.args(["-shared", "-o"]).arg(&self.output).args(&shims);
-        cc.arg("-Wl,--gc-sections");
-        match (self.artifacts.flavour, self.build.purpose) {
-            (Flavour::Debug, _) => {}
-            (_, Purpose::Install) => drop(cc.arg("-Wl,--strip-debug")),
-            (_, Purpose::Package) => drop(cc.arg("-s")),
-        }
+        let strip = if self.build.purpose == Purpose::Package { "-s" } else { "-Wl,--strip-debug" };
+        cc.arg("-Wl,--gc-sections").args((flavour == Flavour::Release).then_some(strip));
         let exports = || {
             let inputs: Result<Vec<_>> =
                 shims.iter().chain([&archive]).map(|file| files::read(file)).collect();
             exports::matching(&exports::script(library)?, &inputs?)
         };
         if plan.target.is_windows() {
-            cc.args(self.windows_flags(library, name, &exports()?)?)
-                .arg(&archive)
-                .arg("-static-libgcc");
+            self.add_windows_flags(&mut cc, library, name, &exports()?)?;
+            cc.arg(&archive).arg("-static-libgcc");
         } else {
             // Nothing refers to the entry points or the constructors, so each member is asked for.
             cc.arg("-Wl,--whole-archive").arg(&archive).arg("-Wl,--no-whole-archive");
-            cc.args(self.elf_flags(library, name)?);
+            self.add_elf_flags(&mut cc, library, name)?;
             // Dispatch entries must bind to this library, not back to a loader's functions. zig
             // can only bind data along with them, which would part it from a program's copy.
             if !plan.tools.cc_is_zig {
@@ -128,103 +114,69 @@ impl<'a> Job<'a> {
             }
         }
         if library.calls_opencl {
-            cc.args(self.opencl_flags());
+            self.add_opencl(&mut cc);
         }
         cc.args(self.artifacts.native_dirs.iter().map(|folder| format!("-L{folder}")));
         cc.args(plan.options.words("LDFLAGS")).args(native_libraries).read().map(drop)
     }
 
-    fn elf_flags(&self, library: &Library, name: &str) -> Result<Vec<OsString>> {
+    fn add_elf_flags(&self, cc: &mut Command, library: &Library, name: &str) -> Result<()> {
         let mut script = exports::script(library)?;
         for export in component::left_out(self.build.plan).flat_map(|part| part.exports) {
             script = script.replace(&format!(" {export};"), "");
         }
         files::write(&self.scratch.join("exports.map"), script)?;
-        let mut flags = for_linker([
-            OsString::from("--version-script"),
-            self.scratch.join("exports.map").into(),
-        ]);
-        flags.push(format!("-Wl,-soname,{}", self.build.plan.target.soname(name)).into());
-        flags.extend(
-            [
-                // Worker threads and exit handlers outlive a dlclose.
-                "-Wl,-z,nodelete",
-                "-Wl,-z,relro,-z,now,-z,noexecstack",
-                "-Wl,--as-needed,--build-id=sha1",
-            ]
-            .map(OsString::from),
-        );
+        cc.args(for_linker("--version-script", self.scratch.join("exports.map")));
+        cc.arg(format!("-Wl,-soname,{}", self.build.plan.target.soname(name)));
+        // Worker threads and exit handlers outlive a dlclose.
+        cc.arg("-Wl,-z,nodelete");
+        cc.args(["-Wl,-z,relro,-z,now,-z,noexecstack", "-Wl,--as-needed,--build-id=sha1"]);
         // FreeBSD's libraries take `environ` from the program.
         if self.build.plan.target.system != System::FreeBsd {
-            flags.push("-Wl,-z,defs".into());
+            cc.arg("-Wl,-z,defs");
         }
-        Ok(flags)
+        Ok(())
     }
 
     /// Also makes the library's import library, and a forwarding DLL for each alias.
-    fn windows_flags(
+    fn add_windows_flags(
         &self,
+        cc: &mut Command,
         library: &Library,
         name: &str,
         exports: &BTreeMap<String, Export>,
-    ) -> Result<Vec<OsString>> {
-        let definition = |name: &str, forward_to| -> Result<Vec<OsString>> {
+    ) -> Result<()> {
+        let lib_dir = self.build.lib_dir();
+        let dlltool = self.build.plan.tools.dlltool.as_ref().context("the plan has no dlltool")?;
+        let add_exports = |cc: &mut Command, name: &str, forward_to| -> Result<()> {
             let file = self.scratch.join(format!("{name}.def"));
-            files::write(
-                &file,
-                exports::module_definition(&format!("{name}.dll"), exports, forward_to),
-            )?;
-            let dlltool =
-                self.build.plan.tools.dlltool.as_ref().context("the plan has no llvm-dlltool")?;
-            let mut dlltool = Command::new(dlltool);
-            dlltool.current_dir(self.build.lib_dir()).args([
-                "-m",
-                "i386:x86-64",
-                "-l",
-                &format!("{name}.lib"),
-                "-d",
-            ]);
-            dlltool.arg(&file).read()?;
-            let import = self.build.lib_dir().join(format!("lib{name}.dll.a"));
-            let flags = for_linker([
-                OsString::from("--no-insert-timestamp"),
-                "--out-implib".into(),
-                import.into(),
-            ]);
-            Ok([vec![file.into()], flags].concat())
+            files::write(&file, exports::module_definition(name, exports, forward_to))?;
+            let flags = ["-m", "i386:x86-64", "-l", &format!("{name}.lib"), "-d"];
+            Command::new(dlltool).current_dir(&lib_dir).args(flags).arg(&file).read()?;
+            cc.arg(file).args(["-Xlinker", "--no-insert-timestamp"]);
+            cc.args(for_linker("--out-implib", lib_dir.join(format!("lib{name}.dll.a"))));
+            Ok(())
         };
         for alias in library.aliases.iter().filter(|_| name == library.name) {
-            let dll = self.build.lib_dir().join(format!("{alias}.dll"));
-            self.cc()?
-                .args(["-shared", "-s", "-o"])
-                .arg(dll)
-                .args(definition(alias, Some(name))?)
-                .read()?;
+            let mut forwarder = self.cc()?;
+            forwarder.args(["-shared", "-s", "-o"]).arg(lib_dir.join(format!("{alias}.dll")));
+            add_exports(&mut forwarder, alias, Some(name))?;
+            forwarder.read()?;
         }
-        definition(name, None)
+        add_exports(cc, name, None)
     }
 
-    fn opencl_flags(&self) -> Vec<OsString> {
+    fn add_opencl(&self, cc: &mut Command) {
         let plan = self.build.plan;
-        let search = |folder: &Path| for_linker([OsString::from("-rpath"), folder.into()]);
-        match &plan.tools.opencl_library {
-            Some(library) => {
-                let is_for_here = self.build.purpose == Purpose::Install && !plan.is_cross;
-                let folder =
-                    library.parent().filter(|folder| is_for_here && !is_system_lib_dir(folder));
-                [vec![library.into()], folder.map(search).unwrap_or_default()].concat()
-            }
-            None if plan.target.is_windows() => {
-                vec![self.build.lib_dir().join("libocl.dll.a").into()]
-            }
-            None => {
-                let library = self.build.lib_dir().join(plan.target.soname("ocl"));
-                [
-                    vec![library.into(), "-Wl,--enable-new-dtags".into()],
-                    search(Path::new("$ORIGIN")),
-                ]
-                .concat()
-            }
+        if let Some(library) = &plan.tools.opencl_library {
+            let is_for_here = self.build.purpose == Purpose::Install && !plan.is_cross;
+            let own = library.parent().filter(|folder| is_for_here && !is_system_lib_dir(folder));
+            cc.arg(library).args(own.iter().flat_map(|folder| for_linker("-rpath", folder)));
+        } else if plan.target.is_windows() {
+            cc.arg(self.build.lib_dir().join("libocl.dll.a"));
+        } else {
+            cc.arg(self.build.lib_dir().join(plan.target.soname("ocl")));
+            cc.arg("-Wl,--enable-new-dtags").args(for_linker("-rpath", "$ORIGIN"));
         }
     }
 
@@ -252,16 +204,13 @@ impl<'a> Job<'a> {
             rustc.arg("--extern").arg(argument);
             root += &format!("extern crate {};\n", library.name);
         }
-        for folder in &self.artifacts.dependency_dirs {
+        let folders = self.artifacts.crate_files.iter().filter_map(|file| file.parent());
+        for folder in BTreeSet::from_iter(folders) {
             rustc.arg("-L").arg(format!("dependency={}", folder.display()));
         }
         files::write(&self.scratch.join("gathered.rs"), root)?;
-        rustc.current_dir(&self.scratch).args([
-            "--edition=2024",
-            "--crate-type=staticlib",
-            "gathered.rs",
-        ]);
-        rustc.arg(toolchain::remap(&self.scratch, "."));
+        rustc.current_dir(&self.scratch).arg(toolchain::remap(&self.scratch, "."));
+        rustc.args(["--edition=2024", "--crate-type=staticlib", "gathered.rs"]);
         rustc.arg("--print=native-static-libs=needs").args(flags).read()?;
         Ok((archive, files::read_text(&needs)?.split_whitespace().map(String::from).collect()))
     }
@@ -275,9 +224,8 @@ impl<'a> Job<'a> {
                 let object = self.scratch.join(format!("{}-{stem}.o", library.name));
                 let mut cc = self.cc()?;
                 cc.current_dir(workspace::root()).args(["-c", "-O2", "-g0", "-fPIC", "-I"]);
-                cc.arg(self.build.include_dir())
-                    .args(options.words("CPPFLAGS"))
-                    .args(options.words("CFLAGS"));
+                cc.arg(self.build.include_dir());
+                cc.args(options.words("CPPFLAGS")).args(options.words("CFLAGS"));
                 cc.arg(shim).arg("-o").arg(&object).read()?;
                 objects.push(object);
             }
@@ -288,9 +236,4 @@ impl<'a> Job<'a> {
     fn cc(&self) -> Result<Command> {
         Ok(Command::new(toolchain::c_compiler(self.build.plan)?))
     }
-}
-
-/// Unlike `-Wl,`, this leaves commas in paths alone.
-fn for_linker(words: impl IntoIterator<Item = OsString>) -> Vec<OsString> {
-    words.into_iter().flat_map(|word| ["-Xlinker".into(), word]).collect()
 }

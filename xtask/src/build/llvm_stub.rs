@@ -5,7 +5,6 @@ use super::toolchain;
 use crate::files;
 use crate::plan::Plan;
 use crate::process::Run;
-use crate::target::System;
 use anyhow::{Context, Result};
 use object::{Object, ObjectSymbol};
 use std::path::{Path, PathBuf};
@@ -19,27 +18,17 @@ pub fn make(plan: &Plan, own_library: &Path) -> Result<PathBuf> {
         return Ok(stub);
     }
     let source = folder.join("stub.c");
-    files::write(
-        &source,
-        functions(own_library)?
-            .iter()
-            .map(|name| format!("void {name}(void) {{}}\n"))
-            .collect::<String>(),
-    )?;
+    let define = |name: &String| format!("void {name}(void) {{}}\n");
+    files::write(&source, String::from_iter(functions(own_library)?.iter().map(define)))?;
     let new = files::pending(&stub);
     let mut cc = Command::new(toolchain::c_compiler(plan)?);
     cc.args(["-shared", "-fPIC"]).arg(&source);
-    match plan.target.system {
-        System::Windows => cc
-            .args(["-Xlinker", "--out-implib", "-Xlinker"])
-            .arg(&new)
-            .arg("-o")
-            .arg(folder.join("LLVM-C.dll")),
-        _ => cc.arg("-Wl,-soname,libLLVM.so.19.1").arg("-o").arg(&new),
-    }
-    .read()?;
     if plan.target.is_windows() {
+        cc.args(toolchain::for_linker("--out-implib", &new));
+        cc.arg("-o").arg(folder.join("LLVM-C.dll")).read()?;
         add_wrappers(plan, &new)?;
+    } else {
+        cc.arg("-Wl,-soname,libLLVM.so.19.1").arg("-o").arg(&new).read()?;
     }
     std::fs::rename(&new, &stub)?;
     Ok(stub)
@@ -50,19 +39,13 @@ pub fn make(plan: &Plan, own_library: &Path) -> Result<PathBuf> {
 fn add_wrappers(plan: &Plan, archive: &Path) -> Result<()> {
     let all = ["Targets", "TargetInfos", "TargetMCs", "AsmParsers", "AsmPrinters", "Disassemblers"];
     let native = ["Target", "AsmParser", "AsmPrinter", "Disassembler"];
-    let names = all
-        .map(|name| format!("All{name}"))
-        .into_iter()
-        .chain(native.map(|name| format!("Native{name}")));
+    let names = all.map(|name| format!("All{name}")).into_iter();
+    let names = names.chain(native.map(|name| format!("Native{name}")));
     let [source, object] = ["wrappers.c", "wrappers.o"].map(|name| archive.with_file_name(name));
     let define = |name| format!("void LLVM_Initialize{name}(void) {{ __builtin_trap(); }}\n");
     files::write(&source, names.map(define).collect::<String>())?;
-    Command::new(toolchain::c_compiler(plan)?)
-        .arg("-c")
-        .arg(source)
-        .arg("-o")
-        .arg(&object)
-        .read()?;
+    let mut cc = Command::new(toolchain::c_compiler(plan)?);
+    cc.arg("-c").arg(source).arg("-o").arg(&object).read()?;
     toolchain::archiver(plan)?.arg("rsD").arg(archive).arg(object).read().map(drop)
 }
 

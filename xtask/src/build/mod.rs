@@ -7,10 +7,10 @@ pub mod llvm_stub;
 pub mod toolchain;
 
 use crate::component::{self, Item};
+use crate::files;
 use crate::plan::Plan;
 use crate::problem::Problem;
-use crate::{files, workspace};
-use anyhow::{Context, Result};
+use anyhow::{Result, bail, ensure};
 use cargo::Flavour;
 use std::path::{Path, PathBuf};
 
@@ -42,14 +42,17 @@ impl<'a> Build<'a> {
         self.copy_opencl_headers()?;
         let artifacts = cargo::compile(self, Flavour::Release, cargo_flags)?;
         for program in component::programs(self.plan) {
-            self.copy_program(artifacts.program(program.name)?, program.name)?;
+            // Cargo's own copy is replaced by the next build of another plan.
+            let bytes = files::read(artifacts.program(program.name)?)?;
+            files::update(&self.program(program.name), &bytes, 0o755)?;
         }
-        link::shared_libraries(self, &artifacts)?;
+        link::shared_libraries(self, &artifacts, Flavour::Release)?;
         if self.plan.is_on("enable-static") {
             link::static_libraries(self, &artifacts)?;
         }
         if self.plan.is_on("enable-debug-libs") {
-            link::shared_libraries(self, &cargo::compile(self, Flavour::Debug, cargo_flags)?)?;
+            let debug = cargo::compile(self, Flavour::Debug, cargo_flags)?;
+            link::shared_libraries(self, &debug, Flavour::Debug)?;
         }
         for (index, item) in component::items(self.plan).enumerate() {
             if let Item::Generated { make, .. } = item {
@@ -62,13 +65,9 @@ impl<'a> Build<'a> {
 
     /// Fails unless the last build that finished was of this plan.
     pub fn check_done(&self) -> Result<()> {
-        let built = std::fs::read(self.record()).ok();
-        let built: Option<serde_json::Value> =
-            built.and_then(|bytes| serde_json::from_slice(&bytes).ok());
-        if built != Some(serde_json::to_value(self.plan)?) {
-            return Err(Problem::new("this plan has not been built")
-                .fix("run `cargo xtask build`")
-                .into());
+        let built = std::fs::read_to_string(self.record()).unwrap_or_default();
+        if built.trim_end() != serde_json::to_string_pretty(self.plan)? {
+            bail!(Problem::new("this plan has not been built").fix("run `cargo xtask build`"));
         }
         Ok(())
     }
@@ -97,21 +96,11 @@ impl<'a> Build<'a> {
 
     fn copy_opencl_headers(&self) -> Result<()> {
         let (from, to) = (self.plan.tools.opencl_include.join("CL"), self.include_dir().join("CL"));
-        anyhow::ensure!(
-            from.is_dir(),
-            "{} is gone; run `cargo xtask configure` again",
-            from.display()
-        );
+        ensure!(from.is_dir(), "{} is gone; run `cargo xtask configure` again", from.display());
         files::fresh_dir(&to)?;
         for header in files::matching(&from, "*.h") {
             files::write(&to.join(header.strip_prefix(&from)?), files::read(&header)?)?;
         }
         Ok(())
-    }
-
-    /// Cargo's own copy is replaced by the next build of another plan.
-    fn copy_program(&self, from: &Path, name: &str) -> Result<()> {
-        files::update(&self.program(name), &files::read(from)?, 0o755)
-            .with_context(|| format!("cannot keep {name} in {}", workspace::shown(&self.folder)))
     }
 }

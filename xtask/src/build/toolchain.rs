@@ -5,6 +5,7 @@ use crate::process::{self, Run, quote};
 use crate::target::System;
 use crate::{files, workspace};
 use anyhow::Result;
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -18,16 +19,14 @@ pub fn c_compiler(plan: &Plan) -> Result<PathBuf> {
     if let [program] = &tools.cc[..] {
         return Ok(program.into());
     }
-    let command = tools.cc.iter().map(quote).collect::<Vec<_>>().join(" ");
+    let command = process::quote_all(&tools.cc);
     let preamble = if tools.cc_is_zig { ZIG_FILTER } else { "#!/bin/sh\n" };
     let mut script = preamble.to_owned();
     if tools.cc_is_zig && plan.target.system == System::FreeBsd {
         let note = folder().join("freebsd-note.s");
         files::update(&note, FREEBSD_NOTE.as_bytes(), 0o644)?;
-        script += &format!(
-            "case \" $* \" in *' -c '* | *' -E '*) ;; *) set -- {} \"$@\" ;; esac\n",
-            quote(note)
-        );
+        let add_note = format!("set -- {} \"$@\"", quote(note));
+        script += &format!("case \" $* \" in *' -c '* | *' -E '*) ;; *) {add_note} ;; esac\n");
     }
     script += &format!("exec {command} \"$@\"\n");
     let name = format!("{}-{}-cc", plan.target.name(), &files::sha256(script.as_bytes())[..8]);
@@ -38,9 +37,14 @@ pub fn c_compiler(plan: &Plan) -> Result<PathBuf> {
 
 pub fn archiver(plan: &Plan) -> Result<Command> {
     if plan.tools.cc_is_zig {
-        return Ok(process::command(&[plan.tools.cc[0].clone(), "ar".into()]));
+        return Ok(process::command(&[&plan.tools.cc[0], "ar"]));
     }
     Ok(Command::new(process::command(&plan.tools.cc).arg("-print-prog-name=ar").read()?.trim()))
+}
+
+/// Unlike `-Wl,`, this leaves commas in paths alone.
+pub fn for_linker(flag: &str, path: impl Into<OsString>) -> [OsString; 4] {
+    ["-Xlinker".into(), flag.into(), "-Xlinker".into(), path.into()]
 }
 
 /// Holds what the builds of all plans share.
@@ -61,10 +65,8 @@ pub fn registry_remaps() -> Vec<String> {
     let home = std::env::home_dir().unwrap_or_default();
     let cargo_home =
         std::env::var_os("CARGO_HOME").map_or_else(|| home.join(".cargo"), PathBuf::from);
-    files::matching(&cargo_home, "registry/src/*")
-        .iter()
-        .map(|registry| remap(registry, "crates"))
-        .collect()
+    let registries = files::matching(&cargo_home, "registry/src/*");
+    registries.iter().map(|registry| remap(registry, "crates")).collect()
 }
 
 /// The flag that makes binaries name the sources in `from` as if they were in `to`.

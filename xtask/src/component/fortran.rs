@@ -10,11 +10,7 @@ use std::path::Path;
 pub fn module(plan: &Plan, folder: &Path) -> Result<()> {
     let compiler = plan.tools.fortran.as_ref().context("the plan names no Fortran compiler")?;
     let source = workspace::root().join("sdk/libs/libstdcl/fortran/stdcl.f90");
-    process::command(compiler)
-        .arg("-c")
-        .arg(source)
-        .args(["-o", "stdcl.o"])
-        .current_dir(folder)
-        .run()?;
+    let mut fortran = process::command(compiler);
+    fortran.current_dir(folder).args(["-c", "-o", "stdcl.o"]).arg(source).run()?;
     Ok(std::fs::remove_file(folder.join("stdcl.o"))?)
 }

@@ -13,7 +13,7 @@ use crate::plan::{self, Plan};
 use crate::prerequisite::Missing;
 use crate::probe::rust::Rust;
 use crate::probe::{Finding, Machine};
-use crate::problem::Problems;
+use crate::problem::{Problem, Problems};
 use crate::profile::{self, Download};
 use crate::settings::{Layer, Settings};
 use crate::ui;
@@ -102,11 +102,8 @@ impl Request {
 
     fn fetch_command(&self) -> String {
         let profile = (self.profile != "default").then(|| format!("--profile={}", self.profile));
-        let words = profile
-            .iter()
-            .chain(&self.words)
-            .map(|word| format!(" {}", crate::process::quote(word)));
-        format!("cargo xtask fetch{}", words.collect::<String>())
+        let command = ["cargo", "xtask", "fetch"].map(String::from);
+        crate::process::quote_all(command.iter().chain(&profile).chain(&self.words))
     }
 
     fn read_options(&self, report: &mut Report) -> Result<(Settings, Vec<Format>)> {
@@ -122,9 +119,8 @@ impl Request {
             if options.is_on("enable-option-checking") {
                 report.problems.0.extend(layer.unknown);
             } else {
-                report
-                    .notes
-                    .extend(layer.unknown.iter().map(|p| format!("{} has no effect", p.what)));
+                let note = |problem: &Problem| format!("{} has no effect", problem.what);
+                report.notes.extend(layer.unknown.iter().map(note));
             }
         }
         report.downloads = profile.downloads;

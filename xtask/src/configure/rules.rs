@@ -145,12 +145,9 @@ pub fn apply_target(options: &mut Settings, target: Target, own: Target, report:
         options.set(name, Value::Switch(false));
     };
     if target.system == System::Android {
-        for name in ["enable-clcc", "enable-libcoprthrcc"] {
-            turn_off(
-                name,
-                "Android has no LLVM, so its kernels are compiled by another machine's clcc",
-            );
-        }
+        let why = "Android has no LLVM, so its kernels are compiled by another machine's clcc";
+        turn_off("enable-clcc", why);
+        turn_off("enable-libcoprthrcc", why);
     }
     if target != own
         && !options.is_on("enable-libocl")
@@ -171,26 +168,22 @@ fn note_unused(options: &Settings, target: Target, report: &mut Report) {
     let compiler = ["with-llvm", "with-libcoprthr-cc"];
     let device = ["with-threads", "enable-libcoprthr-ncpu", "enable-wfv", "enable-wfv-split"];
     let epiphany = ["with-esdk", "with-epiphany-link"];
-    let groups: [(&[&str], bool, &str); 7] = [
-        (
-            &["with-lib-mic"],
-            !options.is_on("enable-mic-cross-compile"),
-            "--enable-mic-cross-compile is not given",
-        ),
-        (&android, target.system != System::Android, "--host is not Android"),
-        (&compiler, !options.is_on("enable-libcoprthrcc"), "the kernel compiler is off"),
-        (&device, !options.is_on("enable-libcoprthr"), "the CPU device is off"),
-        (&["with-opencl-lib"], options.is_on("enable-libocl"), "everything links libocl"),
-        (&epiphany, !options.is_on("enable-epiphany"), "--enable-epiphany is not given"),
-        (&["with-fortran"], !options.is_on("enable-fortran"), "the Fortran module is off"),
-    ];
-    for (names, _, why) in groups.into_iter().filter(|&(_, is_unused, _)| is_unused) {
-        for name in names.iter().filter(|name| options.origin(name).is_some()) {
+    let mut note = |names: &[&str], is_unused: bool, why: &str| {
+        for name in names.iter().filter(|name| is_unused && options.origin(name).is_some()) {
             if options.text(name).is_some_and(|text| !text.is_empty()) {
                 report.notes.push(format!("--{name} has no effect, because {why}"));
             }
         }
-    }
+    };
+    let is_off = |switch| !options.is_on(switch);
+    let mic = "enable-mic-cross-compile";
+    note(&["with-lib-mic"], is_off(mic), &format!("--{mic} is not given"));
+    note(&android, target.system != System::Android, "--host is not Android");
+    note(&compiler, is_off("enable-libcoprthrcc"), "the kernel compiler is off");
+    note(&device, is_off("enable-libcoprthr"), "the CPU device is off");
+    note(&["with-opencl-lib"], options.is_on("enable-libocl"), "everything links libocl");
+    note(&epiphany, is_off("enable-epiphany"), "--enable-epiphany is not given");
+    note(&["with-fortran"], is_off("enable-fortran"), "the Fortran module is off");
 }
 
 pub fn check_layout(options: &Settings, layout: &Layout, report: &mut Report) {
@@ -199,15 +192,10 @@ pub fn check_layout(options: &Settings, layout: &Layout, report: &mut Report) {
     }
     for (name, folder) in layout.named_dirs() {
         if !folder.starts_with(&layout.prefix) {
-            let what = format!(
-                "a user install writes only below its prefix, but --{name} is {}",
-                folder.display()
-            );
-            report.problems.push(
-                options
-                    .problem(name, what)
-                    .fix("move it below the prefix, or add --disable-user-install"),
-            );
+            let place = format!("--{name} is {}", folder.display());
+            let what = format!("a user install writes only below its prefix, but {place}");
+            let fix = "move it below the prefix, or add --disable-user-install";
+            report.problems.push(options.problem(name, what).fix(fix));
         }
     }
 }

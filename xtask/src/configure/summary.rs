@@ -32,26 +32,21 @@ fn components(plan: &Plan) -> Vec<String> {
         let chosen = COMPONENTS.iter().filter(|row| row.is_on(plan) == is_on);
         chosen.map(|row| row.name).collect::<Vec<_>>().join(", ")
     };
-    let rows = [("built", names(true)), ("left out", names(false))];
-    rows.iter()
-        .filter(|(_, names)| !names.is_empty())
-        .map(|(label, names)| row(label, names))
-        .collect()
+    let rows = [("built", names(true)), ("left out", names(false))].into_iter();
+    rows.filter(|(_, names)| !names.is_empty()).map(|(label, names)| row(label, names)).collect()
 }
 
 fn settings(plan: &Plan) -> Vec<String> {
-    let changed: Vec<String> = TABLE
-        .iter()
-        .filter(|option| option.is_effective() && !component::is_switched_by(option.name))
-        .filter(|option| option.name.contains('-') || option.is_variable())
-        .filter_map(|option| {
-            let value = plan
-                .options
-                .get(option.name)
-                .filter(|value| Some(value) != option.default_value().as_ref())?;
-            Some(crate::process::quote(option.spelled(&value)))
-        })
-        .collect();
+    let mut changed = Vec::new();
+    for option in TABLE.iter().filter(|option| option.is_effective()) {
+        // The other sections show the folders, the machines and the components' switches.
+        let is_setting = option.name.contains('-') || option.is_variable();
+        let value = plan.options.get(option.name);
+        if is_setting && !component::is_switched_by(option.name) && value != option.default_value()
+        {
+            changed.extend(value.map(|value| option.spelled(&value)));
+        }
+    }
     let platforms =
         if plan.platforms.is_empty() { "any".into() } else { plan.platforms.join(", ") };
     let mut rows = vec![
@@ -59,31 +54,24 @@ fn settings(plan: &Plan) -> Vec<String> {
         row("STDCL links", format!("lib{}", plan.opencl_link_name())),
     ];
     if !changed.is_empty() {
-        rows.push(row("not the default", changed.join(" ")));
+        rows.push(row("not the default", crate::process::quote_all(changed)));
     }
     rows
 }
 
 fn folders(plan: &Plan) -> Vec<String> {
     let layout = &plan.layout;
-    let is_used = |name| match name {
-        "sysconfdir" => plan.is_on("enable-libocl"),
-        "with-opencl-icd-path" => component::registers_driver(plan),
-        _ => true,
-    };
-    let is_notable = |name, folder: &std::path::Path| {
-        name == "prefix"
-            || plan.options.origin(name).is_some()
-            || !folder.starts_with(&layout.prefix)
-    };
-    let shown = layout
-        .named_dirs()
-        .into_iter()
-        .filter(|&(name, folder)| is_used(name) && is_notable(name, folder));
-    let label = |name| match name {
-        "sysconfdir" => "ocl.conf",
-        "with-opencl-icd-path" => "coprthr.icd",
-        other => other,
-    };
-    shown.map(|(name, folder)| row(label(name), folder.display())).collect()
+    let mut rows = Vec::new();
+    for (name, folder) in layout.named_dirs() {
+        let (label, is_used) = match name {
+            "sysconfdir" => ("ocl.conf", plan.is_on("enable-libocl")),
+            "with-opencl-icd-path" => ("coprthr.icd", component::registers_driver(plan)),
+            _ => (name, true),
+        };
+        let is_usual = plan.options.origin(name).is_none() && folder.starts_with(&layout.prefix);
+        if is_used && (name == "prefix" || !is_usual) {
+            rows.push(row(label, folder.display()));
+        }
+    }
+    rows
 }

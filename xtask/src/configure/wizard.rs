@@ -61,29 +61,20 @@ fn choose_switches(
     current: &Settings,
 ) -> Result<Vec<(&'static Opt, Value)>> {
     let asked_elsewhere = ["enable-user-install", "enable-option-checking"];
-    let switches: Vec<&Opt> = TABLE
-        .iter()
-        .filter(|option| option.kind == Kind::Switch && option.is_effective())
-        .filter(|option| !asked_elsewhere.contains(&option.name))
-        .collect();
+    let mut switches = effective(|kind| kind == Kind::Switch);
+    switches.retain(|option| !asked_elsewhere.contains(&option.name));
     let rows = switches.iter().map(|option| (describe(option), current.is_on(option.name)));
     let chosen = MultiSelect::with_theme(theme)
         .with_prompt("Components and switches (space changes one, enter goes on)")
         .items_checked(rows)
         .report(false)
         .interact()?;
-    Ok(switches
-        .into_iter()
-        .enumerate()
-        .map(|(index, option)| (option, Value::Switch(chosen.contains(&index))))
-        .collect())
+    let answer = |(index, option)| (option, Value::Switch(chosen.contains(&index)));
+    Ok(switches.into_iter().enumerate().map(answer).collect())
 }
 
 fn choose_setting(theme: &ColorfulTheme) -> Result<Option<&'static Opt>> {
-    let settings: Vec<&Opt> = TABLE
-        .iter()
-        .filter(|option| option.kind != Kind::Switch && option.is_effective())
-        .collect();
+    let settings = effective(|kind| kind != Kind::Switch);
     let chosen = Select::with_theme(theme)
         .with_prompt("Change another setting?")
         .item("No, that is all")
@@ -93,6 +84,10 @@ fn choose_setting(theme: &ColorfulTheme) -> Result<Option<&'static Opt>> {
         .report(false)
         .interact()?;
     Ok(chosen.checked_sub(1).map(|index| settings[index]))
+}
+
+fn effective(is_wanted: fn(Kind) -> bool) -> Vec<&'static Opt> {
+    TABLE.iter().filter(|option| option.is_effective() && is_wanted(option.kind)).collect()
 }
 
 /// One line of a menu. A line that wraps would be redrawn wrongly.
@@ -135,14 +130,8 @@ fn offer_to_save(theme: &ColorfulTheme, request: &Request) -> Result<()> {
     if !name.is_empty() {
         let path = profile_path(&name);
         files::write(&path, as_profile(request)?)?;
-        ui::status(
-            "Saved",
-            format!(
-                "{}; use it with --profile {}",
-                workspace::shown(&path),
-                crate::process::quote(&name)
-            ),
-        );
+        let (file, name) = (workspace::shown(&path), crate::process::quote(&name));
+        ui::status("Saved", format!("{file}; use it with --profile {name}"));
     }
     Ok(())
 }
@@ -159,11 +148,10 @@ fn profile_path(name: &str) -> PathBuf {
 pub fn as_profile(request: &Request) -> Result<String> {
     let (settings, _) = request.read_options(&mut Report::default())?;
     let mut values = toml::Table::new();
-    for option in TABLE
-        .iter()
-        .filter(|option| matches!(settings.origin(option.name), Some(Origin::CommandLine(_))))
-    {
-        values.insert(option.name.into(), toml::Value::try_from(settings.get(option.name))?);
+    for Opt { name, .. } in TABLE {
+        if let Some(Origin::CommandLine(_)) = settings.origin(name) {
+            values.insert(name.to_string(), toml::Value::try_from(settings.get(name))?);
+        }
     }
     let parent = if profile::is_path(&request.profile) {
         std::path::absolute(&request.profile)?.to_string_lossy().into_owned()

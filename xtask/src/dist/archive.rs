@@ -63,12 +63,13 @@ impl Tar {
         let mut header = Header::new_gnu();
         let room = header.as_old().name.len();
         if name.len() > room {
+            let long_name = format!("{name}\0");
             self.append(
                 "././@LongLink",
                 EntryType::GNULongName,
                 0o644,
                 None,
-                format!("{name}\0").as_bytes(),
+                long_name.as_bytes(),
             )?;
         }
         let kept = name.len().min(room);

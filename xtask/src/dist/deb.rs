@@ -125,29 +125,21 @@ impl Deb<'_> {
     }
 
     fn control_archive(&self, entries: &[Entry]) -> Result<Vec<u8>> {
-        let with_role = |role| entries.iter().filter(move |entry| entry.role == role);
-        let conffiles: String =
-            with_role(Role::Config).map(|entry| format!("{}\n", entry.path.display())).collect();
-        let md5sums: String = entries
-            .iter()
-            .filter(|entry| entry.role != Role::Config && matches!(entry.content, Content::File(_)))
-            .map(|entry| {
-                format!(
-                    "{}  {}\n",
-                    hex::encode(Md5::digest(entry.bytes())),
-                    &entry.path.to_string_lossy()[1..]
-                )
-            })
-            .collect();
-        let shlib = |entry: &Entry| {
-            let (library, number) = entry.path.file_name()?.to_str()?.split_once(".so.")?;
-            Some(format!(
-                "{library} {number} {} (>= {})\n",
-                name(self.package),
-                self.contents.version.with_tilde()
-            ))
-        };
-        let shlibs: String = with_role(Role::SharedLibrary).filter_map(shlib).collect();
+        let (package, version) = (name(self.package), self.contents.version.with_tilde());
+        let (mut conffiles, mut md5sums, mut shlibs) = <(String, String, String)>::default();
+        for Entry { path, content, role, .. } in entries {
+            if *role == Role::Config {
+                conffiles += &format!("{}\n", path.display());
+            } else if let Content::File(bytes) = content {
+                let below_root = path.strip_prefix("/")?.display();
+                md5sums += &format!("{:x}  {below_root}\n", Md5::digest(bytes));
+            }
+            let file = path.file_name().unwrap_or_default().to_string_lossy();
+            if let (Role::SharedLibrary, Some((library, number))) = (role, file.split_once(".so."))
+            {
+                shlibs += &format!("{library} {number} {package} (>= {version})\n");
+            }
+        }
         let triggers = if shlibs.is_empty() { "" } else { "activate-noawait ldconfig\n" };
 
         let mut tar = Tar::new(self.contents.time, "root");
@@ -196,11 +188,8 @@ impl Deb<'_> {
             ("Priority", "optional".into()),
             ("Description", format!("{summary}\n{ABOUT}\n.\n{sentence}").replace('\n', "\n ")),
         ];
-        Ok(fields
-            .iter()
-            .filter(|(_, value)| !value.is_empty())
-            .map(|(field, value)| format!("{field}: {value}\n"))
-            .collect())
+        let present = fields.iter().filter(|(_, value)| !value.is_empty());
+        Ok(present.map(|(field, value)| format!("{field}: {value}\n")).collect())
     }
 
     fn system_packages(&self, entries: &[Entry]) -> Result<Vec<String>> {

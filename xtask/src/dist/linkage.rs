@@ -5,7 +5,7 @@ use crate::plan::Plan;
 use crate::stage::{Entry, Role};
 use anyhow::{Context, Result};
 use object::read::elf::{ElfFile, FileHeader};
-use object::{Endianness, File, Object};
+use object::{File, Object};
 use std::collections::{BTreeMap, BTreeSet};
 
 /// Each library by name, with the symbol versions that are asked of it.
@@ -53,23 +53,19 @@ impl Needs {
     }
 
     fn add(&mut self, bytes: &[u8]) -> Result<()> {
-        match File::parse(bytes)? {
-            File::Elf32(file) => self.add_elf(&file),
-            File::Elf64(file) => self.add_elf(&file),
-            other => {
-                for library in other.import_libraries()? {
-                    self.0.entry(text(library?.name())).or_default();
-                }
-                Ok(())
-            }
-        }
-    }
-
-    fn add_elf<Elf: FileHeader<Endian = Endianness>>(&mut self, file: &ElfFile<Elf>) -> Result<()> {
-        let (sections, endian, data) = (file.elf_section_table(), file.endian(), file.data());
+        let file = File::parse(bytes)?;
         for library in file.import_libraries()? {
             self.0.entry(text(library?.name())).or_default();
         }
+        match file {
+            File::Elf32(file) => self.add_versions(&file),
+            File::Elf64(file) => self.add_versions(&file),
+            _ => Ok(()),
+        }
+    }
+
+    fn add_versions<Elf: FileHeader>(&mut self, file: &ElfFile<Elf>) -> Result<()> {
+        let (sections, endian, data) = (file.elf_section_table(), file.endian(), file.data());
         let Some((mut libraries, link)) = sections.gnu_verneed(endian, data)? else {
             return Ok(());
         };
@@ -92,7 +88,7 @@ pub fn is_glibc(soname: &str) -> bool {
 
 /// The symbol versions that a shared library defines.
 pub fn defined_versions(bytes: &[u8]) -> Result<Vec<String>> {
-    fn read<Elf: FileHeader<Endian = Endianness>>(file: &ElfFile<Elf>) -> Result<Vec<String>> {
+    fn read<Elf: FileHeader>(file: &ElfFile<Elf>) -> Result<Vec<String>> {
         let (sections, endian, data) = (file.elf_section_table(), file.endian(), file.data());
         let Some((mut definitions, link)) = sections.gnu_verdef(endian, data)? else {
             return Ok(Vec::new());
@@ -100,9 +96,9 @@ pub fn defined_versions(bytes: &[u8]) -> Result<Vec<String>> {
         let strings = sections.strings(endian, data, link)?;
         let mut versions = Vec::new();
         while let Some((_, mut names)) = definitions.next()? {
-            versions.extend(
-                names.next()?.map(|name| name.name(endian, strings)).transpose()?.map(text),
-            );
+            if let Some(name) = names.next()? {
+                versions.push(text(name.name(endian, strings)?));
+            }
         }
         // The first definition is the library's own name.
         Ok(versions.into_iter().skip(1).collect())

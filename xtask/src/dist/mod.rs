@@ -17,25 +17,24 @@ use crate::plan::Plan;
 use crate::prerequisite::{self, Missing};
 use crate::probe::Machine;
 use crate::problem::{Problem, Problems};
-use crate::process::Run;
 use crate::stage::{self, Entry, Role};
 use crate::target::{System, Target};
 use crate::{fetch, files, ui, workspace};
 use anyhow::{Context, Result};
-use licences::Dependency;
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
-use std::process::Command;
+use strum::Display;
 use version::Version;
 
 const SUMMARY: &str = "OpenCL driver for CPUs, with STDCL and its tools";
 const ABOUT: &str = "coprthr is an SDK for OpenCL devices: a CPU driver with a whole-function\n\
     vectoriser, the STDCL library, an OpenCL loader and an offline compiler.";
-const LICENCE: &str = env!("CARGO_PKG_LICENSE");
+pub const LICENCE: &str = env!("CARGO_PKG_LICENSE");
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum, Display)]
 #[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
 pub enum Format {
     Tar,
     Deb,
@@ -45,16 +44,6 @@ pub enum Format {
 }
 
 impl Format {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Tar => "tar",
-            Self::Deb => "deb",
-            Self::Rpm => "rpm",
-            Self::Pkg => "pkg",
-            Self::Msi => "msi",
-        }
-    }
-
     /// Every format that the target's system takes.
     pub fn usual_for(target: Target) -> Vec<Self> {
         match target.system {
@@ -64,6 +53,10 @@ impl Format {
             System::Android => vec![Self::Tar],
         }
     }
+}
+
+pub fn names(formats: &[Format]) -> Vec<String> {
+    formats.iter().map(Format::to_string).collect()
 }
 
 /// A finished package.
@@ -86,7 +79,7 @@ pub struct Contents<'a> {
     /// The time of every file, in seconds since 1970.
     time: u64,
     maintainer: String,
-    dependencies: Vec<Dependency>,
+    dependencies: Vec<cargo_metadata::Package>,
 }
 
 /// A package, and the files in it.
@@ -125,9 +118,7 @@ pub fn run(plan: &Plan, build_dir: &Path, order: &Order) -> Result<Vec<Artifact>
             Format::Pkg => pkg::make(&contents),
             Format::Msi => msi::make(&contents),
         };
-        for made in
-            packages.with_context(|| format!("cannot make the {} package", format.name()))?
-        {
+        for made in packages.with_context(|| format!("cannot make the {format} package"))? {
             let path = order.out.join(&made.file);
             files::write(&path, &made.bytes)?;
             ui::status("Packaged", workspace::shown(&path));
@@ -153,9 +144,8 @@ pub fn missing_tools(machine: &Machine, formats: &[Format]) -> Vec<Missing> {
 pub fn check(target: Target, formats: &[Format]) -> Problems {
     let usual = Format::usual_for(target);
     let refuse = |format: &Format| {
-        let names: Vec<&str> = usual.iter().map(|format| format.name()).collect();
-        Problem::new(format!("{} is not a format for {}", format.name(), target.name()))
-            .fix(format!("use --format {}, or configure another profile", names.join(",")))
+        let fix = format!("use --format {}, or configure another profile", names(&usual).join(","));
+        Problem::new(format!("{format} is not a format for {}", target.name())).fix(fix)
     };
     let mut problems =
         Problems(formats.iter().filter(|format| !usual.contains(format)).map(refuse).collect());
@@ -175,11 +165,8 @@ pub fn source_date() -> Result<u64> {
             format!("SOURCE_DATE_EPOCH must be seconds since 1970, not `{text}`")
         });
     }
-    let committed = Command::new("git")
-        .current_dir(workspace::root())
-        .args(["log", "-1", "--format=%ct"])
-        .read();
-    if let Some(seconds) = committed.ok().and_then(|text| text.trim().parse().ok()) {
+    let committed = workspace::git(&["log", "-1", "--format=%ct"]);
+    if let Some(seconds) = committed.ok().and_then(|text| text.parse().ok()) {
         return Ok(seconds);
     }
     let changed = workspace::root().join("Cargo.toml").metadata()?.modified()?;
@@ -198,12 +185,8 @@ impl Contents<'_> {
     fn tree(&self, layout: &Layout) -> Result<Vec<Entry>> {
         let mut tree = stage::tree(self.build, layout)?;
         let notices = licences::notices(&self.dependencies)?;
-        tree.push(Entry::file(
-            layout.doc.join(licences::FILE),
-            notices,
-            Package::Runtime,
-            Role::Data,
-        ));
+        let path = layout.doc.join(licences::FILE);
+        tree.push(Entry::file(path, notices, Package::Runtime, Role::Data));
         Ok(tree)
     }
 

@@ -20,25 +20,8 @@ const ENVIRONMENT: &str = "Environment\tName\tValue\tComponent_\r\ns72\tl255\tL2
     Path\t=-*PATH\t[~];[INSTALLDIR]bin\tRegistration\r\n\
     Root\t=-*COPRTHR_PATH\t[INSTALLDIR]\tRegistration\r\n";
 /// Every Windows from 10 on has these. `clcc1` alone needs LLVM's, and works once that is there.
-const SYSTEM_DLLS: &[&str] = &[
-    "combase",
-    "ktmw32",
-    "oleaut32",
-    "user32",
-    "psapi",
-    "powrprof",
-    "bcrypt",
-    "advapi32",
-    "bcryptprimitives",
-    "kernel32",
-    "msvcrt",
-    "ntdll",
-    "ole32",
-    "shell32",
-    "userenv",
-    "ws2_32",
-    "llvm-c",
-];
+const SYSTEM_DLLS: &str = "advapi32 bcrypt bcryptprimitives combase kernel32 ktmw32 llvm-c msvcrt \
+    ntdll ole32 oleaut32 powrprof psapi shell32 user32 userenv ws2_32";
 
 pub(super) fn make(contents: &Contents) -> Result<Vec<Made>> {
     let layout = Layout::portable("coprthr");
@@ -62,24 +45,16 @@ pub(super) fn make(contents: &Contents) -> Result<Vec<Made>> {
         tool
     };
     tool("wixl").args(["--arch", "x64", "--output", "out.msi", "coprthr.wxs"]).read()?;
-    let step = |action, place| {
-        format!(
-            "INSERT INTO InstallExecuteSequence (Action, Sequence) VALUES ('{action}', {place})"
-        )
-    };
-    let steps = [
-        "-q".into(),
-        step("RemoveEnvironmentStrings", 3300),
-        "-q".into(),
-        step("WriteEnvironmentStrings", 5200),
-    ];
-    tool("msibuild").args(["out.msi", "-i", "Environment.idt"]).args(steps).read()?;
+    let mut msibuild = tool("msibuild");
+    msibuild.args(["out.msi", "-i", "Environment.idt"]);
+    for step in ["('RemoveEnvironmentStrings', 3300)", "('WriteEnvironmentStrings', 5200)"] {
+        let query = format!("INSERT INTO InstallExecuteSequence (Action, Sequence) VALUES {step}");
+        msibuild.args(["-q", &query]);
+    }
+    msibuild.read()?;
     let bytes = settle_summary(files::read(&work.join("out.msi"))?, contents, &entries)?;
-    Ok(vec![Made {
-        file: format!("coprthr-{}-{}.msi", contents.version, contents.target.name()),
-        bytes,
-        entries,
-    }])
+    let file = format!("coprthr-{}-{}.msi", contents.version, contents.target.name());
+    Ok(vec![Made { file, bytes, entries }])
 }
 
 /// A DLL that is neither Windows's nor ours would be missing on users' machines.
@@ -87,7 +62,7 @@ fn check_imports(contents: &Contents, entries: &[Entry]) -> Result<()> {
     for dll in Needs::of(entries)?.of_system(contents.build.plan).0.keys() {
         let name = dll.to_lowercase();
         let is_known = name.starts_with("api-ms-win-core-")
-            || SYSTEM_DLLS.contains(&name.trim_end_matches(".dll"));
+            || SYSTEM_DLLS.split(' ').any(|known| known == name.trim_end_matches(".dll"));
         ensure!(is_known, "the binaries import {dll}, which is not known to be part of Windows");
     }
     Ok(())
@@ -153,20 +128,12 @@ fn escape(text: &str) -> String {
 
 /// The same for the same content, and different for any other.
 fn guid(contents: &Contents, entries: &[Entry], role: &str) -> String {
-    let files: String = entries
-        .iter()
-        .map(|entry| identifier(&files::sha256(entry.bytes()), &entry.path))
-        .collect();
+    let summarise = |entry: &Entry| identifier(&files::sha256(entry.bytes()), &entry.path);
+    let files: String = entries.iter().map(summarise).collect();
     let hash =
         files::sha256(format!("{role} {} {files}", contents.version).as_bytes()).to_uppercase();
-    format!(
-        "{}-{}-8{}-8{}-{}",
-        &hash[..8],
-        &hash[8..12],
-        &hash[12..15],
-        &hash[15..18],
-        &hash[18..30]
-    )
+    let [a, b, c, d, e] = [0..8, 8..12, 12..15, 15..18, 18..30].map(|digits| &hash[digits]);
+    format!("{a}-{b}-8{c}-8{d}-{e}")
 }
 
 /// wixl stamps the summary with a random package code and the present time.

@@ -77,13 +77,12 @@ impl Rpm<'_> {
                 continue;
             }
             let options = FileOptions::new(&*path).permissions(u16::try_from(entry.mode())?);
-            let options = if entry.path.starts_with(&self.layout.config) {
+            let is_below = |folder| entry.path.starts_with(folder);
+            let options = if is_below(&self.layout.config) {
                 options.config().noreplace()
             } else if path.contains("LICENSE") {
                 options.license()
-            } else if entry.path.starts_with(&self.layout.doc)
-                || entry.path.starts_with(&self.layout.man)
-            {
+            } else if is_below(&self.layout.doc) || is_below(&self.layout.man) {
                 options.doc()
             } else {
                 options
@@ -95,16 +94,9 @@ impl Rpm<'_> {
 
     /// The base system owns the standard folders. Any other must go when the package does.
     fn owns(&self, folder: &Path) -> bool {
-        let layout = self.layout;
-        let standard = [
-            &layout.bin,
-            &layout.pkg_config,
-            &layout.include,
-            &layout.config,
-            &layout.data.join("doc"),
-        ];
-        !standard.iter().any(|standard| standard.starts_with(folder))
-            && !folder.starts_with(&layout.man)
+        let Layout { bin, pkg_config, include, config, data, man, .. } = self.layout;
+        let standard = [bin, pkg_config, include, config, &data.join("doc")];
+        !standard.iter().any(|standard| standard.starts_with(folder)) && !folder.starts_with(man)
     }
 
     fn add_relations(&self, builder: &mut PackageBuilder, entries: &[Entry]) -> Result<()> {
@@ -125,16 +117,13 @@ impl Rpm<'_> {
         for entry in entries {
             let file = entry.path.file_name().unwrap_or_default().to_string_lossy();
             if entry.role == Role::SharedLibrary {
-                for capability in
-                    self.capabilities(&file, linkage::defined_versions(entry.bytes())?)
-                {
+                let versions = linkage::defined_versions(entry.bytes())?;
+                for capability in self.capabilities(&file, versions) {
                     builder.provides(Dependency::any(capability));
                 }
             } else if let Some(module) = file.strip_suffix(".pc") {
-                builder.provides(Dependency::eq(
-                    format!("pkgconfig({module})"),
-                    self.contents.version.with_tilde(),
-                ));
+                let version = self.contents.version.with_tilde();
+                builder.provides(Dependency::eq(format!("pkgconfig({module})"), version));
             }
         }
 

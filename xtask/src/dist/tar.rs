@@ -26,11 +26,8 @@ fn requirements(contents: &Contents, entries: &[Entry], layout: &Layout) -> Resu
         let needs =
             Needs::of(std::slice::from_ref(entry))?.of_system(contents.build.plan).described();
         if !needs.is_empty() {
-            text += &format!(
-                "{}: {}\n",
-                entry.path.strip_prefix(&layout.prefix)?.display(),
-                needs.join(", ")
-            );
+            let path = entry.path.strip_prefix(&layout.prefix)?.display();
+            text += &format!("{path}: {}\n", needs.join(", "));
         }
     }
     if entries.iter().any(|entry| entry.package == Package::Compiler) {

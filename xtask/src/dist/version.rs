@@ -1,6 +1,7 @@
 //! The SDK's version in the spelling of each format, so that a candidate sorts before its release.
 
 use anyhow::{Context, Result, ensure};
+use cargo_metadata::semver;
 use std::fmt;
 
 /// MSI compares three numbers only, so the third holds the patch and the candidate together.
@@ -48,10 +49,8 @@ impl Version {
 
     pub fn for_msi(&self) -> String {
         let [major, minor, patch] = self.numbers;
-        format!(
-            "{major}.{minor}.{}",
-            patch * (RELEASE_RANK + 1) + self.candidate.unwrap_or(RELEASE_RANK)
-        )
+        let third = patch * (RELEASE_RANK + 1) + self.candidate.unwrap_or(RELEASE_RANK);
+        format!("{major}.{minor}.{third}")
     }
 
     fn with_candidate(&self, mark: &str) -> String {

@@ -2,7 +2,7 @@
 
 use crate::files;
 use crate::problem::Problem;
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use indicatif::{ProgressBar, ProgressStyle};
 use std::io::{Read, Write};
 use std::path::{Path, PathBuf};
@@ -10,7 +10,7 @@ use std::time::Duration;
 
 const MAX_BYTES: u64 = 4 << 30;
 /// For connecting, and for each read.
-const PATIENCE: Duration = Duration::from_secs(60);
+const TIMEOUT: Duration = Duration::from_secs(60);
 
 /// Returns the file in `folder`, which is not fetched again if it is there.
 pub fn get(url: &str, sha256: &str, folder: &Path) -> Result<PathBuf> {
@@ -31,34 +31,25 @@ pub fn get(url: &str, sha256: &str, folder: &Path) -> Result<PathBuf> {
         let what = format!(
             "{url} has the wrong checksum, so it was discarded\n  expected: {sha256}\n  received: {actual}"
         );
-        return Err(Problem::new(what)
-            .fix(
-                "run the command again; if it persists, the address or the checksum is out of date",
-            )
-            .into());
+        let fix =
+            "run the command again; if it persists, the address or the checksum is out of date";
+        bail!(Problem::new(what).fix(fix));
     }
     file.persist(&path)?;
     Ok(path)
 }
 
 fn copy(address: &reqwest::Url, name: &str, file: &mut impl Write) -> Result<()> {
-    let client = reqwest::blocking::Client::builder().timeout(PATIENCE).build()?;
+    let client = reqwest::blocking::Client::builder().timeout(TIMEOUT).build()?;
     let response = client.get(address.clone()).send()?.error_for_status()?;
     let length = response.content_length();
-    anyhow::ensure!(
-        length.is_none_or(|length| length <= MAX_BYTES),
-        "it is larger than the limit of 4 GiB"
-    );
+    ensure!(length.unwrap_or(0) <= MAX_BYTES, "it is larger than the limit of 4 GiB");
     crate::ui::status("Downloading", name);
     let bar = length.map_or_else(ProgressBar::no_length, ProgressBar::new);
-    bar.set_style(
-        ProgressStyle::with_template("{bytes:>12} [{bar:40}] of {total_bytes}, {eta} left")?
-            .progress_chars("=> "),
-    );
+    let style = ProgressStyle::with_template("{bytes:>12} [{bar:40}] of {total_bytes}, {eta} left");
+    bar.set_style(style?.progress_chars("=> "));
     let copied = std::io::copy(&mut bar.wrap_read(response.take(MAX_BYTES)), file);
     let received = bar.position();
     bar.finish_and_clear();
-    copied
-        .map(drop)
-        .map_err(|error| anyhow::anyhow!("it was cut off after {received} bytes ({error})"))
+    copied.map(drop).map_err(|error| anyhow!("it was cut off after {received} bytes ({error})"))
 }

@@ -160,9 +160,7 @@ impl Work {
         ui::status("Unpacking", archive.display());
         let folder = self.root.join(source.name);
         files::fresh_dir(&folder)?;
-        let mut tar = Command::new("tar");
-        tar.args(["--no-same-owner", "--strip-components=1", "-xf"]).arg(archive);
-        tar.arg("-C").arg(folder).read().map(drop)
+        files::unpack_tar(&archive, &folder)
     }
 
     fn run(&self, stage: &Stage, step: &Step) -> Result<()> {

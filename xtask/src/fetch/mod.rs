@@ -11,7 +11,7 @@ use crate::probe::{self, Machine};
 use crate::problem::{Problem, Problems};
 use crate::profile::Download;
 use crate::ui;
-use anyhow::Result;
+use anyhow::{Result, bail};
 use system::Manager;
 
 #[derive(Clone, Copy, Debug, Default, clap::Args)]
@@ -78,9 +78,8 @@ pub fn get(
     let list: String = steps.iter().map(|step| format!("\n    {step}")).collect();
     ui::note(format!("some prerequisites are missing. To get them, xtask will:{list}"));
     if !consent.yes && !ui::confirm("Go ahead?")? {
-        return Err(Problem::new("nothing was installed without a yes")
-            .fix("add --yes, or install them yourself")
-            .into());
+        let problem = Problem::new("nothing was installed without a yes");
+        bail!(problem.fix("add --yes, or install them yourself"));
     }
     if let Some(manager) = manager {
         manager.install(&packages)?;

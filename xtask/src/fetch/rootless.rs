@@ -1,7 +1,7 @@
 //! Prerequisites in the user's cache. Each folder there appears whole or not at all.
 
 use super::download;
-use crate::build::toolchain;
+use crate::build::{cargo::Artifacts, toolchain};
 use crate::prerequisite::{LLVM, Prerequisite, Rootless};
 use crate::probe::Machine;
 use crate::probe::rust::Rust;
@@ -62,11 +62,8 @@ pub fn debian_files(machine: &Machine, packages: &str) -> Result<Vec<Download>> 
     let listing = apt().args(flags).args(packages.split(' ')).read()?;
     let parse = |line: &str| {
         let url = line.split('\'').nth(1)?.into();
-        Some(Download {
-            provides: String::new(),
-            url,
-            sha256: line.rsplit_once("SHA256:")?.1.into(),
-        })
+        let sha256 = line.rsplit_once("SHA256:")?.1.into();
+        Some(Download { provides: String::new(), url, sha256 })
     };
     let lines = listing.lines().filter(|line| line.starts_with('\''));
     lines
@@ -85,12 +82,7 @@ fn unpack(machine: &Machine, downloads: &[Download], prerequisite: &Prerequisite
             if archive.extension() == Some("deb".as_ref()) {
                 Command::new("dpkg-deb").arg("-x").arg(archive).arg(new).read()?;
             } else {
-                Command::new("tar")
-                    .args(["--no-same-owner", "--strip-components=1", "-xf"])
-                    .arg(archive)
-                    .arg("-C")
-                    .arg(new)
-                    .read()?;
+                files::unpack_tar(archive, new)?;
             }
         }
         if prerequisite.id == LLVM.id && !new.join("bin/clang").exists() {
@@ -119,21 +111,12 @@ fn conda_create(machine: &Machine, folder: &Path, arguments: &[&str]) -> Result<
     files::fresh_dir(folder)?;
     std::fs::remove_dir(folder)?;
     let mut conda = Command::new(conda(machine).context("micromamba was not found")?);
-    conda.args([
-        "create",
-        "--quiet",
-        "--yes",
-        "--override-channels",
-        "--channel",
-        "conda-forge",
-        "--prefix",
-    ]);
-    conda
-        .arg(folder)
-        .args(arguments)
-        .read()
-        .map(drop)
-        .inspect_err(|_| drop(std::fs::remove_dir_all(folder)))
+    conda.args(["create", "--quiet", "--yes", "--override-channels", "--channel", "conda-forge"]);
+    let created = conda.arg("--prefix").arg(folder).args(arguments).read();
+    if created.is_err() {
+        let _ = std::fs::remove_dir_all(folder);
+    }
+    created.map(drop)
 }
 
 /// Compiles the standard library once, into a sysroot that every later build shares. The SDK
@@ -141,11 +124,8 @@ fn conda_create(machine: &Machine, folder: &Path, arguments: &[&str]) -> Result<
 fn build_std(machine: &Machine, target: Target) -> Result<()> {
     let rust = Rust::probe()?;
     if !rust.source(machine).is_found() {
-        conda_create(
-            machine,
-            &rust.fetched_source(machine),
-            &[&format!("rust-src={}", rust.release), "--no-deps"],
-        )?;
+        let package = format!("rust-src={}", rust.release);
+        conda_create(machine, &rust.fetched_source(machine), &[&package, "--no-deps"])?;
     }
     let source =
         rust.source(machine).path.context("the fetched rust-src has no standard library")?;
@@ -162,28 +142,19 @@ fn build_std(machine: &Machine, target: Target) -> Result<()> {
         toolchain::remap(&source, "library"),
     ];
     flags.extend(toolchain::registry_remaps());
-    process::cargo()
-        .current_dir(work.path())
-        .args([
-            "build",
-            "--release",
-            "-Zbuild-std=std,panic_unwind,panic_abort",
-            "--target-dir",
-            "target",
-            "--target",
-            &triple,
-        ])
-        .env("RUSTC_BOOTSTRAP", "1")
-        .env("__CARGO_TESTS_ONLY_SRC_ROOT", &source)
-        .env("CARGO_ENCODED_RUSTFLAGS", flags.join("\x1f"))
-        .run()?;
-    let built = work.path().join("target").join(&triple).join("release/deps");
-    let crates = [files::matching(&built, "*.rlib"), files::matching(&built, "*.rmeta")].concat();
-    ensure!(!crates.is_empty(), "Cargo built no library in {}", built.display());
+    let mut cargo = process::cargo();
+    cargo.current_dir(work.path()).args(["build", "--release", "--target-dir=target"]);
+    cargo.args(["-Zbuild-std=std,panic_unwind,panic_abort", "--target", &triple]);
+    cargo.env("RUSTC_BOOTSTRAP", "1").env("__CARGO_TESTS_ONLY_SRC_ROOT", &source);
+    cargo.env("CARGO_ENCODED_RUSTFLAGS", flags.join("\x1f"));
+    let mut built = Artifacts::build(&mut cargo)?.crate_files;
+    // The others are for this machine's build scripts.
+    built.retain(|file| file.iter().any(|part| *part == *triple));
+    ensure!(!built.is_empty(), "Cargo built no library for {triple}");
     fill_folder(&rust.built_sysroot(machine, target), |new| {
         let lib = new.join("lib/rustlib").join(&triple).join("lib");
-        crates.iter().try_for_each(|file| {
-            files::write(&lib.join(file.strip_prefix(&built)?), files::read(file)?)
+        built.iter().try_for_each(|file| {
+            files::write(&lib.join(file.file_name().unwrap_or_default()), files::read(file)?)
         })
     })
 }

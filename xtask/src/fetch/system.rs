@@ -2,7 +2,7 @@
 
 use crate::prerequisite::Prerequisite;
 use crate::probe::Machine;
-use crate::process::{Run, is_root};
+use crate::process::{self, Run, is_root};
 use crate::ui;
 use anyhow::Result;
 use std::process::Command;
@@ -65,10 +65,7 @@ impl Manager {
 
     fn as_root(self) -> Command {
         let words = ["sudo", "env", "DEBIAN_FRONTEND=noninteractive", self.program()];
-        let words = &words[usize::from(is_root())..];
-        let mut command = Command::new(words[0]);
-        command.args(&words[1..]);
-        command
+        process::command(if is_root() { &words[1..] } else { &words })
     }
 }
 

@@ -138,9 +138,7 @@ fn folder(text: &str, base: &Path) -> PathBuf {
         return text.into();
     }
     let at_home = Path::new(text).strip_prefix("~").ok().zip(std::env::home_dir());
-    crate::files::normalise(
-        &at_home.map_or_else(|| base.join(text), |(rest, home)| home.join(rest)),
-    )
+    crate::files::normalise(at_home.map_or_else(|| base.join(text), |(rest, home)| home.join(rest)))
 }
 
 impl fmt::Display for Value {

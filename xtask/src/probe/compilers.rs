@@ -5,25 +5,18 @@ use crate::process::Run;
 use crate::target::{Arch, System, Target};
 use std::process::Command;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::IntoStaticStr)]
 pub enum Language {
+    #[strum(serialize = "C compiler")]
     C,
+    #[strum(serialize = "C++ compiler")]
     Cxx,
+    #[strum(serialize = "Fortran compiler")]
     Fortran,
 }
 
-impl Language {
-    pub fn title(self) -> &'static str {
-        match self {
-            Self::C => "C compiler",
-            Self::Cxx => "C++ compiler",
-            Self::Fortran => "Fortran compiler",
-        }
-    }
-}
-
 pub fn named(machine: &Machine, language: Language, program: &str) -> Finding {
-    Finding::program(language.title(), machine, &[program]).with_version(program_version)
+    Finding::program(language.into(), machine, &[program]).with_version(program_version)
 }
 
 pub fn native(machine: &Machine, language: Language) -> Finding {
@@ -32,7 +25,7 @@ pub fn native(machine: &Machine, language: Language) -> Finding {
         Language::Cxx => &["c++", "g++", "clang++"],
         Language::Fortran => &["gfortran", "gfortran44", "f95", "flang", "ifx"],
     };
-    Finding::program(language.title(), machine, programs).with_version(program_version)
+    Finding::program(language.into(), machine, programs).with_version(program_version)
 }
 
 /// A GNU cross compiler, under the triple that was typed or the one that Debian uses.
@@ -50,7 +43,7 @@ pub fn cross(machine: &Machine, language: Language, target: Target, typed: &str)
     };
     let mut programs = [typed, usual].map(|triple| format!("{triple}-{tool}")).to_vec();
     programs.dedup();
-    Finding::program(language.title(), machine, &programs).with_version(program_version)
+    Finding::program(language.into(), machine, &programs).with_version(program_version)
 }
 
 /// zig, whose C compiler links against any version of glibc, and for FreeBSD.

@@ -11,10 +11,8 @@ pub fn clang(machine: &Machine) -> Finding {
     let roots =
         roots.map(|root| machine.path(root)).into_iter().chain([machine.cache.join("llvm")]);
     let on_path = ["clang-19", "clang19", "clang"].map(PathBuf::from);
-    first_of_our_version(
-        machine,
-        on_path.into_iter().chain(roots.map(|root| root.join("bin/clang"))),
-    )
+    let installed = roots.map(|root| root.join("bin/clang"));
+    first_of_our_version(machine, on_path.into_iter().chain(installed))
 }
 
 pub fn clang_in(machine: &Machine, root: &Path) -> Finding {
@@ -56,9 +54,7 @@ pub fn library(clang: &Finding) -> Finding {
     let mut finding = Finding::named("libLLVM");
     for folder in folders {
         finding.looked.push(folder.display().to_string());
-        if let Some(path) =
-            names.map(|name| folder.join(name)).into_iter().find(|path| path.is_file())
-        {
+        if let Some(path) = names.iter().map(|name| folder.join(name)).find(|path| path.is_file()) {
             return Finding { path: Some(path), version: clang.version.clone(), ..finding };
         }
     }

@@ -34,7 +34,7 @@ impl Machine {
     /// This machine, or the one laid out below `root`.
     pub fn new(root: Option<&Path>) -> Self {
         let root =
-            root.map(|root| files::normalise(&std::path::absolute(root).unwrap_or(root.into())));
+            root.map(|root| files::normalise(std::path::absolute(root).unwrap_or(root.into())));
         let cache =
             root.as_ref().map_or_else(crate::workspace::cache_dir, |root| root.join("cache"));
         Self { root, cache }

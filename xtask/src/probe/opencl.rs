@@ -159,10 +159,8 @@ pub fn headers_in(folders: impl IntoIterator<Item = PathBuf>) -> Finding {
         let text = std::fs::read_to_string(folder.join("CL/cl.h")).ok()?;
         let mentioned =
             |version: &&str| text.contains(&format!("CL_VERSION_{}", version.replace('.', "_")));
-        ["3.0", "2.2", "2.1", "2.0", "1.2", "1.1", "1.0"]
-            .into_iter()
-            .find(mentioned)
-            .map(String::from)
+        let versions = ["3.0", "2.2", "2.1", "2.0", "1.2", "1.1", "1.0"];
+        versions.into_iter().find(mentioned).map(String::from)
     })
 }
 
@@ -171,7 +169,7 @@ pub fn system_include_dirs(machine: &Machine) -> Vec<PathBuf> {
         registered(machine, "OpenCL-Headers").map(|found| found.include_paths).unwrap_or_default();
     let usual = ["/usr/include", "/usr/local/include"].map(|folder| machine.path(folder));
     let fetched = ["usr/include", "include", ""]
-        .map(|folder| files::normalise(&machine.cache.join("opencl-headers").join(folder)));
+        .map(|folder| files::normalise(machine.cache.join("opencl-headers").join(folder)));
     distinct(registered.into_iter().chain(usual).chain(fetched))
 }
 
@@ -193,7 +191,7 @@ pub fn system_lib_dirs(machine: &Machine, multiarch: &str) -> Vec<PathBuf> {
 fn registered(machine: &Machine, package: &str) -> Option<pkg_config::Library> {
     let mut query = pkg_config::Config::new();
     query.cargo_metadata(false).env_metadata(false);
-    machine.is_real().then(|| query.probe(package).ok())?
+    if machine.is_real() { query.probe(package).ok() } else { None }
 }
 
 fn distinct(folders: impl Iterator<Item = PathBuf>) -> Vec<PathBuf> {

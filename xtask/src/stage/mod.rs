@@ -69,11 +69,8 @@ pub fn tree(build: &Build, layout: &Layout) -> Result<Vec<Entry>> {
         stage.files(&build.include_dir(), "CL/*", (Dir::Include, ""), Package::Development)?;
     }
     if !layout.is_system && !build.plan.target.is_windows() {
-        stage.template(
-            "packaging/common/env.sh",
-            (Dir::Data, "coprthr/env.sh"),
-            Package::Runtime,
-        )?;
+        let to = (Dir::Data, "coprthr/env.sh");
+        stage.template("packaging/common/env.sh", to, Package::Runtime)?;
     }
     let mut entries = stage.entries;
     for &(header, name) in component::left_out(build.plan).flat_map(|part| &part.header) {
@@ -100,12 +97,11 @@ impl Stage<'_> {
         match *item {
             Item::Library(ref library) => self.library(library),
             Item::Program(ref program) => self.program(program),
-            Item::Module(Library { name, .. }) => self.copy(
-                &self.build.lib_dir().join(self.build.plan.target.soname(name)),
-                self.layout.lib.join(format!("coprthr/lib{name}.so")),
-                Package::Tools,
-                Role::SharedLibrary,
-            ),
+            Item::Module(Library { name, .. }) => {
+                let soname = self.build.plan.target.soname(name);
+                let to = self.layout.lib.join(format!("coprthr/lib{name}.so"));
+                self.built(&soname, to, Package::Tools, Role::SharedLibrary)
+            }
             Item::Optional(_) | Item::OnlyOn(_) => Ok(()),
             Item::Files { from, pattern, to, package } => {
                 self.files(&workspace::root().join(from), pattern, to, package)
@@ -115,26 +111,19 @@ impl Stage<'_> {
                 self.files(&self.build.generated(index), "**/*", to, package)
             }
             Item::PkgConfig { name, description, libs, cflags } => {
-                let text = template::pkg_config(
-                    self.build,
-                    self.layout,
-                    [name, description, libs, cflags],
-                );
+                let fields = [name, description, libs, cflags];
+                let text = template::pkg_config(self.build, self.layout, fields);
                 let path = self.layout.pkg_config.join(format!("{name}.pc"));
-                self.entries.push(Entry::file(path, text, Package::Development, Role::Data));
-                Ok(())
+                self.add(path, text.into(), Package::Development, Role::Data)
             }
             Item::Service(program) => self.service(program),
-            Item::Driver(library) => {
-                self.driver(library);
-                Ok(())
-            }
+            Item::Driver(library) => self.driver(library),
         }
     }
 
     fn program(&mut self, &Program { name, folder, package, .. }: &Program) -> Result<()> {
         let to = self.layout.bin.join(self.build.plan.target.executable(name));
-        self.copy(&self.build.program(name), to, package, Role::Program)?;
+        self.add(to, files::read(&self.build.program(name))?, package, Role::Program)?;
         let folder = workspace::root().join(folder);
         self.files(&folder.join("man"), "*", (Dir::Man, ""), package)?;
         self.files(&folder.join("completions"), "**/*", (Dir::Data, ""), package)
@@ -148,11 +137,8 @@ impl Stage<'_> {
                 self.shared(alias, Package::Runtime)?;
             } else {
                 // ICD files and ocl.conf ask for these names, so they are needed at run time.
-                self.link(
-                    &format!("lib{alias}.so"),
-                    plan.target.soname(library.name),
-                    Package::Runtime,
-                );
+                let soname = plan.target.soname(library.name);
+                self.link(&format!("lib{alias}.so"), soname, Package::Runtime);
             }
         }
         if plan.is_on("enable-debug-libs") {
@@ -162,7 +148,7 @@ impl Stage<'_> {
             let (name, archive) =
                 (format!("lib{}.a", library.name), format!("lib{}.a", library.archive));
             if name == archive {
-                self.built(&name, &name, Package::Development)?;
+                self.for_linkers(&name)?;
             } else if !plan.target.is_windows() {
                 self.link(&name, archive.clone(), Package::Development);
             }
@@ -180,17 +166,11 @@ impl Stage<'_> {
         let target = self.build.plan.target;
         let soname = target.soname(name);
         let folder = if target.is_windows() { &self.layout.bin } else { &self.layout.lib };
-        self.copy(
-            &self.build.lib_dir().join(&soname),
-            folder.join(&soname),
-            package,
-            Role::SharedLibrary,
-        )?;
+        self.built(&soname, folder.join(&soname), package, Role::SharedLibrary)?;
         match target.system {
             System::Windows => {
-                for import in [format!("lib{name}.dll.a"), format!("{name}.lib")] {
-                    self.built(&import, &import, Package::Development)?;
-                }
+                self.for_linkers(&format!("lib{name}.dll.a"))?;
+                self.for_linkers(&format!("{name}.lib"))?;
             }
             System::Android => {}
             _ => self.link(&format!("lib{name}.so"), soname, Package::Development),
@@ -198,21 +178,21 @@ impl Stage<'_> {
         Ok(())
     }
 
-    fn driver(&mut self, library: &str) {
+    fn driver(&mut self, library: &str) -> Result<()> {
         // Windows registers drivers in its registry.
         if self.build.plan.target.is_windows() {
-            return;
+            return Ok(());
         }
         let name = format!("lib{library}.so");
         let is_searched = self.layout.is_portable || is_system_lib_dir(&self.layout.lib);
         let line =
             if is_searched { name } else { self.layout.lib.join(name).display().to_string() };
-        self.entries.push(Entry::file(
+        self.add(
             self.layout.icd.join("coprthr.icd"),
-            line + "\n",
+            (line + "\n").into(),
             Package::Runtime,
             Role::Data,
-        ));
+        )
     }
 
     fn service(&mut self, program: &str) -> Result<()> {
@@ -220,21 +200,15 @@ impl Stage<'_> {
         if self.layout.is_portable {
             return Ok(());
         }
-        let unit = format!("{program}.service");
-        let (from, path, role) = match self.build.plan.target.system {
-            System::FreeBsd => (
-                format!("{program}.rc"),
-                self.layout.config.join("rc.d").join(program),
-                Role::Program,
-            ),
-            _ => {
-                (unit.clone(), self.layout.prefix.join("lib/systemd/system").join(unit), Role::Data)
-            }
-        };
-        let text = files::read_text(&workspace::root().join("packaging/service").join(from))?;
-        let text = template::fill(&text, self.build.plan, self.layout, &path);
-        self.entries.push(Entry::file(path, text, Package::Server, role));
-        Ok(())
+        let Layout { config, prefix, .. } = self.layout;
+        if self.build.plan.target.system == System::FreeBsd {
+            let (from, to) = (format!("packaging/service/{program}.rc"), config.join("rc.d"));
+            self.filled(&from, to.join(program), Package::Server, Role::Program)
+        } else {
+            let unit = format!("{program}.service");
+            let to = prefix.join("lib/systemd/system").join(&unit);
+            self.filled(&format!("packaging/service/{unit}"), to, Package::Server, Role::Data)
+        }
     }
 
     fn files(&mut self, from: &Path, pattern: &str, to: Place, package: Package) -> Result<()> {
@@ -242,54 +216,47 @@ impl Stage<'_> {
             let mut below = file.strip_prefix(from)?.to_owned();
             // A loose manual page goes to the folder of its section.
             if to == (Dir::Man, "") && below.components().count() == 1 {
-                below =
-                    Path::new(&format!("man{}", below.extension().unwrap_or_default().display()))
-                        .join(&below);
+                let section = format!("man{}", below.extension().unwrap_or_default().display());
+                below = Path::new(&section).join(below);
             }
             let bytes = files::read(file)?;
             let role = if bytes.starts_with(b"#!") { Role::Program } else { Role::Data };
-            self.entries.push(Entry::file(self.place(to).join(below), bytes, package, role));
+            self.add(self.place(to).join(below), bytes, package, role)?;
         }
         Ok(())
     }
 
     fn template(&mut self, from: &str, to: Place, package: Package) -> Result<()> {
-        let path = self.place(to);
-        let text = template::fill(
-            &files::read_text(&workspace::root().join(from))?,
-            self.build.plan,
-            self.layout,
-            &path,
-        );
-        let role = match to.0 {
-            Dir::Config => Role::Config,
-            Dir::Bin => Role::Program,
-            _ => Role::Data,
-        };
-        self.entries.push(Entry::file(path, text, package, role));
-        Ok(())
+        let role = if to.0 == Dir::Config { Role::Config } else { Role::Data };
+        self.filled(from, self.place(to), package, role)
     }
 
-    fn built(&mut self, file: &str, name: &str, package: Package) -> Result<()> {
-        self.copy(&self.build.lib_dir().join(file), self.layout.lib.join(name), package, Role::Data)
+    fn filled(&mut self, from: &str, to: PathBuf, package: Package, role: Role) -> Result<()> {
+        let text = files::read_text(&workspace::root().join(from))?;
+        let text = template::fill(&text, self.build.plan, self.layout, &to);
+        self.add(to, text.into(), package, role)
     }
 
-    fn copy(&mut self, from: &Path, path: PathBuf, package: Package, role: Role) -> Result<()> {
-        self.entries.push(Entry::file(path, files::read(from)?, package, role));
-        Ok(())
+    fn for_linkers(&mut self, file: &str) -> Result<()> {
+        self.built(file, self.layout.lib.join(file), Package::Development, Role::Data)
+    }
+
+    /// A file among the build's libraries.
+    fn built(&mut self, file: &str, to: PathBuf, package: Package, role: Role) -> Result<()> {
+        self.add(to, files::read(&self.build.lib_dir().join(file))?, package, role)
     }
 
     fn link(&mut self, name: &str, target: String, package: Package) {
-        let path = self.layout.lib.join(name);
-        self.entries.push(Entry {
-            path,
-            content: Content::Link(target),
-            package,
-            role: Role::Data,
-        });
+        let (path, content) = (self.layout.lib.join(name), Content::Link(target));
+        self.entries.push(Entry { path, content, package, role: Role::Data });
+    }
+
+    fn add(&mut self, to: PathBuf, bytes: Vec<u8>, package: Package, role: Role) -> Result<()> {
+        self.entries.push(Entry::file(to, bytes, package, role));
+        Ok(())
     }
 
     fn place(&self, (dir, below): Place) -> PathBuf {
-        files::normalise(&self.layout.dir(dir).join(below))
+        files::normalise(self.layout.dir(dir).join(below))
     }
 }

@@ -8,7 +8,7 @@ use crate::prerequisite::{self, EPIPHANY_TOOLCHAIN, FOR_ALL_TESTS, FOR_TESTS, Mi
 use crate::probe::devices;
 use crate::process::{self, Run};
 use crate::{files, sdk, ui, workspace};
-use anyhow::{Result, bail};
+use anyhow::{Result, ensure};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Instant;
@@ -60,12 +60,8 @@ pub fn run(arguments: &Arguments, build_dir: &Path) -> Result<()> {
 
     // The crates' defaults fit a usual machine; repeating them would only make Cargo rebuild.
     let mut variables = cargo::llvm_variables(&plan, Purpose::Install)?;
-    if plan
-        .tools
-        .llvm
-        .as_ref()
-        .is_some_and(|llvm| Some(&llvm.clang) == which::which("clang-19").ok().as_ref())
-    {
+    let usual_clang = which::which("clang-19").ok();
+    if plan.tools.llvm.as_ref().map(|llvm| &llvm.clang) == usual_clang.as_ref() {
         variables.clear();
     }
     // For the tests of packages, which run xtask as a user does.
@@ -82,7 +78,7 @@ pub fn run(arguments: &Arguments, build_dir: &Path) -> Result<()> {
     let mut lacking = arguments.without.clone();
     lacking.extend((!arguments.all).then_some(Need::SlowTier));
     lacking.extend((!process::is_root()).then_some(Need::Root));
-    let mut tally = Tally::new(lacking);
+    let mut tally = Tally::new(lacking, |line| ui::print(line));
     let mut cargo_test = |selection: &[&str]| {
         let mut command = cargo(&["test", "--no-fail-fast"]);
         command.args(selection).args(&arguments.filter);
@@ -131,15 +127,11 @@ impl Outcomes {
 
     fn finish(self) -> Result<()> {
         for (name, has_passed, seconds) in &self.0 {
-            ui::print(format!(
-                "{:<9}{name} ({seconds} s)",
-                if *has_passed { "[pass]" } else { "[failed]" }
-            ));
+            let verdict = if *has_passed { "[pass]" } else { "[failed]" };
+            ui::print(format!("{verdict:<9}{name} ({seconds} s)"));
         }
         let failed: Vec<&str> = self.0.iter().filter(|step| !step.1).map(|step| step.0).collect();
-        if !failed.is_empty() {
-            bail!("these steps failed: {}", failed.join(", "));
-        }
+        ensure!(failed.is_empty(), "these steps failed: {}", failed.join(", "));
         Ok(())
     }
 }

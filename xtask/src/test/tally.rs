@@ -32,8 +32,9 @@ pub enum Need {
     CleanCheckout,
 }
 
-#[derive(Debug, Default)]
 pub struct Tally {
+    /// Takes each line that the tests print.
+    show: fn(&str),
     /// What this run is declared to lack. A skip for any other reason is unexpected.
     lacking: Vec<Need>,
     passed: usize,
@@ -43,8 +44,8 @@ pub struct Tally {
 }
 
 impl Tally {
-    pub fn new(lacking: Vec<Need>) -> Self {
-        Self { lacking, ..Self::default() }
+    pub fn new(lacking: Vec<Need>, show: fn(&str)) -> Self {
+        Self { show, lacking, passed: 0, failed: 0, skipped: BTreeMap::new() }
     }
 
     /// Runs the tests of a `cargo test` command, then its ignored ones that lack nothing.
@@ -97,7 +98,7 @@ impl Tally {
         let (mut passed, mut ignored, mut failed) = (0, Vec::new(), Vec::new());
         let mut ignored_total = 0;
         let result = cargo.each_line(|line| {
-            ui::print(line);
+            (self.show)(line);
             let line = console::strip_ansi_codes(line);
             if let Some(totals) = line.strip_prefix("test result: ") {
                 passed += number_before(" passed", totals);

@@ -18,7 +18,8 @@ fn tally(source: &str, lacking: &[Need], flags: &[&str]) -> (String, Option<Stri
     // As Cargo does, the script passes on what follows `--`.
     let mut program = Command::new("sh");
     program.current_dir(&folder).args(["-c", r#"./it "$@""#, "--"]).args(flags);
-    let mut tally = Tally::new(lacking.into());
+    // If they were shown, the run of this very test would count them.
+    let mut tally = Tally::new(lacking.into(), |_| {});
     let error = tally.run(program).err().map(|error| error.to_string());
     (tally.summary(), error)
 }

@@ -60,9 +60,8 @@ impl Search<'_> {
         }
         let finding = self.usual_compiler(Language::Fortran);
         if self.is_cross() {
-            return self
-                .insist(report, finding, "enable-fortran", "name one with --with-fortran=PROG")
-                .map(words);
+            let fix = "name one with --with-fortran=PROG";
+            return self.insist(report, finding, "enable-fortran", fix).map(words);
         }
         require(report, finding, prerequisite::FORTRAN, "build the Fortran module").map(words)
     }
@@ -121,11 +120,8 @@ impl Search<'_> {
     fn ndk_compiler(&self, report: &mut Report) -> Option<Vec<String>> {
         const NDK: &str = "with-android-ndk";
         let platform = self.options.text("with-android-platform").unwrap_or_default();
-        let level = platform
-            .trim_start_matches("android-")
-            .parse()
-            .ok()
-            .filter(|&n: &u32| n >= OLDEST_ANDROID);
+        let level: Option<u32> = platform.trim_start_matches("android-").parse().ok();
+        let level = level.filter(|&level| level >= OLDEST_ANDROID);
         if level.is_none() {
             let what = format!("Rust needs android-{OLDEST_ANDROID} or later, not `{platform}`");
             report.problems.push(self.options.problem("with-android-platform", what));

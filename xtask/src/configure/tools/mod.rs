@@ -76,11 +76,8 @@ impl Search<'_> {
         let sdks = vendors.iter().flat_map(|found| &found.sdks);
         report.findings.extend(sdks.filter(|sdk| sdk.is_found() && !self.is_cross()).cloned());
         let Some(list) = self.options.text(OPTION) else {
-            return PLATFORMS
-                .into_iter()
-                .filter(|name| is_present(name))
-                .map(String::from)
-                .collect();
+            let present = PLATFORMS.into_iter().filter(|name| is_present(name));
+            return present.map(String::from).collect();
         };
         if list.trim().is_empty() {
             let problem = self.options.problem(OPTION, format!("--{OPTION} needs a value"));
@@ -164,23 +161,19 @@ impl Search<'_> {
     }
 
     fn dlltool(&self, report: &mut Report) -> Option<PathBuf> {
-        let programs = ["llvm-dlltool-19", "llvm-dlltool"];
-        let finding = self
-            .target
-            .is_windows()
-            .then(|| Finding::program("llvm-dlltool", self.machine, &programs))?;
+        if !self.target.is_windows() {
+            return None;
+        }
+        let finding =
+            Finding::program("llvm-dlltool", self.machine, &["llvm-dlltool-19", "llvm-dlltool"]);
         require(report, finding, prerequisite::DLLTOOL, "write import libraries")
     }
 
     fn headers(&self, suppliers: &[&VendorFindings], report: &mut Report) -> Option<PathBuf> {
         const OPTION: &str = "with-opencl-include";
         if let Some(folder) = self.options.folder(OPTION) {
-            return self.insist(
-                report,
-                opencl::headers_in([folder]),
-                OPTION,
-                "name the folder that holds CL/cl.h",
-            );
+            let fix = "name the folder that holds CL/cl.h";
+            return self.insist(report, opencl::headers_in([folder]), OPTION, fix);
         }
         let folders = suppliers.iter().flat_map(|vendor| vendor.include_dirs());
         let finding = opencl::headers_in(folders.chain(opencl::system_include_dirs(self.machine)));
