@@ -1,24 +1,32 @@
 //! Feeds a parser damaged copies of good input, and fails on a panic, a hang, a deep stack or an
 //! allocation out of proportion.
 //!
-//! A run is the same every time. `COPRTHR_FUZZ_SEED` chooses another, and `COPRTHR_FUZZ_ROUNDS`
-//! its length.
+//! Under `cargo test` a run is the same every time: `COPRTHR_FUZZ_SEED` chooses another, and
+//! `COPRTHR_FUZZ_ROUNDS` its length. bolero then replays what `cargo bolero` has saved.
 
 mod allocation;
-mod mutate;
+mod damage;
 pub mod repair;
 
-use fastrand::Rng;
-use std::sync::mpsc::{RecvTimeoutError, SyncSender, sync_channel};
+use bolero::generator::bolero_generator::driver;
+use bolero::{BorrowedInput, ByteSliceGenerator, DefaultEngine, TestTarget, TypeGenerator};
+use damage::Case;
+use rand_xoshiro::{Xoshiro256PlusPlus, rand_core::SeedableRng};
+use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 
 /// Parsers run on the threads of their host, which may have little more.
 const STACK_BYTES: usize = 256 << 10;
 /// For one input, which should take microseconds.
-const PATIENCE: Duration = Duration::from_secs(60);
-/// Mutants that were accepted are mutated further, up to this many at a time.
-const POOL: usize = 64;
+const TIME_LIMIT: Duration = Duration::from_secs(60);
 
+/// What `bolero::check!()` gives. It must stand in the test itself, whose name it takes.
+pub type Harness = TestTarget<ByteSliceGenerator, DefaultEngine, BorrowedInput>;
+
+/// Parses, asserts what must hold of the result, and returns whether the input was accepted.
+pub type Check = fn(&[u8]) -> bool;
+
+#[derive(Clone)]
 pub struct Campaign {
     /// Inputs that the parser accepts.
     pub seeds: Vec<Vec<u8>>,
@@ -35,36 +43,56 @@ impl Campaign {
         Self { seeds, words: &[], repair: |_| {}, max_allocation: 16 << 20 }
     }
 
-    /// `check` parses, asserts what must hold of the result, and returns whether it was accepted.
-    pub fn run(self, check: fn(&[u8]) -> bool) {
-        let (sender, inputs) = sync_channel(1024);
+    pub fn run(self, harness: Harness, check: Check) {
+        assert!(self.seeds.iter().all(|seed| check(seed)), "a seed was refused");
+        self.run_seeded(check);
+        // bolero's own random runs cannot be seeded, so they wait for BOLERO_RANDOM_ITERATIONS.
+        let cases = harness.with_type::<Case>().with_iterations(0).cloned();
+        cases.for_each(|case| _ = self.watch(case, check));
+    }
+
+    fn run_seeded(&self, check: Check) {
+        let usual = if std::env::var_os("COPRTHR_TEST_ALL").is_some() { 200_000 } else { 10_000 };
+        let wanted = setting("COPRTHR_FUZZ_ROUNDS").unwrap_or(usual) as usize;
+        let random = Xoshiro256PlusPlus::seed_from_u64(setting("COPRTHR_FUZZ_SEED").unwrap_or(0));
+        let unlimited = driver::Options::default().with_max_len(usize::MAX);
+        let mut driver = driver::Rng::new(random, &unlimited);
+        let (mut rounds, mut accepted) = (0, 0);
+        while rounds < wanted {
+            let case = Case::generate(&mut driver).expect("the driver has no limit");
+            rounds += case.rounds.len();
+            accepted += self.watch(case, check);
+        }
+        println!("{accepted} of {rounds} were accepted");
+        assert!(accepted > rounds / 50, "the damage does not get past the first checks");
+        assert!(accepted < rounds, "nothing was refused");
+    }
+
+    /// Tries a case on a thread of its own, and returns how many of its inputs were accepted.
+    fn watch(&self, case: Case, check: Check) -> usize {
+        let (campaign, (sender, inputs)) = (self.clone(), mpsc::channel());
         let name = std::thread::current().name().unwrap_or_default().to_owned();
         let worker = std::thread::Builder::new().name(name).stack_size(STACK_BYTES);
-        let worker = worker.spawn(move || self.feed(check, &sender)).unwrap();
+        let worker = worker.spawn(move || campaign.feed(&case, check, &sender)).unwrap();
         let mut input = Vec::new();
         loop {
-            match inputs.recv_timeout(PATIENCE) {
+            match inputs.recv_timeout(TIME_LIMIT) {
                 Ok(next) => input = next,
                 Err(RecvTimeoutError::Timeout) => panic!("it hung on {}", input.escape_ascii()),
                 Err(RecvTimeoutError::Disconnected) => break,
             }
         }
-        assert!(worker.join().is_ok(), "the last input was {}", input.escape_ascii());
+        worker.join().unwrap_or_else(|_| panic!("it failed on {}", input.escape_ascii()))
     }
 
     /// Each input goes to `watcher` before it is tried.
-    fn feed(self, check: fn(&[u8]) -> bool, watcher: &SyncSender<Vec<u8>>) {
-        let usual = if std::env::var_os("COPRTHR_TEST_ALL").is_some() { 200_000 } else { 5000 };
-        let rounds = setting("COPRTHR_FUZZ_ROUNDS").unwrap_or(usual);
-        let mut random = Rng::with_seed(setting("COPRTHR_FUZZ_SEED").unwrap_or(0));
-        assert!(self.seeds.iter().all(|seed| check(seed)), "a seed was refused");
-        let mut pool: Vec<_> = self.seeds.iter().cycle().take(POOL).cloned().collect();
+    fn feed(&self, case: &Case, check: Check, watcher: &mpsc::Sender<Vec<u8>>) -> usize {
+        let mut good = self.seeds[usize::from(case.seed) % self.seeds.len()].clone();
         let mut accepted = 0;
-        for _ in 0..rounds {
-            let parents = if random.bool() { &self.seeds } else { &pool };
-            let mut input = parents[random.usize(..parents.len())].clone();
-            mutate::damage(&mut input, self.words, &mut random);
-            if random.u8(..16) != 0 {
+        for round in &case.rounds {
+            let mut input = good.clone();
+            round.edits.iter().for_each(|edit| edit.apply(&mut input, self.words));
+            if round.is_repaired {
                 (self.repair)(&mut input);
             }
             watcher.send(input.clone()).unwrap();
@@ -72,12 +100,10 @@ impl Campaign {
             assert!(largest <= self.max_allocation, "it asked for {largest} bytes at once");
             if is_accepted {
                 accepted += 1;
-                pool[random.usize(..POOL)] = input;
+                good = input;
             }
         }
-        println!("{accepted} of {rounds} were accepted");
-        assert!(accepted > rounds / 50, "the damage does not get past the first checks");
-        assert!(accepted < rounds, "nothing was refused");
+        accepted
     }
 }
 

@@ -47,7 +47,8 @@ fn program_binaries_and_their_loader() {
         kernels: vec![ImageKernel { info, entry: 4, code_bytes: 12 }],
     };
     let seed = ProgramBinary::Executable(vec![image]).to_bytes();
-    Campaign { repair: repair::envelope, ..Campaign::of([seed]) }.run(|input| {
+    let campaign = Campaign { repair: repair::envelope, ..Campaign::of([seed]) };
+    campaign.run(bolero::check!(), |input| {
         let Ok(binary) = ProgramBinary::from_bytes(input) else { return false };
         assert_eq!(ProgramBinary::from_bytes(&binary.to_bytes()).as_ref(), Ok(&binary));
         let Some(image) = binary.best_image(Target::host()) else { return false };
@@ -65,7 +66,8 @@ fn program_binaries_and_their_loader() {
 fn knights_corner_programs() {
     let format = Format { name: "seed", magic: *b"CPRTHMIC", version: 1 };
     let seed = format.encode(&(vec![kernel(8), kernel(8)], 64u64, vec![1u8; 8]));
-    Campaign { repair: repair::envelope, ..Campaign::of([seed]) }.run(|input| {
+    let campaign = Campaign { repair: repair::envelope, ..Campaign::of([seed]) };
+    campaign.run(bolero::check!(), |input| {
         let Some(Ok(names)) = coprthr_mic::kernel_names(input) else { return false };
         let format = Format { name: "mutant", magic: *b"CPRTHMIC", version: 1 };
         let kernels: Vec<KernelInfo> = format.decode(input).unwrap();

@@ -19,7 +19,8 @@ fn segments() -> Vec<Segment> {
 fn hardware_descriptions() {
     let seed = include_str!("../../../../sdk/devices/epiphany/formats/tests/parallella.hdf");
     let words = &["\n", " ", "//", "0x", "f", "ffff", "0", "6", "-", "+", "\nCHIP E64G401\n", "é"];
-    Campaign { words, ..Campaign::of([seed]) }.run(|input| {
+    let campaign = Campaign { words, ..Campaign::of([seed]) };
+    campaign.run(bolero::check!(), |input| {
         let Ok(board) = Board::parse(input) else { return false };
         let shared = board.shared_start..board.shared_start + board.shared_bytes;
         for core in 0..board.cores() {
@@ -33,19 +34,19 @@ fn hardware_descriptions() {
 #[test]
 fn s_records() {
     let words = &["\n", "\r\n", "S3", "S7", "FF", "00", "FFFFFFFF"];
-    Campaign { words, repair: repair::srec, ..Campaign::of([srec::write(&segments())]) }.run(
-        |input| {
-            let Ok(mut segments) = srec::read(input) else { return false };
-            assert!(segments.iter().all(|segment| segment.end() <= 1 << 32));
-            let bytes = |segments: &mut Vec<Segment>| -> Vec<(u64, u8)> {
-                let placed = |segment: Segment| (u64::from(segment.address)..).zip(segment.bytes);
-                segments.drain(..).flat_map(placed).collect()
-            };
-            let mut again = srec::read(srec::write(&segments).as_bytes()).unwrap();
-            assert_eq!(bytes(&mut again), bytes(&mut segments));
-            true
-        },
-    );
+    let campaign =
+        Campaign { words, repair: repair::srec, ..Campaign::of([srec::write(&segments())]) };
+    campaign.run(bolero::check!(), |input| {
+        let Ok(mut segments) = srec::read(input) else { return false };
+        assert!(segments.iter().all(|segment| segment.end() <= 1 << 32));
+        let bytes = |segments: &mut Vec<Segment>| -> Vec<(u64, u8)> {
+            let placed = |segment: Segment| (u64::from(segment.address)..).zip(segment.bytes);
+            segments.drain(..).flat_map(placed).collect()
+        };
+        let mut again = srec::read(srec::write(&segments).as_bytes()).unwrap();
+        assert_eq!(bytes(&mut again), bytes(&mut segments));
+        true
+    });
 }
 
 #[test]
@@ -56,7 +57,8 @@ fn executables() {
     const TYPE_AND_MACHINE: std::ops::Range<usize> = 16..20;
     with_symbols[TYPE_AND_MACHINE].copy_from_slice(&plain[TYPE_AND_MACHINE]);
     let campaign = Campaign::of([plain, with_symbols]);
-    Campaign { max_allocation: MAX_PROGRAM_BYTES, ..campaign }.run(|input| {
+    let campaign = Campaign { max_allocation: MAX_PROGRAM_BYTES, ..campaign };
+    campaign.run(bolero::check!(), |input| {
         let Ok(executable) = Executable::parse(input) else { return false };
         let Ok(mut segments) = executable.segments() else { return false };
         executable.address_of("main");
@@ -77,7 +79,8 @@ fn program_binaries() {
     };
     let kernel = Kernel { info: binaries::kernel(4), image: 0, entry: 0x100, stack_bytes: 256 };
     let seed = Program { images: vec![image], kernels: vec![kernel], global_bytes: 8 }.to_bytes();
-    Campaign { repair: repair::envelope, ..Campaign::of([seed]) }.run(|input| {
+    let campaign = Campaign { repair: repair::envelope, ..Campaign::of([seed]) };
+    campaign.run(bolero::check!(), |input| {
         let Ok(mut program) = Program::from_bytes(input) else { return false };
         for kernel in &program.kernels {
             binaries::assert_arguments_fit(&kernel.info);

@@ -46,7 +46,8 @@ fn object_files() {
         object(Arch::Armv7, System::Android),
         object(Arch::X86_64, System::Windows),
     ];
-    Campaign { repair: repair::envelope, ..Campaign::of(seeds) }.run(|input| {
+    let campaign = Campaign { repair: repair::envelope, ..Campaign::of(seeds) };
+    campaign.run(bolero::check!(), |input| {
         let Ok(Some(contents)) = container::read(input) else { return false };
         relink(contents.machine, contents.bundle);
         true
@@ -55,12 +56,12 @@ fn object_files() {
 
 #[test]
 fn kernel_tables() {
-    Campaign { repair: repair::envelope, ..Campaign::of([FORMAT.encode(&bundle())]) }.run(
-        |input| {
-            let Ok(bundle) = Bundle::from_section(input) else { return false };
-            relink(machine(Arch::X86_64, System::Linux), bundle.clone());
-            relink(machine(Arch::X86_64, System::Windows), bundle);
-            true
-        },
-    );
+    let campaign =
+        Campaign { repair: repair::envelope, ..Campaign::of([FORMAT.encode(&bundle())]) };
+    campaign.run(bolero::check!(), |input| {
+        let Ok(bundle) = Bundle::from_section(input) else { return false };
+        relink(machine(Arch::X86_64, System::Linux), bundle.clone());
+        relink(machine(Arch::X86_64, System::Windows), bundle);
+        true
+    });
 }

@@ -17,7 +17,8 @@ fn ocl_conf() {
         "(", ")", "{", "}", "[", "]", "\"", "\\", "\\x", "/*", "*/", "#", "\n", ";", ",", "=", ":",
         " ", "é", "\u{feff}", "\u{a0}", "\0", "a={", "url=\"", "65536", "true",
     ];
-    Campaign { words, ..Campaign::of(seeds) }.run(|input| {
+    let campaign = Campaign { words, ..Campaign::of(seeds) };
+    campaign.run(bolero::check!(), |input| {
         let text = String::from_utf8_lossy(input);
         let is_placed =
             |error: Error| assert!((1..=text.split(['\n', '\r']).count()).contains(&error.line));
@@ -45,7 +46,8 @@ fn build_options() {
         " ", "\"", "'", "\\", "\"\"", " -D", " -I", " -U", " -W", " -x", ",", "@", "\n", "é",
         " -Xclang", " -o",
     ];
-    Campaign { words, ..Campaign::of(seeds) }.run(|input| {
+    let campaign = Campaign { words, ..Campaign::of(seeds) };
+    campaign.run(bolero::check!(), |input| {
         let Ok(parsed) = options::parse(&String::from_utf8_lossy(input)) else { return false };
         // No word may make clang take the next one as its value, or reach another program.
         for flag in &parsed.build.clang_flags {
