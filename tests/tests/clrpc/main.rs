@@ -6,9 +6,9 @@
 mod devices;
 mod faults;
 mod network;
-mod patience;
 mod programs;
 mod server;
+mod timeouts;
 mod wire;
 
 use coprthr_tests::Work;

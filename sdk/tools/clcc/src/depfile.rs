@@ -7,12 +7,14 @@ use std::path::Path;
 pub fn rule(line: &Line, output: &Path, sources: &[Flat]) -> String {
     let target =
         line.path("-MT").map_or_else(|| escape(output), |target| target.display().to_string());
-    let files = sources.iter().flat_map(|source| &source.files);
-    let mut rule = files.fold(target + ":", |rule, file| rule + " " + &escape(file)) + "\n";
+    let mut rule = target + ":";
+    for file in sources.iter().flat_map(|source| &source.files) {
+        rule += &format!(" {}", escape(file));
+    }
+    rule += "\n";
     if line.has("-MP") {
-        rule.extend(
-            sources.iter().flat_map(|source| &source.files[1..]).map(|file| escape(file) + ":\n"),
-        );
+        let headers = sources.iter().flat_map(|source| &source.files[1..]);
+        rule.extend(headers.map(|header| escape(header) + ":\n"));
     }
     rule
 }

@@ -13,7 +13,7 @@ use coprthr_abi::binary::ProgramBinary;
 use coprthr_clelf::container::Machine;
 use coprthr_clelf::{Binary, Bundle, Program};
 use coprthr_cross::{self as cross, CrossTarget};
-use coprthr_tools_common::command::{Failure, Line, Tool, flag, say};
+use coprthr_tools_common::command::{Failure, HELP, Line, Tool, VERSION, flag, say};
 use coprthr_tools_common::{filter, objects};
 use flatten::Flat;
 use sha2::{Digest, Sha256};
@@ -55,8 +55,8 @@ const TOOL: Tool = Tool {
             flag(&["-c"], "", "no effect"),
             flag(&["-fopencl", "-fstdcl", "-fcuda", "-fopenmp"], "", "no effect"),
             flag(&["-v"], "", "print every build log"),
-            flag(&["--help", "-h"], "", "print this help"),
-            flag(&["--version"], "", "print the version"),
+            HELP,
+            VERSION,
         ],
     ],
 };
@@ -73,11 +73,8 @@ fn run(line: &Line) -> Result<(), Failure> {
     check(line)?;
     let target = compilers::cross_target(line)?;
     let machine = machine(line, target)?;
-    let sources = line
-        .files
-        .iter()
-        .map(|file| flatten::flatten(file, line))
-        .collect::<Result<Vec<_>, _>>()?;
+    let sources = line.files.iter().map(|file| flatten::flatten(file, line));
+    let sources: Vec<_> = sources.collect::<Result<_, _>>()?;
     let output = line.path("-o").unwrap_or_else(|| default_output(&line.files));
     let rule = line.has("-MD").then(|| line.path("-MF").unwrap_or(output.with_extension("d")));
     check_apart(&output, "-o", &sources)?;
@@ -89,10 +86,8 @@ fn run(line: &Line) -> Result<(), Failure> {
     let compilers =
         target.map_or_else(|| compilers::installed(line), |target| vec![Compiler::cross(target)]);
     if compilers.is_empty() && line.has("-b") {
-        return Err(
-            "no OpenCL device matches, so -b leaves nothing; see clinfo -l, or use --coprthr-cc"
-                .into(),
-        );
+        let fix = "see clinfo -l, or use --coprthr-cc";
+        return Err(format!("no OpenCL device matches, so -b leaves nothing; {fix}").into());
     } else if compilers.is_empty() && !line.has("-s") {
         TOOL.complain("warning: no OpenCL device matches, so only the source is stored");
     }
@@ -128,10 +123,8 @@ fn check(line: &Line) -> Result<(), Failure> {
     if line.has("-s") && line.has("-b") {
         return Err("-s and -b together would leave nothing; give one".into());
     }
-    if let Some(language) = line
-        .values("-x")
-        .find(|language| !["opencl", "stdcl", "cuda"].iter().any(|known| language == known))
-    {
+    let is_known = |language| ["opencl", "stdcl", "cuda"].iter().any(|known| language == *known);
+    if let Some(language) = line.values("-x").find(|language| !is_known(language.as_os_str())) {
         return Err(format!("-x takes opencl, stdcl or cuda, not '{}'", language.display()).into());
     }
     if line.files.is_empty() { Err("no input files".into()) } else { Ok(()) }
@@ -192,27 +185,23 @@ fn kernels_of(
     for compiler in compilers {
         match compiler.build(program, source, line) {
             Ok(built) => return built.kernels,
-            Err(log) => drop(first_log.get_or_insert(log)),
+            Err(log) => first_log = first_log.or(Some(log)),
         }
     }
-    let log = first_log?;
-    TOOL.complain(format_args!(
-        "warning: no platform here compiles '{}':\n{}",
-        program.name,
-        log.trim_end()
-    ));
+    let (name, log) = (&program.name, first_log?);
+    TOOL.complain(format_args!("warning: no platform here compiles '{name}':\n{}", log.trim_end()));
     None
 }
 
 /// A source may be meant for some platforms only, as plain C is. So it has failed only if none
-/// took it, or one that the user named did not. Returns the kernels, if a compiler has told them.
+/// took it, or one that the user named did not. Returns the kernels, if a compiler named them.
 fn add_binaries(
     program: &mut Program,
     source: &Flat,
     compilers: &[Compiler],
     line: &Line,
 ) -> Result<Option<Vec<String>>, Failure> {
-    let (name, mut failed, mut is_told) = (program.name.clone(), Vec::new(), false);
+    let (name, mut failed, mut knows_kernels) = (program.name.clone(), Vec::new(), false);
     for compiler in compilers {
         let tag = compiler.binary(Vec::new()).tag();
         match compiler.build(program, source, line) {
@@ -221,7 +210,7 @@ fn add_binaries(
                 if !built.log.is_empty() && (line.has("-v") || built.log.contains("warning")) {
                     say(built.log.trim_end());
                 }
-                is_told |= built.kernels.is_some();
+                knows_kernels |= built.kernels.is_some();
                 program.add_kernels(built.kernels.unwrap_or_default());
                 program.binaries.push(compiler.binary(built.code));
             }
@@ -241,21 +230,16 @@ fn add_binaries(
     if line.has("--report") {
         report(program);
     }
-    program
-        .binaries
-        .iter()
-        .filter(|_| line.has("--dump-bin"))
-        .try_for_each(|binary| dump(&source.files[0], binary))?;
-    Ok(is_told.then(|| program.kernels.clone()))
+    if line.has("--dump-bin") {
+        program.binaries.iter().try_for_each(|binary| dump(&source.files[0], binary))?;
+    }
+    Ok(knows_kernels.then(|| program.kernels.clone()))
 }
 
 fn dump(input: &Path, binary: &Binary) -> Result<(), Failure> {
     let mut path = input.as_os_str().to_owned();
-    path.push(format!(
-        "bin.{}.{}",
-        binary.vendor as u8,
-        binary.device.replace(['/', '\\', ':'], "_")
-    ));
+    let device = binary.device.replace(['/', '\\', ':'], "_");
+    path.push(format!("bin.{}.{device}", binary.vendor as u8));
     objects::write_file(path.as_ref(), &binary.code)
 }
 
@@ -269,18 +253,14 @@ fn report(program: &Program) {
     };
     for kernel in &program.kernels {
         for image in &images {
-            for info in
-                image.kernels.iter().map(|kernel| &kernel.info).filter(|info| info.name == *kernel)
-            {
+            let infos = image.kernels.iter().map(|kernel| &kernel.info);
+            for info in infos.filter(|info| info.name == *kernel) {
                 let verdict = match info.vector_width {
                     1 => "scalar".into(),
                     width => format!("width {width}"),
                 };
-                say(format_args!(
-                    "{}: kernel {kernel} [{}]: {verdict}",
-                    program.name,
-                    image.target.simd.name()
-                ));
+                let simd = image.target.simd.name();
+                say(format_args!("{}: kernel {kernel} [{simd}]: {verdict}", program.name));
                 info.remarks.iter().for_each(|remark| say(format_args!("    {remark}")));
             }
         }
@@ -319,7 +299,10 @@ mod tests {
 
     #[test]
     fn mistakes_are_named() {
-        let message = |word: &str| TOOL.parse([word.into()]).unwrap_err().message;
+        let message = |word: &str| match TOOL.parse([word.into()]) {
+            Err(super::Failure::Message { text, .. }) => text,
+            other => panic!("{other:?}"),
+        };
         assert!(message("-mplatforms=amd").starts_with("unknown option '-mplatforms=amd'"));
         assert_eq!(message("-o"), "-o needs FILE after it");
     }

@@ -1,7 +1,7 @@
 //! `cldebug`: runs a command with the SDK's messages, kept files and checks turned on.
 
 use coprthr_abi::check::{self, Event};
-use coprthr_tools_common::command::{Failure, Line, Tool, flag};
+use coprthr_tools_common::command::{Failure, HELP, Line, Tool, VERSION, flag};
 use std::collections::BTreeSet;
 use std::io::{self, ErrorKind};
 use std::path::PathBuf;
@@ -16,8 +16,8 @@ const TOOL: Tool = Tool {
         flag(&["-v"], "LEVEL", "show messages up to this level, from 0 to 7"),
         flag(&["-t"], "DIR", "keep the files of each compilation in this folder"),
         flag(&["-T"], "DIR", "the same, after removing those of earlier runs"),
-        flag(&["--help", "-h"], "", "print this help"),
-        flag(&["--version"], "", "print the version"),
+        HELP,
+        VERSION,
     ]],
 };
 
@@ -37,14 +37,14 @@ fn run(line: &Line) -> Result<(), Failure> {
     if let Some(folder) = work_folder(line)? {
         command.env("COPRTHR_TMP", folder);
     }
-    let outcome = if line.has("--check") { run_checked(command) } else { hand_over(command) };
+    let outcome = if line.has("--check") { run_checked(command) } else { run_in_place(command) };
     match outcome {
         Ok(0) => Ok(()),
-        Ok(status) => Err(Failure { status, message: String::new() }),
-        Err(error) => Err(Failure {
+        Ok(status) => Err(Failure::Reported { status }),
+        Err(error) => Err(Failure::Message {
             // As a shell does.
             status: if error.kind() == ErrorKind::NotFound { 127 } else { 126 },
-            message: format!("cannot run '{}': {error}", program.display()),
+            text: format!("cannot run '{}': {error}", program.display()),
         }),
     }
 }
@@ -76,12 +76,12 @@ fn work_folder(line: &Line) -> Result<Option<PathBuf>, Failure> {
 }
 
 #[cfg(unix)]
-fn hand_over(mut command: Command) -> io::Result<u8> {
+fn run_in_place(mut command: Command) -> io::Result<u8> {
     Err(std::os::unix::process::CommandExt::exec(&mut command))
 }
 
 #[cfg(not(unix))]
-fn hand_over(mut command: Command) -> io::Result<u8> {
+fn run_in_place(mut command: Command) -> io::Result<u8> {
     command.status().map(shell_status)
 }
 

@@ -5,7 +5,7 @@ extern crate coprthr_opencl_loader as _;
 
 use coprthr_clelf::container::Machine;
 use coprthr_clelf::{Binary, Bundle};
-use coprthr_tools_common::command::{Failure, Line, Tool, flag, say};
+use coprthr_tools_common::command::{Failure, HELP, Line, Tool, VERSION, flag, say};
 use coprthr_tools_common::filter::{self, Filter};
 use coprthr_tools_common::objects;
 use std::collections::BTreeMap;
@@ -30,8 +30,8 @@ const TOOL: Tool = Tool {
             flag(&["-j"], "", "no effect: every object suits a shared library"),
             flag(&["-mcpu", "-mgpu", "-mrpu"], "", "no effect"),
             flag(&["-v"], "", "list the result as clnm does"),
-            flag(&["--help", "-h"], "", "print this help"),
-            flag(&["--version"], "", "print the version"),
+            HELP,
+            VERSION,
         ],
     ],
 };
@@ -61,7 +61,9 @@ fn run(line: &Line) -> Result<(), Failure> {
     for program in &mut bundle.programs {
         program.strong |= line.has("-k");
         program.binaries.retain(is_kept);
-        program.source.take_if(|_| line.has("-b"));
+        if line.has("-b") {
+            program.source = None;
+        }
         if program.source.is_none() && program.binaries.is_empty() {
             let loss = format!("'{}' is left with neither source nor a binary", program.name);
             if program.strong && !program.kernels.is_empty() {
@@ -87,11 +89,8 @@ fn merge(files: &[PathBuf]) -> Result<(Machine, Bundle), Failure> {
         let (machine, first_file) = *first.get_or_insert((contents.machine, file));
         if contents.machine != machine {
             let (file, first_file) = (file.display(), first_file.display());
-            return Err(format!(
-                "'{file}' is {} and '{first_file}' is {machine}; merge each target's objects apart",
-                contents.machine
-            )
-            .into());
+            let clash = format!("'{file}' is {} and '{first_file}' is {machine}", contents.machine);
+            return Err(format!("{clash}; merge each target's objects apart").into());
         }
         contents.bundle.programs.into_iter().for_each(|program| bundle.merge(program));
     }

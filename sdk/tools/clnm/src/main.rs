@@ -1,16 +1,13 @@
 //! `clnm`: lists the kernels in objects and linked programs.
 
-use coprthr_tools_common::command::{Failure, Line, Tool, flag, say};
+use coprthr_tools_common::command::{Failure, HELP, Line, Tool, flag, say};
 use coprthr_tools_common::objects;
 
 const TOOL: Tool = Tool {
     name: "clnm",
     usage: "file...",
     summary: "Lists the kernels, binaries and sources in objects, libraries and programs.",
-    options: &[&[
-        flag(&["--help", "-h"], "", "print this help"),
-        flag(&["--version", "-V"], "", "print the version"),
-    ]],
+    options: &[&[HELP, flag(&["--version", "-V"], "", "print the version")]],
 };
 
 fn main() -> std::process::ExitCode {
@@ -21,20 +18,19 @@ fn run(line: &Line) -> Result<(), Failure> {
     if line.files.is_empty() {
         return Err("no input files".into());
     }
-    let mut outcome = Ok(());
+    let mut first_status = None;
     for file in &line.files {
         match objects::read(file) {
-            Ok(contents) => contents
+            Ok(Some(contents)) => contents
+                .bundle
+                .listing()
                 .iter()
-                .flat_map(|contents| contents.bundle.listing())
                 .for_each(|entry| say(format_args!("clnm: {entry}"))),
-            Err(Failure { status, message }) => {
-                TOOL.complain(message);
-                outcome = outcome.and(Err(Failure { status, message: String::new() }));
-            }
+            Ok(None) => {}
+            Err(failure) => first_status = first_status.or(Some(TOOL.report(failure))),
         }
     }
-    outcome
+    first_status.map_or(Ok(()), |status| Err(Failure::Reported { status }))
 }
 
 #[cfg(test)]

@@ -1,7 +1,7 @@
 //! Command lines in the style of a C compiler, with long options after one dash (`-mplatform=`),
 //! which the usual parsing crates do not take.
 
-use coprthr_support::config::VERSION;
+use coprthr_support::config;
 use std::ffi::OsString;
 use std::fmt::Write as _;
 use std::io::Write as _;
@@ -31,6 +31,9 @@ pub const fn flag(names: &'static [&'static str], value: &'static str, help: &'s
     Flag { names, value, help }
 }
 
+pub const HELP: Flag = flag(&["--help", "-h"], "", "print this help");
+pub const VERSION: Flag = flag(&["--version"], "", "print the version");
+
 /// A command line, taken apart.
 #[derive(Debug, Default, PartialEq)]
 pub struct Line {
@@ -39,15 +42,20 @@ pub struct Line {
 }
 
 #[derive(Debug, PartialEq)]
-pub struct Failure {
-    pub status: u8,
-    /// Empty if it has been printed already.
-    pub message: String,
+pub enum Failure {
+    Message {
+        status: u8,
+        text: String,
+    },
+    /// The cause has been printed, so only the exit status is left.
+    Reported {
+        status: u8,
+    },
 }
 
 impl<T: Into<String>> From<T> for Failure {
-    fn from(message: T) -> Self {
-        Self { status: 255, message: message.into() }
+    fn from(text: T) -> Self {
+        Self::Message { status: 255, text: text.into() }
     }
 }
 
@@ -80,21 +88,27 @@ impl Tool {
             if line.has("--help") {
                 say(self.help());
             } else if line.has("--version") {
-                say(format_args!("{} (coprthr) {VERSION}", self.name));
+                say(format_args!("{} (coprthr) {}", self.name, config::VERSION));
             } else {
                 run(&line)?;
             }
-            let lost = LOST_OUTPUT.get();
-            lost.map_or(
-                Ok(()),
-                |error| Err(format!("cannot write standard output: {error}").into()),
-            )
+            match LOST_OUTPUT.get() {
+                Some(error) => Err(format!("cannot write standard output: {error}").into()),
+                None => Ok(()),
+            }
         });
-        let Err(failure) = outcome else { return ExitCode::SUCCESS };
-        if !failure.message.is_empty() {
-            self.complain(&failure.message);
+        outcome.map_or_else(|failure| self.report(failure).into(), |()| ExitCode::SUCCESS)
+    }
+
+    /// Prints what is still to be said, and returns the exit status.
+    pub fn report(&self, failure: Failure) -> u8 {
+        match failure {
+            Failure::Message { status, text } => {
+                self.complain(text);
+                status
+            }
+            Failure::Reported { status } => status,
         }
-        failure.status.into()
     }
 
     pub fn complain(&self, message: impl std::fmt::Display) {
@@ -124,20 +138,15 @@ impl Tool {
             } else if let Some(flag) = self.flags().find(|flag| flag.names.contains(&&*text)) {
                 let value =
                     if flag.value.is_empty() { Some(OsString::new()) } else { words.next() };
-                line.options.push((
-                    flag.names[0],
-                    value.ok_or_else(|| format!("{text} needs {} after it", flag.value))?,
-                ));
+                let value = value.ok_or_else(|| format!("{text} needs {} after it", flag.value))?;
+                line.options.push((flag.names[0], value));
             } else if let Some((name, value)) =
                 self.flags().find_map(|flag| Some((flag.names[0], flag.joined_value(&text)?)))
             {
                 line.options.push((name, value.into()));
             } else {
-                return Err(format!(
-                    "unknown option '{text}'; {} --help lists the options",
-                    self.name
-                )
-                .into());
+                let help = format!("{} --help lists the options", self.name);
+                return Err(format!("unknown option '{text}'; {help}").into());
             }
         }
         Ok(line)
@@ -159,9 +168,8 @@ impl Flag {
     }
 
     fn joined_value<'a>(&self, word: &'a str) -> Option<&'a str> {
-        word.strip_prefix(self.names[0])?
-            .strip_prefix(self.joiner())
-            .filter(|_| !self.value.is_empty())
+        let value = word.strip_prefix(self.names[0])?.strip_prefix(self.joiner())?;
+        (!self.value.is_empty()).then_some(value)
     }
 
     pub fn synopsis(&self) -> String {

@@ -23,13 +23,9 @@ struct Lists {
 impl Filter {
     pub fn of(line: &Line) -> Self {
         let words = |name: &str| {
-            let list =
-                line.values(name).map(|list| list.to_string_lossy()).collect::<Vec<_>>().join(",");
-            list.split(',')
-                .map(str::trim)
-                .filter(|word| !word.is_empty())
-                .map(String::from)
-                .collect()
+            let lists = Vec::from_iter(line.values(name).map(|list| list.to_string_lossy()));
+            let words = lists.iter().flat_map(|list| list.split(',')).map(str::trim);
+            words.filter(|word| !word.is_empty()).map(String::from).collect()
         };
         let lists =
             |name: &str| Lists { only: words(name), not: words(&format!("{name}-exclude")) };

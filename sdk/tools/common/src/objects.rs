@@ -19,8 +19,11 @@ pub fn file_failure(path: &Path, error: &io::Error) -> Failure {
 pub fn read(path: &Path) -> Result<Option<Contents>, Failure> {
     let bytes = std::fs::read(path).map_err(|error| file_failure(path, &error))?;
     container::read(&bytes).map_err(|error| {
-        let failure = Failure::from(format!("'{}': {error}", path.display()));
-        if error == Error::Foreign { failure } else { Failure { status: DAMAGED, ..failure } }
+        let text = format!("'{}': {error}", path.display());
+        match error {
+            Error::Foreign => text.into(),
+            _ => Failure::Message { status: DAMAGED, text },
+        }
     })
 }
 
