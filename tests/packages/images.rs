@@ -57,8 +57,9 @@ fn runner(tier: &Tier, profile: &str, triple: &str, linker: &str) -> PathBuf {
     let flags: Vec<String> = sysroot.into_iter().chain([format!("-Clinker={linker}")]).collect();
     let mut cargo = user_command(env!("CARGO"));
     cargo.current_dir(workspace()).env("CARGO_ENCODED_RUSTFLAGS", flags.join("\x1f"));
-    cargo.args(["build", "--package", "image-runner", "--target", triple]).text();
-    kept("../..").join(triple).join("debug/image-runner")
+    cargo.args(["build", "--package", "coprthr-image-runner", "--target", triple]);
+    cargo.arg("--target-dir").arg(kept("../..")).text();
+    kept("../..").join(triple).join("debug/coprthr-image-runner")
 }
 
 fn binary(tier: &Tier, arch: Arch, system: System) -> PathBuf {

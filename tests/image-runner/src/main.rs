@@ -15,7 +15,7 @@ const GROUPS: usize = 2;
 struct Block([usize; 16]);
 
 fn main() -> Result<(), Box<dyn Error>> {
-    let file = std::env::args_os().nth(1).ok_or("usage: image-runner BINARY")?;
+    let file = std::env::args_os().nth(1).ok_or("usage: coprthr-image-runner BINARY")?;
     let binary = ProgramBinary::from_bytes(&std::fs::read(file)?)?;
     let image = binary.best_image(Target::host()).ok_or("no image suits this machine")?;
     let loaded = LoadedImage::load(image)?;

@@ -43,7 +43,7 @@ enum Step {
 }
 
 /// The packages of the end-to-end tests, as a pattern for Cargo.
-const END_TO_END: &str = "coprthr-*tests";
+const END_TO_END: &str = "coprthr-tests*";
 
 pub fn run(arguments: &Arguments, build_dir: &Path) -> Result<()> {
     let extra = ["--enable-mic-cross-compile", "--enable-fortran"].map(String::from);

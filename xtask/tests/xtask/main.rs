@@ -5,6 +5,7 @@
 mod epiphany;
 mod fetch;
 mod install;
+mod layers;
 mod mock;
 mod options;
 mod probes;
