@@ -2,7 +2,7 @@
 
 use crate::{Case, Feature, LOCAL_SIZES, Memory, Range, Run, check_each};
 use coprthr_runtime::{
-    Arg, Base, Buffer, Contents, Context, Device, HostAddress, Kernel, NdRange, Operation, Place,
+    Arg, BoxLayout, Buffer, Contents, Context, Device, HostMemory, Kernel, NdRange, Operation,
     Program, Result,
 };
 use std::sync::Arc;
@@ -33,20 +33,22 @@ fn launch(device: &Arc<dyn Device>, kernel: &Kernel, run: &Run<'_>) -> Result<Me
     let mut memory = run.initial.clone();
     let mut buffers = vec![];
     for bytes in memory.buffers() {
+        let (start, count) = (bytes.as_mut_ptr(), bytes.len());
         // SAFETY: the bytes outlive the copies, which finish before this function returns.
-        let host = unsafe { HostAddress::new(bytes.as_mut_ptr()) };
-        let buffer = Buffer::new(&context, bytes.len(), Contents::CopiedFrom(host))?;
+        let [host, for_result] = [(); 2].map(|()| unsafe { HostMemory::new(start, count) });
+        let buffer = Buffer::new(&context, count, Contents::CopiedFrom(host))?;
         kernel.set_arg(buffers.len(), Arg::Buffer(buffer.clone()))?;
-        buffers.push((buffer, host));
+        buffers.push((buffer, for_result));
     }
     kernel.set_arg(buffers.len(), Arg::Local(run.local_bytes))?;
     kernel.set_arg(buffers.len() + 1, Arg::Value(run.argument.to_le_bytes()[..].into()))?;
     let Range { global, local, offset } = run.range;
     let dimensions = run.range.dimensions() as _;
     let range = NdRange { dimensions, offset, global, local: Some(local) };
-    Operation::Launch(kernel.launch(device, range)?).run_now(&**device)?;
+    // SAFETY: the generator keeps every access inside these buffers.
+    Operation::Launch(unsafe { kernel.launch(device, range) }?).run_now(&**device)?;
     for (buffer, host) in buffers {
-        let to = Place::linear(Base::Host(host), 0);
+        let to = host.into_place(BoxLayout::default());
         Operation::copy(buffer.at(0), to, [buffer.bytes(), 1, 1])?.run_now(&**device)?;
     }
     Ok(memory)

@@ -5,11 +5,13 @@ use crate::program::{self, RemoteProgram};
 use crate::session::{Claim, Session};
 use crate::{info, operation};
 use coprthr_clrpc_protocol::v1::{self, DeviceId};
+use coprthr_opencl_driver::{Answer, Devices, ForeignDevice, Platform};
 use coprthr_runtime::{
-    BinaryKind, BuildJob, Built, Device, DeviceInfo, Executable, HostAddress, ImageLayout, Memory,
-    MemoryRequest, Operation, Platform, Result, Task,
+    BinaryKind, BuildJob, Built, Device, DeviceInfo, Executable, ImageLayout, Memory,
+    MemoryRequest, Operation, Result, Task, Tools,
 };
 use coprthr_support::sync::lock;
+use std::any::Any;
 use std::sync::{Arc, Mutex};
 
 pub struct Remote {
@@ -56,7 +58,7 @@ impl Remote {
 
 impl RemoteDevice {
     pub fn platform(remote: &Arc<Remote>, index: u32, platform: &v1::Platform) -> Platform {
-        let device = |(device, described)| -> Arc<dyn Device> {
+        let device = |(device, described)| -> Arc<dyn ForeignDevice> {
             Arc::new(Self {
                 remote: remote.clone(),
                 id: DeviceId { platform: index, device },
@@ -70,7 +72,7 @@ impl RemoteDevice {
             vendor: platform.vendor.clone(),
             // What follows "OpenCL X.Y ", since the API is this library's.
             version: platform.version.splitn(3, ' ').nth(2).unwrap_or_default().into(),
-            devices: (0..).zip(&platform.devices).map(device).collect(),
+            devices: Devices::Remote((0..).zip(&platform.devices).map(device).collect()),
         }
     }
 }
@@ -108,7 +110,8 @@ impl Device for RemoteDevice {
     }
 
     fn start(&self, task: Task) {
-        match operation::translate(task.operation()) {
+        // SAFETY: the session keeps the task for as long as it uses the command.
+        match unsafe { operation::translate(task.operation()) } {
             Ok((session, command)) => session.submit(self.id, task, command),
             Err(error) => task.finish(Err(error)),
         }
@@ -119,28 +122,34 @@ impl Device for RemoteDevice {
         true
     }
 
-    fn is_remote(&self) -> bool {
-        true
+    fn tools(&self) -> Tools {
+        if self.info.has_compiler { Tools::Compiler } else { Tools::None }
     }
+}
 
-    fn foreign_answer(&self, query: u32) -> Option<&[u8]> {
+impl ForeignDevice for RemoteDevice {
+    fn answer(&self, query: u32) -> Answer<'_> {
         self.answers.get(query)
     }
 
-    fn lacks_answer(&self, query: u32) -> bool {
-        self.answers.lacks(query)
+    fn extension_version(&self, name: &str) -> Option<u32> {
+        self.answers.version_of(name)
     }
 
-    fn foreign_version(&self, extension: &str) -> Option<u32> {
-        self.answers.version_of(extension)
+    fn sub_group_info(
+        &self,
+        (executable, kernel): (&dyn Executable, usize),
+        query: u32,
+        input: &[usize],
+        room: usize,
+    ) -> Result<Vec<usize>> {
+        let program: &RemoteProgram =
+            (executable as &dyn Any).downcast_ref().expect("this device has loaded it");
+        program.sub_group_info(kernel, query, input, room)
     }
 }
 
-impl Memory for RemoteMemory {
-    fn host_address(&self) -> Option<HostAddress> {
-        None
-    }
-}
+impl Memory for RemoteMemory {}
 
 impl Drop for RemoteMemory {
     fn drop(&mut self) {

@@ -5,7 +5,7 @@ use crate::device::{Remote, RemoteDevice};
 use crate::watchdog::Watchdog;
 use coprthr_clrpc_protocol::v1::{DescribeRequest, Description};
 use coprthr_opencl_config::{Config, Server};
-use coprthr_runtime::Platform;
+use coprthr_opencl_driver::Platform;
 use coprthr_support::clmesg;
 use coprthr_support::sync::lock;
 use std::sync::{Arc, Mutex};

@@ -3,6 +3,7 @@
 use crate::version;
 use coprthr_clrpc_protocol::v1;
 use coprthr_clrpc_protocol::{c_text, size};
+use coprthr_opencl_driver::Answer;
 use coprthr_runtime::{DeviceInfo, DeviceKind, ImageFormat, ImageLimits};
 use opencl_sys::*;
 use std::collections::{BTreeMap, BTreeSet};
@@ -96,6 +97,7 @@ pub fn device_info(device: &v1::Device, max_memory_bytes: u64) -> DeviceInfo {
         max_buffer_bytes: number(CL_DEVICE_MAX_MEM_ALLOC_SIZE)
             .min(max_memory_bytes)
             .min(isize::MAX as u64),
+        base_alignment: device.number(CL_DEVICE_MEM_BASE_ADDR_ALIGN).map(|bits| size(bits / 8)),
         local_memory_bytes: number(CL_DEVICE_LOCAL_MEM_SIZE),
         max_group_items: size(number(CL_DEVICE_MAX_WORK_GROUP_SIZE)),
         has_compiler: number(CL_DEVICE_COMPILER_AVAILABLE) != 0,
@@ -121,12 +123,12 @@ impl Answers {
         Self { passed_on: answers, known, extension_versions }
     }
 
-    pub fn get(&self, query: u32) -> Option<&[u8]> {
-        self.passed_on.get(&query).map(Vec::as_slice)
-    }
-
-    pub fn lacks(&self, query: u32) -> bool {
-        !self.known.contains(&query) && !self.passed_on.contains_key(&query)
+    pub fn get(&self, query: u32) -> Answer<'_> {
+        match self.passed_on.get(&query) {
+            Some(bytes) => Answer::Verbatim(bytes),
+            None if self.known.contains(&query) => Answer::Derived,
+            None => Answer::Unknown,
+        }
     }
 
     pub fn version_of(&self, extension: &str) -> Option<u32> {
@@ -174,6 +176,7 @@ mod tests {
             answers: [
                 (CL_DEVICE_EXTENSIONS, extensions.to_vec()),
                 (CL_DEVICE_GLOBAL_MEM_SIZE, 5000u64.to_le_bytes().to_vec()),
+                (CL_DEVICE_MEM_BASE_ADDR_ALIGN, 4096u32.to_le_bytes().to_vec()),
                 (CL_DEVICE_SVM_CAPABILITIES, vec![1; 8]),
                 (CL_DEVICE_HOST_UNIFIED_MEMORY, vec![1; 4]),
                 (CL_DEVICE_EXECUTION_CAPABILITIES, vec![3; 8]),
@@ -186,18 +189,18 @@ mod tests {
         };
         let info = device_info(&device, 4000);
         assert_eq!(info.extensions, ["cl_khr_fp64", "cl_nv_pragma_unroll"]);
-        assert_eq!(info.memory_bytes, 4000);
+        assert_eq!((info.memory_bytes, info.base_alignment), (4000, Some(512)));
         let sizes = [1024usize, 1024, 64].map(usize::to_ne_bytes).concat();
         let answers = Answers::of(&device);
-        assert_eq!(answers.get(CL_DEVICE_MAX_WORK_ITEM_SIZES), Some(&sizes[..]));
-        assert_eq!(answers.get(CL_DEVICE_WARP_SIZE_NV), Some(&[32, 0, 0, 0][..]));
+        assert_eq!(answers.get(CL_DEVICE_MAX_WORK_ITEM_SIZES), Answer::Verbatim(&sizes));
+        assert_eq!(answers.get(CL_DEVICE_WARP_SIZE_NV), Answer::Verbatim(&[32, 0, 0, 0]));
         for query in [
             CL_DEVICE_SVM_CAPABILITIES,
             CL_DEVICE_HOST_UNIFIED_MEMORY,
             CL_DEVICE_EXECUTION_CAPABILITIES,
         ] {
-            assert!(answers.get(query).is_none() && !answers.lacks(query));
+            assert_eq!(answers.get(query), Answer::Derived);
         }
-        assert!(answers.lacks(CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT));
+        assert_eq!(answers.get(CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT), Answer::Unknown);
     }
 }

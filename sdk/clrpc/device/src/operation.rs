@@ -3,55 +3,59 @@
 use crate::device::RemoteMemory;
 use crate::program::RemoteProgram;
 use crate::session::{Command, Direction, Session, Transfer};
-use coprthr_abi::call::sampler;
+
 use coprthr_clrpc_protocol::v1::argument::Value;
 use coprthr_clrpc_protocol::v1::request::Action;
 use coprthr_clrpc_protocol::v1::{self, Argument, View};
+use coprthr_opencl_driver::{image_object_type, sampler_settings};
 use coprthr_runtime::{
-    Arg, Base, Buffer, ErrorKind, ImageKind, ImageLayout, KernelLaunch, Operation, Place, Result,
-    require,
+    Arg, Base, Buffer, ErrorKind, ImageLayout, KernelLaunch, Operation, Place, Result, require,
 };
-use opencl_sys::*;
-use std::any::Any;
+
 use std::sync::Arc;
 
-pub fn translate(operation: &Operation) -> Result<(Arc<Session>, Command)> {
+/// # Safety
+/// The command is used only while the operation lives.
+pub unsafe fn translate(operation: &Operation) -> Result<(Arc<Session>, Command)> {
     let whole = |session: &Arc<Session>, action| Ok((session.clone(), Command::Whole(action)));
     match operation {
         Operation::Launch(launch) => {
-            let program: &RemoteProgram =
-                (&*launch.executable as &dyn Any).downcast_ref().ok_or_else(foreign)?;
-            whole(&program.session, Action::Launch(translate_launch(program, launch)?))
+            let (program, kernel) = launch.kernel::<RemoteProgram>()?;
+            whole(&program.session, Action::Launch(translate_launch(program, kernel, launch)?))
         }
-        Operation::Fill { to, size, pattern, .. } => {
-            let (memory, to) = on_server(to)?;
-            let fill =
-                v1::Fill { to: Some(to), size: Some((*size).into()), pattern: pattern.clone() };
-            whole(&memory.session, Action::Fill(fill))
+        Operation::Fill(fill) => {
+            let (memory, to) = on_server(fill.destination())?;
+            let (size, pattern) = (Some(fill.size().into()), fill.pattern().into());
+            whole(&memory.session, Action::Fill(v1::Fill { to: Some(to), size, pattern }))
         }
-        Operation::Copy { from, to, size, .. } => match (&from.base, &to.base) {
-            (Base::Host(_), _) => transfer(Direction::ToServer, from, to, *size),
-            (_, Base::Host(_)) => transfer(Direction::ToHost, to, from, *size),
-            _ => {
-                let ((source, from), (target, to)) = (on_server(from)?, on_server(to)?);
-                check_session(&source.session, target)?;
-                let copy = v1::Copy { from: Some(from), to: Some(to), size: Some((*size).into()) };
-                whole(&source.session, Action::Copy(copy))
+        Operation::Copy(copy) => {
+            let (from, to, size) = (copy.source(), copy.destination(), copy.size());
+            let (direction, host, server) = match (&from.base, &to.base) {
+                (Base::Host(_), _) => (Direction::ToServer, from, to),
+                (_, Base::Host(_)) => (Direction::ToHost, to, from),
+                _ => {
+                    let ((source, from), (target, to)) = (on_server(from)?, on_server(to)?);
+                    check_session(&source.session, target)?;
+                    let copy = v1::Copy { from: Some(from), to: Some(to), size: Some(size.into()) };
+                    return whole(&source.session, Action::Copy(copy));
+                }
+            };
+            let (memory, place) = on_server(server)?;
+            let start = host.host_memory().ok_or_else(foreign)?.address(host.layout.offset);
+            let pitches = [host.layout.row_pitch, host.layout.slice_pitch];
+            // SAFETY: the operation has checked the host's box, and holds it: the caller's promise.
+            let mut transfer = unsafe { Transfer::new(direction, start, pitches, place, size) };
+            if let Some(image) = &memory.image {
+                transfer.split_into_rows_of(image);
             }
-        },
+            Ok((memory.session.clone(), Command::Transfer(transfer)))
+        }
     }
 }
 
 pub fn image(layout: &ImageLayout) -> v1::Image {
     v1::Image {
-        object_type: match layout.kind {
-            ImageKind::Line => CL_MEM_OBJECT_IMAGE1D,
-            ImageKind::BufferLine => CL_MEM_OBJECT_IMAGE1D_BUFFER,
-            ImageKind::LineArray => CL_MEM_OBJECT_IMAGE1D_ARRAY,
-            ImageKind::Plane => CL_MEM_OBJECT_IMAGE2D,
-            ImageKind::PlaneArray => CL_MEM_OBJECT_IMAGE2D_ARRAY,
-            ImageKind::Volume => CL_MEM_OBJECT_IMAGE3D,
-        },
+        object_type: image_object_type(layout.kind),
         format: Some(v1::ImageFormat {
             order: layout.format.order,
             channel_type: layout.format.channel_type,
@@ -63,35 +67,13 @@ pub fn image(layout: &ImageLayout) -> v1::Image {
     }
 }
 
-fn transfer(
-    direction: Direction,
-    host: &Place,
-    server: &Place,
-    size: [usize; 3],
-) -> Result<(Arc<Session>, Command)> {
-    let (memory, place) = on_server(server)?;
-    let mut transfer = Transfer {
-        direction,
-        host: host.host_address().ok_or_else(foreign)?,
-        host_pitches: [host.row_pitch, host.slice_pitch],
-        place,
-        size,
-    };
-    // An image's first contents come as one row, which the server's image does not have.
-    if let Some(layout) =
-        memory.image.filter(|layout| size[0] > layout.extent[0] * layout.pixel_bytes)
-    {
-        transfer.size = [layout.extent[0] * layout.pixel_bytes, layout.extent[1], layout.extent[2]];
-        transfer.host_pitches = [layout.row_pitch, layout.slice_pitch];
-        [transfer.place.row_pitch, transfer.place.slice_pitch] =
-            transfer.host_pitches.map(|pitch| pitch as u64);
-    }
-    Ok((memory.session.clone(), Command::Transfer(transfer)))
-}
-
-fn translate_launch(program: &RemoteProgram, launch: &KernelLaunch) -> Result<v1::Launch> {
+fn translate_launch(
+    program: &RemoteProgram,
+    kernel: usize,
+    launch: &KernelLaunch,
+) -> Result<v1::Launch> {
     let view = |buffer: &Buffer, layout: Option<&ImageLayout>| -> Result<_> {
-        let memory = memory_of(buffer)?;
+        let memory: &RemoteMemory = buffer.memory_as().ok_or_else(foreign)?;
         check_session(&program.session, memory)?;
         let image = layout.filter(|_| memory.image.is_none()).map(|layout| Box::new(image(layout)));
         let (offset, bytes) = (buffer.offset() as u64, buffer.bytes() as u64);
@@ -109,11 +91,11 @@ fn translate_launch(program: &RemoteProgram, launch: &KernelLaunch) -> Result<v1
         };
         Ok(Argument { value })
     };
-    let range = launch.range;
+    let range = launch.range();
     Ok(v1::Launch {
         program: program.id,
-        kernel: launch.kernel as u32,
-        arguments: launch.args.iter().map(argument).collect::<Result<_>>()?,
+        kernel: kernel as u32,
+        arguments: launch.args().iter().map(argument).collect::<Result<_>>()?,
         dimensions: range.dimensions as u32,
         offset: (range.offset != [0; 3]).then(|| range.offset.into()),
         global: Some(range.global.into()),
@@ -122,35 +104,15 @@ fn translate_launch(program: &RemoteProgram, launch: &KernelLaunch) -> Result<v1
 }
 
 fn translate_sampler(bits: usize) -> v1::Sampler {
-    let filters = sampler::FILTER_NEAREST | sampler::FILTER_LINEAR;
-    v1::Sampler {
-        is_normalized: bits & sampler::NORMALIZED_COORDS != 0,
-        addressing: match bits & !(sampler::NORMALIZED_COORDS | filters) {
-            sampler::ADDRESS_CLAMP_TO_EDGE => CL_ADDRESS_CLAMP_TO_EDGE,
-            sampler::ADDRESS_CLAMP => CL_ADDRESS_CLAMP,
-            sampler::ADDRESS_REPEAT => CL_ADDRESS_REPEAT,
-            sampler::ADDRESS_MIRRORED_REPEAT => CL_ADDRESS_MIRRORED_REPEAT,
-            _ => CL_ADDRESS_NONE,
-        },
-        filter: if bits & sampler::FILTER_LINEAR != 0 {
-            CL_FILTER_LINEAR
-        } else {
-            CL_FILTER_NEAREST
-        },
-    }
+    let [normalized, addressing, filter] = sampler_settings(bits);
+    v1::Sampler { is_normalized: normalized != 0, addressing, filter }
 }
 
 fn on_server(place: &Place) -> Result<(&RemoteMemory, v1::Place)> {
-    let Base::Buffer(buffer) = &place.base else { return Err(foreign()) };
-    let memory = memory_of(buffer)?;
+    let (memory, layout) = place.in_memory::<RemoteMemory>().ok_or_else(foreign)?;
     let [offset, row_pitch, slice_pitch] =
-        [buffer.offset() + place.offset, place.row_pitch, place.slice_pitch]
-            .map(|size| size as u64);
+        [layout.offset, layout.row_pitch, layout.slice_pitch].map(|size| size as u64);
     Ok((memory, v1::Place { memory: memory.id, offset, row_pitch, slice_pitch }))
-}
-
-fn memory_of(buffer: &Buffer) -> Result<&RemoteMemory> {
-    (&**buffer.memory() as &dyn Any).downcast_ref().ok_or_else(foreign)
 }
 
 fn check_session(session: &Arc<Session>, memory: &RemoteMemory) -> Result<()> {

@@ -9,7 +9,7 @@ use coprthr_clrpc_protocol::v1::{self, BuildReply, BuildRequest, DeviceId, SubGr
 use coprthr_clrpc_protocol::{size, sizes};
 use coprthr_compiler_client::flatten::Flattener;
 use coprthr_runtime::{
-    Binary, BinaryKind, BuildJob, Built, ErrorKind, Executable, Result, require,
+    Binary, BinaryKind, BuildJob, Built, ErrorKind, Executable, ExecutableInfo, Result, require,
 };
 use opencl_sys::*;
 use prost::Message;
@@ -18,9 +18,7 @@ use std::sync::Arc;
 pub struct RemoteProgram {
     pub session: Arc<Session>,
     pub id: u64,
-    kernels: Vec<KernelInfo>,
-    max_group_items: Vec<usize>,
-    global_bytes: usize,
+    info: ExecutableInfo,
     _claim: Claim,
 }
 
@@ -131,55 +129,36 @@ fn binary_kind(binary_type: u32) -> BinaryKind {
 
 impl RemoteProgram {
     fn new(session: &Arc<Session>, program: v1::Program) -> Self {
-        Self {
-            session: session.clone(),
-            id: program.id,
-            max_group_items: program
-                .kernels
-                .iter()
-                .map(|kernel| size(kernel.max_group_items))
-                .collect(),
+        let info = ExecutableInfo {
+            max_group_items: program.kernels.iter().map(|own| size(own.max_group_items)).collect(),
             kernels: program.kernels.into_iter().map(kernel_info).collect(),
             global_bytes: size(program.global_bytes),
-            _claim: session.claim(),
-        }
-    }
-}
-
-impl Executable for RemoteProgram {
-    fn kernels(&self) -> &[KernelInfo] {
-        &self.kernels
+        };
+        Self { session: session.clone(), id: program.id, info, _claim: session.claim() }
     }
 
-    fn max_group_items(&self, kernel: usize) -> usize {
-        self.max_group_items[kernel]
-    }
-
-    fn global_bytes(&self) -> usize {
-        self.global_bytes
-    }
-
-    fn foreign_sub_groups(
+    pub fn sub_group_info(
         &self,
         kernel: usize,
         query: u32,
         input: &[usize],
         room: usize,
-    ) -> Option<Result<Vec<usize>>> {
+    ) -> Result<Vec<usize>> {
         let input = input.iter().map(|&size| size as u64).collect();
-        let query = SubGroupQuery {
-            program: self.id,
-            kernel: kernel as u32,
-            query,
-            input,
-            room: room.min(3) as u32,
-        };
+        let (program, kernel, room) = (self.id, kernel as u32, room.min(3) as u32);
+        let query = SubGroupQuery { program, kernel, query, input, room };
         let answer =
-            self.session.call(|mut stub| async move { stub.query_sub_groups(query).await });
-        Some(answer.and_then(|answer| match answer.failure {
+            self.session.call(|mut stub| async move { stub.query_sub_groups(query).await })?;
+        match answer.failure {
             Some(failure) => Err(failed(failure)),
             None => Ok(answer.sizes.into_iter().map(size).collect()),
-        }))
+        }
+    }
+}
+
+impl Executable for RemoteProgram {
+    fn info(&self) -> &ExecutableInfo {
+        &self.info
     }
 }
 

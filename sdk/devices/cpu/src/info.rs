@@ -28,6 +28,7 @@ pub fn describe() -> DeviceInfo {
         has_denormals: target.arch != Arch::Armv7,
         memory_bytes,
         max_buffer_bytes: (memory_bytes / 2) & !0xf_ffff,
+        base_alignment: None,
         cache_bytes: machine::cache_bytes().unwrap_or(0),
         cache_line_bytes: 64,
         local_memory_bytes: 1 << 20,

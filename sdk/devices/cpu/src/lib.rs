@@ -13,8 +13,8 @@ mod spare;
 mod transfer;
 
 use coprthr_runtime::{
-    BinaryKind, BuildJob, Built, Device, DeviceInfo, Executable, Memory, MemoryRequest, Operation,
-    Result, Task, Tools,
+    BinaryKind, BuildJob, Built, Device, DeviceInfo, ErrorKind, Executable, Memory, MemoryRequest,
+    Operation, Result, Task, Tools,
 };
 use std::sync::Arc;
 
@@ -51,16 +51,16 @@ impl Device for CpuDevice {
     }
 
     fn allocate(&self, request: &MemoryRequest) -> Result<Arc<dyn Memory>> {
-        memory::allocate(request)
+        let bytes = request.bytes;
+        let no_room = || ErrorKind::OutOfMemory.because(format!("cannot allocate {bytes} bytes"));
+        Ok(Arc::new(memory::Block::new(bytes).ok_or_else(no_room)?))
     }
 
     fn start(&self, task: Task) {
         let threads = parallel::Threads { team: task.team(), count: self.info.compute_units };
         let result = match task.operation() {
-            Operation::Copy { from, to, size, .. } => transfer::copy(from, to, *size, threads),
-            Operation::Fill { to, size, pattern, .. } => {
-                transfer::fill(to, *size, pattern, threads)
-            }
+            Operation::Copy(copy) => transfer::copy(copy, threads),
+            Operation::Fill(fill) => transfer::fill(fill, threads),
             Operation::Launch(launch) => launch::run(launch, threads),
         };
         task.finish(result);
@@ -68,9 +68,8 @@ impl Device for CpuDevice {
 
     fn is_brief(&self, operation: &Operation) -> bool {
         match operation {
-            Operation::Copy { size, .. } | Operation::Fill { size, .. } => {
-                transfer::is_brief(*size)
-            }
+            Operation::Copy(copy) => transfer::is_brief(copy.size()),
+            Operation::Fill(fill) => transfer::is_brief(fill.size()),
             Operation::Launch(launch) => launch::is_brief(launch),
         }
     }

@@ -2,12 +2,12 @@
 
 use crate::spare::{Mapping, Spares};
 use coprthr_abi::call::BLOCK_ALIGN;
-use coprthr_runtime::{ErrorKind, HostAddress, Memory, MemoryRequest, Result};
+use coprthr_runtime::{HostMemory, Memory};
 use coprthr_support::limits;
 use std::alloc::{self, Layout};
+use std::sync::LazyLock;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::{Arc, LazyLock};
 
 const HUGE_PAGE: usize = 2 << 20;
 /// Large blocks start at different multiples of this. If all started on a page, equal indices of
@@ -21,15 +21,14 @@ static SPARES: Spares = Spares::new();
 
 /// Uninitialised, and aligned to [`BLOCK_ALIGN`].
 pub struct Block {
-    start: HostAddress,
-    bytes: usize,
-    owner: Owner,
+    memory: HostMemory,
+    /// Only `drop` takes it.
+    owner: Option<Owner>,
 }
 
 enum Owner {
     Heap(Layout),
     System(Mapping),
-    Program,
 }
 
 /// What the process could have when the device was found.
@@ -44,51 +43,38 @@ pub fn scratch_budget() -> usize {
     usable_bytes() / 2
 }
 
-pub fn allocate(request: &MemoryRequest) -> Result<Arc<dyn Memory>> {
-    let bytes = request.bytes;
-    let block = match request.in_place {
-        Some(start) => Some(Block { start, bytes, owner: Owner::Program }),
-        None => Block::new(bytes),
-    };
-    Ok(Arc::new(
-        block.ok_or_else(|| {
-            ErrorKind::OutOfMemory.because(format!("cannot allocate {bytes} bytes"))
-        })?,
-    ))
-}
-
 impl Block {
     pub fn new(bytes: usize) -> Option<Self> {
         let (start, owner) =
             if bytes < HUGE_PAGE { from_heap(bytes)? } else { from_system(bytes)? };
-        // SAFETY: the memory lives as long as the block, which its users hold.
-        Some(Self { start: unsafe { HostAddress::new(start) }, bytes, owner })
+        // SAFETY: the memory lives as long as the block, which only lends it.
+        Some(Self { memory: unsafe { HostMemory::new(start, bytes) }, owner: Some(owner) })
     }
 
     pub fn as_ptr(&self) -> *mut u8 {
-        self.start.as_ptr()
+        self.memory.address(0)
     }
 
     pub fn bytes(&self) -> usize {
-        self.bytes
+        self.memory.bytes()
     }
 }
 
 impl Memory for Block {
-    fn host_address(&self) -> Option<HostAddress> {
-        Some(self.start)
+    fn host_memory(&self) -> Option<&HostMemory> {
+        Some(&self.memory)
     }
 }
 
 impl Drop for Block {
     fn drop(&mut self) {
-        match std::mem::replace(&mut self.owner, Owner::Program) {
+        match self.owner.take() {
             // SAFETY: `from_heap` allocated it with this layout.
-            Owner::Heap(layout) => unsafe { alloc::dealloc(self.as_ptr(), layout) },
-            Owner::System(mapping) => {
+            Some(Owner::Heap(layout)) => unsafe { alloc::dealloc(self.as_ptr(), layout) },
+            Some(Owner::System(mapping)) => {
                 SPARES.keep(mapping, MOST_SPARE_BYTES.min(usable_bytes() / 8))
             }
-            Owner::Program => {}
+            None => {}
         }
     }
 }

@@ -4,10 +4,9 @@ use crate::launch::History;
 use crate::memory;
 use coprthr_abi::binary::{KernelImage, ProgramBinary, Unlinked};
 use coprthr_abi::call::MAX_GROUP_ITEMS;
-use coprthr_abi::kernel::KernelInfo;
 use coprthr_abi::target::Target;
 use coprthr_runtime::{
-    BinaryKind, BuildJob, Built, ErrorKind, Executable, Result, largest_group, require,
+    BinaryKind, BuildJob, Built, ErrorKind, Executable, ExecutableInfo, Result, require,
 };
 use coprthr_runtime_image::{Findings, LoadError, LoadedImage};
 
@@ -19,9 +18,7 @@ pub struct CpuExecutable {
     pub histories: Vec<History>,
     /// For each kernel, if checks are on or the binary has them.
     pub findings: Vec<Findings>,
-    kernels: Vec<KernelInfo>,
-    max_group_items: Vec<usize>,
-    global_bytes: usize,
+    info: ExecutableInfo,
 }
 
 pub fn build(job: &BuildJob, options: &str) -> Result<Built> {
@@ -51,39 +48,29 @@ impl CpuExecutable {
         let image = best_image(&binary)?;
         let kernels: Vec<_> = image.kernels.iter().map(|kernel| kernel.info.clone()).collect();
         let loaded = LoadedImage::load(image).map_err(|error| {
-            let is_damaged = matches!(error, LoadError::Damaged(_));
-            if is_damaged { ErrorKind::InvalidBinary } else { ErrorKind::BuildFailed }
-                .because(error.to_string())
+            let kind = match error {
+                LoadError::Damaged(_) => ErrorKind::InvalidBinary,
+                _ => ErrorKind::BuildFailed,
+            };
+            kind.because(error.to_string())
         })?;
         let is_watched =
             coprthr_support::check::is_on() || kernels.iter().any(|kernel| kernel.is_checked);
         let private_bytes = MAX_PRIVATE_BYTES.min(memory::scratch_budget() as u64);
+        let global_bytes = image.data_bytes as usize;
         let watched = kernels.iter().filter(|_| is_watched);
         Ok(Self {
             findings: watched.map(|kernel| Findings::new(&kernel.name)).collect(),
             image: loaded,
             histories: kernels.iter().map(|_| History::default()).collect(),
-            max_group_items: kernels
-                .iter()
-                .map(|kernel| largest_group(kernel, private_bytes, MAX_GROUP_ITEMS))
-                .collect(),
-            kernels,
-            global_bytes: image.data_bytes as usize,
+            info: ExecutableInfo::new(kernels, global_bytes, private_bytes, MAX_GROUP_ITEMS),
         })
     }
 }
 
 impl Executable for CpuExecutable {
-    fn kernels(&self) -> &[KernelInfo] {
-        &self.kernels
-    }
-
-    fn max_group_items(&self, kernel: usize) -> usize {
-        self.max_group_items[kernel]
-    }
-
-    fn global_bytes(&self) -> usize {
-        self.global_bytes
+    fn info(&self) -> &ExecutableInfo {
+        &self.info
     }
 }
 

@@ -14,11 +14,11 @@ pub use program::{build, kernel_names};
 
 use coprthr_runtime::{
     BinaryKind, BuildJob, Built, Device, DeviceInfo, ErrorKind, Executable, Memory, MemoryRequest,
-    Operation, Result, Task, Tools, require,
+    Operation, Result, Task, require,
 };
 use coprthr_support::sync::lock;
 use discovery::Card;
-use memory::{CardMemory, Location};
+use memory::CardMemory;
 use session::Session;
 use std::sync::{Arc, Mutex};
 
@@ -44,10 +44,8 @@ impl MicDevice {
 
     fn perform(&self, operation: &Operation) -> Result<()> {
         match operation {
-            Operation::Copy { from, to, size, .. } => {
-                Location::of(to)?.copy_from(Location::of(from)?, *size)
-            }
-            Operation::Fill { to, size, pattern, .. } => Location::of(to)?.fill(*size, pattern),
+            Operation::Copy(copy) => memory::copy(copy),
+            Operation::Fill(fill) => memory::fill(fill),
             Operation::Launch(launch) => launch::run(launch, &self.session()?, &self.card.info),
         }
     }
@@ -61,10 +59,6 @@ impl Device for MicDevice {
     fn build(&self, job: &BuildJob, options: &str) -> Result<Built> {
         let (action, options) = job.to_request(options)?;
         Ok(build(action, &options))
-    }
-
-    fn tools(&self) -> Tools {
-        if self.info().has_compiler { coprthr_compiler_client::tools() } else { Tools::None }
     }
 
     fn inspect(&self, binary: &[u8]) -> Result<BinaryKind> {

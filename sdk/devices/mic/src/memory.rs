@@ -2,8 +2,10 @@
 
 use crate::protocol::{PIECE_BYTES, Request};
 use crate::session::Session;
-use coprthr_runtime::{Base, ErrorKind, HostAddress, Memory, Place, Result, require};
-use std::any::Any;
+use coprthr_runtime::{
+    BoxCopy, BoxFill, BoxLayout, Buffer, ErrorKind, HostMemory, Memory, Place, Result, require,
+    runs,
+};
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -12,18 +14,34 @@ pub struct CardMemory {
     address: u64,
 }
 
-/// A box of bytes, wherever it is.
+/// A box of bytes, wherever it is. One on the host lies inside its memory: it is a side of a checked
+/// operation, or a whole buffer.
 #[derive(Clone, Copy)]
-pub struct Location<'a> {
-    start: Start<'a>,
-    row_pitch: usize,
-    slice_pitch: usize,
+pub struct Region<'a> {
+    memory: Where<'a>,
+    layout: BoxLayout,
+    size: [usize; 3],
 }
 
 #[derive(Clone, Copy)]
-enum Start<'a> {
-    Host(HostAddress),
-    Card(&'a Arc<Session>, u64),
+enum Where<'a> {
+    Host(&'a HostMemory),
+    Card(&'a CardMemory),
+}
+
+pub fn copy(copy: &BoxCopy) -> Result<()> {
+    Region::of(copy.destination(), copy.size())?.copy_from(Region::of(copy.source(), copy.size())?)
+}
+
+pub fn fill(fill: &BoxFill) -> Result<()> {
+    let (to, pattern) = (Region::of(fill.destination(), fill.size())?, fill.pattern());
+    if let Where::Card(card) = to.memory {
+        return card.ask(Request::Fill, to.layout, &to.size, pattern).map(drop);
+    }
+    to.pieces().try_for_each(|piece| {
+        let start = piece.start;
+        to.write(start, &Vec::from_iter(piece.map(|at| pattern[at % pattern.len()])))
+    })
 }
 
 impl CardMemory {
@@ -33,20 +51,28 @@ impl CardMemory {
         Ok(Self { session: session.clone(), address })
     }
 
-    pub fn location(&self, offset: usize) -> Location<'_> {
-        Location {
-            start: Start::Card(&self.session, self.address + offset as u64),
-            row_pitch: 0,
-            slice_pitch: 0,
-        }
+    pub fn region(&self, offset: usize, bytes: usize) -> Region<'_> {
+        Region { memory: Where::Card(self), layout: BoxLayout::linear(offset), size: [bytes, 1, 1] }
+    }
+
+    /// For the requests whose words are a place in this memory, and then sizes.
+    fn ask(
+        &self,
+        request: Request,
+        at: BoxLayout,
+        sizes: &[usize],
+        data: &[u8],
+    ) -> Result<Vec<u8>> {
+        let words = self.place(at).into_iter().chain(sizes.iter().map(|&size| size as u64));
+        Ok(self.session.ask(request, &Vec::from_iter(words), data)?.bytes)
+    }
+
+    fn place(&self, layout: BoxLayout) -> [u64; 3] {
+        [self.address + layout.offset as u64, layout.row_pitch as u64, layout.slice_pitch as u64]
     }
 }
 
 impl Memory for CardMemory {
-    fn host_address(&self) -> Option<HostAddress> {
-        None
-    }
-
     fn device_address(&self) -> Option<u64> {
         Some(self.address)
     }
@@ -58,122 +84,89 @@ impl Drop for CardMemory {
     }
 }
 
-impl<'a> Location<'a> {
-    pub fn of(place: &'a Place) -> Result<Self> {
-        let start = match (place.host_address(), &place.base) {
-            (Some(address), _) => Start::Host(address),
-            (None, Base::Buffer(buffer))
-                if let Some(memory) =
-                    (&**buffer.memory() as &dyn Any).downcast_ref::<CardMemory>() =>
-            {
-                memory.location(buffer.offset() + place.offset).start
-            }
-            _ => {
-                return Err(
-                    ErrorKind::InvalidValue.because("the buffer is another kind of device's")
-                );
-            }
-        };
-        Ok(Self { start, row_pitch: place.row_pitch, slice_pitch: place.slice_pitch })
+impl<'a> Region<'a> {
+    pub fn whole(buffer: &'a Buffer) -> Result<Self> {
+        if let Some(card) = buffer.memory_as::<CardMemory>() {
+            return Ok(card.region(buffer.offset(), buffer.bytes()));
+        }
+        Self::on_host(buffer.host_memory(), BoxLayout::default(), [buffer.bytes(), 1, 1])
+    }
+
+    fn of(place: &'a Place, size: [usize; 3]) -> Result<Self> {
+        match place.in_memory() {
+            Some((card, layout)) => Ok(Self { memory: Where::Card(card), layout, size }),
+            None => Self::on_host(place.host_memory(), place.layout, size),
+        }
+    }
+
+    fn on_host(
+        memory: Option<&'a HostMemory>,
+        layout: BoxLayout,
+        size: [usize; 3],
+    ) -> Result<Self> {
+        let foreign = || ErrorKind::InvalidValue.because("the buffer is another kind of device's");
+        Ok(Self { memory: Where::Host(memory.ok_or_else(foreign)?), layout, size })
     }
 
     /// Its address, if it is on this card.
-    pub fn address_on(self, card: &Arc<Session>) -> Option<u64> {
-        match self.start {
-            Start::Card(session, address) if Arc::ptr_eq(session, card) => Some(address),
-            _ => None,
-        }
+    pub fn address_on(self, session: &Arc<Session>) -> Option<u64> {
+        let Where::Card(card) = self.memory else { return None };
+        Arc::ptr_eq(&card.session, session).then(|| card.place(self.layout)[0])
     }
 
-    pub fn copy_from(self, from: Location, size: [usize; 3]) -> Result<()> {
-        if let Start::Card(session, to) = self.start
-            && let Some(address) = from.address_on(session)
+    pub fn copy_from(self, from: Region) -> Result<()> {
+        assert_eq!(self.size, from.size);
+        if let (Where::Card(card), Where::Card(source)) = (self.memory, from.memory)
+            && Arc::ptr_eq(&card.session, &source.session)
         {
-            let words = [self.words(to), size.map(|extent| extent as u64), from.words(address)];
-            return session.ask(Request::Copy, words.as_flattened(), &[]).map(drop);
+            let size = self.size.map(|extent| extent as u64);
+            let words = [card.place(self.layout), size, source.place(from.layout)];
+            return card.session.ask(Request::Copy, words.as_flattened(), &[]).map(drop);
         }
-        pieces(size).try_for_each(|piece| self.write(size, piece.start, &from.read(size, piece)?))
+        self.pieces().try_for_each(|piece| self.write(piece.start, &from.read(piece)?))
     }
 
-    pub fn fill(self, size: [usize; 3], pattern: &[u8]) -> Result<()> {
-        if let Start::Card(session, to) = self.start {
-            let words = [self.words(to), size.map(|extent| extent as u64)];
-            return session.ask(Request::Fill, words.as_flattened(), pattern).map(drop);
-        }
-        pieces(size).try_for_each(|piece| {
-            self.write(
-                size,
-                piece.start,
-                &Vec::from_iter(piece.map(|at| pattern[at % pattern.len()])),
-            )
-        })
+    /// Ranges of the box's bytes, counted along rows first.
+    fn pieces(self) -> impl Iterator<Item = Range<usize>> {
+        let all: usize = self.size.iter().product();
+        (0..all).step_by(PIECE_BYTES).map(move |start| start..all.min(start + PIECE_BYTES))
     }
 
-    fn read(self, size: [usize; 3], piece: Range<usize>) -> Result<Vec<u8>> {
-        let mut bytes = Vec::with_capacity(piece.len());
-        match self.start {
-            Start::Host(start) => self.host_runs(start, size, piece).for_each(|(run, count)| {
-                // SAFETY: the operation's bounds were checked, and it holds its buffers.
-                bytes.extend_from_slice(unsafe { std::slice::from_raw_parts(run, count) });
-            }),
-            Start::Card(session, address) => {
-                let rest = [size[0], size[1], piece.start, piece.len()].map(|word| word as u64);
-                bytes = session
-                    .ask(Request::Read, &[&self.words(address)[..], &rest].concat(), &[])?
-                    .bytes;
-                require!(
-                    bytes.len() == piece.len(),
-                    OutOfResources,
-                    "the card sent the wrong number of bytes"
-                );
+    fn read(self, piece: Range<usize>) -> Result<Vec<u8>> {
+        match self.memory {
+            Where::Host(memory) => {
+                let mut bytes = Vec::with_capacity(piece.len());
+                for (position, count) in runs(self.size, piece) {
+                    let run = memory.address(self.layout.offset_of(position));
+                    // SAFETY: the piece is one of the region's, which lies inside its memory.
+                    bytes.extend_from_slice(unsafe { std::slice::from_raw_parts(run, count) });
+                }
+                Ok(bytes)
+            }
+            Where::Card(card) => {
+                let sizes = [self.size[0], self.size[1], piece.start, piece.len()];
+                let bytes = card.ask(Request::Read, self.layout, &sizes, &[])?;
+                let is_whole = bytes.len() == piece.len();
+                require!(is_whole, OutOfResources, "the card sent the wrong number of bytes");
+                Ok(bytes)
             }
         }
-        Ok(bytes)
     }
 
-    fn write(self, size: [usize; 3], first: usize, mut bytes: &[u8]) -> Result<()> {
-        match self.start {
-            Start::Host(start) => {
-                for (run, count) in self.host_runs(start, size, first..first + bytes.len()) {
+    fn write(self, first: usize, mut bytes: &[u8]) -> Result<()> {
+        match self.memory {
+            Where::Host(memory) => {
+                for (position, count) in runs(self.size, first..first + bytes.len()) {
+                    let run = memory.address(self.layout.offset_of(position));
                     let part = bytes.split_off(..count).expect("the runs add up to the bytes");
                     // SAFETY: as in `read`.
                     unsafe { run.copy_from_nonoverlapping(part.as_ptr(), count) };
                 }
             }
-            Start::Card(session, address) => {
-                let words =
-                    [self.words(address), [size[0], size[1], first].map(|word| word as u64)];
-                session.ask(Request::Write, words.as_flattened(), bytes)?;
+            Where::Card(card) => {
+                card.ask(Request::Write, self.layout, &[self.size[0], self.size[1], first], bytes)?;
             }
         }
         Ok(())
     }
-
-    /// Where each row's share of a range of the box's bytes is, and how long.
-    fn host_runs(
-        self,
-        start: HostAddress,
-        [width, rows, _]: [usize; 3],
-        mut left: Range<usize>,
-    ) -> impl Iterator<Item = (*mut u8, usize)> {
-        std::iter::from_fn(move || {
-            (!left.is_empty()).then(|| {
-                let (row, column) = (left.start / width, left.start % width);
-                let count = left.len().min(width - column);
-                left.start += count;
-                let offset = column + row % rows * self.row_pitch + row / rows * self.slice_pitch;
-                (start.as_ptr().wrapping_add(offset), count)
-            })
-        })
-    }
-
-    fn words(self, address: u64) -> [u64; 3] {
-        [address, self.row_pitch as u64, self.slice_pitch as u64]
-    }
-}
-
-/// Ranges of the box's bytes, counted along rows first.
-fn pieces(size: [usize; 3]) -> impl Iterator<Item = Range<usize>> {
-    let all: usize = size.iter().product();
-    (0..all).step_by(PIECE_BYTES).map(move |start| start..all.min(start + PIECE_BYTES))
 }

@@ -10,7 +10,7 @@ use coprthr_abi::kernel::KernelInfo;
 use coprthr_abi::portable::Coprocessor;
 use coprthr_abi::request::Action;
 use coprthr_compiler_client::options::Options;
-use coprthr_runtime::{Binary, BinaryKind, Built, Executable, Result, largest_group, require};
+use coprthr_runtime::{Binary, BinaryKind, Built, Executable, ExecutableInfo, Result, require};
 use coprthr_support::sync::lock;
 use serde::{Deserialize, Serialize};
 use std::sync::{Arc, Mutex};
@@ -29,7 +29,8 @@ struct Stored {
 
 /// It goes to the card at its first launch, so that building needs no connection.
 pub struct MicExecutable {
-    stored: Stored,
+    info: ExecutableInfo,
+    library: Vec<u8>,
     loaded: Mutex<Option<(Arc<Session>, u64)>>,
 }
 
@@ -56,12 +57,8 @@ pub fn kernel_names(binary: &[u8]) -> Option<Result<Vec<String>>> {
 }
 
 pub fn inspect(binary: &[u8]) -> Result<BinaryKind> {
-    let arch = Coprocessor::KnightsCorner.layout_twin().arch;
-    match ProgramBinary::from_bytes(binary) {
-        Ok(ProgramBinary::Object(part)) if part.arch == arch => Ok(BinaryKind::Object),
-        Ok(ProgramBinary::Library(part)) if part.arch == arch => Ok(BinaryKind::Library),
-        _ => decode(binary).map(|_| BinaryKind::Executable),
-    }
+    let unlinked = BinaryKind::of_unlinked(binary, Coprocessor::KnightsCorner);
+    unlinked.map_or_else(|| decode(binary).map(|_| BinaryKind::Executable), Ok)
 }
 
 fn decode(binary: &[u8]) -> Result<Stored> {
@@ -73,7 +70,10 @@ fn decode(binary: &[u8]) -> Result<Stored> {
 
 impl MicExecutable {
     pub fn new(binary: &[u8]) -> Result<Self> {
-        Ok(Self { stored: decode(binary)?, loaded: Mutex::default() })
+        let Stored { kernels, global_bytes, library } = decode(binary)?;
+        let info =
+            ExecutableInfo::new(kernels, global_bytes as usize, MAX_PRIVATE_BYTES, MAX_GROUP_ITEMS);
+        Ok(Self { info, library, loaded: Mutex::default() })
     }
 
     /// The library's handle on the card.
@@ -82,23 +82,15 @@ impl MicExecutable {
         if let Some((_, handle)) = *loaded {
             return Ok(handle);
         }
-        let handle = session.ask(Request::Load, &[], &self.stored.library)?.value;
+        let handle = session.ask(Request::Load, &[], &self.library)?.value;
         *loaded = Some((session.clone(), handle));
         Ok(handle)
     }
 }
 
 impl Executable for MicExecutable {
-    fn kernels(&self) -> &[KernelInfo] {
-        &self.stored.kernels
-    }
-
-    fn max_group_items(&self, kernel: usize) -> usize {
-        largest_group(&self.stored.kernels[kernel], MAX_PRIVATE_BYTES, MAX_GROUP_ITEMS)
-    }
-
-    fn global_bytes(&self) -> usize {
-        self.stored.global_bytes as usize
+    fn info(&self) -> &ExecutableInfo {
+        &self.info
     }
 }
 

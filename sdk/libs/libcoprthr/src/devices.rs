@@ -5,7 +5,8 @@ use coprthr_abi::portable::Coprocessor;
 use coprthr_cpu::CpuDevice;
 use coprthr_epiphany_device::EpiphanyDevice;
 use coprthr_mic::MicDevice;
-use coprthr_runtime::{Device, ErrorKind, Platform, Result};
+use coprthr_opencl_driver::{Devices, Platform};
+use coprthr_runtime::{Device, ErrorKind, Result};
 use coprthr_support::config;
 use std::sync::{Arc, LazyLock};
 
@@ -20,7 +21,7 @@ pub fn platforms() -> Vec<Platform> {
         name: "coprthr".into(),
         vendor: "The coprthr project".into(),
         version,
-        devices,
+        devices: Devices::Local(devices),
     }]
 }
 

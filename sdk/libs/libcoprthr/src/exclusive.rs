@@ -33,6 +33,12 @@ pub enum IfBusy {
     Fail,
 }
 
+impl IfBusy {
+    pub fn from_flag(no_wait: i32) -> Self {
+        if no_wait == 0 { Self::Wait } else { Self::Fail }
+    }
+}
+
 impl DeviceLock {
     pub fn new(name: String) -> Self {
         Self { name, state: Mutex::default(), freed: Condvar::new() }

@@ -39,7 +39,9 @@ pub fn parameters(kernel: &Kernel) -> &[ArgInfo] {
     }
 }
 
-pub fn prepare(
+/// # Safety
+/// As for [`Kernel::launch`].
+pub unsafe fn prepare(
     device: &OpenDevice,
     kernel: &Kernel,
     mut args: Vec<Arg>,
@@ -71,9 +73,8 @@ pub fn prepare(
     } else {
         group_size(info, threads, kernel.max_group_items(&device.core)?, style)?
     };
-    let local = group.map(|size| [size, 1, 1]);
-    let range = NdRange { dimensions: 1, offset: [0; 3], global: [threads, 1, 1], local };
-    let mut launch = kernel.launch(&device.core, range)?;
+    // SAFETY: the caller's promise.
+    let mut launch = unsafe { kernel.launch(&device.core, NdRange::linear(threads, group)) }?;
     launch.all_at_once = all_at_once;
     Ok(Operation::Launch(launch))
 }

@@ -4,7 +4,7 @@ use crate::error::{Result, ensure, failure};
 use crate::handles::{Handle, Object};
 use crate::open_device::{OpenDevice, Timing};
 use crate::sync::{self, Semaphore};
-use coprthr_runtime::{Base, Buffer, Contents, Event, HostAddress, Operation, Place, Stage};
+use coprthr_runtime::{Buffer, Contents, Event, Operation, Stage};
 use coprthr_support::sync::lock;
 use std::sync::{Arc, Mutex};
 
@@ -106,8 +106,4 @@ pub fn new_buffer(device: &OpenDevice, bytes: usize) -> Result<Arc<Buffer>> {
 /// Sets the first bytes to zero, past the stream.
 pub fn clear(device: &OpenDevice, buffer: &Arc<Buffer>, bytes: usize) -> Result<()> {
     Ok(Operation::fill(buffer.at(0), [bytes, 1, 1], &[0])?.run_now(&*device.core)?)
-}
-
-pub fn on_host(address: HostAddress) -> Place {
-    Place::linear(Base::Host(address), 0)
 }

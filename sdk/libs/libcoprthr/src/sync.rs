@@ -6,8 +6,10 @@
 use crate::error::{Result, ensure, failure};
 use crate::memory::{self, Block, Kind};
 use crate::open_device::OpenDevice;
-use coprthr_runtime::{Buffer, HostAddress, Operation};
+use coprthr_runtime::{BoxLayout, Buffer, HostMemory, Operation};
 use coprthr_support::sync::{lock, unpoisoned};
+#[cfg(unix)]
+use pthread::{SharedCondition, SharedMutex};
 use std::sync::atomic::{Ordering::SeqCst, fence};
 use std::sync::{Arc, Condvar, Mutex};
 use std::time::Duration;
@@ -25,7 +27,10 @@ pub struct Semaphore {
 pub fn allocate(device: &OpenDevice, kind: Kind, count: usize) -> Result<Arc<Buffer>> {
     #[cfg(unix)]
     if device.core.info().shares_host_memory {
-        return pthread::allocate(device, kind, count);
+        return match kind {
+            Kind::Mutex => SharedMutex::allocate(device, count),
+            _ => SharedCondition::allocate(device, count),
+        };
     }
     let _ = kind;
     let buffer = memory::new_buffer(device, count.saturating_mul(WORDS_BYTES))?;
@@ -35,7 +40,7 @@ pub fn allocate(device: &OpenDevice, kind: Kind, count: usize) -> Result<Arc<Buf
 
 pub fn lock_mutex(mutex: &Block) -> Result<()> {
     #[cfg(unix)]
-    if let Some(shared) = pthread::Shared::of(mutex) {
+    if let Some(shared) = SharedMutex::of(mutex) {
         return shared.lock();
     }
     mutex.host_lock.acquire();
@@ -46,7 +51,7 @@ pub fn lock_mutex(mutex: &Block) -> Result<()> {
 
 pub fn unlock_mutex(mutex: &Block) -> Result<()> {
     #[cfg(unix)]
-    if let Some(shared) = pthread::Shared::of(mutex) {
+    if let Some(shared) = SharedMutex::of(mutex) {
         return shared.unlock();
     }
     ensure!(*lock(&mutex.host_lock.is_taken), EPERM, "the host has not locked the mutex");
@@ -57,7 +62,7 @@ pub fn unlock_mutex(mutex: &Block) -> Result<()> {
 
 pub fn is_locked(mutex: &Block) -> Result<bool> {
     #[cfg(unix)]
-    if let Some(shared) = pthread::Shared::of(mutex) {
+    if let Some(shared) = SharedMutex::of(mutex) {
         return Ok(shared.is_locked());
     }
     Ok(read_words(mutex)? != [0, 0])
@@ -67,8 +72,7 @@ pub fn wait(condition: &Block, mutex: &Block) -> Result<()> {
     let is_one_device = Arc::ptr_eq(&condition.device, &mutex.device);
     ensure!(is_one_device, EINVAL, "the condition and the mutex belong to different devices");
     #[cfg(unix)]
-    if let Some((condition, mutex)) = pthread::Shared::of(condition).zip(pthread::Shared::of(mutex))
-    {
+    if let Some((condition, mutex)) = SharedCondition::of(condition).zip(SharedMutex::of(mutex)) {
         return condition.wait(&mutex);
     }
     let signals = read_words(condition)?;
@@ -79,7 +83,7 @@ pub fn wait(condition: &Block, mutex: &Block) -> Result<()> {
 
 pub fn signal(condition: &Block) -> Result<()> {
     #[cfg(unix)]
-    if let Some(shared) = pthread::Shared::of(condition) {
+    if let Some(shared) = SharedCondition::of(condition) {
         return shared.signal();
     }
     condition.host_lock.acquire();
@@ -102,14 +106,16 @@ fn poll(block: &Block, is_over: impl Fn([u32; 2]) -> bool) -> Result<()> {
 fn read_words(block: &Block) -> Result<[u32; 2]> {
     let mut words = [0u32; 2];
     // SAFETY: the copy finishes before the words go.
-    let to = memory::on_host(unsafe { HostAddress::new(words.as_mut_ptr().cast()) });
+    let to =
+        unsafe { HostMemory::new(words.as_mut_ptr().cast(), 8) }.into_place(BoxLayout::default());
     run_in_order(block, Operation::copy(block.buffer().at(0), to, [8, 1, 1])?)?;
     Ok(words)
 }
 
 fn write_word(block: &Block, mut word: u32) -> Result<()> {
     // SAFETY: the copy finishes before the word goes.
-    let from = memory::on_host(unsafe { HostAddress::new((&raw mut word).cast()) });
+    let from =
+        unsafe { HostMemory::new((&raw mut word).cast(), 4) }.into_place(BoxLayout::default());
     run_in_order(block, Operation::copy(from, block.buffer().at(0), [4, 1, 1])?)
 }
 
@@ -137,73 +143,78 @@ mod pthread {
     use super::*;
     use libc::{pthread_cond_t, pthread_mutex_t};
     use std::ffi::c_int;
+    use std::marker::PhantomData;
 
-    /// The first object of a block of mutexes or conditions.
-    pub struct Shared(Arc<Buffer>);
-
-    pub fn allocate(device: &OpenDevice, kind: Kind, count: usize) -> Result<Arc<Buffer>> {
-        let bytes = if kind == Kind::Mutex {
-            size_of::<pthread_mutex_t>()
-        } else {
-            size_of::<pthread_cond_t>()
-        };
-        let shared = Shared(memory::new_buffer(device, count.saturating_mul(bytes))?);
-        for at in 0..count {
-            // SAFETY: the buffer is new and aligned, and has room for `count` of this kind.
-            unsafe {
-                match kind {
-                    Kind::Mutex => shared
-                        .start::<pthread_mutex_t>()
-                        .add(at)
-                        .write(libc::PTHREAD_MUTEX_INITIALIZER),
-                    _ => shared
-                        .start::<pthread_cond_t>()
-                        .add(at)
-                        .write(libc::PTHREAD_COND_INITIALIZER),
-                }
-            }
-        }
-        Ok(shared.0)
+    pub trait Object {
+        const KIND: Kind;
+        const INITIAL: Self;
     }
 
-    // Callers have checked the block's kind, and the buffer keeps its object alive.
-    impl Shared {
-        pub fn of(block: &Block) -> Option<Self> {
-            block.device.core.info().shares_host_memory.then(|| Self(block.buffer()))
+    impl Object for pthread_mutex_t {
+        const KIND: Kind = Kind::Mutex;
+        const INITIAL: Self = libc::PTHREAD_MUTEX_INITIALIZER;
+    }
+
+    impl Object for pthread_cond_t {
+        const KIND: Kind = Kind::Condition;
+        const INITIAL: Self = libc::PTHREAD_COND_INITIALIZER;
+    }
+
+    /// The first object of a block of initialised `T`s, which it keeps alive.
+    pub struct Shared<T>(Arc<Buffer>, PhantomData<T>);
+    pub type SharedMutex = Shared<pthread_mutex_t>;
+    pub type SharedCondition = Shared<pthread_cond_t>;
+
+    impl<T: Object> Shared<T> {
+        pub fn allocate(device: &OpenDevice, count: usize) -> Result<Arc<Buffer>> {
+            let buffer = memory::new_buffer(device, count.saturating_mul(size_of::<T>()))?;
+            let shared = Self(buffer, PhantomData);
+            // SAFETY: the buffer is new and aligned, and has room for `count` of them.
+            (0..count).for_each(|at| unsafe { shared.start().add(at).write(T::INITIAL) });
+            Ok(shared.0)
         }
 
+        pub fn of(block: &Block) -> Option<Self> {
+            assert_eq!(block.kind, T::KIND);
+            block.device.core.info().shares_host_memory.then(|| Self(block.buffer(), PhantomData))
+        }
+
+        fn start(&self) -> *mut T {
+            self.0.host_memory().expect("the device shares the host's memory").address(0).cast()
+        }
+    }
+
+    impl SharedMutex {
         pub fn lock(&self) -> Result<()> {
-            // SAFETY: see above.
+            // SAFETY: the type's promise.
             checked(unsafe { libc::pthread_mutex_lock(self.start()) })
         }
 
         pub fn unlock(&self) -> Result<()> {
             ensure!(self.is_locked(), EPERM, "the mutex is not locked");
-            // SAFETY: see above.
+            // SAFETY: the type's promise.
             checked(unsafe { libc::pthread_mutex_unlock(self.start()) })
         }
 
         pub fn is_locked(&self) -> bool {
-            // SAFETY: see above.
+            // SAFETY: the type's promise.
             unsafe {
                 libc::pthread_mutex_trylock(self.start()) != 0
                     || libc::pthread_mutex_unlock(self.start()) != 0
             }
         }
+    }
 
-        pub fn wait(&self, mutex: &Self) -> Result<()> {
+    impl SharedCondition {
+        pub fn wait(&self, mutex: &SharedMutex) -> Result<()> {
             ensure!(mutex.is_locked(), EPERM, "the mutex is not locked");
-            // SAFETY: see above.
+            // SAFETY: the types' promise.
             checked(unsafe { libc::pthread_cond_wait(self.start(), mutex.start()) })
         }
 
         pub fn signal(&self) -> Result<()> {
-            // SAFETY: see above.
+            // SAFETY: the type's promise.
             checked(unsafe { libc::pthread_cond_signal(self.start()) })
-        }
-
-        fn start<T>(&self) -> *mut T {
-            self.0.host_address().expect("the device shares the host's memory").as_ptr().cast()
         }
     }
 

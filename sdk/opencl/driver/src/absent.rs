@@ -78,19 +78,18 @@ pub fn clSetProgramReleaseCallback(
     status(|| refuse(program, "program-scope destructors"))
 }
 
-pub fn clCreateProgramWithBuiltInKernels(
+pub unsafe fn clCreateProgramWithBuiltInKernels(
     context: Handle<ClContext>,
     count: cl_uint,
-    devices: In<Handle<ClDevice>>,
-    _: In<u8>,
+    devices: InArray<Handle<ClDevice>>,
+    _: Text,
     code: Out<cl_int>,
 ) -> Handle<ClProgram> {
     created(code, || {
         let context = context.get()?;
-        devices
-            .required(count, "devices")?
-            .iter()
-            .try_for_each(|&device| context.device(device).map(drop))?;
+        // SAFETY: the call's contract.
+        let devices = unsafe { devices.required(count, "devices") }?;
+        devices.iter().try_for_each(|&device| context.device(device).map(drop))?;
         Err(error!(CL_INVALID_VALUE, "this driver has no built-in kernels"))
     })
 }

@@ -77,22 +77,20 @@ pub fn handles(devices: &[Shared<ClDevice>]) -> Info {
     list(&devices.iter().map(|device| device.handle()).collect::<Vec<_>>())
 }
 
-pub extern "C" fn clCreateContext(
-    properties: In<cl_context_properties>,
+pub unsafe fn clCreateContext(
+    properties: Properties<cl_context_properties>,
     count: cl_uint,
-    devices: In<Handle<ClDevice>>,
+    devices: InArray<Handle<ClDevice>>,
     notify: Notify,
     user_data: Address,
     code: Out<cl_int>,
 ) -> Handle<ClContext> {
     created(code, || {
-        let properties = properties.terminated(2);
+        let properties = properties.list();
         let named = check(properties, notify, user_data)?;
-        let devices = devices
-            .required(count, "devices")?
-            .iter()
-            .map(Handle::get)
-            .collect::<ClResult<Vec<_>>>()?;
+        // SAFETY: the call's contract.
+        let devices = unsafe { devices.required(count, "devices") }?;
+        let devices = devices.iter().map(Handle::get).collect::<ClResult<Vec<_>>>()?;
         let first = devices[0].platform;
         let platform = named.map_or(Ok(first), |address| first.driver.find(address))?;
         let are_of_one = devices.iter().all(|device| device.platform.is(platform));
@@ -103,14 +101,14 @@ pub extern "C" fn clCreateContext(
 
 pub fn clCreateContextFromType(
     driver: &'static Driver,
-    properties: In<cl_context_properties>,
+    properties: Properties<cl_context_properties>,
     types: cl_device_type,
     notify: Notify,
     user_data: Address,
     code: Out<cl_int>,
 ) -> Handle<ClContext> {
     created(code, || {
-        let properties = properties.terminated(2);
+        let properties = properties.list();
         let platform = driver.find(check(properties, notify, user_data)?.unwrap_or(0))?;
         Ok(create(&device::of_type(platform, types)?, properties, notify, user_data))
     })
@@ -167,14 +165,8 @@ fn create(
     })
 }
 
-pub extern "C" fn clGetContextInfo(
-    context: Handle<ClContext>,
-    name: cl_context_info,
-    room: usize,
-    place: Out<u8>,
-    size: Out<usize>,
-) -> cl_int {
-    answer((room, place, size), || {
+queries!(
+    fn clGetContextInfo(context: Handle<ClContext>, name: cl_context_info) -> ClResult<Info> {
         let context = context.get()?;
         Ok(match name {
             CL_CONTEXT_REFERENCE_COUNT => value::<cl_uint>(context.reference_count()),
@@ -183,10 +175,10 @@ pub extern "C" fn clGetContextInfo(
             CL_CONTEXT_PROPERTIES => list(&context.properties),
             _ => return Err(unknown_query(name)),
         })
-    })
-}
+    }
+);
 
-pub extern "C" fn clSetContextDestructorCallback(
+pub fn clSetContextDestructorCallback(
     context: Handle<ClContext>,
     callback: Option<extern "C" fn(Handle<ClContext>, UserData)>,
     user_data: UserData,

@@ -48,9 +48,10 @@ fn execution_status(event: &Event) -> cl_int {
     }
 }
 
-pub extern "C" fn clWaitForEvents(count: cl_uint, events: In<Handle<ClEvent>>) -> cl_int {
+pub unsafe fn clWaitForEvents(count: cl_uint, events: InArray<Handle<ClEvent>>) -> cl_int {
     status(|| {
-        let events = events.required(count, "events")?;
+        // SAFETY: the call's contract.
+        let events = unsafe { events.required(count, "events") }?;
         let context = events[0].get()?.context();
         events.iter().try_for_each(|event| context.ensure_owns(event.get()?.context(), "event"))?;
         let mut outcome = Ok(());
@@ -63,14 +64,8 @@ pub extern "C" fn clWaitForEvents(count: cl_uint, events: In<Handle<ClEvent>>) -
     })
 }
 
-pub extern "C" fn clGetEventInfo(
-    event: Handle<ClEvent>,
-    name: cl_event_info,
-    room: usize,
-    place: Out<u8>,
-    size: Out<usize>,
-) -> cl_int {
-    answer((room, place, size), || {
+queries!(
+    fn clGetEventInfo(event: Handle<ClEvent>, name: cl_event_info) -> ClResult<Info> {
         let event = event.get()?;
         Ok(match name {
             CL_EVENT_COMMAND_QUEUE => value(event.command().0),
@@ -85,17 +80,9 @@ pub extern "C" fn clGetEventInfo(
             CL_EVENT_REFERENCE_COUNT => value::<cl_uint>(event.reference_count()),
             _ => return Err(unknown_query(name)),
         })
-    })
-}
+    }
 
-pub extern "C" fn clGetEventProfilingInfo(
-    event: Handle<ClEvent>,
-    name: cl_profiling_info,
-    room: usize,
-    place: Out<u8>,
-    size: Out<usize>,
-) -> cl_int {
-    answer((room, place, size), || {
+    fn clGetEventProfilingInfo(event: Handle<ClEvent>, name: cl_profiling_info) -> ClResult<Info> {
         let times = event.get()?.core.times();
         let stage = match name {
             CL_PROFILING_COMMAND_QUEUED => Stage::Queued,
@@ -111,13 +98,10 @@ pub extern "C" fn clGetEventProfilingInfo(
             )
         })?;
         Ok(value::<cl_ulong>(times[stage as usize]))
-    })
-}
+    }
+);
 
-pub extern "C" fn clCreateUserEvent(
-    context: Handle<ClContext>,
-    code: Out<cl_int>,
-) -> Handle<ClEvent> {
+pub fn clCreateUserEvent(context: Handle<ClContext>, code: Out<cl_int>) -> Handle<ClEvent> {
     created(code, || {
         Ok(Object::create(ClEvent {
             origin: Origin::User(context.get()?.share()),
@@ -126,7 +110,7 @@ pub extern "C" fn clCreateUserEvent(
     })
 }
 
-pub extern "C" fn clSetUserEventStatus(event: Handle<ClEvent>, new_status: cl_int) -> cl_int {
+pub fn clSetUserEventStatus(event: Handle<ClEvent>, new_status: cl_int) -> cl_int {
     status(|| {
         let event = event.get()?.share();
         ensure!(
@@ -147,7 +131,7 @@ pub extern "C" fn clSetUserEventStatus(event: Handle<ClEvent>, new_status: cl_in
     })
 }
 
-pub extern "C" fn clSetEventCallback(
+pub fn clSetEventCallback(
     event: Handle<ClEvent>,
     trigger: cl_int,
     callback: Option<extern "C" fn(Handle<ClEvent>, cl_int, UserData)>,

@@ -1,6 +1,6 @@
 //! What a loader sees: the dispatch table that every object points to.
 
-use crate::ffi::{Handle, In, Mirrors};
+use crate::ffi::{Handle, Mirrors, Text};
 use crate::platform::{ClPlatform, Driver, Library};
 use crate::{kernel, memory};
 use coprthr_opencl_calls::signature::Word;
@@ -56,9 +56,10 @@ mod calls {
 /// A function with C's types, which gives each argument the driver's type for it.
 macro_rules! entry {
     (platform $name:ident($($argument:ident: $type:ty),*) -> $result:ty) => {{
+        #[allow(unused_unsafe, reason = "a call may have no arguments")]
         unsafe extern "C" fn entry<L: Library>($($argument: $type),*) -> $result {
             // SAFETY: the C caller keeps OpenCL's contract, which is what those types stand for.
-            calls::$name(L::driver() $(, unsafe { Mirrors::from_c($argument) })*).into_c()
+            unsafe { calls::$name(L::driver() $(, Mirrors::from_c($argument))*) }.into_c()
         }
         entry::<L>
     }};
@@ -74,7 +75,7 @@ macro_rules! entry {
     ($by_object:ident $name:ident($($argument:ident: $type:ty),*) -> $result:ty) => {{
         unsafe extern "C" fn entry($($argument: $type),*) -> $result {
             // SAFETY: as above.
-            calls::$name($(unsafe { Mirrors::from_c($argument) }),*).into_c()
+            unsafe { calls::$name($(Mirrors::from_c($argument)),*) }.into_c()
         }
         entry
     }};
@@ -98,13 +99,13 @@ macro_rules! dispatch_table {
 every_call!(dispatch_table);
 
 /// No address here is of an exported function, which the dynamic linker could bind to a loader's.
-pub fn clGetExtensionFunctionAddress(driver: &Driver, name: In<u8>) -> *mut c_void {
+pub fn clGetExtensionFunctionAddress(driver: &Driver, name: Text) -> *mut c_void {
     macro_rules! address {
         ($name:ident) => {
             driver.dispatch.$name.map_or(std::ptr::null_mut(), |function| function as *mut c_void)
         };
     }
-    match name.c_string().unwrap_or_default() {
+    match name.bytes().unwrap_or_default() {
         b"clIcdGetPlatformIDsKHR" => address!(clGetPlatformIDs),
         b"clGetPlatformInfo" => address!(clGetPlatformInfo),
         b"clCreateCommandQueueWithPropertiesKHR" => address!(clCreateCommandQueueWithProperties),
@@ -120,7 +121,7 @@ pub fn clGetExtensionFunctionAddress(driver: &Driver, name: In<u8>) -> *mut c_vo
 pub fn clGetExtensionFunctionAddressForPlatform(
     driver: &'static Driver,
     platform: Handle<ClPlatform>,
-    name: In<u8>,
+    name: Text,
 ) -> *mut c_void {
     let is_ours = !platform.is_null() && driver.find(platform.address()).is_ok();
     if is_ours { clGetExtensionFunctionAddress(driver, name) } else { std::ptr::null_mut() }

@@ -17,23 +17,23 @@ impl Kind for ClKernel {
     const INVALID: cl_int = CL_INVALID_KERNEL;
 }
 
-pub extern "C" fn clCreateKernel(
+pub fn clCreateKernel(
     program: Handle<ClProgram>,
-    name: In<u8>,
+    name: Text,
     code: Out<cl_int>,
 ) -> Handle<ClKernel> {
     created(code, || {
         let program = program.get()?;
-        let name = name.c_string().ok_or_else(|| error!(CL_INVALID_VALUE, "the name is null"))?;
+        let name = name.bytes().ok_or_else(|| error!(CL_INVALID_VALUE, "the name is null"))?;
         let core = Kernel::new(&program.core, &String::from_utf8_lossy(name))?;
         Ok(Object::create(ClKernel { core, program: program.share() }))
     })
 }
 
-pub extern "C" fn clCreateKernelsInProgram(
+pub unsafe fn clCreateKernelsInProgram(
     program: Handle<ClProgram>,
     room: cl_uint,
-    made: Out<Handle<ClKernel>>,
+    made: OutArray<Handle<ClKernel>>,
     count: Out<cl_uint>,
 ) -> cl_int {
     status(|| {
@@ -45,34 +45,29 @@ pub extern "C" fn clCreateKernelsInProgram(
             .flat_map(|name| Kernel::new(&program.core, name))
             .collect();
         let found = kernels.len() as cl_uint;
-        if !made.is_null() {
-            ensure!(
-                room >= found,
-                CL_INVALID_VALUE,
-                "there are {found} kernels and room for {room}"
-            );
-            let objects = kernels
-                .into_iter()
-                .map(|core| Object::create(ClKernel { core, program: program.share() }));
-            made.set_all(&objects.collect::<Vec<_>>());
-        }
+        // SAFETY: the call's contract.
+        let made = unsafe { made.with_room(room as usize) };
+        let fits = kernels.len() <= made.capacity();
+        ensure!(fits, CL_INVALID_VALUE, "there are {found} kernels and room for {room}");
+        let create = |core| Object::create(ClKernel { core, program: program.share() });
+        made.fill(kernels.into_iter().map(create));
         count.set(found);
         Ok(())
     })
 }
 
-pub extern "C" fn clCloneKernel(kernel: Handle<ClKernel>, code: Out<cl_int>) -> Handle<ClKernel> {
+pub fn clCloneKernel(kernel: Handle<ClKernel>, code: Out<cl_int>) -> Handle<ClKernel> {
     created(code, || {
         let kernel = kernel.get()?;
         Ok(Object::create(ClKernel { core: kernel.core.clone(), program: kernel.program.clone() }))
     })
 }
 
-pub extern "C" fn clSetKernelArg(
+pub unsafe fn clSetKernelArg(
     kernel: Handle<ClKernel>,
     index: cl_uint,
     size: usize,
-    given: In<u8>,
+    given: InArray<u8>,
 ) -> cl_int {
     status(|| {
         let kernel = kernel.get()?;
@@ -89,26 +84,29 @@ pub extern "C" fn clSetKernelArg(
             "`{type_name} {name}` takes {expected} bytes, not {size}"
         );
         let missing = || error!(CL_INVALID_ARG_VALUE, "`{type_name} {name}` needs a value");
-        let arg = match info.kind {
-            ArgKind::Value => Arg::Value(given.slice(size).ok_or_else(missing)?.into()),
-            ArgKind::Local => {
-                ensure!(
-                    given.is_null(),
-                    CL_INVALID_ARG_VALUE,
-                    "the __local argument `{name}` takes a size and no value"
-                );
-                Arg::Local(size)
-            }
-            ArgKind::Global | ArgKind::Constant => {
-                kernel.buffer_arg(given.cast().get().unwrap_or_default())?
-            }
-            ArgKind::Image(access) => {
-                let access = (!type_name.is_empty()).then_some(access);
-                kernel.image_arg(given.cast().get().ok_or_else(missing)?, access)?
-            }
-            ArgKind::Sampler => {
-                let sampler: Handle<ClSampler> = given.cast().get().ok_or_else(missing)?;
-                Arg::Sampler(sampler.get()?.bits)
+        // SAFETY: the call's contract: it has `size` bytes, which are a handle if the kind takes one.
+        let arg = unsafe {
+            match info.kind {
+                ArgKind::Value => Arg::Value(given.slice(size).ok_or_else(missing)?.into()),
+                ArgKind::Local => {
+                    ensure!(
+                        given.is_null(),
+                        CL_INVALID_ARG_VALUE,
+                        "the __local argument `{name}` takes a size and no value"
+                    );
+                    Arg::Local(size)
+                }
+                ArgKind::Global | ArgKind::Constant => {
+                    kernel.buffer_arg(given.read_as().unwrap_or_default())?
+                }
+                ArgKind::Image(access) => {
+                    let access = (!type_name.is_empty()).then_some(access);
+                    kernel.image_arg(given.read_as().ok_or_else(missing)?, access)?
+                }
+                ArgKind::Sampler => {
+                    let sampler: Handle<ClSampler> = given.read_as().ok_or_else(missing)?;
+                    Arg::Sampler(sampler.get()?.bits)
+                }
             }
         };
         Ok(kernel.core.set_arg(index as usize, arg)?)
@@ -160,18 +158,13 @@ pub extern "C" fn clSetKernelArgBufferOffsetCOPRTHR(
 ) -> cl_int {
     status(|| {
         let kernel = kernel.get()?;
-        let mut devices = kernel.program.context.devices.iter();
-        ensure!(
-            devices
-                .all(|device| device.core.foreign_answer(CL_DEVICE_MEM_BASE_ADDR_ALIGN).is_none()),
-            CL_INVALID_OPERATION,
-            "another driver's device takes only sub-buffers"
-        );
+        let is_allowed = kernel.program.context.infos().all(|info| info.base_alignment.is_none());
+        ensure!(is_allowed, CL_INVALID_OPERATION, "another driver's device takes only sub-buffers");
         Ok(kernel.core.set_arg_inside(index as usize, kernel.own(&buffer)?.buffer()?, offset)?)
     })
 }
 
-pub extern "C" fn clSetKernelArgSVMPointer(
+pub fn clSetKernelArgSVMPointer(
     kernel: Handle<ClKernel>,
     index: cl_uint,
     address: Address,
@@ -182,17 +175,21 @@ pub extern "C" fn clSetKernelArgSVMPointer(
         // Only checks need it, and holding it delays its release.
         let is_checked = kernel.core.signature().is_checked;
         let allocation = is_checked.then(|| kernel.program.context.svm.around(address)).flatten();
-        let arg = address.get().map_or(Arg::Null, |address| Arg::Address(address, allocation));
+        let arg = if address.is_null() {
+            Arg::Null
+        } else {
+            Arg::Address(address.0 as usize, allocation)
+        };
         Ok(kernel.core.set_arg(index as usize, arg)?)
     })
 }
 
 /// A device with shared virtual memory reaches every address, so there is only checking to do.
-pub extern "C" fn clSetKernelExecInfo(
+pub fn clSetKernelExecInfo(
     kernel: Handle<ClKernel>,
     name: cl_kernel_exec_info,
     size: usize,
-    given: In<u8>,
+    given: Address,
 ) -> cl_int {
     status(|| {
         let context = &kernel.get()?.program.context;

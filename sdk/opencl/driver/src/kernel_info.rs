@@ -16,14 +16,8 @@ impl ClKernel {
     }
 }
 
-pub extern "C" fn clGetKernelInfo(
-    kernel: Handle<ClKernel>,
-    name: cl_kernel_info,
-    room: usize,
-    place: Out<u8>,
-    size: Out<usize>,
-) -> cl_int {
-    answer((room, place, size), || {
+queries!(
+    fn clGetKernelInfo(kernel: Handle<ClKernel>, name: cl_kernel_info) -> ClResult<Info> {
         let kernel = kernel.get()?;
         let signature = kernel.core.signature();
         Ok(match name {
@@ -38,18 +32,13 @@ pub extern "C" fn clGetKernelInfo(
             }
             _ => return Err(unknown_query(name)),
         })
-    })
-}
+    }
 
-pub extern "C" fn clGetKernelArgInfo(
-    kernel: Handle<ClKernel>,
-    index: cl_uint,
-    name: cl_kernel_arg_info,
-    room: usize,
-    place: Out<u8>,
-    size: Out<usize>,
-) -> cl_int {
-    answer((room, place, size), || {
+    fn clGetKernelArgInfo(
+        kernel: Handle<ClKernel>,
+        index: cl_uint,
+        name: cl_kernel_arg_info,
+    ) -> ClResult<Info> {
         let arg = kernel.get()?.core.arg_info(index as usize)?;
         ensure!(
             !arg.type_name.is_empty(),
@@ -87,18 +76,13 @@ pub extern "C" fn clGetKernelArgInfo(
             }
             _ => return Err(unknown_query(name)),
         })
-    })
-}
+    }
 
-pub extern "C" fn clGetKernelWorkGroupInfo(
-    kernel: Handle<ClKernel>,
-    device: Handle<ClDevice>,
-    name: cl_kernel_work_group_info,
-    room: usize,
-    place: Out<u8>,
-    size: Out<usize>,
-) -> cl_int {
-    answer((room, place, size), || {
+    fn clGetKernelWorkGroupInfo(
+        kernel: Handle<ClKernel>,
+        device: Handle<ClDevice>,
+        name: cl_kernel_work_group_info,
+    ) -> ClResult<Info> {
         let kernel = kernel.get()?;
         let device = &kernel.device(device)?.core;
         let (info, max_items) = (kernel.core.info(device)?, kernel.core.max_group_items(device)?);
@@ -118,39 +102,39 @@ pub extern "C" fn clGetKernelWorkGroupInfo(
             }
             _ => return Err(unknown_query(name)),
         })
-    })
-}
+    }
+);
 
 /// On our own devices, each work-item is a sub-group of its own.
-pub extern "C" fn clGetKernelSubGroupInfo(
+pub unsafe fn clGetKernelSubGroupInfo(
     kernel: Handle<ClKernel>,
     device: Handle<ClDevice>,
     name: cl_kernel_sub_group_info,
     input_size: usize,
-    input: In<usize>,
+    input: InArray<usize>,
     room: usize,
-    place: Out<u8>,
+    place: OutArray<u8>,
     size: Out<usize>,
 ) -> cl_int {
-    answer((room, place, size), || {
+    // SAFETY: the call's contract.
+    let (given, place) =
+        unsafe { (input.slice(input_size / size_of::<usize>()), place.with_room(room)) };
+    answer(place, size, || {
         let kernel = kernel.get()?;
         let device = kernel.device(device)?;
         ensure!(device.has_sub_groups(), CL_INVALID_OPERATION, "the device has no sub-groups");
-        let given = input.slice(input_size / size_of::<usize>()).unwrap_or_default();
+        let given = given.unwrap_or_default();
         let wanted = if place.is_null() { 3 } else { room / size_of::<usize>() };
-        if let Some(sizes) = kernel.core.foreign_sub_groups(&device.core, name, given, wanted)? {
-            return Ok(list::<usize>(&sizes));
+        if let Some(foreign) = &device.foreign {
+            let kernel = kernel.core.executable(&device.core)?;
+            return Ok(list::<usize>(&foreign.sub_group_info(kernel, name, given, wanted)?));
         }
         let (info, max_items) =
             (kernel.core.info(&device.core)?, kernel.core.max_group_items(&device.core)?);
         let sizes = |most: usize| {
-            let count = input_size / size_of::<usize>();
-            let is_whole =
-                (1..=most).contains(&count) && input_size.is_multiple_of(size_of::<usize>());
-            is_whole
-                .then(|| input.slice(count))
-                .flatten()
-                .ok_or_else(|| error!(CL_INVALID_VALUE, "the input must be 1 to {most} sizes"))
+            let is_whole = (1..=most).contains(&given.len()) && size_of_val(given) == input_size;
+            ensure!(is_whole, CL_INVALID_VALUE, "the input must be 1 to {most} sizes");
+            Ok(given)
         };
         Ok(match name {
             CL_KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE => sizes(3).map(|_| value::<usize>(1))?,
@@ -162,8 +146,7 @@ pub extern "C" fn clGetKernelSubGroupInfo(
                 let local = info
                     .required_local_size
                     .map_or([count, 1, 1], |size| size.map(|extent| extent as usize));
-                let local = &local
-                    [..if place.is_null() { 3 } else { (room / size_of::<usize>()).clamp(1, 3) }];
+                let local = &local[..wanted.clamp(1, 3)];
                 let is_possible =
                     (1..=max_items).contains(&count) && local.iter().product::<usize>() == count;
                 list::<usize>(if is_possible { local } else { &[0; 3][..local.len()] })

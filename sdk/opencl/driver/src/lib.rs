@@ -2,8 +2,8 @@
 //!
 //! An entry point checks and converts its arguments, calls the runtime, and maps the error. Its
 //! pointer parameters have the types in [`ffi`], which carry the promises that the API asks of C
-//! callers, so entry points themselves are mostly safe code. They are reached only through the
-//! dispatch table in [`icd`].
+//! callers. One that must also trust a count or a size is an `unsafe fn`, whose one condition is
+//! OpenCL's contract for that call. They are reached only through the dispatch table in [`icd`].
 
 // Entry points have OpenCL's names and parameters.
 #![allow(non_snake_case, clippy::too_many_arguments)]
@@ -16,6 +16,7 @@ mod context;
 mod device;
 mod enqueue;
 mod event;
+mod foreign;
 mod icd;
 mod kernel;
 mod kernel_info;
@@ -26,7 +27,10 @@ mod program_info;
 mod queue;
 mod sampler;
 
-pub use platform::{Driver, Library};
+pub use foreign::{Answer, ForeignDevice};
+pub use memory::image::object_type as image_object_type;
+pub use platform::{Devices, Driver, Library, Platform};
+pub use sampler::settings as sampler_settings;
 
 /// Makes a library the OpenCL driver of the platforms that `$discover` finds: defines `DRIVER`,
 /// and the two functions that a loader looks for.

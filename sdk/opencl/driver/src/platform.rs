@@ -1,11 +1,25 @@
 //! A library's platforms, and the calls that find one.
 
+use crate::ForeignDevice;
 use crate::device::ClDevice;
 use crate::ffi::*;
 use crate::icd::{DISPATCH, dispatch_table};
-use coprthr_runtime::Platform;
+use coprthr_runtime::Device;
 use opencl_sys::cl_icd::cl_icd_dispatch;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
+
+/// Devices that can share a context. One library may offer several platforms.
+pub struct Platform {
+    pub name: String,
+    pub vendor: String,
+    pub version: String,
+    pub devices: Devices,
+}
+
+pub enum Devices {
+    Local(Vec<Arc<dyn Device>>),
+    Remote(Vec<Arc<dyn ForeignDevice>>),
+}
 
 /// One library's OpenCL driver. [`define_driver`](crate::define_driver) makes it.
 pub struct Driver {
@@ -52,12 +66,15 @@ impl Driver {
     fn publish(&'static self, core: Platform) -> &'static Object<ClPlatform> {
         let platform = ClPlatform { driver: self, core, devices: OnceLock::new() };
         let platform = Object::leak(&self.dispatch, platform);
-        let roots = platform.core.devices.iter().map(|core| ClDevice {
-            core: core.clone(),
-            platform,
-            origin: None,
+        let root = |core, foreign| {
+            Object::leak(&DISPATCH, ClDevice { core, foreign, platform, origin: None })
+        };
+        platform.devices.get_or_init(|| match &platform.core.devices {
+            Devices::Local(all) => all.iter().map(|one| root(one.clone(), None)).collect(),
+            Devices::Remote(all) => {
+                all.iter().map(|one| root(one.clone(), Some(one.clone()))).collect()
+            }
         });
-        platform.devices.get_or_init(|| roots.map(|root| Object::leak(&DISPATCH, root)).collect());
         platform
     }
 }
@@ -68,7 +85,7 @@ impl ClPlatform {
     }
 
     fn extensions(&self) -> &[&str] {
-        let is_remote = self.core.devices.iter().any(|device| device.is_remote());
+        let is_remote = matches!(self.core.devices, Devices::Remote(_));
         if is_remote { &["cl_khr_icd", "cl_coprthr_remote"] } else { &["cl_khr_icd"] }
     }
 
@@ -83,45 +100,40 @@ pub fn profile(has_compiler: bool) -> Info {
     text(if has_compiler { "FULL_PROFILE" } else { "EMBEDDED_PROFILE" })
 }
 
-pub fn clGetPlatformIDs(
+pub unsafe fn clGetPlatformIDs(
     driver: &'static Driver,
     room: cl_uint,
-    found: Out<Handle<ClPlatform>>,
+    found: OutArray<Handle<ClPlatform>>,
     count: Out<cl_uint>,
 ) -> cl_int {
-    status(|| hand_out(driver.platforms(), room, found, count))
+    // SAFETY: the call's contract.
+    status(|| hand_out(driver.platforms(), unsafe { found.with_room(room as usize) }, count))
 }
 
 /// The protocol of `clGetPlatformIDs` and `clGetDeviceIDs`.
 pub fn hand_out<T: Kind>(
     objects: &[&Object<T>],
-    room: cl_uint,
-    found: Out<Handle<T>>,
+    found: Room<Handle<T>>,
     count: Out<cl_uint>,
 ) -> ClResult<()> {
-    let has_a_place = if found.is_null() { !count.is_null() } else { room > 0 };
+    let has_a_place = if found.is_null() { !count.is_null() } else { found.capacity() > 0 };
     ensure!(has_a_place, CL_INVALID_VALUE, "there is nowhere to put the answer");
-    found.set_all(
-        &objects.iter().take(room as usize).map(|object| object.handle()).collect::<Vec<_>>(),
-    );
+    found.fill(objects.iter().map(|object| object.handle()));
     count.set(objects.len() as cl_uint);
     Ok(())
 }
 
-pub fn clGetPlatformInfo(
-    driver: &'static Driver,
-    platform: Handle<ClPlatform>,
-    name: cl_platform_info,
-    room: usize,
-    place: Out<u8>,
-    size: Out<usize>,
-) -> cl_int {
-    answer((room, place, size), || {
+queries!(
+    fn clGetPlatformInfo(
+        driver: &'static Driver,
+        platform: Handle<ClPlatform>,
+        name: cl_platform_info,
+    ) -> ClResult<Info> {
         let platform = driver.find(platform.address())?;
         Ok(match name {
             // Loaders ask this for every program, so no compiler is started for the answer.
             CL_PLATFORM_PROFILE => {
-                let devices = &platform.core.devices;
+                let devices = platform.devices();
                 profile(devices.is_empty() || devices.iter().any(|own| own.info().has_compiler))
             }
             CL_PLATFORM_VERSION => text(platform.version()),
@@ -137,8 +149,8 @@ pub fn clGetPlatformInfo(
             CL_PLATFORM_ICD_SUFFIX_KHR => text("COPRTHR"),
             _ => return Err(unknown_query(name)),
         })
-    })
-}
+    }
+);
 
 /// The compiler is a process of its own, so there is nothing to unload.
 pub fn clUnloadPlatformCompiler(driver: &'static Driver, platform: Handle<ClPlatform>) -> cl_int {

@@ -23,26 +23,29 @@ impl Kind for ClProgram {
 /// Builds finish before their call returns, and this is called last.
 type Notify = Option<extern "C" fn(Handle<ClProgram>, Address)>;
 
-pub extern "C" fn clCreateProgramWithSource(
+pub unsafe fn clCreateProgramWithSource(
     context: Handle<ClContext>,
     count: cl_uint,
-    strings: In<In<u8>>,
-    lengths: In<usize>,
+    strings: InArray<InArray<u8>>,
+    lengths: InArray<usize>,
     code: Out<cl_int>,
 ) -> Handle<ClProgram> {
     created(code, || {
         let context = context.get()?;
         let mut source = Vec::new();
-        for (index, string) in strings.required(count, "strings")?.iter().enumerate() {
-            let part = match lengths.slice(count as usize).map_or(0, |lengths| lengths[index]) {
-                0 => string.c_string(),
-                length => string.slice(length),
-            };
-            let part = part.ok_or_else(|| error!(CL_INVALID_VALUE, "string {index} is null"))?;
-            // Lengths often come from `sizeof`, which counts the terminator.
-            source.extend(
-                &part[..part.iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1)],
-            );
+        // SAFETY: the call's contract: a string has its length, or else a terminator.
+        unsafe {
+            for (index, string) in strings.required(count, "strings")?.iter().enumerate() {
+                let part = match lengths.slice(count as usize).map_or(0, |lengths| lengths[index]) {
+                    0 => string.c_string(),
+                    length => string.slice(length),
+                };
+                let part =
+                    part.ok_or_else(|| error!(CL_INVALID_VALUE, "string {index} is null"))?;
+                // Lengths often come from `sizeof`, which counts the terminator.
+                let end = part.iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1);
+                source.extend(&part[..end]);
+            }
         }
         let core = Program::from_source(cores(&context.devices), source);
         Ok(Object::create(ClProgram {
@@ -53,22 +56,26 @@ pub extern "C" fn clCreateProgramWithSource(
     })
 }
 
-pub extern "C" fn clCreateProgramWithBinary(
+pub unsafe fn clCreateProgramWithBinary(
     context: Handle<ClContext>,
     count: cl_uint,
-    devices: In<Handle<ClDevice>>,
-    lengths: In<usize>,
-    binaries: In<In<u8>>,
-    statuses: Out<cl_int>,
+    devices: InArray<Handle<ClDevice>>,
+    lengths: InArray<usize>,
+    binaries: InArray<InArray<u8>>,
+    statuses: OutArray<cl_int>,
     code: Out<cl_int>,
 ) -> Handle<ClProgram> {
     created(code, || {
         let context = context.get()?;
-        let devices = devices_of(context, devices.required(count, "devices")?)?;
-        let given =
-            binaries.required(count, "binaries")?.iter().zip(lengths.required(count, "lengths")?);
-        let inspect = |((binary, &length), device): ((&In<u8>, &usize), &Shared<ClDevice>)| {
-            let bytes = binary.slice(length).filter(|bytes| !bytes.is_empty());
+        // SAFETY: the call's contract.
+        let devices = devices_of(context, unsafe { devices.required(count, "devices") }?)?;
+        // SAFETY: the call's contract.
+        let given = unsafe {
+            binaries.required(count, "binaries")?.iter().zip(lengths.required(count, "lengths")?)
+        };
+        let inspect = |((binary, &length), device): ((&InArray<u8>, &usize), &Shared<ClDevice>)| {
+            // SAFETY: the call's contract.
+            let bytes = unsafe { binary.slice(length) }.filter(|bytes| !bytes.is_empty());
             let bytes = bytes.ok_or_else(|| error!(CL_INVALID_VALUE, "a binary is empty"))?;
             Ok(Binary { kind: device.core.inspect(bytes)?, bytes: bytes.into() })
         };
@@ -76,25 +83,27 @@ pub extern "C" fn clCreateProgramWithBinary(
         let codes = binaries
             .iter()
             .map(|binary| binary.as_ref().map_or_else(|error| error.code, |_| CL_SUCCESS));
-        statuses.set_all(&codes.collect::<Vec<_>>());
+        // SAFETY: the call's contract.
+        unsafe { statuses.with_room(count as usize) }.fill(codes);
         let core =
             Program::from_binaries(cores(&devices), binaries.into_iter().collect::<ClResult<_>>()?);
         Ok(Object::create(ClProgram { core, context: context.share(), devices }))
     })
 }
 
-pub extern "C" fn clBuildProgram(
+pub unsafe fn clBuildProgram(
     program: Handle<ClProgram>,
     count: cl_uint,
-    devices: In<Handle<ClDevice>>,
-    options: In<u8>,
+    devices: InArray<Handle<ClDevice>>,
+    options: Text,
     notify: Notify,
     user_data: Address,
 ) -> cl_int {
     status(|| {
         let program = program.get()?;
         check_callback(notify, user_data)?;
-        let devices = program.indices(devices.optional(count, "devices")?)?;
+        // SAFETY: the call's contract.
+        let devices = program.indices(unsafe { devices.optional(count, "devices") }?)?;
         let result = program.core.build(&devices, option_text(&options, &BUILD)?);
         let result = program.explain(result, &BUILD);
         call_back(notify, program.handle(), user_data, &result, &BUILD);
@@ -102,32 +111,36 @@ pub extern "C" fn clBuildProgram(
     })
 }
 
-pub extern "C" fn clCompileProgram(
+pub unsafe fn clCompileProgram(
     program: Handle<ClProgram>,
     count: cl_uint,
-    devices: In<Handle<ClDevice>>,
-    options: In<u8>,
+    devices: InArray<Handle<ClDevice>>,
+    options: Text,
     header_count: cl_uint,
-    headers: In<Handle<ClProgram>>,
-    header_names: In<In<u8>>,
+    headers: InArray<Handle<ClProgram>>,
+    header_names: InArray<Text>,
     notify: Notify,
     user_data: Address,
 ) -> cl_int {
     status(|| {
         let program = program.get()?;
         check_callback(notify, user_data)?;
-        let devices = program.indices(devices.optional(count, "devices")?)?;
+        // SAFETY: the call's contract.
+        let devices = program.indices(unsafe { devices.optional(count, "devices") }?)?;
         let (mut sources, mut seen) = (Vec::new(), HashSet::new());
-        let names = header_names.optional(header_count, "header names")?;
-        for (header, name) in headers.optional(header_count, "headers")?.iter().zip(names) {
-            let text = header
-                .get()?
-                .core
-                .source()
-                .ok_or_else(|| error!(CL_INVALID_OPERATION, "a header has no source"))?;
-            let name = name
-                .c_string()
-                .ok_or_else(|| error!(CL_INVALID_VALUE, "a header's name is null"))?;
+        // SAFETY: the call's contract.
+        let (names, headers) = unsafe {
+            (
+                header_names.optional(header_count, "header names")?,
+                headers.optional(header_count, "headers")?,
+            )
+        };
+        for (header, name) in headers.iter().zip(names) {
+            let text = header.get()?.core.source();
+            let text =
+                text.ok_or_else(|| error!(CL_INVALID_OPERATION, "a header has no source"))?;
+            let name =
+                name.bytes().ok_or_else(|| error!(CL_INVALID_VALUE, "a header's name is null"))?;
             let name = String::from_utf8_lossy(name);
             // Of several with one name, the first counts.
             if seen.insert(name.to_string()) {
@@ -142,13 +155,13 @@ pub extern "C" fn clCompileProgram(
 }
 
 /// A link that fails still returns its program, for the sake of the log.
-pub extern "C" fn clLinkProgram(
+pub unsafe fn clLinkProgram(
     context: Handle<ClContext>,
     count: cl_uint,
-    devices: In<Handle<ClDevice>>,
-    options: In<u8>,
+    devices: InArray<Handle<ClDevice>>,
+    options: Text,
     input_count: cl_uint,
-    inputs: In<Handle<ClProgram>>,
+    inputs: InArray<Handle<ClProgram>>,
     notify: Notify,
     user_data: Address,
     code: Out<cl_int>,
@@ -157,12 +170,14 @@ pub extern "C" fn clLinkProgram(
     code.set(status(|| {
         let context = context.get()?;
         check_callback(notify, user_data)?;
-        let devices = match devices.optional(count, "devices")? {
+        // SAFETY: the call's contract.
+        let devices = match unsafe { devices.optional(count, "devices") }? {
             [] => context.devices.clone(),
             listed => devices_of(context, listed)?,
         };
-        let inputs =
-            inputs.required(input_count, "programs")?.iter().map(|input| Ok(&*input.get()?.core));
+        // SAFETY: the call's contract.
+        let inputs = unsafe { inputs.required(input_count, "programs") }?;
+        let inputs = inputs.iter().map(|input| Ok(&*input.get()?.core));
         let inputs = inputs.collect::<ClResult<Vec<_>>>()?;
         let program = ClProgram {
             core: Program::for_linking(cores(&devices)),
@@ -255,8 +270,8 @@ fn call_back(
     }
 }
 
-fn option_text<'a>(options: &'a In<u8>, codes: &Codes) -> ClResult<&'a str> {
-    str::from_utf8(options.c_string().unwrap_or_default())
+fn option_text<'a>(options: &'a Text, codes: &Codes) -> ClResult<&'a str> {
+    str::from_utf8(options.bytes().unwrap_or_default())
         .map_err(|_| error!(codes.options, "the options are not UTF-8"))
 }
 

@@ -10,7 +10,7 @@ use std::sync::Arc;
 impl ClProgram {
     pub fn kernel_names(&self) -> ClResult<Vec<String>> {
         let (_, executable) = &self.core.executables()?[0];
-        Ok(executable.kernels().iter().map(|kernel| kernel.name.clone()).collect())
+        Ok(executable.info().kernels.iter().map(|kernel| kernel.name.clone()).collect())
     }
 
     /// One for each device; empty where there is none.
@@ -21,14 +21,15 @@ impl ClProgram {
     }
 }
 
-pub extern "C" fn clGetProgramInfo(
+pub unsafe fn clGetProgramInfo(
     program: Handle<ClProgram>,
     name: cl_program_info,
     room: usize,
-    place: Out<u8>,
+    place: OutArray<u8>,
     size: Out<usize>,
 ) -> cl_int {
-    answer((room, place, size), || {
+    // SAFETY: the call's contract.
+    answer(unsafe { place.with_room(room) }, size, || {
         let program = program.get()?;
         Ok(match name {
             CL_PROGRAM_REFERENCE_COUNT => value::<cl_uint>(program.reference_count()),
@@ -40,7 +41,8 @@ pub extern "C" fn clGetProgramInfo(
             CL_PROGRAM_BINARY_SIZES => {
                 list::<usize>(&program.binaries().map(|binary| binary.len()).collect::<Vec<_>>())
             }
-            CL_PROGRAM_BINARIES => write_binaries(program, room, place.as_input()),
+            // SAFETY: the call's contract.
+            CL_PROGRAM_BINARIES => unsafe { write_binaries(program, room, place.as_input()) },
             CL_PROGRAM_NUM_KERNELS => value::<usize>(program.kernel_names()?.len()),
             CL_PROGRAM_KERNEL_NAMES => text(program.kernel_names()?.join(";")),
             CL_PROGRAM_SCOPE_GLOBAL_CTORS_PRESENT | CL_PROGRAM_SCOPE_GLOBAL_DTORS_PRESENT => {
@@ -52,29 +54,29 @@ pub extern "C" fn clGetProgramInfo(
 }
 
 /// The caller's array says where each binary goes, and the answer is that array, unchanged.
-fn write_binaries(program: &ClProgram, room: usize, places: In<Out<u8>>) -> Info {
+///
+/// # Safety
+/// It has `room` bytes, and each of its places has room for its binary.
+unsafe fn write_binaries(program: &ClProgram, room: usize, places: InArray<OutArray<u8>>) -> Info {
     let count = program.devices.len();
-    match (room >= count * size_of::<Out<u8>>()).then(|| places.slice(count)).flatten() {
-        Some(places) => {
-            places
-                .iter()
-                .zip(program.binaries())
-                .for_each(|(place, binary)| place.set_all(&binary));
-            list(places)
-        }
-        None => list(&vec![Address::default(); count]),
+    // SAFETY: the caller's promise.
+    let places = unsafe { places.slice(count.min(room / size_of::<Address>())) };
+    let Some(places) = places.filter(|places| places.len() == count) else {
+        return list(&vec![Address::default(); count]);
+    };
+    for (place, binary) in places.iter().zip(program.binaries()) {
+        // SAFETY: the caller's promise.
+        unsafe { place.with_room(binary.len()) }.fill(binary.iter().copied());
     }
+    list(places)
 }
 
-pub extern "C" fn clGetProgramBuildInfo(
-    program: Handle<ClProgram>,
-    device: Handle<ClDevice>,
-    name: cl_program_build_info,
-    room: usize,
-    place: Out<u8>,
-    size: Out<usize>,
-) -> cl_int {
-    answer((room, place, size), || {
+queries!(
+    fn clGetProgramBuildInfo(
+        program: Handle<ClProgram>,
+        device: Handle<ClDevice>,
+        name: cl_program_build_info,
+    ) -> ClResult<Info> {
         let program = program.get()?;
         let record = program.core.record(context::position(&program.devices, device)?);
         Ok(match name {
@@ -94,10 +96,10 @@ pub extern "C" fn clGetProgramBuildInfo(
                     Some(BinaryKind::Executable) => CL_PROGRAM_BINARY_TYPE_EXECUTABLE,
                 })
             }
-            CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE => {
-                value::<usize>(record.executable.map_or(0, |executable| executable.global_bytes()))
-            }
+            CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE => value::<usize>(
+                record.executable.map_or(0, |executable| executable.info().global_bytes),
+            ),
             _ => return Err(unknown_query(name)),
         })
-    })
-}
+    }
+);

@@ -19,7 +19,7 @@ impl Kind for ClQueue {
     const INVALID: cl_int = CL_INVALID_COMMAND_QUEUE;
 }
 
-pub extern "C" fn clCreateCommandQueue(
+pub fn clCreateCommandQueue(
     context: Handle<ClContext>,
     device: Handle<ClDevice>,
     flags: cl_command_queue_properties,
@@ -28,14 +28,14 @@ pub extern "C" fn clCreateCommandQueue(
     created(code, || create(context.get()?, device, flags, &[]))
 }
 
-pub extern "C" fn clCreateCommandQueueWithProperties(
+pub fn clCreateCommandQueueWithProperties(
     context: Handle<ClContext>,
     device: Handle<ClDevice>,
-    properties: In<cl_queue_properties>,
+    properties: Properties<cl_queue_properties>,
     code: Out<cl_int>,
 ) -> Handle<ClQueue> {
     created(code, || {
-        let (context, properties) = (context.get()?, properties.terminated(2));
+        let (context, properties) = (context.get()?, properties.list());
         let (mut flags, mut size) = (None, None);
         for &[name, setting] in properties.as_chunks().0 {
             match cl_uint::try_from(name) {
@@ -92,14 +92,11 @@ fn create(
     }))
 }
 
-pub extern "C" fn clGetCommandQueueInfo(
-    queue: Handle<ClQueue>,
-    name: cl_command_queue_info,
-    room: usize,
-    place: Out<u8>,
-    size: Out<usize>,
-) -> cl_int {
-    answer((room, place, size), || {
+queries!(
+    fn clGetCommandQueueInfo(
+        queue: Handle<ClQueue>,
+        name: cl_command_queue_info,
+    ) -> ClResult<Info> {
         let queue = queue.get()?;
         Ok(match name {
             CL_QUEUE_CONTEXT => value(queue.context.handle()),
@@ -116,14 +113,14 @@ pub extern "C" fn clGetCommandQueueInfo(
             }
             _ => return Err(unknown_query(name)),
         })
-    })
-}
+    }
+);
 
 /// Commands start without it, as long as the system has a thread for them.
-pub extern "C" fn clFlush(queue: Handle<ClQueue>) -> cl_int {
+pub fn clFlush(queue: Handle<ClQueue>) -> cl_int {
     status(|| queue.get().map(|_| run_if_no_workers()))
 }
 
-pub extern "C" fn clFinish(queue: Handle<ClQueue>) -> cl_int {
+pub fn clFinish(queue: Handle<ClQueue>) -> cl_int {
     status(|| Ok(queue.get()?.core.finish()?))
 }

@@ -8,14 +8,37 @@ pub struct ClSampler {
     pub context: Shared<ClContext>,
     /// As kernels see it.
     pub bits: usize,
-    settings: Settings,
     properties: Vec<cl_sampler_properties>,
 }
 
-struct Settings {
-    normalized: cl_bool,
-    addressing: cl_addressing_mode,
-    filter: cl_filter_mode,
+/// Whether coordinates are normalised, the addressing mode and the filter.
+type Settings = [cl_uint; 3];
+
+/// For each setting: its name, and each of its values with its bits.
+const SETTINGS: [(&str, &[(cl_uint, usize)]); 3] = [
+    ("a cl_bool", &[(CL_FALSE, 0), (CL_TRUE, sampler::NORMALIZED_COORDS)]),
+    (
+        "an addressing mode",
+        &[
+            (CL_ADDRESS_NONE, sampler::ADDRESS_NONE),
+            (CL_ADDRESS_CLAMP_TO_EDGE, sampler::ADDRESS_CLAMP_TO_EDGE),
+            (CL_ADDRESS_CLAMP, sampler::ADDRESS_CLAMP),
+            (CL_ADDRESS_REPEAT, sampler::ADDRESS_REPEAT),
+            (CL_ADDRESS_MIRRORED_REPEAT, sampler::ADDRESS_MIRRORED_REPEAT),
+        ],
+    ),
+    (
+        "a filter mode",
+        &[(CL_FILTER_NEAREST, sampler::FILTER_NEAREST), (CL_FILTER_LINEAR, sampler::FILTER_LINEAR)],
+    ),
+];
+
+/// The settings that a sampler's bits stand for.
+pub fn settings(bits: usize) -> Settings {
+    SETTINGS.map(|(_, values)| {
+        let mask = values.iter().fold(0, |mask, (_, bits)| mask | bits);
+        values.iter().find(|(_, own)| bits & mask == *own).unwrap_or(&values[0]).0
+    })
 }
 
 impl Kind for ClSampler {
@@ -23,23 +46,23 @@ impl Kind for ClSampler {
     const INVALID: cl_int = CL_INVALID_SAMPLER;
 }
 
-pub extern "C" fn clCreateSampler(
+pub fn clCreateSampler(
     context: Handle<ClContext>,
     normalized: cl_bool,
     addressing: cl_addressing_mode,
     filter: cl_filter_mode,
     code: Out<cl_int>,
 ) -> Handle<ClSampler> {
-    created(code, || create(context.get()?, Settings { normalized, addressing, filter }, &[]))
+    created(code, || create(context.get()?, [normalized, addressing, filter], &[]))
 }
 
-pub extern "C" fn clCreateSamplerWithProperties(
+pub fn clCreateSamplerWithProperties(
     context: Handle<ClContext>,
-    properties: In<cl_sampler_properties>,
+    properties: Properties<cl_sampler_properties>,
     code: Out<cl_int>,
 ) -> Handle<ClSampler> {
     created(code, || {
-        let (context, properties) = (context.get()?, properties.terminated(2));
+        let (context, properties) = (context.get()?, properties.list());
         let (mut normalized, mut addressing, mut filter) = (None, None, None);
         for &[name, setting] in properties.as_chunks().0 {
             let slot = match cl_uint::try_from(name) {
@@ -51,11 +74,11 @@ pub extern "C" fn clCreateSamplerWithProperties(
             let earlier = slot.replace(setting.try_into().unwrap_or(cl_uint::MAX));
             ensure!(earlier.is_none(), CL_INVALID_VALUE, "property {name:#x} is repeated");
         }
-        let settings = Settings {
-            normalized: normalized.unwrap_or(CL_TRUE),
-            addressing: addressing.unwrap_or(CL_ADDRESS_CLAMP),
-            filter: filter.unwrap_or(CL_FILTER_NEAREST),
-        };
+        let settings = [
+            normalized.unwrap_or(CL_TRUE),
+            addressing.unwrap_or(CL_ADDRESS_CLAMP),
+            filter.unwrap_or(CL_FILTER_NEAREST),
+        ];
         create(context, settings, properties)
     })
 }
@@ -70,50 +93,26 @@ fn create(
         CL_INVALID_OPERATION,
         "no device of the context has images"
     );
-    let coordinates = match settings.normalized {
-        CL_FALSE => 0,
-        CL_TRUE => sampler::NORMALIZED_COORDS,
-        other => return Err(error!(CL_INVALID_VALUE, "{other} is not a cl_bool")),
-    };
-    let addressing = match settings.addressing {
-        CL_ADDRESS_NONE => sampler::ADDRESS_NONE,
-        CL_ADDRESS_CLAMP_TO_EDGE => sampler::ADDRESS_CLAMP_TO_EDGE,
-        CL_ADDRESS_CLAMP => sampler::ADDRESS_CLAMP,
-        CL_ADDRESS_REPEAT => sampler::ADDRESS_REPEAT,
-        CL_ADDRESS_MIRRORED_REPEAT => sampler::ADDRESS_MIRRORED_REPEAT,
-        other => return Err(error!(CL_INVALID_VALUE, "{other:#x} is not an addressing mode")),
-    };
-    let filter = match settings.filter {
-        CL_FILTER_NEAREST => sampler::FILTER_NEAREST,
-        CL_FILTER_LINEAR => sampler::FILTER_LINEAR,
-        other => return Err(error!(CL_INVALID_VALUE, "{other:#x} is not a filter mode")),
-    };
-    let bits = coordinates | addressing | filter;
-    Ok(Object::create(ClSampler {
-        context: context.share(),
-        bits,
-        settings,
-        properties: properties.into(),
-    }))
+    let mut bits = 0;
+    for (given, (what, values)) in settings.into_iter().zip(SETTINGS) {
+        let known = values.iter().find(|(value, _)| *value == given);
+        bits |= known.ok_or_else(|| error!(CL_INVALID_VALUE, "{given:#x} is not {what}"))?.1;
+    }
+    Ok(Object::create(ClSampler { context: context.share(), bits, properties: properties.into() }))
 }
 
-pub extern "C" fn clGetSamplerInfo(
-    sampler: Handle<ClSampler>,
-    name: cl_sampler_info,
-    room: usize,
-    place: Out<u8>,
-    size: Out<usize>,
-) -> cl_int {
-    answer((room, place, size), || {
+queries!(
+    fn clGetSamplerInfo(sampler: Handle<ClSampler>, name: cl_sampler_info) -> ClResult<Info> {
         let sampler = sampler.get()?;
+        let [normalized, addressing, filter] = settings(sampler.bits);
         Ok(match name {
             CL_SAMPLER_REFERENCE_COUNT => value::<cl_uint>(sampler.reference_count()),
             CL_SAMPLER_CONTEXT => value(sampler.context.handle()),
-            CL_SAMPLER_NORMALIZED_COORDS => value::<cl_bool>(sampler.settings.normalized),
-            CL_SAMPLER_ADDRESSING_MODE => value::<cl_addressing_mode>(sampler.settings.addressing),
-            CL_SAMPLER_FILTER_MODE => value::<cl_filter_mode>(sampler.settings.filter),
+            CL_SAMPLER_NORMALIZED_COORDS => value::<cl_bool>(normalized),
+            CL_SAMPLER_ADDRESSING_MODE => value::<cl_addressing_mode>(addressing),
+            CL_SAMPLER_FILTER_MODE => value::<cl_filter_mode>(filter),
             CL_SAMPLER_PROPERTIES => list(&sampler.properties),
             _ => return Err(unknown_query(name)),
         })
-    })
-}
+    }
+);

@@ -1,5 +1,6 @@
 //! The context's callback, over a device that fails every command.
 
+use coprthr_opencl_driver::{Devices, Platform};
 use coprthr_runtime::*;
 use coprthr_support::sync::lock;
 use opencl_sys::*;
@@ -11,11 +12,7 @@ struct Broken(DeviceInfo);
 
 struct Unreachable;
 
-impl Memory for Unreachable {
-    fn host_address(&self) -> Option<HostAddress> {
-        None
-    }
-}
+impl Memory for Unreachable {}
 
 impl Device for Broken {
     fn info(&self) -> &DeviceInfo {
@@ -49,7 +46,7 @@ fn platforms() -> Vec<Platform> {
         name: "broken".into(),
         vendor: String::new(),
         version: String::new(),
-        devices: vec![device],
+        devices: Devices::Local(vec![device]),
     }]
 }
 

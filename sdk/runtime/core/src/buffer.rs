@@ -2,35 +2,36 @@
 
 use crate::context::DropCallbacks;
 use crate::{
-    Base, Context, ErrorKind, HostAddress, ImageLayout, Memory, MemoryRequest, Operation, Place,
-    Result, Work, require,
+    Base, BoxLayout, Context, ErrorKind, HostMemory, ImageLayout, Memory, MemoryRequest, Operation,
+    Place, Result, Work, require,
 };
 use coprthr_abi::call::BLOCK_ALIGN;
 use coprthr_support::sync::lock;
+use std::any::Any;
 use std::collections::BTreeMap;
 use std::mem::MaybeUninit;
 use std::sync::{Arc, Mutex};
 
 /// Fields are dropped in order: callbacks run after the memory is freed, and before the parent's.
 pub struct Buffer {
+    /// The buffer's own range of `memory`, if the host can address that.
+    on_host: Option<HostMemory>,
+    /// The program's own copy, in which mappings must appear. A part's is a range of its parent's.
+    borrowed: Option<HostMemory>,
     memory: Arc<dyn Memory>,
     offset: usize,
     bytes: usize,
-    host_address: Option<HostAddress>,
-    /// The program's own copy, in which mappings must appear.
-    borrowed: Option<HostAddress>,
     maps: Mutex<Maps>,
     on_drop: DropCallbacks,
     _parent: Option<Arc<Buffer>>,
     context: Arc<Context>,
 }
 
-#[derive(Clone, Copy)]
 pub enum Contents {
     Undefined,
-    CopiedFrom(HostAddress),
+    CopiedFrom(HostMemory),
     /// The program lends its memory for the life of the buffer.
-    Borrowed(HostAddress),
+    Borrowed(HostMemory),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -51,8 +52,8 @@ struct Maps {
 }
 
 struct Mapping {
-    /// The host's side of what goes back to the device at the end, and its size.
-    write_back: Option<(Place, [usize; 3])>,
+    /// The box that goes back to the device at the end.
+    write_back: Option<(BoxLayout, [usize; 3])>,
 }
 
 impl Buffer {
@@ -71,13 +72,15 @@ impl Buffer {
 
     /// A buffer that is a range of this one.
     pub fn part(self: &Arc<Self>, offset: usize, bytes: usize) -> Result<Arc<Self>> {
-        self.at(offset).check([bytes, 1, 1])?;
+        BoxLayout::linear(offset).check([bytes, 1, 1], self.bytes)?;
+        // SAFETY: the part holds this buffer, and only lends its ranges.
+        let range_of = |memory: &HostMemory| unsafe { memory.alias(offset, bytes) };
         Ok(Arc::new(Self {
             memory: self.memory.clone(),
             offset: self.offset + offset,
             bytes,
-            host_address: self.host_address.map(|address| address.plus(offset)),
-            borrowed: self.borrowed.map(|address| address.plus(offset)),
+            on_host: self.on_host.as_ref().map(range_of),
+            borrowed: self.borrowed.as_ref().map(range_of),
             maps: Mutex::default(),
             on_drop: DropCallbacks::default(),
             _parent: Some(self.clone()),
@@ -86,11 +89,24 @@ impl Buffer {
     }
 
     pub fn at(self: &Arc<Self>, offset: usize) -> Place {
-        Place::linear(Base::Buffer(self.clone()), offset)
+        self.place(BoxLayout::linear(offset))
     }
 
-    pub fn memory(&self) -> &Arc<dyn Memory> {
-        &self.memory
+    pub fn place(self: &Arc<Self>, layout: BoxLayout) -> Place {
+        Place { base: Base::Buffer(self.clone()), layout }
+    }
+
+    pub fn memory(&self) -> &dyn Memory {
+        &*self.memory
+    }
+
+    /// The memory as its device's own type; `None` if it is another device's.
+    pub fn memory_as<T: Memory>(&self) -> Option<&T> {
+        (self.memory() as &dyn Any).downcast_ref()
+    }
+
+    pub fn shares_memory_with(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.memory, &other.memory)
     }
 
     /// Where the buffer starts in [`Self::memory`].
@@ -102,12 +118,12 @@ impl Buffer {
         self.bytes
     }
 
-    pub fn host_address(&self) -> Option<HostAddress> {
-        self.host_address
+    pub fn host_memory(&self) -> Option<&HostMemory> {
+        self.on_host.as_ref()
     }
 
-    pub fn borrowed(&self) -> Option<HostAddress> {
-        self.borrowed
+    pub fn borrowed(&self) -> Option<&HostMemory> {
+        self.borrowed.as_ref()
     }
 
     /// Calls back once no command uses the buffer any more.
@@ -118,43 +134,58 @@ impl Buffer {
     /// Maps a box of this buffer. The address is good once the work is done.
     pub fn map(
         self: &Arc<Self>,
-        place: Place,
+        layout: BoxLayout,
         size: [usize; 3],
         access: MapAccess,
-    ) -> Result<(HostAddress, Work)> {
-        place.check(size)?;
+    ) -> Result<(*mut u8, Work)> {
+        layout.check(size, self.bytes)?;
         let mut maps = lock(&self.maps);
-        let start = match self.borrowed.or(self.host_address) {
-            Some(start) => start,
-            None => maps.shadow(self.bytes)?,
-        };
-        let is_copy = Some(start) != self.host_address;
-        let address = start.plus(place.offset);
-        let on_host = Place { base: Base::Host(start), ..place };
+        // SAFETY: it goes only into an operation on this buffer.
+        let mapped = unsafe { self.mapped_memory(&mut maps) }?;
+        let address = mapped.address(layout.offset);
+        let is_copy = self.host_memory().map(|own| own.address(0)) != Some(mapped.address(0));
         let work = if is_copy && access != MapAccess::Overwrite {
-            Operation::copy(place, on_host.clone(), size)?.into()
+            Operation::copy(self.place(layout), mapped.into_place(layout), size)?.into()
         } else {
             Work::Nothing
         };
-        let write_back = (is_copy && access != MapAccess::Read).then_some((on_host, size));
-        maps.open.entry(address.as_ptr().addr()).or_default().push(Mapping { write_back });
+        let write_back = (is_copy && access != MapAccess::Read).then_some((layout, size));
+        maps.open.entry(address.addr()).or_default().push(Mapping { write_back });
         maps.count += 1;
         Ok((address, work))
     }
 
     pub fn unmap(self: &Arc<Self>, address: *mut u8) -> Result<Work> {
-        let mapping = lock(&self.maps).close(address.addr()).ok_or_else(|| {
+        let mut maps = lock(&self.maps);
+        let mapping = maps.close(address.addr()).ok_or_else(|| {
             ErrorKind::InvalidValue.because("the address is not a mapping of this object")
         })?;
-        let Some((on_host, size)) = mapping.write_back else {
-            return Ok(Work::Nothing);
-        };
-        let place = Place { base: Base::Buffer(self.clone()), ..on_host };
-        Ok(Operation::copy(on_host, place, size)?.into())
+        let Some((layout, size)) = mapping.write_back else { return Ok(Work::Nothing) };
+        // SAFETY: as in `map`.
+        let mapped = unsafe { self.mapped_memory(&mut maps) }?;
+        Ok(Operation::copy(mapped.into_place(layout), self.place(layout), size)?.into())
     }
 
     pub fn map_count(&self) -> usize {
         lock(&self.maps).count
+    }
+
+    /// Where mappings appear.
+    ///
+    /// # Safety
+    /// `maps` are this buffer's, and the result is not used once the buffer has been dropped.
+    unsafe fn mapped_memory(&self, maps: &mut Maps) -> Result<HostMemory> {
+        let bytes = self.bytes;
+        if let Some(memory) = self.borrowed().or(self.host_memory()) {
+            // SAFETY: the caller's promise.
+            return Ok(unsafe { memory.alias(0, bytes) });
+        }
+        let reserved = maps.shadow.try_reserve_exact(bytes.saturating_add(BLOCK_ALIGN));
+        require!(reserved.is_ok(), OutOfMemory, "no host memory to map a buffer of {bytes} bytes");
+        let start = maps.shadow.as_mut_ptr().cast::<u8>();
+        let padding = start.addr().wrapping_neg() % BLOCK_ALIGN;
+        // SAFETY: the caller's promise, and the shadow's capacity never changes again.
+        Ok(unsafe { HostMemory::new(start.add(padding), bytes) })
     }
 
     fn allocate(
@@ -163,27 +194,36 @@ impl Buffer {
         contents: Contents,
         image: Option<&ImageLayout>,
     ) -> Result<Arc<Self>> {
-        let (source, borrowed) = match contents {
+        let (device, all) = (context.home(), [bytes, 1, 1]);
+        // SAFETY: each alias is the buffer's, which holds the original, or ends with this call.
+        let alias = |memory: &HostMemory| unsafe { memory.alias(0, bytes) };
+        let (mut source, borrowed) = match contents {
             Contents::Undefined => (None, None),
-            Contents::CopiedFrom(address) => (Some(address), None),
-            Contents::Borrowed(address) => (Some(address), Some(address)),
+            Contents::CopiedFrom(memory) => (Some(memory), None),
+            Contents::Borrowed(memory) => {
+                BoxLayout::default().check(all, memory.bytes())?;
+                (Some(alias(&memory)), Some(memory))
+            }
         };
-        let memory =
-            context.home().allocate(&MemoryRequest { bytes, in_place: borrowed, image })?;
+        let is_in_place = borrowed.is_some() && device.info().shares_host_memory;
+        let memory = match source.take_if(|_| is_in_place) {
+            Some(memory) => Arc::new(memory),
+            None => device.allocate(&MemoryRequest { bytes, image })?,
+        };
         let buffer = Arc::new(Self {
-            host_address: memory.host_address(),
+            on_host: memory.host_memory().map(alias),
+            borrowed,
             memory,
             offset: 0,
             bytes,
-            borrowed,
             maps: Mutex::default(),
             on_drop: DropCallbacks::default(),
             _parent: None,
             context: context.clone(),
         });
-        if let Some(source) = source.filter(|&source| Some(source) != buffer.host_address) {
-            let from = Place::linear(Base::Host(source), 0);
-            Operation::copy(from, buffer.at(0), [bytes, 1, 1])?.run_now(context.home())?;
+        if let Some(source) = source {
+            let source = source.into_place(BoxLayout::default());
+            Operation::copy(source, buffer.at(0), all)?.run_now(device)?;
         }
         Ok(buffer)
     }
@@ -198,13 +238,5 @@ impl Maps {
         }
         self.count -= 1;
         mapping
-    }
-
-    fn shadow(&mut self, bytes: usize) -> Result<HostAddress> {
-        let reserved = self.shadow.try_reserve_exact(bytes.saturating_add(BLOCK_ALIGN));
-        require!(reserved.is_ok(), OutOfMemory, "no host memory to map a buffer of {bytes} bytes");
-        let start = self.shadow.as_mut_ptr().cast::<u8>();
-        // SAFETY: the capacity never changes again, and each operation on it holds the buffer.
-        Ok(unsafe { HostAddress::new(start) }.plus(start.addr().wrapping_neg() % BLOCK_ALIGN))
     }
 }

@@ -2,6 +2,7 @@
 
 use crate::{Binary, BinaryKind, BuildJob, Built, ErrorKind, Result, require};
 use coprthr_abi::binary::{ProgramBinary, Unlinked};
+use coprthr_abi::portable::Coprocessor;
 use coprthr_abi::request::{Action, Response, Source};
 use coprthr_compiler_client::options::{self, Options};
 
@@ -50,6 +51,15 @@ impl BinaryKind {
             ProgramBinary::Object(_) => Self::Object,
             ProgramBinary::Library(_) => Self::Library,
         }
+    }
+
+    /// `None` unless it is an object or a library for this co-processor.
+    pub fn of_unlinked(bytes: &[u8], coprocessor: Coprocessor) -> Option<Self> {
+        let binary = ProgramBinary::from_bytes(bytes).ok()?;
+        let (ProgramBinary::Object(code) | ProgramBinary::Library(code)) = &binary else {
+            return None;
+        };
+        (code.arch == coprocessor.layout_twin().arch).then(|| Self::of(&binary))
     }
 }
 

@@ -1,19 +1,11 @@
 //! What a device must provide.
 
-use crate::{ErrorKind, HostAddress, ImageFormat, ImageLayout, Operation, Result, Task};
+use crate::{ErrorKind, HostMemory, ImageFormat, ImageLayout, Operation, Result, Task};
 use coprthr_abi::kernel::KernelInfo;
 use coprthr_abi::request::Source;
 use coprthr_compiler_client::Tools;
 use std::any::Any;
 use std::sync::Arc;
-
-/// Devices that can share a context. One library may offer several platforms.
-pub struct Platform {
-    pub name: String,
-    pub vendor: String,
-    pub version: String,
-    pub devices: Vec<Arc<dyn Device>>,
-}
 
 /// Making a device, and asking about it, must not start a thread: both happen in constructors.
 pub trait Device: Any + Send + Sync {
@@ -25,7 +17,7 @@ pub trait Device: Any + Send + Sync {
     /// Which builds can be done now. Finding out may start a process, so only a program that asks,
     /// or whose build has failed, should pay for it.
     fn tools(&self) -> Tools {
-        if self.info().has_compiler { Tools::Compiler } else { Tools::None }
+        if self.info().has_compiler { coprthr_compiler_client::tools() } else { Tools::None }
     }
 
     /// What a binary from outside is, if this device can use it.
@@ -34,7 +26,8 @@ pub trait Device: Any + Send + Sync {
     fn load(&self, executable: &[u8]) -> Result<Arc<dyn Executable>>;
 
     /// Memory for every device of a context. It is asked of a device that shares the host's
-    /// memory if the context has one, so all devices must cope with memory at a host address.
+    /// memory if the context has one, and such a device uses the program's own memory in place. So
+    /// all devices must cope with [`HostMemory`].
     fn allocate(&self, request: &MemoryRequest) -> Result<Arc<dyn Memory>>;
 
     /// Does the task's operation, and calls [`Task::finish`] either before returning or later from
@@ -50,26 +43,6 @@ pub trait Device: Any + Send + Sync {
         false
     }
 
-    fn is_remote(&self) -> bool {
-        false
-    }
-
-    /// For a device that stands for another driver's: that driver's answer to an OpenCL query,
-    /// where it should replace what follows from [`Self::info`].
-    fn foreign_answer(&self, _query: u32) -> Option<&[u8]> {
-        None
-    }
-
-    /// Whether that driver does not know the query, which then has no answer here either.
-    fn lacks_answer(&self, _query: u32) -> bool {
-        false
-    }
-
-    /// That driver's `cl_version` of an extension, if it gives one.
-    fn foreign_version(&self, _extension: &str) -> Option<u32> {
-        None
-    }
-
     /// A device with only some of this one's compute units.
     fn partition(&self, _compute_units: usize) -> Result<Arc<dyn Device>> {
         Err(ErrorKind::InvalidValue.because("this device cannot be partitioned"))
@@ -79,49 +52,50 @@ pub trait Device: Any + Send + Sync {
 /// A block of a device's memory.
 pub trait Memory: Any + Send + Sync {
     /// `None` if the host can reach it only through operations.
-    fn host_address(&self) -> Option<HostAddress>;
+    fn host_memory(&self) -> Option<&HostMemory> {
+        None
+    }
 
     /// The address as kernels see it, if that is known and never changes.
     fn device_address(&self) -> Option<u64> {
-        self.host_address().map(|address| address.as_ptr() as usize as u64)
+        self.host_memory().map(|memory| memory.address(0) as usize as u64)
     }
 }
 
 /// A program that is ready to run on one device.
 pub trait Executable: Any + Send + Sync {
-    fn kernels(&self) -> &[KernelInfo];
-
-    /// The largest work-group of `kernels()[kernel]`; 0 if not even one work-item fits.
-    fn max_group_items(&self, kernel: usize) -> usize;
-
-    /// Bytes of program-scope variables.
-    fn global_bytes(&self) -> usize;
-
-    /// Another driver's answer to an OpenCL query about sub-groups, in at most `room` sizes.
-    /// `None` means that each work-item is a sub-group of its own.
-    fn foreign_sub_groups(
-        &self,
-        _kernel: usize,
-        _query: u32,
-        _input: &[usize],
-        _room: usize,
-    ) -> Option<Result<Vec<usize>>> {
-        None
-    }
+    fn info(&self) -> &ExecutableInfo;
 }
 
-/// An answer for [`Executable::max_group_items`]: the largest power of two, up to `most`, of
-/// work-items whose private memory fits `private_bytes`.
-pub fn largest_group(kernel: &KernelInfo, private_bytes: u64, most: usize) -> usize {
-    let room = private_bytes.saturating_sub(kernel.private_bytes_fixed);
-    let items = (room / kernel.private_bytes_per_item.max(1)).min(most as u64);
-    items.checked_ilog2().map_or(0, |power| 1 << power)
+pub struct ExecutableInfo {
+    pub kernels: Vec<KernelInfo>,
+    /// The largest work-group of each kernel; 0 if not even one work-item fits.
+    pub max_group_items: Vec<usize>,
+    /// Bytes of program-scope variables.
+    pub global_bytes: usize,
+}
+
+impl ExecutableInfo {
+    /// Gives each kernel the largest power of two of work-items, up to `most_items`, whose private
+    /// memory fits `private_bytes`.
+    pub fn new(
+        kernels: Vec<KernelInfo>,
+        global_bytes: usize,
+        private_bytes: u64,
+        most_items: usize,
+    ) -> Self {
+        let largest_group = |kernel: &KernelInfo| {
+            let room = private_bytes.saturating_sub(kernel.private_bytes_fixed);
+            let items = (room / kernel.private_bytes_per_item.max(1)).min(most_items as u64);
+            items.checked_ilog2().map_or(0, |power| 1 << power)
+        };
+        Self { max_group_items: kernels.iter().map(largest_group).collect(), kernels, global_bytes }
+    }
 }
 
 pub struct MemoryRequest<'a> {
     pub bytes: usize,
-    /// The program's own memory, which the device may use in place.
-    pub in_place: Option<HostAddress>,
+
     pub image: Option<&'a ImageLayout>,
 }
 
@@ -176,6 +150,8 @@ pub struct DeviceInfo {
     pub has_denormals: bool,
     pub memory_bytes: u64,
     pub max_buffer_bytes: u64,
+    /// If kernels take only whole buffers and parts: what a part's offset must be a multiple of.
+    pub base_alignment: Option<usize>,
     pub cache_bytes: u64,
     pub cache_line_bytes: u32,
     pub local_memory_bytes: u64,

@@ -1,6 +1,6 @@
 //! How an image's pixels lie in a buffer.
 
-use crate::{Result, require};
+use crate::{BoxLayout, Result, require};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ImageKind {
@@ -49,12 +49,20 @@ impl ImageLayout {
     /// From the first pixel to the end of the last.
     pub fn bytes(&self) -> usize {
         let [width, rows, slices] = self.extent;
-        (slices - 1) * self.slice_pitch + (rows - 1) * self.row_pitch + width * self.pixel_bytes
+        self.pitches().end([width.saturating_mul(self.pixel_bytes), rows, slices])
     }
 
-    /// Turns a box of pixels, in the coordinates that kernels use, into the offset of its first
-    /// byte and its size in bytes, rows and slices.
-    pub fn locate(&self, origin: [usize; 3], region: [usize; 3]) -> Result<(usize, [usize; 3])> {
+    /// The layout of the whole image.
+    pub fn pitches(&self) -> BoxLayout {
+        BoxLayout { offset: 0, row_pitch: self.row_pitch, slice_pitch: self.slice_pitch }
+    }
+
+    /// Turns a box of pixels, in the coordinates that kernels use, into a box of bytes and its size.
+    pub fn locate(
+        &self,
+        origin: [usize; 3],
+        region: [usize; 3],
+    ) -> Result<(BoxLayout, [usize; 3])> {
         let in_memory_order = |[x, y, z]: [usize; 3]| match self.kind {
             ImageKind::LineArray => [x, z, y],
             _ => [x, y, z],
@@ -69,8 +77,7 @@ impl ImageLayout {
             "{region:?} pixels at {origin:?} are not a part of an image of {:?}",
             in_memory_order(self.extent)
         );
-        let offset =
-            start[0] * self.pixel_bytes + start[1] * self.row_pitch + start[2] * self.slice_pitch;
-        Ok((offset, [size[0] * self.pixel_bytes, size[1], size[2]]))
+        let offset = self.pitches().offset_of([start[0] * self.pixel_bytes, start[1], start[2]]);
+        Ok((BoxLayout { offset, ..self.pitches() }, [size[0] * self.pixel_bytes, size[1], size[2]]))
     }
 }

@@ -1,4 +1,4 @@
-//! A kernel with its arguments, and the checks that make a launch of it safe to hand to a device.
+//! A kernel with its arguments, and the checks of a launch that devices rely on.
 
 use crate::{
     Arg, Buffer, Device, DeviceInfo, ErrorKind, Executable, ImageLayout, KernelLaunch, NdRange,
@@ -38,7 +38,7 @@ impl Kernel {
     pub fn new(program: &Arc<Program>, name: &str) -> Result<Self> {
         let executables = program.executables()?;
         let find = |(device, executable): &(usize, Arc<dyn Executable>)| {
-            let index = executable.kernels().iter().position(|kernel| kernel.name == name)?;
+            let index = executable.info().kernels.iter().position(|kernel| kernel.name == name)?;
             Some(Build {
                 device: program.devices()[*device].clone(),
                 executable: executable.clone(),
@@ -72,19 +72,12 @@ impl Kernel {
     }
 
     pub fn max_group_items(&self, device: &Arc<dyn Device>) -> Result<usize> {
-        self.build_for(device).map(|build| build.executable.max_group_items(build.index))
+        self.build_for(device).map(|build| build.executable.info().max_group_items[build.index])
     }
 
-    /// See [`Executable::foreign_sub_groups`].
-    pub fn foreign_sub_groups(
-        &self,
-        device: &Arc<dyn Device>,
-        query: u32,
-        input: &[usize],
-        room: usize,
-    ) -> Result<Option<Vec<usize>>> {
-        let build = self.build_for(device)?;
-        build.executable.foreign_sub_groups(build.index, query, input, room).transpose()
+    /// The device's executable, and this kernel's index in it.
+    pub fn executable(&self, device: &Arc<dyn Device>) -> Result<(&dyn Executable, usize)> {
+        self.build_for(device).map(|build| (&*build.executable, build.index))
     }
 
     /// What the kernel declares, and its `__local` arguments as they are now.
@@ -127,6 +120,11 @@ impl Kernel {
                 Slot::Buffer(Arc::downgrade(&buffer))
             }
             (ArgKind::Image(_), Arg::Image(buffer, layout)) => {
+                require!(
+                    layout.bytes() <= buffer.bytes(),
+                    ArgumentValue,
+                    "`{name}` exceeds its buffer"
+                );
                 Slot::Image(Arc::downgrade(&buffer), layout)
             }
             (ArgKind::Global | ArgKind::Constant, arg @ (Arg::Null | Arg::Address(..)))
@@ -148,15 +146,30 @@ impl Kernel {
         Ok(())
     }
 
-    /// Captures the arguments as they are now.
-    pub fn launch(&self, device: &Arc<dyn Device>, mut range: NdRange) -> Result<KernelLaunch> {
+    /// Captures the arguments as they are now, and checks them and the range.
+    ///
+    /// # Safety
+    /// A kernel is native code, which nothing confines. Given these arguments and this range, it
+    /// must keep to its buffers, and to memory that is valid until the launch has finished.
+    ///
+    /// ```compile_fail,E0133
+    /// # use coprthr_runtime::*;
+    /// fn run_anything(kernel: &Kernel, device: &std::sync::Arc<dyn Device>) {
+    ///     let _ = kernel.launch(device, NdRange::linear(1, None));
+    /// }
+    /// ```
+    pub unsafe fn launch(
+        &self,
+        device: &Arc<dyn Device>,
+        mut range: NdRange,
+    ) -> Result<KernelLaunch> {
         let build = self.build_for(device)?;
         let (info, limits) = (build.info(), device.info());
         let args = self.capture_args(limits)?;
         let required = info.required_local_size.map(|size| size.map(|extent| extent as usize));
         range.local = range.local.or(required);
         check_range(&range)?;
-        let max_items = build.executable.max_group_items(build.index);
+        let max_items = build.executable.info().max_group_items[build.index];
         require!(
             max_items > 0,
             OutOfResources,
@@ -210,9 +223,9 @@ impl Kernel {
                 Slot::Buffer(buffer) => Arg::Buffer(alive(buffer)?),
                 Slot::Inside(buffer, offset) => {
                     let whole = alive(buffer)?;
-                    match whole.host_address().filter(|_| device.shares_host_memory) {
+                    match whole.host_memory().filter(|_| device.shares_host_memory) {
                         // A checked kernel may then reach the part before it too.
-                        Some(start) => Arg::Address(start.plus(*offset), Some(whole)),
+                        Some(memory) => Arg::Address(memory.address(*offset) as usize, Some(whole)),
                         None => Arg::Buffer(whole.part(*offset, whole.bytes() - offset)?),
                     }
                 }
@@ -246,7 +259,7 @@ impl Drop for Kernel {
 
 impl Build {
     fn info(&self) -> &KernelInfo {
-        &self.executable.kernels()[self.index]
+        &self.executable.info().kernels[self.index]
     }
 }
 
@@ -255,7 +268,8 @@ fn local_bytes<'a>(info: &KernelInfo, args: impl Iterator<Item = &'a Arg>) -> u6
     sizes.fold(info.local_bytes, u64::saturating_add)
 }
 
-fn check_range(NdRange { global, offset, .. }: &NdRange) -> Result<()> {
+fn check_range(NdRange { dimensions, global, offset, .. }: &NdRange) -> Result<()> {
+    require!((1..=3).contains(dimensions), InvalidValue, "a range has 1 to 3 dimensions");
     let items = global.iter().try_fold(1usize, |items, &size| items.checked_mul(size));
     require!(
         items.is_some(),

@@ -2,7 +2,11 @@
 //! events that are built on it. It knows no C types, and nothing of any one device.
 //!
 //! No thread starts before the first command.
+//!
+//! Its users make two promises, each to an `unsafe fn`: that host memory is valid
+//! ([`HostMemory::new`]), and that a kernel keeps to its arguments ([`Kernel::launch`]).
 
+mod boxes;
 mod buffer;
 mod build;
 mod callback;
@@ -11,8 +15,10 @@ mod device;
 mod error;
 mod event;
 mod fork;
+mod host;
 mod image;
 mod kernel;
+mod launch;
 mod operation;
 mod pool;
 mod processors;
@@ -25,20 +31,23 @@ mod task;
 #[cfg(test)]
 mod tests;
 
+pub use boxes::{BoxLayout, runs};
 pub use buffer::{Buffer, Contents, MapAccess};
 pub use callback::{ProgramCallback, call_program, delegate_callbacks};
 pub use context::Context;
 pub use coprthr_compiler_client::Tools;
 pub use device::{
-    Binary, BinaryKind, BuildJob, Built, Device, DeviceInfo, DeviceKind, Executable, ImageLimits,
-    Memory, MemoryRequest, Platform, largest_group,
+    Binary, BinaryKind, BuildJob, Built, Device, DeviceInfo, DeviceKind, Executable,
+    ExecutableInfo, ImageLimits, Memory, MemoryRequest,
 };
 pub use error::{Error, ErrorKind, Result};
 pub use event::{Event, Stage, now};
 pub use fork::generation as fork_generation;
+pub use host::HostMemory;
 pub use image::{ImageFormat, ImageKind, ImageLayout};
 pub use kernel::Kernel;
-pub use operation::{Arg, Base, HostAddress, KernelLaunch, NdRange, Operation, Place};
+pub use launch::{Arg, KernelLaunch, NdRange};
+pub use operation::{Base, BoxCopy, BoxFill, Operation, Place};
 pub use pool::{Helpers, Team, run_if_no_workers};
 pub use processors::{processor_count, use_all_processors};
 pub use program::{BuildRecord, BuildStatus, Program};

@@ -3,7 +3,7 @@
 
 use coprthr_runtime::*;
 use coprthr_support::sync::lock;
-use std::any::Any;
+
 use std::sync::mpsc::{Receiver, Sender, channel};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
@@ -15,11 +15,7 @@ struct Distant {
 
 struct Far(Mutex<Vec<u8>>);
 
-impl Memory for Far {
-    fn host_address(&self) -> Option<HostAddress> {
-        None
-    }
-}
+impl Memory for Far {}
 
 impl Device for Distant {
     fn info(&self) -> &DeviceInfo {
@@ -54,20 +50,19 @@ fn setup() -> (Arc<Context>, Arc<Queue>, Receiver<Task>) {
 }
 
 fn with_bytes<T>(place: &Place, count: usize, visit: impl FnOnce(&mut [u8]) -> T) -> T {
-    let Base::Buffer(buffer) = &place.base else {
-        // SAFETY: the operation's host memory is valid until it finishes.
-        return visit(unsafe {
-            std::slice::from_raw_parts_mut(place.host_address().unwrap().as_ptr(), count)
-        });
-    };
-    let far: &Far = (&**buffer.memory() as &dyn Any).downcast_ref().unwrap();
-    visit(&mut lock(&far.0)[buffer.offset() + place.offset..][..count])
+    if let Some((far, layout)) = place.in_memory::<Far>() {
+        return visit(&mut lock(&far.0)[layout.offset..][..count]);
+    }
+    let start = place.host_memory().unwrap().address(place.layout.offset);
+    // SAFETY: the operation's host memory is valid until it finishes.
+    visit(unsafe { std::slice::from_raw_parts_mut(start, count) })
 }
 
 fn perform(task: Task) {
-    let Operation::Copy { from, to, size: [count, 1, 1], .. } = task.operation() else { panic!() };
-    let bytes = with_bytes(from, *count, |bytes| bytes.to_vec());
-    with_bytes(to, *count, |place| place.copy_from_slice(&bytes));
+    let Operation::Copy(copy) = task.operation() else { panic!() };
+    let [count, 1, 1] = copy.size() else { panic!() };
+    let bytes = with_bytes(copy.source(), count, |bytes| bytes.to_vec());
+    with_bytes(copy.destination(), count, |place| place.copy_from_slice(&bytes));
     task.finish(Ok(()));
 }
 
@@ -81,20 +76,35 @@ fn a_map_copies_out_and_back() {
     std::thread::spawn(|| tasks.into_iter().for_each(perform));
     let mut start = [1, 2, 3, 4, 5, 6];
     // SAFETY: the copy is done before `new` returns.
-    let whole = Buffer::new(
-        &context,
-        6,
-        Contents::CopiedFrom(unsafe { HostAddress::new(start.as_mut_ptr()) }),
-    )
-    .unwrap();
+    let start = unsafe { HostMemory::new(start.as_mut_ptr(), 6) };
+    let whole = Buffer::new(&context, 6, Contents::CopiedFrom(start)).unwrap();
     let part = whole.part(2, 4).unwrap();
-    let (address, work) = part.map(part.at(1), [2, 1, 1], MapAccess::ReadWrite).unwrap();
+    let (address, work) = part.map(BoxLayout::linear(1), [2, 1, 1], MapAccess::ReadWrite).unwrap();
     queue.enqueue(work, vec![]).unwrap().wait().unwrap();
     // SAFETY: these two bytes are mapped.
-    assert_eq!(unsafe { address.as_ptr().cast::<[u8; 2]>().replace([40, 50]) }, [4, 5]);
-    queue.enqueue(part.unmap(address.as_ptr()).unwrap(), vec![]).unwrap();
+    assert_eq!(unsafe { address.cast::<[u8; 2]>().replace([40, 50]) }, [4, 5]);
+    queue.enqueue(part.unmap(address).unwrap(), vec![]).unwrap();
     queue.finish().unwrap();
     assert_eq!(with_bytes(&whole.at(0), 6, |bytes| bytes.to_vec()), [1, 2, 3, 40, 50, 6]);
+}
+
+#[test]
+fn nothing_reaches_past_the_memory_that_it_is_given() {
+    let (context, ..) = setup();
+    let mut bytes = [0; 4];
+    let start = bytes.as_mut_ptr();
+    // SAFETY: every use is refused.
+    let host = || unsafe { HostMemory::new(start, 4) };
+    let buffer = Buffer::new(&context, 8, Contents::Undefined).unwrap();
+    let endless = BoxLayout { row_pitch: usize::MAX, ..BoxLayout::default() };
+    let errors = [
+        Buffer::new(&context, 5, Contents::CopiedFrom(host())).err(),
+        Buffer::new(&context, 5, Contents::Borrowed(host())).err(),
+        Operation::copy(buffer.at(0), host().into_place(BoxLayout::linear(1)), [4, 1, 1]).err(),
+        Operation::fill(buffer.place(endless), [1, 3, 1], &[0]).err(),
+        buffer.part(4, 4).unwrap().map(BoxLayout::linear(1), [4, 1, 1], MapAccess::Read).err(),
+    ];
+    assert_eq!(errors.map(|error| error.unwrap().kind), [ErrorKind::InvalidValue; 5]);
 }
 
 #[test]

@@ -72,7 +72,10 @@ impl Slot {
     }
 
     /// Puts the code at the base, where it is executable and can no longer be written.
-    pub fn install(&self, code: &[u8]) -> io::Result<()> {
+    ///
+    /// # Safety
+    /// It is the slot's first code.
+    pub unsafe fn install(&self, code: &[u8]) -> io::Result<()> {
         let Shape { slots, slot_bytes, .. } = self.arena.shape;
         assert!(code.len() <= slot_bytes);
         // A whole slot, so that it and its neighbours stay one mapping.

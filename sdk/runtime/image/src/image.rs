@@ -5,6 +5,7 @@ use crate::imports;
 use coprthr_abi::binary::{KernelImage, Provider};
 use coprthr_abi::call::{GroupRow, Launch};
 use coprthr_abi::target::Target;
+use std::marker::PhantomData;
 use std::ops::Range;
 
 /// An image in memory, ready to run. Dropping it frees the code.
@@ -12,12 +13,12 @@ pub struct LoadedImage {
     #[cfg(unix)]
     _names: crate::symbols::Announcement,
     _slot: Slot,
-    entries: Vec<Entry>,
+    entries: Vec<EntryFn>,
 }
 
-/// A kernel's entry point. It is valid for as long as its [`LoadedImage`] lives.
+/// A kernel's entry point.
 #[derive(Clone, Copy, Debug)]
-pub struct Entry(EntryFn);
+pub struct Entry<'a>(EntryFn, PhantomData<&'a LoadedImage>);
 
 #[cfg(target_arch = "x86_64")]
 type EntryFn = unsafe extern "sysv64" fn(*const u8, *const Launch, *const GroupRow, *mut u8);
@@ -72,14 +73,15 @@ impl LoadedImage {
             *word = usize::from_ne_bytes(*word).wrapping_add(address).to_ne_bytes();
         }
         if !code.is_empty() {
-            slot.install(&code)?;
+            // SAFETY: the slot is new.
+            unsafe { slot.install(&code) }?;
             flush_instruction_cache(base, code.len());
         }
 
         let entries = image.kernels.iter().map(|kernel| {
             let address = base.wrapping_add(kernel.entry as usize);
             // SAFETY: the address is inside the code segment; calling it is `unsafe` in turn.
-            Entry(unsafe { std::mem::transmute::<*mut u8, EntryFn>(address) })
+            unsafe { std::mem::transmute::<*mut u8, EntryFn>(address) }
         });
         Ok(Self {
             entries: entries.collect(),
@@ -90,17 +92,17 @@ impl LoadedImage {
     }
 
     /// The entry point of `kernels[kernel_index]` of the image.
-    pub fn entry(&self, kernel_index: usize) -> Entry {
-        self.entries[kernel_index]
+    pub fn entry(&self, kernel_index: usize) -> Entry<'_> {
+        Entry(self.entries[kernel_index], PhantomData)
     }
 }
 
-impl Entry {
+impl Entry<'_> {
     /// Runs a row of work-groups.
     ///
     /// # Safety
-    /// The image is still loaded, the arguments are as [`coprthr_abi::call`] describes, and the
-    /// kernel, which is native code, is trusted to stay inside the memory it was given.
+    /// The arguments are as [`coprthr_abi::call`] describes, and the kernel, which is native code,
+    /// is trusted to stay inside the memory it was given.
     #[inline]
     pub unsafe fn call(
         self,

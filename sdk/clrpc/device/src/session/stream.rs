@@ -20,6 +20,7 @@ pub enum Command {
     Transfer(Transfer),
 }
 
+#[derive(Default)]
 pub struct Stream {
     pub kind: OpenLane,
     /// The queues that have used it since it was last idle.
@@ -66,18 +67,7 @@ struct Clock {
 
 impl Stream {
     pub fn new(kind: OpenLane) -> Self {
-        Self {
-            kind,
-            queues: Vec::new(),
-            jobs: VecDeque::new(),
-            wholly_sent: 0,
-            unanswered: VecDeque::new(),
-            unanswered_weight: 0,
-            awaited: 0..0,
-            awaited_reads: 0,
-            tainted: 0,
-            clock: Clock::default(),
-        }
+        Self { kind, ..Self::default() }
     }
 
     pub fn is_idle(&self) -> bool {
@@ -148,7 +138,7 @@ impl Stream {
             return Some((action, sent));
         };
         let (piece, span) =
-            (Piece::after(job.sent_bytes, transfer.size, CHUNK_BYTES), transfer.host_span());
+            (Piece::after(job.sent_bytes, transfer.size(), CHUNK_BYTES), transfer.host_span());
         let is_read = transfer.direction == Direction::ToHost;
         if is_read {
             let before = if self.awaited_reads > 0 { self.awaited.clone() } else { span.clone() };
@@ -166,7 +156,7 @@ impl Stream {
         // SAFETY: the task keeps the host memory valid. `conclude` does not finish it while the
         // loan lives, and a lost session drops its connection before its tasks.
         let action = unsafe { transfer.request(piece, loan.clone()) };
-        let (read, is_last) = (is_read.then_some(piece), job.sent_bytes == volume(transfer.size));
+        let (read, is_last) = (is_read.then_some(piece), job.sent_bytes == volume(transfer.size()));
         let sent = Sent { weight: weight(&action), read, is_last, loan: Arc::downgrade(&loan) };
         Some((action, sent))
     }
@@ -181,7 +171,7 @@ impl Stream {
         match (progress.failure, sent.read, &job.command) {
             (Some(failure), ..) => drop(job.failure.get_or_insert_with(|| failed(failure))),
             (_, Some(piece), Some(Command::Transfer(transfer))) => {
-                // SAFETY: the unfinished task keeps the host memory valid.
+                // SAFETY: the piece was cut from this job's box.
                 unsafe { transfer.store(piece, &progress.data) }?
             }
             _ => {}

@@ -4,7 +4,7 @@ use bytes::Bytes;
 use coprthr_clrpc_protocol::boxes::{Piece, is_solid, rows, volume};
 use coprthr_clrpc_protocol::v1::request::Action;
 use coprthr_clrpc_protocol::v1::{Place, Read, Write};
-use coprthr_runtime::HostAddress;
+use coprthr_runtime::ImageLayout;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -16,11 +16,14 @@ pub enum Direction {
 
 pub struct Transfer {
     pub direction: Direction,
-    pub host: HostAddress,
-    pub host_pitches: [usize; 2],
-    pub place: Place,
-    pub size: [usize; 3],
+    host: *mut u8,
+    host_pitches: [usize; 2],
+    place: Place,
+    size: [usize; 3],
 }
+
+// SAFETY: the promise made to `new` holds on every thread.
+unsafe impl Send for Transfer {}
 
 /// The program's own memory, on its way to the socket.
 struct Lent {
@@ -35,16 +38,44 @@ impl AsRef<[u8]> for Lent {
 }
 
 impl Transfer {
+    /// # Safety
+    /// The host's side of the box is valid whenever the transfer is used.
+    pub unsafe fn new(
+        direction: Direction,
+        host: *mut u8,
+        host_pitches: [usize; 2],
+        place: Place,
+        size: [usize; 3],
+    ) -> Self {
+        Self { direction, host, host_pitches, place, size }
+    }
+
+    /// An image's first contents come as one row, which the server's image does not have.
+    pub fn split_into_rows_of(&mut self, image: &ImageLayout) {
+        let [width, rows, slices] = image.extent;
+        let row_bytes = width * image.pixel_bytes;
+        if self.size == [image.bytes(), 1, 1] && self.size[0] > row_bytes {
+            self.size = [row_bytes, rows, slices];
+            self.host_pitches = [image.row_pitch, image.slice_pitch];
+            self.place.row_pitch = image.row_pitch as u64;
+            self.place.slice_pitch = image.slice_pitch as u64;
+        }
+    }
+
+    pub fn size(&self) -> [usize; 3] {
+        self.size
+    }
+
     /// From the first host address to the last.
     pub fn host_span(&self) -> Range<usize> {
         let [bytes, rows, slices] = self.size;
         let corner = [bytes, rows.saturating_sub(1), slices.saturating_sub(1)];
-        let start = self.host.as_ptr().addr();
+        let start = self.host.addr();
         start..start + Piece { corner, size: [0; 3] }.offset(self.host_pitches)
     }
 
     /// # Safety
-    /// The host's side of the box is valid for as long as `loan` lives, which the request may keep.
+    /// The piece is of this box, whose host side stays valid for as long as `loan` lives.
     pub unsafe fn request(&self, piece: Piece, loan: Arc<()>) -> Action {
         let place = Some(self.place.plus(piece.offset(self.place.pitches())));
         let size = Some(piece.size.into());
@@ -66,24 +97,21 @@ impl Transfer {
     /// `None` if the data is not the piece's size.
     ///
     /// # Safety
-    /// The host's side of the box is valid.
+    /// The piece is of this box.
     pub unsafe fn store(&self, piece: Piece, data: &[u8]) -> Option<()> {
-        let parts = data.chunks(if is_solid(piece.size, self.host_pitches) {
-            usize::MAX
-        } else {
-            piece.size[0].max(1)
-        });
-        (data.len() == volume(piece.size)).then(|| {
-            for (start, part) in rows(piece.size, self.host_pitches).zip(parts) {
-                // SAFETY: the caller's promise; the part is one row, or a whole piece without gaps.
-                unsafe {
-                    self.at(piece, start).copy_from_nonoverlapping(part.as_ptr(), part.len())
-                };
-            }
-        })
+        if data.len() != volume(piece.size) {
+            return None;
+        }
+        let is_solid = is_solid(piece.size, self.host_pitches);
+        let parts = data.chunks(if is_solid { usize::MAX } else { piece.size[0].max(1) });
+        for (start, part) in rows(piece.size, self.host_pitches).zip(parts) {
+            // SAFETY: the caller's promise; the part is one row, or a whole piece without gaps.
+            unsafe { self.at(piece, start).copy_from_nonoverlapping(part.as_ptr(), part.len()) };
+        }
+        Some(())
     }
 
     fn at(&self, piece: Piece, offset: usize) -> *mut u8 {
-        self.host.as_ptr().wrapping_add(piece.offset(self.host_pitches) + offset)
+        self.host.wrapping_add(piece.offset(self.host_pitches) + offset)
     }
 }

@@ -2,8 +2,8 @@
 
 use coprthr_abi::call::{BLOCK_ALIGN, ImageDescriptor, ScratchLayout};
 use coprthr_abi::check::Extent;
-use coprthr_abi::kernel::KernelInfo;
-use coprthr_runtime::{Arg, Buffer, ErrorKind, ImageLayout, Result};
+
+use coprthr_runtime::{Arg, Buffer, ErrorKind, ImageLayout, KernelLaunch, Result};
 use smallvec::{SmallVec, smallvec};
 
 #[derive(Clone, Copy)]
@@ -17,39 +17,28 @@ pub struct ArgumentBlock {
 }
 
 impl ArgumentBlock {
-    pub fn new(kernel: &KernelInfo, args: &[Arg], scratch: &ScratchLayout) -> Result<Self> {
-        let line_count = (kernel.args_bytes as usize).div_ceil(BLOCK_ALIGN);
+    pub fn new(launch: &KernelLaunch, scratch: &ScratchLayout) -> Result<Self> {
+        let line_count = (launch.info().args_bytes as usize).div_ceil(BLOCK_ALIGN);
         let mut lines: SmallVec<[Line; 2]> = smallvec![Line([0; BLOCK_ALIGN]); line_count];
         // SAFETY: lines are plain bytes without padding.
-        let block = unsafe {
-            std::slice::from_raw_parts_mut(
-                lines.as_mut_ptr().cast::<u8>(),
-                line_count * BLOCK_ALIGN,
-            )
-        };
+        let (_, block, _) = unsafe { lines.align_to_mut::<u8>() };
         // The exact capacity, so that pushing moves no descriptor.
-        let mut images =
-            Vec::with_capacity(args.iter().filter(|arg| matches!(arg, Arg::Image(..))).count());
-        let mut local_offsets = scratch.local_arg_offsets.iter();
-        for (arg, info) in args.iter().zip(&kernel.args) {
-            let slot = &mut block[info.offset as usize..][..info.bytes as usize];
+        let image_count = launch.args().iter().filter(|arg| matches!(arg, Arg::Image(..))).count();
+        let mut images = Vec::with_capacity(image_count);
+        launch.pack_arguments::<{ size_of::<usize>() }>(block, scratch, |arg, _| {
             let word = match arg {
-                Arg::Value(value) => {
-                    slot.copy_from_slice(value);
-                    continue;
-                }
-                Arg::Null => 0,
                 Arg::Buffer(buffer) => address(buffer)? as usize,
-                Arg::Address(address, _) => address.as_ptr() as usize,
-                Arg::Local(_) => *local_offsets.next().expect("the layout was made from these"),
-                Arg::Sampler(bits) => *bits,
+                Arg::Address(word, _) | Arg::Sampler(word) => *word,
                 Arg::Image(buffer, layout) => {
                     images.push(describe(address(buffer)?, layout));
                     images.as_ptr().wrapping_add(images.len() - 1) as usize
                 }
+                Arg::Value(_) | Arg::Null | Arg::Local(_) => {
+                    unreachable!("the runtime packs these")
+                }
             };
-            slot.copy_from_slice(&word.to_ne_bytes());
-        }
+            Ok(word as u64)
+        })?;
         Ok(Self { lines, _images: images })
     }
 
@@ -64,18 +53,17 @@ pub fn extent(arg: &Arg) -> Extent {
         Arg::Buffer(buffer) => Extent { offset: 0, bytes: buffer.bytes() },
         Arg::Local(bytes) => Extent { offset: 0, bytes: *bytes },
         Arg::Address(address, allocation) => {
-            let known =
-                allocation.as_ref().and_then(|own| Some((own.host_address()?, own.bytes())));
-            let (start, bytes) =
-                known.map_or((0, usize::MAX), |(start, bytes)| (start.as_ptr().addr(), bytes));
-            Extent { offset: address.as_ptr().addr() - start, bytes }
+            match allocation.as_deref().and_then(Buffer::host_memory) {
+                Some(all) => Extent { offset: address - all.address(0).addr(), bytes: all.bytes() },
+                None => Extent { offset: *address, bytes: usize::MAX },
+            }
         }
         Arg::Null | Arg::Value(_) | Arg::Image(..) | Arg::Sampler(_) => Extent::default(),
     }
 }
 
 fn address(buffer: &Buffer) -> Result<*mut u8> {
-    let address = buffer.host_address().map(|address| address.as_ptr());
+    let address = buffer.host_memory().map(|memory| memory.address(0));
     address.ok_or_else(|| ErrorKind::ArgumentValue.because("a buffer is another device's"))
 }
 

@@ -6,18 +6,19 @@ mod scratch;
 use crate::float_mode::DefaultFloatMode;
 use crate::parallel::{ChunkSize, Threads};
 use crate::program::CpuExecutable;
-use crate::{local_size, memory, transfer};
+use crate::{local_size, memory};
 use arguments::ArgumentBlock;
 use coprthr_abi::call::{GroupRow, Launch};
 use coprthr_abi::check::Event;
 use coprthr_runtime::{
-    Error, ErrorKind, Helpers, KernelLaunch, Result, require, use_all_processors, without_signals,
+    Error, ErrorKind, Helpers, KernelLaunch, Result, require, runs, use_all_processors,
+    without_signals,
 };
 use coprthr_runtime_image::{Checker, Entry, take_trap};
 use coprthr_support::clmesg;
 use coprthr_support::printf::PrintfSink;
 use scratch::Scratch;
-use std::any::Any;
+
 use std::ops::Range;
 use std::sync::Mutex;
 use std::sync::atomic::Ordering::Relaxed;
@@ -45,7 +46,8 @@ type Choice = (([usize; 3], usize), [usize; 3]);
 
 /// All that a thread needs in order to run groups.
 struct Prepared<'a> {
-    entry: Entry,
+    entry: Entry<'a>,
+    history: &'a History,
     arguments: ArgumentBlock,
     launch: Launch,
     /// Takes the place of `launch` for a checked kernel.
@@ -66,18 +68,19 @@ struct Totals {
 unsafe impl Sync for Prepared<'_> {}
 
 pub fn is_brief(launch: &KernelLaunch) -> bool {
-    let expected =
-        executable(launch).ok().and_then(|own| own.histories[launch.kernel].expected(launch));
+    let expected = launch
+        .kernel::<CpuExecutable>()
+        .ok()
+        .and_then(|(own, at)| own.histories[at].expected(launch));
     expected.is_some_and(|time| time < BRIEF) && !launch.info().may_block && !launch.all_at_once
 }
 
 pub fn run(launch: &KernelLaunch, threads: Threads) -> Result<()> {
-    let executable = executable(launch)?;
-    if launch.range.items() == 0 {
+    if launch.range().items() == 0 {
         return Ok(());
     }
-    let prepared = Prepared::new(launch, executable, threads.count)?;
-    schedule(launch, &prepared, &executable.histories[launch.kernel], threads)?;
+    let prepared = Prepared::new(launch, threads.count)?;
+    schedule(launch, &prepared, threads)?;
     if prepared.has_trapped.into_inner() {
         let reason = format!("kernel '{}' called __builtin_trap()", launch.info().name);
         // No error code says this, and programs take "out of resources" as a cue to try again.
@@ -87,41 +90,31 @@ pub fn run(launch: &KernelLaunch, threads: Threads) -> Result<()> {
     Ok(())
 }
 
-fn schedule(
-    launch: &KernelLaunch,
-    prepared: &Prepared,
-    history: &History,
-    threads: Threads,
-) -> Result<()> {
+fn schedule(launch: &KernelLaunch, prepared: &Prepared, threads: Threads) -> Result<()> {
     if launch.all_at_once {
         return prepared.run_all_at_once();
     }
     // OpenCL promises no progress between groups, but programs count on it when each has a compute
     // unit. One that neither chose its groups nor asks about them cannot.
     let may_meet = (2..=threads.count).contains(&prepared.group_count())
-        && (launch.range.local.is_some() || launch.info().observes_groups);
-    let time = match history.expected(launch) {
+        && (launch.range().local.is_some() || launch.info().observes_groups);
+    let time = match prepared.history.expected(launch) {
         Some(time) if may_meet && time < BRIEF => prepared.run_briefly_side_by_side(threads),
         _ if may_meet => prepared.run_in_parallel(0, 1, Helpers::Required, threads),
         expected => prepared.run(expected, threads),
     };
-    time.map(|time| history.record(launch, time))
-}
-
-fn executable(launch: &KernelLaunch) -> Result<&CpuExecutable> {
-    let any: &dyn Any = &*launch.executable;
-    any.downcast_ref().ok_or_else(|| ErrorKind::NotBuilt.because("the kernel is another device's"))
+    time.map(|time| prepared.history.record(launch, time))
 }
 
 impl History {
     /// Picoseconds on one thread.
     fn expected(&self, launch: &KernelLaunch) -> Option<u64> {
         let per_item = self.picoseconds_per_item.load(Relaxed);
-        (per_item > 0).then(|| per_item.saturating_mul(launch.range.items() as u64))
+        (per_item > 0).then(|| per_item.saturating_mul(launch.range().items() as u64))
     }
 
     fn record(&self, launch: &KernelLaunch, picoseconds: u64) {
-        let measured = picoseconds / launch.range.items() as u64 + 1;
+        let measured = picoseconds / launch.range().items() as u64 + 1;
         // Small changes are not stored, which keeps the line shared with the thread that enqueues.
         let known = self.picoseconds_per_item.load(Relaxed);
         if measured.abs_diff(known) > known / 4 {
@@ -130,7 +123,7 @@ impl History {
     }
 
     fn local_size(&self, launch: &KernelLaunch, threads: usize) -> [usize; 3] {
-        let question = (launch.range.global, threads);
+        let question = (launch.range().global, threads);
         // Never blocks: after a fork the lock may be held for good.
         let mut last = self.last_choice.try_lock().ok();
         if let Some(&Some((asked, answer))) = last.as_deref()
@@ -138,8 +131,8 @@ impl History {
         {
             return answer;
         }
-        let max_items = launch.executable.max_group_items(launch.kernel);
-        let answer = local_size::choose(launch.info(), launch.range.global, max_items, threads);
+        let max_items = launch.max_group_items();
+        let answer = local_size::choose(launch.info(), launch.range().global, max_items, threads);
         if let Some(last) = &mut last {
             **last = Some((question, answer));
         }
@@ -148,34 +141,31 @@ impl History {
 }
 
 impl<'a> Prepared<'a> {
-    fn new(launch: &KernelLaunch, executable: &'a CpuExecutable, threads: usize) -> Result<Self> {
-        let (info, range) = (launch.info(), &launch.range);
-        let local_size = range
-            .local
-            .unwrap_or_else(|| executable.histories[launch.kernel].local_size(launch, threads));
+    fn new(launch: &'a KernelLaunch, threads: usize) -> Result<Self> {
+        let (executable, kernel) = launch.kernel::<CpuExecutable>()?;
+        let (info, range) = (launch.info(), launch.range());
+        let history = &executable.histories[kernel];
+        let local_size = range.local.unwrap_or_else(|| history.local_size(launch, threads));
         let layout = launch.scratch_layout(local_size).ok_or_else(out_of_scratch)?;
-        let groups = |axis: usize| match local_size[axis] {
-            1 => range.global[axis],
-            size => range.global[axis].div_ceil(size),
-        };
         let shape = Launch {
             work_dim: range.dimensions,
             global_size: range.global,
             global_offset: range.offset,
             local_size,
-            group_count: [0, 1, 2].map(groups),
+            group_count: range.group_count(local_size),
             private_offset: layout.private_offset,
             item_slots: layout.item_slots,
             printf_sink: STDOUT.as_ptr(),
         };
-        let checker = executable.findings.get(launch.kernel).and_then(|findings| {
+        let checker = executable.findings.get(kernel).and_then(|findings| {
             findings.note_launch(if info.is_checked { Event::Checked } else { Event::Unchecked });
-            let extents = || launch.args.iter().map(arguments::extent).collect();
+            let extents = || launch.args().iter().map(arguments::extent).collect();
             info.is_checked.then(|| Box::new(Checker::new(shape, extents(), findings)))
         });
         Ok(Self {
-            entry: executable.image.entry(launch.kernel),
-            arguments: ArgumentBlock::new(info, &launch.args, &layout)?,
+            entry: executable.image.entry(kernel),
+            history,
+            arguments: ArgumentBlock::new(launch, &layout)?,
             launch: shape,
             checker,
             scratch_bytes: layout.bytes,
@@ -233,10 +223,11 @@ impl<'a> Prepared<'a> {
     fn work(&self, chunks: impl Iterator<Item = Range<usize>>, totals: &Totals) {
         let Some(scratch) = Scratch::take(self.scratch_bytes) else { return };
         let (start, _mode) = (Instant::now(), DefaultFloatMode::enter());
-        let count = chunks
-            .inspect(|chunk| self.run_groups(chunk.clone(), &scratch))
-            .map(|chunk| chunk.len())
-            .sum();
+        let mut count = 0;
+        for chunk in chunks {
+            count += chunk.len();
+            self.run_groups(chunk, &scratch);
+        }
         totals.groups.fetch_add(count, Relaxed);
         totals.picoseconds.fetch_add(picoseconds_since(start), Relaxed);
     }
@@ -251,7 +242,8 @@ impl<'a> Prepared<'a> {
         while done < groups && spent < 2 * BRIEF {
             let end = groups.min(done + step);
             self.run_groups(done..end, &scratch);
-            (done, spent, step) = (end, picoseconds_since(start), step.saturating_mul(4));
+            (done, spent) = (end, picoseconds_since(start));
+            step = step.saturating_mul(4);
         }
         Ok((done, spent))
     }
@@ -288,17 +280,11 @@ impl<'a> Prepared<'a> {
 
     fn run_groups(&self, groups: Range<usize>, scratch: &Scratch) {
         let launch = self.checker.as_ref().map_or(&raw const self.launch, |own| own.as_ptr());
-        for (first, count) in transfer::runs(self.launch.group_count, groups) {
-            // SAFETY: the launch holds the image and the buffers, and the blocks have the sizes that
-            // the kernel asked for. The kernel itself is the program's responsibility.
-            unsafe {
-                self.entry.call(
-                    self.arguments.as_ptr(),
-                    launch,
-                    &GroupRow { first, count },
-                    scratch.as_ptr(),
-                )
-            };
+        for (first, count) in runs(self.launch.group_count, groups) {
+            let (row, arguments) = (GroupRow { first, count }, self.arguments.as_ptr());
+            // SAFETY: the launch holds the buffers, and the blocks have the sizes that the kernel
+            // asked for. For the kernel itself, the caller of `Kernel::launch` has promised.
+            unsafe { self.entry.call(arguments, launch, &row, scratch.as_ptr()) };
         }
         if take_trap() {
             self.has_trapped.store(true, Relaxed);

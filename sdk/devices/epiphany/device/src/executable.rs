@@ -5,9 +5,9 @@ use crate::cores::Code;
 use crate::layout::{LINKED_SHARED_ADDRESS, MOVE_STEP};
 use crate::memory::Block;
 use crate::{Chip, MAX_GROUP_ITEMS};
-use coprthr_abi::kernel::KernelInfo;
+
 use coprthr_epiphany_formats::LOCAL_ADDRESSES;
-use coprthr_runtime::{ErrorKind, Executable, Result, largest_group};
+use coprthr_runtime::{ErrorKind, Executable, ExecutableInfo, Result};
 use coprthr_support::sync::lock;
 use std::sync::{Arc, Mutex};
 
@@ -16,7 +16,7 @@ const MAX_PRIVATE_BYTES: u64 = 512 << 10;
 
 pub struct EpiphanyExecutable {
     pub program: Program,
-    kernels: Vec<KernelInfo>,
+    info: ExecutableInfo,
     /// By image.
     placed: Mutex<Vec<Option<Arc<Placed>>>>,
 }
@@ -28,8 +28,10 @@ pub struct Placed {
 
 impl EpiphanyExecutable {
     pub fn new(program: Program) -> Self {
+        let kernels = program.kernels.iter().map(|kernel| kernel.info.clone()).collect();
+        let global_bytes = program.global_bytes as usize;
         Self {
-            kernels: program.kernels.iter().map(|kernel| kernel.info.clone()).collect(),
+            info: ExecutableInfo::new(kernels, global_bytes, MAX_PRIVATE_BYTES, MAX_GROUP_ITEMS),
             placed: Mutex::new(vec![None; program.images.len()]),
             program,
         }
@@ -46,16 +48,8 @@ impl EpiphanyExecutable {
 }
 
 impl Executable for EpiphanyExecutable {
-    fn kernels(&self) -> &[KernelInfo] {
-        &self.kernels
-    }
-
-    fn max_group_items(&self, kernel: usize) -> usize {
-        largest_group(&self.kernels[kernel], MAX_PRIVATE_BYTES, MAX_GROUP_ITEMS)
-    }
-
-    fn global_bytes(&self) -> usize {
-        self.program.global_bytes as usize
+    fn info(&self) -> &ExecutableInfo {
+        &self.info
     }
 }
 

@@ -18,12 +18,12 @@ mod transfer;
 pub use esdk::Esdk;
 
 use binary::Program;
-use coprthr_abi::binary::ProgramBinary;
+
 use coprthr_abi::portable::Coprocessor;
 use coprthr_abi::request::{EXTENSIONS, FEATURES};
 use coprthr_runtime::{
     BinaryKind, BuildJob, Built, Device, DeviceInfo, DeviceKind, ErrorKind, Executable, Memory,
-    MemoryRequest, Operation, Result, Task, Tools,
+    MemoryRequest, Operation, Result, Task,
 };
 use coprthr_support::{clmesg, config};
 use cores::Cores;
@@ -89,19 +89,10 @@ impl Device for EpiphanyDevice {
         Ok(compile::build(action, &options))
     }
 
-    fn tools(&self) -> Tools {
-        if self.info().has_compiler { coprthr_compiler_client::tools() } else { Tools::None }
-    }
-
     fn inspect(&self, bytes: &[u8]) -> Result<BinaryKind> {
-        let arch = Coprocessor::Epiphany.layout_twin().arch;
-        match &ProgramBinary::from_bytes(bytes) {
-            Ok(binary @ (ProgramBinary::Object(code) | ProgramBinary::Library(code)))
-                if code.arch == arch =>
-            {
-                Ok(BinaryKind::of(binary))
-            }
-            _ => Ok(Program::from_bytes(bytes).map(|_| BinaryKind::Executable)?),
+        match BinaryKind::of_unlinked(bytes, Coprocessor::Epiphany) {
+            Some(kind) => Ok(kind),
+            None => Ok(Program::from_bytes(bytes).map(|_| BinaryKind::Executable)?),
         }
     }
 
@@ -116,8 +107,8 @@ impl Device for EpiphanyDevice {
     fn start(&self, task: Task) {
         let link = &*self.chip.link;
         let result = match task.operation() {
-            Operation::Copy { from, to, size, .. } => transfer::copy(link, from, to, *size),
-            Operation::Fill { to, size, pattern, .. } => transfer::fill(link, to, *size, pattern),
+            Operation::Copy(copy) => transfer::copy(link, copy),
+            Operation::Fill(fill) => transfer::fill(link, fill),
             Operation::Launch(launch) => launch::run(launch, &self.chip),
         };
         task.finish(result);

@@ -3,7 +3,7 @@
 use crate::link::Link;
 use coprthr_abi::call::BLOCK_ALIGN;
 use coprthr_epiphany_formats::hdf::Board;
-use coprthr_runtime::{ErrorKind, HostAddress, Memory, Result};
+use coprthr_runtime::{ErrorKind, Memory, Result};
 use coprthr_support::sync::lock;
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -73,10 +73,6 @@ impl Block {
 }
 
 impl Memory for Block {
-    fn host_address(&self) -> Option<HostAddress> {
-        None
-    }
-
     fn device_address(&self) -> Option<u64> {
         Some(self.address().into())
     }

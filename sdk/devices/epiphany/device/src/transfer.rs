@@ -2,71 +2,58 @@
 
 use crate::link::Link;
 use crate::memory::Block;
-use coprthr_runtime::{Base, Buffer, ErrorKind, HostAddress, Place, Result};
-use std::any::Any;
+use coprthr_runtime::{BoxCopy, BoxFill, ErrorKind, Place, Result, runs};
 
-/// Where some bytes are.
-#[derive(Clone, Copy)]
+/// Where a row of a box is.
 pub enum Location {
-    Host(HostAddress),
+    Host(*mut u8),
     Shared(u32),
 }
 
 impl Location {
-    pub fn of(buffer: &Buffer) -> Result<Self> {
-        let block = (&**buffer.memory() as &dyn Any).downcast_ref::<Block>();
-        let shared = block.map(|block| Self::Shared(block.address() + buffer.offset() as u32));
-        let location = shared.or(buffer.host_address().map(Self::Host));
-        location.ok_or_else(|| ErrorKind::InvalidValue.because("the buffer is another device's"))
+    pub fn of(place: &Place, position: [usize; 3]) -> Result<Self> {
+        if let Some((block, layout)) = place.in_memory::<Block>() {
+            return Ok(Self::Shared(block.address() + layout.offset_of(position) as u32));
+        }
+        let address = place.host_memory().map(|all| all.address(place.layout.offset_of(position)));
+        let foreign = || ErrorKind::InvalidValue.because("the buffer is another device's");
+        address.map(Self::Host).ok_or_else(foreign)
     }
 }
 
-pub fn copy(link: &dyn Link, from: &Place, to: &Place, size: [usize; 3]) -> Result<()> {
-    let (source, destination, mut row) = (start(from)?, start(to)?, vec![0; size[0]]);
-    for (from, to) in row_offsets(from, size).zip(row_offsets(to, size)) {
-        read(link, source, from, &mut row)?;
-        write(link, destination, to, &row)?;
+pub fn copy(link: &dyn Link, copy: &BoxCopy) -> Result<()> {
+    let mut row = vec![0; copy.size()[0]];
+    for position in row_starts(copy.size()) {
+        match Location::of(copy.source(), position)? {
+            Location::Shared(address) => link.read(address, &mut row)?,
+            // SAFETY: the operation's bounds were checked, and it holds its memory.
+            Location::Host(address) => unsafe { address.copy_to(row.as_mut_ptr(), row.len()) },
+        }
+        // SAFETY: as above.
+        unsafe { write(link, Location::of(copy.destination(), position)?, &row) }?;
     }
     Ok(())
 }
 
-pub fn fill(link: &dyn Link, to: &Place, size: [usize; 3], pattern: &[u8]) -> Result<()> {
-    let (destination, row) = (start(to)?, pattern.repeat(size[0] / pattern.len()));
-    row_offsets(to, size).try_for_each(|offset| write(link, destination, offset, &row))
-}
-
-fn start(place: &Place) -> Result<Location> {
-    match &place.base {
-        Base::Buffer(buffer) => Location::of(buffer),
-        Base::Host(address) => Ok(Location::Host(*address)),
-    }
-}
-
-fn row_offsets(place: &Place, [bytes, rows, slices]: [usize; 3]) -> impl Iterator<Item = usize> {
-    let rows = if bytes == 0 { 0 } else { rows };
-    (0..slices).flat_map(move |slice| {
-        (0..rows).map(move |row| place.offset + slice * place.slice_pitch + row * place.row_pitch)
+pub fn fill(link: &dyn Link, fill: &BoxFill) -> Result<()> {
+    let row = fill.pattern().repeat(fill.size()[0] / fill.pattern().len());
+    row_starts(fill.size()).try_for_each(|position| {
+        // SAFETY: as in `copy`.
+        unsafe { write(link, Location::of(fill.destination(), position)?, &row) }
     })
 }
 
-fn read(link: &dyn Link, start: Location, offset: usize, bytes: &mut [u8]) -> Result<()> {
-    match start {
-        Location::Shared(address) => link.read(address + offset as u32, bytes)?,
-        // SAFETY: the operation's bounds were checked, and it holds its buffers.
-        Location::Host(address) => unsafe {
-            address.as_ptr().add(offset).copy_to(bytes.as_mut_ptr(), bytes.len());
-        },
-    }
-    Ok(())
+fn row_starts(size: [usize; 3]) -> impl Iterator<Item = [usize; 3]> {
+    runs(size, 0..size.iter().product()).map(|(position, _)| position)
 }
 
-fn write(link: &dyn Link, start: Location, offset: usize, bytes: &[u8]) -> Result<()> {
-    match start {
-        Location::Shared(address) => link.write(address + offset as u32, bytes)?,
-        // SAFETY: as in `read`.
-        Location::Host(address) => unsafe {
-            address.as_ptr().add(offset).copy_from(bytes.as_ptr(), bytes.len());
-        },
+/// # Safety
+/// A location on the host has room for the bytes.
+unsafe fn write(link: &dyn Link, to: Location, bytes: &[u8]) -> Result<()> {
+    match to {
+        Location::Shared(address) => link.write(address, bytes)?,
+        // SAFETY: the caller's promise.
+        Location::Host(address) => unsafe { address.copy_from(bytes.as_ptr(), bytes.len()) },
     }
     Ok(())
 }

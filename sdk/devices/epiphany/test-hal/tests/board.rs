@@ -108,7 +108,9 @@ fn kernels_run_and_fault_through_srec_and_elf() {
         let program = Program::from_source(vec![device.clone()], source.into());
         program.build(&[0], "").unwrap();
         let range = NdRange { dimensions: 1, offset: [0; 3], global: [1; 3], local: None };
-        let launch = Kernel::new(&program, "poke").unwrap().launch(&device, range).unwrap();
+        // SAFETY: the kernel runs in the simulator.
+        let launch =
+            unsafe { Kernel::new(&program, "poke").unwrap().launch(&device, range) }.unwrap();
         let error = Operation::Launch(launch).run_now(&*device).unwrap_err();
         assert!(error.reason.contains("core 0x808 met an unaligned access"), "{error}");
         check_on(&device, [1]);

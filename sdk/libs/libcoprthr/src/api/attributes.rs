@@ -56,19 +56,30 @@ fn change<T>(attributes: Option<&Handle>, change: impl FnOnce(&mut Settings) -> 
     Ok(change(&mut lock(&given(attributes)?.get::<Attributes>()?.0)))
 }
 
-#[unsafe(no_mangle)]
-pub extern "C" fn coprthr_attr_init(attributes: Out) -> c_int {
-    status("attr_init", || init_attributes(attributes))
+/// Threads, mutexes and conditions each have these three calls under names of their own.
+macro_rules! common_calls {
+    ($($init:ident $destroy:ident $set_device:ident;)*) => {$(
+        #[unsafe(no_mangle)]
+        pub extern "C" fn $init(attributes: Out) -> c_int {
+            status(stringify!($init), || init_attributes(attributes))
+        }
+
+        #[unsafe(no_mangle)]
+        pub extern "C" fn $destroy(attributes: Out) -> c_int {
+            status(stringify!($destroy), || destroy_attributes(attributes))
+        }
+
+        #[unsafe(no_mangle)]
+        pub extern "C" fn $set_device(attributes: Option<&Handle>, dd: c_int) -> c_int {
+            status(stringify!($set_device), || set_device(attributes, dd))
+        }
+    )*};
 }
 
-#[unsafe(no_mangle)]
-pub extern "C" fn coprthr_attr_destroy(attributes: Out) -> c_int {
-    status("attr_destroy", || destroy_attributes(attributes))
-}
-
-#[unsafe(no_mangle)]
-pub extern "C" fn coprthr_attr_setdevice(attributes: Option<&Handle>, dd: c_int) -> c_int {
-    status("attr_setdevice", || set_device(attributes, dd))
+common_calls! {
+    coprthr_attr_init coprthr_attr_destroy coprthr_attr_setdevice;
+    coprthr_mutex_attr_init coprthr_mutex_attr_destroy coprthr_mutex_attr_setdevice;
+    coprthr_cond_attr_init coprthr_cond_attr_destroy coprthr_cond_attr_setdevice;
 }
 
 #[unsafe(no_mangle)]
@@ -99,34 +110,4 @@ pub extern "C" fn coprthr_attr_setinit(attributes: Option<&Handle>, state: c_int
 #[unsafe(no_mangle)]
 pub extern "C" fn coprthr_attr_setinitstate(attributes: Option<&Handle>, state: c_int) -> c_int {
     coprthr_attr_setinit(attributes, state)
-}
-
-#[unsafe(no_mangle)]
-pub extern "C" fn coprthr_mutex_attr_init(attributes: Out) -> c_int {
-    status("mutex_attr_init", || init_attributes(attributes))
-}
-
-#[unsafe(no_mangle)]
-pub extern "C" fn coprthr_mutex_attr_destroy(attributes: Out) -> c_int {
-    status("mutex_attr_destroy", || destroy_attributes(attributes))
-}
-
-#[unsafe(no_mangle)]
-pub extern "C" fn coprthr_mutex_attr_setdevice(attributes: Option<&Handle>, dd: c_int) -> c_int {
-    status("mutex_attr_setdevice", || set_device(attributes, dd))
-}
-
-#[unsafe(no_mangle)]
-pub extern "C" fn coprthr_cond_attr_init(attributes: Out) -> c_int {
-    status("cond_attr_init", || init_attributes(attributes))
-}
-
-#[unsafe(no_mangle)]
-pub extern "C" fn coprthr_cond_attr_destroy(attributes: Out) -> c_int {
-    status("cond_attr_destroy", || destroy_attributes(attributes))
-}
-
-#[unsafe(no_mangle)]
-pub extern "C" fn coprthr_cond_attr_setdevice(attributes: Option<&Handle>, dd: c_int) -> c_int {
-    status("cond_attr_setdevice", || set_device(attributes, dd))
 }

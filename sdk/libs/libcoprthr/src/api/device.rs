@@ -45,11 +45,7 @@ pub extern "C" fn coprthr_devlock(handle: Handle, flags: c_int) -> c_int {
             "{flags:#x} is not a set of COPRTHR_DEVLOCK_ flags"
         );
         let device = handle.get::<OpenDevice>()?;
-        device.lock.acquire(if flags & DEVLOCK_NOWAIT == 0 {
-            IfBusy::Wait
-        } else {
-            IfBusy::Fail
-        })?;
+        device.lock.acquire(IfBusy::from_flag(flags & DEVLOCK_NOWAIT))?;
         if flags & DEVLOCK_NOINIT == 0 {
             device.lock.free_blocks();
         }
@@ -127,9 +123,10 @@ pub unsafe extern "C" fn coprthr_devread(
     bytes: usize,
     _flags: c_int,
 ) -> usize {
-    // SAFETY: the module's condition.
-    let read =
-        |on: &Arc<OpenDevice>| copy(in_block(on, block, offset), unsafe { in_host(to) }, bytes);
+    let read = |on: &Arc<OpenDevice>| {
+        // SAFETY: the module's condition.
+        copy(in_block(on, block, offset), unsafe { in_host(to, bytes) }, bytes)
+    };
     or_zero("devread", || run(device, read).map(|()| bytes))
 }
 
@@ -142,9 +139,10 @@ pub unsafe extern "C" fn coprthr_devwrite(
     bytes: usize,
     _flags: c_int,
 ) -> usize {
-    // SAFETY: the module's condition.
-    let write =
-        |on: &Arc<OpenDevice>| copy(unsafe { in_host(from) }, in_block(on, block, offset), bytes);
+    let write = |on: &Arc<OpenDevice>| {
+        // SAFETY: the module's condition.
+        copy(unsafe { in_host(from, bytes) }, in_block(on, block, offset), bytes)
+    };
     or_zero("devwrite", || run(device, write).map(|()| bytes))
 }
 

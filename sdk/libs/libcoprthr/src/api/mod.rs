@@ -1,6 +1,7 @@
 //! The C entry points. Each converts its arguments, calls the core, and maps the failure.
 //!
-//! Their one safety condition is C's: pointers are null or valid, as the headers describe them.
+//! Their one safety condition is C's: pointers are null or valid, as the headers describe them, and
+//! kernels keep to the memory that they are given.
 
 #![allow(clippy::missing_safety_doc)]
 
@@ -14,12 +15,12 @@ mod thread;
 use crate::error::{Failure, Result, ensure, failure};
 use crate::handles::Handle;
 use crate::launch::{self, Style};
-use crate::memory::{self, Block};
+use crate::memory::Block;
 use crate::open_device::OpenDevice;
 use crate::path::Path;
 use crate::program::Symbol;
 use coprthr_abi::kernel::ArgKind;
-use coprthr_runtime::{Arg, HostAddress, Operation, Place};
+use coprthr_runtime::{Arg, BoxLayout, HostMemory, Operation, Place};
 use coprthr_support::clmesg;
 use std::ffi::{CStr, c_char, c_int, c_void};
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -36,6 +37,7 @@ fn attempt<T>(call: &str, body: impl FnOnce() -> Result<T>) -> std::result::Resu
     let result = catch_unwind(AssertUnwindSafe(body))
         .unwrap_or_else(|_| Err(failure!(EIO, "an internal error")));
     result.map_err(|Failure { code, reason }| {
+        let call = call.trim_start_matches("coprthr_");
         // A busy lock is an answer, not a fault.
         if matches!(call, "devlock" | "dopen") && code == libc::EAGAIN {
             clmesg!(Info, "coprthr_{call}: {reason}");
@@ -101,10 +103,11 @@ fn in_block(device: &Arc<OpenDevice>, block: Handle, offset: usize) -> Result<Pl
 }
 
 /// The bytes must stay valid until the transfer has finished.
-unsafe fn in_host(address: *const c_void) -> Result<Place> {
+unsafe fn in_host(address: *const c_void, bytes: usize) -> Result<Place> {
     ensure!(!address.is_null(), EFAULT, "the host's buffer is NULL");
     // SAFETY: as above.
-    Ok(memory::on_host(unsafe { HostAddress::new(address.cast_mut().cast()) }))
+    Ok(unsafe { HostMemory::new(address.cast_mut().cast(), bytes) }
+        .into_place(BoxLayout::default()))
 }
 
 fn copy(from: Result<Place>, to: Result<Place>, bytes: usize) -> Result<Operation> {
@@ -145,7 +148,8 @@ unsafe fn execution(
                 .map_err(about)?,
         );
     }
-    launch::prepare(device, &kernel, args, threads, Style::Stream)
+    // SAFETY: the module's condition.
+    unsafe { launch::prepare(device, &kernel, args, threads, Style::Stream) }
 }
 
 unsafe fn argument(

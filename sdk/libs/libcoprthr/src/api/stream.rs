@@ -47,7 +47,7 @@ pub unsafe extern "C" fn coprthr_dopen(path: *const c_char, flags: c_int) -> c_i
         if flags & O_EXCLUSIVE == 0 {
             return Descriptor { device, holds_lock: false }.open();
         }
-        device.lock.acquire(if flags & O_NONBLOCK == 0 { IfBusy::Wait } else { IfBusy::Fail })?;
+        device.lock.acquire(IfBusy::from_flag(flags & O_NONBLOCK))?;
         Descriptor { device: device.clone(), holds_lock: true }
             .open()
             .inspect_err(|_| device.lock.release())
@@ -106,7 +106,7 @@ pub unsafe extern "C" fn coprthr_dwrite(
 ) -> Handle {
     command("dwrite", dd, flags, |on| {
         // SAFETY: the module's condition.
-        copy(unsafe { in_host(from) }, in_block(on, block, offset), bytes)
+        copy(unsafe { in_host(from, bytes) }, in_block(on, block, offset), bytes)
     })
 }
 
@@ -121,7 +121,7 @@ pub unsafe extern "C" fn coprthr_dread(
 ) -> Handle {
     command("dread", dd, flags, |on| {
         // SAFETY: the module's condition.
-        copy(in_block(on, block, offset), unsafe { in_host(to) }, bytes)
+        copy(in_block(on, block, offset), unsafe { in_host(to, bytes) }, bytes)
     })
 }
 
@@ -181,7 +181,7 @@ pub unsafe extern "C" fn coprthr_dnexec(
         };
         let operations = (0..launches).map(prepare).collect::<Result<Vec<_>>>()?;
         let at_once = operations.iter().map(|operation| match operation {
-            Operation::Launch(launch) if launch.all_at_once => launch.range.items(),
+            Operation::Launch(launch) if launch.all_at_once => launch.range().items(),
             _ => 0,
         });
         let (at_once, most) = (at_once.sum::<usize>(), device.core.info().max_groups_at_once);

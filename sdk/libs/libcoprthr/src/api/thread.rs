@@ -73,7 +73,8 @@ unsafe fn create(
         // SAFETY: the module's condition.
         .then(|| Block::on(&device, unsafe { arg.cast::<Handle>().read_unaligned() }))
         .transpose()?;
-    let launch = launch::prepare(&device, &kernel, args, count, Style::Threads)?;
+    // SAFETY: the module's condition.
+    let launch = unsafe { launch::prepare(&device, &kernel, args, count, Style::Threads) }?;
     let thread = Arc::new(Thread::new(&device, launch, is_detached)?);
     block.iter().for_each(|block| block.lend_until(&thread.done));
     let handle = Handle::new(thread.clone());

@@ -1,6 +1,7 @@
 //! `clGetDeviceInfo`. Optional capabilities follow from the device's extensions and features.
 
 use super::ClDevice;
+use crate::Answer;
 use crate::ffi::*;
 use crate::memory::device_address;
 use crate::platform::profile;
@@ -15,21 +16,16 @@ pub const QUEUE_PROPERTIES: cl_command_queue_properties =
 const API_EXTENSIONS: [&str; 3] =
     ["cl_khr_icd", "cl_khr_create_command_queue", "cl_khr_extended_versioning"];
 
-pub extern "C" fn clGetDeviceInfo(
-    device: Handle<ClDevice>,
-    name: cl_device_info,
-    room: usize,
-    place: Out<u8>,
-    size: Out<usize>,
-) -> cl_int {
-    answer((room, place, size), || {
+queries!(
+    fn clGetDeviceInfo(device: Handle<ClDevice>, name: cl_device_info) -> ClResult<Info> {
         let device = device.get()?;
         let info = device.info();
-        if device.core.lacks_answer(name) {
-            return Err(unknown_query(name));
+        match device.foreign.as_ref().map(|foreign| foreign.answer(name)) {
+            Some(Answer::Verbatim(bytes)) => return Ok(list(bytes)),
+            Some(Answer::Unknown) => return Err(unknown_query(name)),
+            Some(Answer::Derived) | None => {}
         }
-        (device.core.foreign_answer(name).map(list))
-            .or_else(|| identity(device, name))
+        identity(device, name)
             .or_else(|| partitioning(device, name))
             .or_else(|| execution(device, name))
             .or_else(|| language(device, name))
@@ -38,8 +34,8 @@ pub extern "C" fn clGetDeviceInfo(
             .or_else(|| images(info, name))
             .or_else(|| absent(name))
             .ok_or_else(|| unknown_query(name))
-    })
-}
+    }
+);
 
 fn identity(device: &ClDevice, name: cl_device_info) -> Option<Info> {
     let info = device.info();
@@ -141,7 +137,8 @@ fn language(device: &ClDevice, name: cl_device_info) -> Option<Info> {
         }
         CL_DEVICE_EXTENSIONS_WITH_VERSION => {
             list(&Vec::from_iter(extensions(info).map(|(name, version)| {
-                named_version(name, device.core.foreign_version(name).unwrap_or(version))
+                let foreign = device.foreign.as_ref().and_then(|own| own.extension_version(name));
+                named_version(name, foreign.unwrap_or(version))
             })))
         }
         CL_DEVICE_OPENCL_C_FEATURES => {

@@ -4,6 +4,7 @@ mod info;
 
 pub use info::{QUEUE_PROPERTIES, clGetDeviceInfo};
 
+use crate::ForeignDevice;
 use crate::ffi::*;
 use crate::platform::{self, ClPlatform, Driver};
 use coprthr_runtime::{Device, DeviceInfo, DeviceKind};
@@ -11,6 +12,8 @@ use std::sync::Arc;
 
 pub struct ClDevice {
     pub core: Arc<dyn Device>,
+    /// The same device, if it stands for another driver's.
+    pub foreign: Option<Arc<dyn ForeignDevice>>,
     pub platform: &'static Object<ClPlatform>,
     /// A sub-device's parent, and the properties that it was made with.
     pub origin: Option<(Shared<ClDevice>, Vec<cl_device_partition_property>)>,
@@ -46,9 +49,7 @@ impl ClDevice {
 
     /// What the origin of a sub-buffer must be a multiple of.
     pub fn base_alignment(&self) -> usize {
-        let bits = self.core.foreign_answer(CL_DEVICE_MEM_BASE_ADDR_ALIGN);
-        let bits = bits.and_then(<[u8]>::first_chunk).copied().map(cl_uint::from_ne_bytes);
-        bits.map_or(coprthr_abi::call::BLOCK_ALIGN, |bits| bits as usize / 8)
+        self.info().base_alignment.unwrap_or(coprthr_abi::call::BLOCK_ALIGN)
     }
 
     fn device_type(&self) -> cl_device_type {
@@ -87,54 +88,59 @@ pub fn of_type(
     Ok(found)
 }
 
-pub fn clGetDeviceIDs(
+pub unsafe fn clGetDeviceIDs(
     driver: &'static Driver,
     platform: Handle<ClPlatform>,
     types: cl_device_type,
     room: cl_uint,
-    found: Out<Handle<ClDevice>>,
+    found: OutArray<Handle<ClDevice>>,
     count: Out<cl_uint>,
 ) -> cl_int {
     status(|| {
         let platform = driver.find(platform.address())?;
-        platform::hand_out(&[], room, found, count)?;
-        platform::hand_out(&of_type(platform, types)?, room, found, count)
+        // SAFETY: the call's contract.
+        let found = unsafe { found.with_room(room as usize) };
+        platform::hand_out(&[], found, count)?;
+        platform::hand_out(&of_type(platform, types)?, found, count)
     })
 }
 
-pub extern "C" fn clCreateSubDevices(
+pub unsafe fn clCreateSubDevices(
     device: Handle<ClDevice>,
-    properties: In<cl_device_partition_property>,
+    properties: Terminated<cl_device_partition_property, 1>,
     room: cl_uint,
-    made: Out<Handle<ClDevice>>,
+    made: OutArray<Handle<ClDevice>>,
     count: Out<cl_uint>,
 ) -> cl_int {
     status(|| {
         let parent = device.get()?;
         ensure!(parent.info().can_partition, CL_INVALID_VALUE, "the device cannot be partitioned");
-        let mut properties = properties.terminated(1).to_vec();
+        let mut properties = properties.list().to_vec();
         let sizes = part_sizes(&properties, parent.info().compute_units)?;
         if properties[0] == CL_DEVICE_PARTITION_BY_COUNTS {
             // The first zero ended the counts; a second ends the list.
             properties.push(0);
         }
+        // SAFETY: the call's contract.
+        let made = unsafe { made.with_room(room as usize) };
+        let parts = sizes.len();
+        ensure!(
+            parts <= made.capacity(),
+            CL_INVALID_VALUE,
+            "there are {parts} parts and room for {room}"
+        );
         if !made.is_null() {
-            ensure!(
-                room as usize >= sizes.len(),
-                CL_INVALID_VALUE,
-                "there are {} parts and room for {room}",
-                sizes.len()
-            );
             let parts = sizes
                 .iter()
                 .map(|&units| parent.core.partition(units))
                 .collect::<Result<Vec<_>, _>>()?;
             let part = |core| ClDevice {
                 core,
+                foreign: None,
                 platform: parent.platform,
                 origin: Some((parent.share(), properties.clone())),
             };
-            made.set_all(&parts.into_iter().map(part).map(Object::create).collect::<Vec<_>>());
+            made.fill(parts.into_iter().map(part).map(Object::create));
         }
         count.set(sizes.len() as cl_uint);
         Ok(())
@@ -165,12 +171,12 @@ fn part_sizes(properties: &[cl_device_partition_property], units: usize) -> ClRe
     }
 }
 
-pub extern "C" fn clGetHostTimer(device: Handle<ClDevice>, host_time: Out<cl_ulong>) -> cl_int {
+pub fn clGetHostTimer(device: Handle<ClDevice>, host_time: Out<cl_ulong>) -> cl_int {
     clGetDeviceAndHostTimer(device, host_time, host_time)
 }
 
 /// Events are timed on the host, so the two clocks are one.
-pub extern "C" fn clGetDeviceAndHostTimer(
+pub fn clGetDeviceAndHostTimer(
     device: Handle<ClDevice>,
     device_time: Out<cl_ulong>,
     host_time: Out<cl_ulong>,

@@ -1,16 +1,15 @@
 //! Reading, writing, copying and filling images.
 
-use super::{Command, EventOut, WaitList, copy_apart, triple};
+use super::{Command, copy_apart, triple};
 use crate::ffi::*;
 use crate::memory::{ClMemory, flags, format, image};
-use crate::queue::ClQueue;
-use coprthr_runtime::{Base, ImageKind, ImageLayout, Operation, Place};
+use coprthr_runtime::{BoxLayout, ImageKind, ImageLayout, Operation, Place};
 
 /// A box of an image's pixels.
 pub(super) struct Pixels<'a> {
     pub memory: &'a ClMemory,
     pub layout: &'a ImageLayout,
-    pub place: Place,
+    pub in_buffer: BoxLayout,
     /// In bytes, rows and slices.
     pub size: [usize; 3],
 }
@@ -28,25 +27,23 @@ impl Command<'_> {
         let limits =
             limits.ok_or_else(|| error!(CL_INVALID_OPERATION, "the device has no images"))?;
         image::ensure_supported(limits, layout)?;
-        let (offset, size) = layout.locate(triple(origin)?, triple(region)?)?;
-        let place = Place {
-            row_pitch: layout.row_pitch,
-            slice_pitch: layout.slice_pitch,
-            ..memory.core.at(offset)
-        };
-        Ok(Pixels { memory, layout, place, size })
+        let (in_buffer, size) = layout.locate(triple(origin)?, triple(region)?)?;
+        Ok(Pixels { memory, layout, in_buffer, size })
     }
 }
 
 impl Pixels<'_> {
+    fn place(&self) -> Place {
+        self.memory.core.place(self.in_buffer)
+    }
+
     /// The same box outside the image. A pitch of 0 means no padding.
     fn counterpart(
         &self,
-        base: Base,
         offset: usize,
         row_pitch: usize,
         slice_pitch: usize,
-    ) -> ClResult<Place> {
+    ) -> ClResult<BoxLayout> {
         let pitch = |given: usize, least: usize| {
             ensure!(
                 given == 0 || given >= least,
@@ -58,76 +55,66 @@ impl Pixels<'_> {
         let row_pitch = pitch(row_pitch, self.size[0])?;
         let slice_pitch = if self.layout.kind.has_slices() { slice_pitch } else { 0 };
         let slice_pitch = pitch(slice_pitch, row_pitch.saturating_mul(self.size[1]))?;
-        Ok(Place { base, offset, row_pitch, slice_pitch })
+        Ok(BoxLayout { offset, row_pitch, slice_pitch })
     }
 
     /// A 1D array's layers are its slices in memory, but rows in the region of a copy.
     fn layers_as_rows(mut self) -> Self {
         if self.layout.kind == ImageKind::LineArray {
             self.size.swap(1, 2);
-            self.place.row_pitch = self.place.slice_pitch;
+            self.in_buffer.row_pitch = self.in_buffer.slice_pitch;
         }
         self
     }
 }
 
-pub extern "C" fn clEnqueueReadImage(
-    queue: Handle<ClQueue>,
-    image: Handle<ClMemory>,
-    blocking: cl_bool,
-    origin: In<[usize; 3]>,
-    region: In<[usize; 3]>,
-    row_pitch: usize,
-    slice_pitch: usize,
-    host: Address,
-    waits: cl_uint,
-    wait_list: WaitList,
-    event: EventOut,
-) -> cl_int {
-    status(|| {
-        let command = Command::new(&queue, waits, wait_list, event)?.blocking(blocking);
+commands!(
+    fn clEnqueueReadImage(
+        command: Command,
+        image: Handle<ClMemory>,
+        blocking: cl_bool,
+        origin: In<[usize; 3]>,
+        region: In<[usize; 3]>,
+        row_pitch: usize,
+        slice_pitch: usize,
+        host: Address,
+    ) -> ClResult<()> {
         let from = command.pixels(&image, origin, region)?;
-        let to = from.counterpart(host.base()?, 0, row_pitch, slice_pitch)?;
+        // SAFETY: the call's contract.
+        let to = unsafe { host.place(from.counterpart(0, row_pitch, slice_pitch)?, from.size) }?;
         flags::ensure_host_reads(from.memory.flags)?;
-        command.submit(CL_COMMAND_READ_IMAGE, Operation::copy(from.place, to, from.size)?)
-    })
-}
+        command
+            .blocking(blocking)
+            .submit(CL_COMMAND_READ_IMAGE, Operation::copy(from.place(), to, from.size)?)
+    }
 
-pub extern "C" fn clEnqueueWriteImage(
-    queue: Handle<ClQueue>,
-    image: Handle<ClMemory>,
-    blocking: cl_bool,
-    origin: In<[usize; 3]>,
-    region: In<[usize; 3]>,
-    row_pitch: usize,
-    slice_pitch: usize,
-    host: Address,
-    waits: cl_uint,
-    wait_list: WaitList,
-    event: EventOut,
-) -> cl_int {
-    status(|| {
-        let command = Command::new(&queue, waits, wait_list, event)?.blocking(blocking);
+    fn clEnqueueWriteImage(
+        command: Command,
+        image: Handle<ClMemory>,
+        blocking: cl_bool,
+        origin: In<[usize; 3]>,
+        region: In<[usize; 3]>,
+        row_pitch: usize,
+        slice_pitch: usize,
+        host: Address,
+    ) -> ClResult<()> {
         let to = command.pixels(&image, origin, region)?;
-        let from = to.counterpart(host.base()?, 0, row_pitch, slice_pitch)?;
+        // SAFETY: the call's contract.
+        let from = unsafe { host.place(to.counterpart(0, row_pitch, slice_pitch)?, to.size) }?;
         flags::ensure_host_writes(to.memory.flags)?;
-        command.submit(CL_COMMAND_WRITE_IMAGE, Operation::copy(from, to.place, to.size)?)
-    })
-}
+        command
+            .blocking(blocking)
+            .submit(CL_COMMAND_WRITE_IMAGE, Operation::copy(from, to.place(), to.size)?)
+    }
 
-pub extern "C" fn clEnqueueCopyImage(
-    queue: Handle<ClQueue>,
-    from: Handle<ClMemory>,
-    to: Handle<ClMemory>,
-    from_origin: In<[usize; 3]>,
-    to_origin: In<[usize; 3]>,
-    region: In<[usize; 3]>,
-    waits: cl_uint,
-    wait_list: WaitList,
-    event: EventOut,
-) -> cl_int {
-    status(|| {
-        let command = Command::new(&queue, waits, wait_list, event)?;
+    fn clEnqueueCopyImage(
+        command: Command,
+        from: Handle<ClMemory>,
+        to: Handle<ClMemory>,
+        from_origin: In<[usize; 3]>,
+        to_origin: In<[usize; 3]>,
+        region: In<[usize; 3]>,
+    ) -> ClResult<()> {
         let format = |image| Ok::<_, ClError>(command.memory(image)?.image()?.format);
         ensure!(
             format(&from)? == format(&to)?,
@@ -136,71 +123,53 @@ pub extern "C" fn clEnqueueCopyImage(
         );
         let from = command.pixels(&from, from_origin, region)?.layers_as_rows();
         let to = command.pixels(&to, to_origin, region)?.layers_as_rows();
-        command.submit(CL_COMMAND_COPY_IMAGE, copy_apart(from.place, to.place, from.size)?)
-    })
-}
+        command.submit(CL_COMMAND_COPY_IMAGE, copy_apart(from.place(), to.place(), from.size)?)
+    }
 
-pub extern "C" fn clEnqueueCopyImageToBuffer(
-    queue: Handle<ClQueue>,
-    image: Handle<ClMemory>,
-    buffer: Handle<ClMemory>,
-    origin: In<[usize; 3]>,
-    region: In<[usize; 3]>,
-    offset: usize,
-    waits: cl_uint,
-    wait_list: WaitList,
-    event: EventOut,
-) -> cl_int {
-    status(|| {
-        let command = Command::new(&queue, waits, wait_list, event)?;
-        let buffer = Base::Buffer(command.memory(&buffer)?.buffer()?.clone());
+    fn clEnqueueCopyImageToBuffer(
+        command: Command,
+        image: Handle<ClMemory>,
+        buffer: Handle<ClMemory>,
+        origin: In<[usize; 3]>,
+        region: In<[usize; 3]>,
+        offset: usize,
+    ) -> ClResult<()> {
+        let buffer = command.memory(&buffer)?.buffer()?;
         let from = command.pixels(&image, origin, region)?;
-        let to = from.counterpart(buffer, offset, 0, 0)?;
-        command.submit(CL_COMMAND_COPY_IMAGE_TO_BUFFER, Operation::copy(from.place, to, from.size)?)
-    })
-}
+        let to = buffer.place(from.counterpart(offset, 0, 0)?);
+        command
+            .submit(CL_COMMAND_COPY_IMAGE_TO_BUFFER, Operation::copy(from.place(), to, from.size)?)
+    }
 
-pub extern "C" fn clEnqueueCopyBufferToImage(
-    queue: Handle<ClQueue>,
-    buffer: Handle<ClMemory>,
-    image: Handle<ClMemory>,
-    offset: usize,
-    origin: In<[usize; 3]>,
-    region: In<[usize; 3]>,
-    waits: cl_uint,
-    wait_list: WaitList,
-    event: EventOut,
-) -> cl_int {
-    status(|| {
-        let command = Command::new(&queue, waits, wait_list, event)?;
-        let buffer = Base::Buffer(command.memory(&buffer)?.buffer()?.clone());
+    fn clEnqueueCopyBufferToImage(
+        command: Command,
+        buffer: Handle<ClMemory>,
+        image: Handle<ClMemory>,
+        offset: usize,
+        origin: In<[usize; 3]>,
+        region: In<[usize; 3]>,
+    ) -> ClResult<()> {
+        let buffer = command.memory(&buffer)?.buffer()?;
         let to = command.pixels(&image, origin, region)?;
-        let from = to.counterpart(buffer, offset, 0, 0)?;
-        command.submit(CL_COMMAND_COPY_BUFFER_TO_IMAGE, Operation::copy(from, to.place, to.size)?)
-    })
-}
+        let from = buffer.place(to.counterpart(offset, 0, 0)?);
+        command.submit(CL_COMMAND_COPY_BUFFER_TO_IMAGE, Operation::copy(from, to.place(), to.size)?)
+    }
 
-pub extern "C" fn clEnqueueFillImage(
-    queue: Handle<ClQueue>,
-    image: Handle<ClMemory>,
-    colour: In<u32>,
-    origin: In<[usize; 3]>,
-    region: In<[usize; 3]>,
-    waits: cl_uint,
-    wait_list: WaitList,
-    event: EventOut,
-) -> cl_int {
-    status(|| {
-        let command = Command::new(&queue, waits, wait_list, event)?;
+    fn clEnqueueFillImage(
+        command: Command,
+        image: Handle<ClMemory>,
+        colour: InArray<u32>,
+        origin: In<[usize; 3]>,
+        region: In<[usize; 3]>,
+    ) -> ClResult<()> {
         let to = command.pixels(&image, origin, region)?;
-        let colour = colour.required(
-            if to.layout.format.order == CL_DEPTH { 1 } else { 4 },
-            "colour components",
-        )?;
+        let count = if to.layout.format.order == CL_DEPTH { 1 } else { 4 };
+        // SAFETY: the call's contract.
+        let colour = unsafe { colour.required(count, "colour components") }?;
         let pixel = format::pixel(to.layout.format, colour);
         let pixel = pixel.ok_or_else(|| {
             error!(CL_IMAGE_FORMAT_NOT_SUPPORTED, "packed formats cannot be filled")
         })?;
-        command.submit(CL_COMMAND_FILL_IMAGE, Operation::fill(to.place, to.size, &pixel)?)
-    })
-}
+        command.submit(CL_COMMAND_FILL_IMAGE, Operation::fill(to.place(), to.size, &pixel)?)
+    }
+);

@@ -1,33 +1,30 @@
 //! Launching kernels and host functions.
 
-use super::{Command, EventOut, WaitList};
+use super::Command;
 use crate::ffi::*;
 use crate::kernel::ClKernel;
 use crate::memory::ClMemory;
-use crate::queue::ClQueue;
 use coprthr_runtime::{NdRange, Operation, Work};
 
-pub extern "C" fn clEnqueueNDRangeKernel(
-    queue: Handle<ClQueue>,
-    kernel: Handle<ClKernel>,
-    dimensions: cl_uint,
-    offset: In<usize>,
-    global: In<usize>,
-    local: In<usize>,
-    waits: cl_uint,
-    wait_list: WaitList,
-    event: EventOut,
-) -> cl_int {
-    status(|| {
-        let (command, kernel) = (Command::new(&queue, waits, wait_list, event)?, kernel.get()?);
+commands!(
+    fn clEnqueueNDRangeKernel(
+        command: Command,
+        kernel: Handle<ClKernel>,
+        dimensions: cl_uint,
+        offset: InArray<usize>,
+        global: InArray<usize>,
+        local: InArray<usize>,
+    ) -> ClResult<()> {
+        let kernel = kernel.get()?;
         ensure!(
             (1..=3).contains(&dimensions),
             CL_INVALID_WORK_DIMENSION,
             "a range has 1 to 3 dimensions, not {dimensions}"
         );
         let dimensions = dimensions as usize;
-        let padded = |given: In<usize>, unused: usize| {
-            let given = given.slice(dimensions)?;
+        let padded = |given: InArray<usize>, unused: usize| {
+            // SAFETY: the call's contract.
+            let given = unsafe { given.slice(dimensions) }?;
             Some([0, 1, 2].map(|axis| given.get(axis).copied().unwrap_or(unused)))
         };
         // Since OpenCL 2.1, a missing or empty range is a launch that does nothing.
@@ -37,50 +34,42 @@ pub extern "C" fn clEnqueueNDRangeKernel(
             global: padded(global, 1).unwrap_or_default(),
             local: padded(local, 1),
         };
-        command.launch(CL_COMMAND_NDRANGE_KERNEL, kernel, range)
-    })
-}
+        // SAFETY: the call's contract.
+        unsafe { command.launch(CL_COMMAND_NDRANGE_KERNEL, kernel, range) }
+    }
 
-pub extern "C" fn clEnqueueTask(
-    queue: Handle<ClQueue>,
-    kernel: Handle<ClKernel>,
-    waits: cl_uint,
-    wait_list: WaitList,
-    event: EventOut,
-) -> cl_int {
-    let range = NdRange { dimensions: 1, offset: [0; 3], global: [1; 3], local: Some([1; 3]) };
-    status(|| {
-        Command::new(&queue, waits, wait_list, event)?.launch(CL_COMMAND_TASK, kernel.get()?, range)
-    })
-}
+    fn clEnqueueTask(command: Command, kernel: Handle<ClKernel>) -> ClResult<()> {
+        // SAFETY: the call's contract.
+        unsafe { command.launch(CL_COMMAND_TASK, kernel.get()?, NdRange::linear(1, Some(1))) }
+    }
+);
 
 impl Command<'_> {
-    fn launch(
+    /// # Safety
+    /// As for [`coprthr_runtime::Kernel::launch`].
+    unsafe fn launch(
         self,
         command_type: cl_command_type,
         kernel: &ClKernel,
         range: NdRange,
     ) -> ClResult<()> {
         self.queue.context.ensure_owns(&kernel.program.context, "kernel")?;
-        let launch = kernel.core.launch(self.queue.core.device(), range)?;
+        // SAFETY: the caller's promise.
+        let launch = unsafe { kernel.core.launch(self.queue.core.device(), range) }?;
         self.submit(command_type, Operation::Launch(launch))
     }
 }
 
-pub extern "C" fn clEnqueueNativeKernel(
-    queue: Handle<ClQueue>,
-    function: Option<extern "C" fn(*mut c_void)>,
-    args: In<u8>,
-    args_bytes: usize,
-    count: cl_uint,
-    buffers: In<Handle<ClMemory>>,
-    locations: In<usize>,
-    waits: cl_uint,
-    wait_list: WaitList,
-    event: EventOut,
-) -> cl_int {
-    status(|| {
-        let command = Command::new(&queue, waits, wait_list, event)?;
+commands!(
+    fn clEnqueueNativeKernel(
+        command: Command,
+        function: Option<extern "C" fn(*mut c_void)>,
+        args: InArray<u8>,
+        args_bytes: usize,
+        count: cl_uint,
+        buffers: InArray<Handle<ClMemory>>,
+        locations: InArray<usize>,
+    ) -> ClResult<()> {
         ensure!(
             command.queue.device.info().shares_host_memory,
             CL_INVALID_OPERATION,
@@ -92,11 +81,16 @@ pub extern "C" fn clEnqueueNativeKernel(
             CL_INVALID_VALUE,
             "the arguments and their size of {args_bytes} disagree"
         );
-        let args = args.slice(args_bytes).unwrap_or_default();
+        // SAFETY: the call's contract.
+        let (args, buffers, locations) = unsafe {
+            (
+                args.slice(args_bytes).unwrap_or_default(),
+                buffers.optional(count, "buffers")?,
+                locations.optional(count, "locations")?,
+            )
+        };
         let (mut patched, mut held) = (args.to_vec(), Vec::new());
-        for (buffer, &location) in
-            buffers.optional(count, "buffers")?.iter().zip(locations.optional(count, "locations")?)
-        {
+        for (buffer, &location) in buffers.iter().zip(locations) {
             let slot = patched
                 .get_mut(location.wrapping_sub(args.as_ptr().addr())..)
                 .and_then(<[u8]>::first_chunk_mut);
@@ -106,8 +100,8 @@ pub extern "C" fn clEnqueueNativeKernel(
             let buffer = (!buffer.is_null())
                 .then(|| command.memory(buffer)?.buffer().cloned())
                 .transpose()?;
-            let address = buffer.as_ref().and_then(|buffer| buffer.host_address());
-            *slot = address.map_or(0, |address| address.as_ptr() as usize).to_ne_bytes();
+            let on_host = buffer.as_ref().and_then(|buffer| buffer.host_memory());
+            *slot = on_host.map_or(0, |memory| memory.address(0) as usize).to_ne_bytes();
             held.push(buffer);
         }
         let call = move || {
@@ -115,8 +109,8 @@ pub extern "C" fn clEnqueueNativeKernel(
             drop(held);
         };
         command.submit(CL_COMMAND_NATIVE_KERNEL, Work::Host(Box::new(call)))
-    })
-}
+    }
+);
 
 /// The arguments may hold any OpenCL type.
 fn with_aligned_copy(args: &[u8], function: extern "C" fn(*mut c_void)) {

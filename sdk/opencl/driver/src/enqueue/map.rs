@@ -4,9 +4,9 @@ use super::{Command, EventOut, WaitList};
 use crate::ffi::*;
 use crate::memory::{ClMemory, flags};
 use crate::queue::ClQueue;
-use coprthr_runtime::{MapAccess, Place};
+use coprthr_runtime::{BoxLayout, MapAccess};
 
-pub extern "C" fn clEnqueueMapBuffer(
+pub unsafe fn clEnqueueMapBuffer(
     queue: Handle<ClQueue>,
     buffer: Handle<ClMemory>,
     blocking: cl_bool,
@@ -19,15 +19,16 @@ pub extern "C" fn clEnqueueMapBuffer(
     code: Out<cl_int>,
 ) -> Address {
     created(code, || {
-        let command = Command::new(&queue, waits, wait_list, event)?.blocking(blocking);
+        // SAFETY: the call's contract.
+        let command = unsafe { Command::new(&queue, waits, wait_list, event) }?.blocking(blocking);
         let memory = command.memory(&buffer)?;
-        let place = memory.buffer()?.at(offset);
+        memory.buffer()?;
         ensure!(bytes > 0, CL_INVALID_VALUE, "the range is empty");
-        command.map(CL_COMMAND_MAP_BUFFER, memory, place, [bytes, 1, 1], flags)
+        command.map(CL_COMMAND_MAP_BUFFER, memory, BoxLayout::linear(offset), [bytes, 1, 1], flags)
     })
 }
 
-pub extern "C" fn clEnqueueMapImage(
+pub unsafe fn clEnqueueMapImage(
     queue: Handle<ClQueue>,
     image: Handle<ClMemory>,
     blocking: cl_bool,
@@ -42,38 +43,35 @@ pub extern "C" fn clEnqueueMapImage(
     code: Out<cl_int>,
 ) -> Address {
     created(code, || {
-        let command = Command::new(&queue, waits, wait_list, event)?.blocking(blocking);
+        // SAFETY: the call's contract.
+        let command = unsafe { Command::new(&queue, waits, wait_list, event) }?.blocking(blocking);
         let pixels = command.pixels(&image, origin, region)?;
         let has_slices = pixels.layout.kind.has_slices();
         let has_places = !(row_pitch.is_null() || (has_slices && slice_pitch.is_null()));
         ensure!(has_places, CL_INVALID_VALUE, "there is nowhere to put the pitches");
         row_pitch.set(pixels.layout.row_pitch);
         slice_pitch.set(if has_slices { pixels.layout.slice_pitch } else { 0 });
-        command.map(CL_COMMAND_MAP_IMAGE, pixels.memory, pixels.place, pixels.size, flags)
+        command.map(CL_COMMAND_MAP_IMAGE, pixels.memory, pixels.in_buffer, pixels.size, flags)
     })
 }
 
-pub extern "C" fn clEnqueueUnmapMemObject(
-    queue: Handle<ClQueue>,
-    memory: Handle<ClMemory>,
-    mapped: Address,
-    waits: cl_uint,
-    wait_list: WaitList,
-    event: EventOut,
-) -> cl_int {
-    status(|| {
-        let command = Command::new(&queue, waits, wait_list, event)?;
-        let work = command.memory(&memory)?.core.unmap(mapped.as_ptr())?;
+commands!(
+    fn clEnqueueUnmapMemObject(
+        command: Command,
+        memory: Handle<ClMemory>,
+        mapped: Address,
+    ) -> ClResult<()> {
+        let work = command.memory(&memory)?.core.unmap(mapped.0)?;
         command.submit(CL_COMMAND_UNMAP_MEM_OBJECT, work)
-    })
-}
+    }
+);
 
 impl Command<'_> {
     fn map(
         self,
         command_type: cl_command_type,
         memory: &ClMemory,
-        place: Place,
+        layout: BoxLayout,
         size: [usize; 3],
         map_flags: cl_map_flags,
     ) -> ClResult<Address> {
@@ -84,9 +82,9 @@ impl Command<'_> {
         if map_flags & !CL_MAP_READ != 0 {
             flags::ensure_host_writes(memory.flags)?;
         }
-        let (address, work) = memory.core.map(place, size, access)?;
-        self.submit(command_type, work).inspect_err(|_| _ = memory.core.unmap(address.as_ptr()))?;
-        Ok(address.into())
+        let (address, work) = memory.core.map(layout, size, access)?;
+        self.submit(command_type, work).inspect_err(|_| _ = memory.core.unmap(address))?;
+        Ok(Address(address))
     }
 }
 

@@ -1,5 +1,29 @@
 //! The calls that queue a command, and the part that they have in common.
 
+/// Makes entry points of functions that queue a command. In place of the [`Command`], C passes
+/// a queue first, and a wait list and a place for the event last.
+macro_rules! commands {
+    ($(
+        $(#[$attribute:meta])*
+        fn $name:ident($command:ident: Command $(, $parameter:ident: $type:ty)* $(,)?) -> ClResult<()> $body:block
+    )*) => {$(
+        $(#[$attribute])*
+        pub unsafe fn $name(
+            queue: Handle<crate::queue::ClQueue>,
+            $($parameter: $type,)*
+            waits: cl_uint,
+            wait_list: super::WaitList,
+            event: super::EventOut,
+        ) -> cl_int {
+            status(|| {
+                // SAFETY: the call's contract.
+                let $command = unsafe { Command::new(&queue, waits, wait_list, event) }?;
+                $body
+            })
+        }
+    )*};
+}
+
 pub mod buffer;
 pub mod image;
 pub mod kernel;
@@ -11,10 +35,10 @@ use crate::event::{ClEvent, Origin};
 use crate::ffi::*;
 use crate::memory::ClMemory;
 use crate::queue::ClQueue;
-use coprthr_runtime::{Base, Event, Operation, Place, Work};
+use coprthr_runtime::{Base, BoxCopy, Event, Operation, Place, Work};
 use std::sync::Arc;
 
-pub type WaitList = In<Handle<ClEvent>>;
+pub type WaitList = InArray<Handle<ClEvent>>;
 pub type EventOut = Out<Handle<ClEvent>>;
 
 /// A command whose queue and wait list have been checked.
@@ -26,7 +50,9 @@ struct Command<'a> {
 }
 
 impl<'a> Command<'a> {
-    fn new(
+    /// # Safety
+    /// The list is null, or has `count` events.
+    unsafe fn new(
         queue: &'a Handle<ClQueue>,
         count: cl_uint,
         list: WaitList,
@@ -39,7 +65,8 @@ impl<'a> Command<'a> {
             "the wait list and its count of {count} disagree"
         );
         let mut wait_for = Vec::new();
-        for handle in list.slice(count as usize).unwrap_or_default() {
+        // SAFETY: the caller's promise.
+        for handle in unsafe { list.slice(count as usize) }.unwrap_or_default() {
             let event = handle.get_or(CL_INVALID_EVENT_WAIT_LIST)?;
             queue.context.ensure_owns(event.context(), "event")?;
             wait_for.push(event.core.clone());
@@ -82,30 +109,22 @@ fn triple(given: In<[usize; 3]>) -> ClResult<[usize; 3]> {
 
 /// A copy on the device, whose two sides must not overlap.
 fn copy_apart(from: Place, to: Place, size: [usize; 3]) -> ClResult<Operation> {
-    let operation = Operation::copy(from.clone(), to.clone(), size)?;
-    ensure!(
-        !overlap(&from, &to, size),
-        CL_MEM_COPY_OVERLAP,
-        "the source and the destination overlap"
-    );
+    let operation = Operation::copy(from, to, size)?;
+    let overlaps = matches!(&operation, Operation::Copy(copy) if overlap(copy));
+    ensure!(!overlaps, CL_MEM_COPY_OVERLAP, "the source and the destination overlap");
     Ok(operation)
 }
 
-fn overlap(first: &Place, second: &Place, [bytes, rows, slices]: [usize; 3]) -> bool {
-    let locate = |place: &Place| match &place.base {
-        Base::Buffer(buffer) => {
-            (Arc::as_ptr(buffer.memory()).addr(), buffer.offset() + place.offset)
-        }
-        Base::Host(address) => (0, address.as_ptr().addr() + place.offset),
+fn overlap(copy: &BoxCopy) -> bool {
+    let (first, second, [bytes, rows, slices]) = (copy.source(), copy.destination(), copy.size());
+    let (first_start, second_start) = match (&first.base, &second.base) {
+        (Base::Buffer(a), Base::Buffer(b)) if a.shares_memory_with(b) => (a.offset(), b.offset()),
+        (Base::Host(a), Base::Host(b)) => (a.address(0).addr(), b.address(0).addr()),
+        _ => return false,
     };
-    let ((first_block, first_start), (second_block, second_start)) =
-        (locate(first), locate(second));
-    if first_block != second_block {
-        return false;
-    }
     // Each side's rows ascend, so they can be compared as two sorted lists.
     let row_start = |start: usize, place: &Place, index: usize| {
-        start + index / rows * place.slice_pitch + index % rows * place.row_pitch
+        start + place.layout.offset_of([0, index % rows, index / rows])
     };
     let (mut in_first, mut in_second) = (0, 0);
     while in_first.max(in_second) < rows * slices {
@@ -114,13 +133,20 @@ fn overlap(first: &Place, second: &Place, [bytes, rows, slices]: [usize; 3]) -> 
         if left.abs_diff(right) < bytes {
             return true;
         }
-        *(if left < right { &mut in_first } else { &mut in_second }) += 1;
+        if left < right {
+            in_first += 1;
+        } else {
+            in_second += 1;
+        }
     }
     false
 }
 
 /// The pattern of a fill, which is the size of an OpenCL type and divides the start.
-fn fill_pattern(pattern: &In<u8>, bytes: usize, start: usize) -> ClResult<&[u8]> {
+///
+/// # Safety
+/// It is null, or has this many bytes.
+unsafe fn fill_pattern(pattern: &InArray<u8>, bytes: usize, start: usize) -> ClResult<&[u8]> {
     ensure!(
         bytes.is_power_of_two() && bytes <= 128,
         CL_INVALID_VALUE,
@@ -131,7 +157,8 @@ fn fill_pattern(pattern: &In<u8>, bytes: usize, start: usize) -> ClResult<&[u8]>
         CL_INVALID_VALUE,
         "the start is not a multiple of the pattern's size"
     );
-    pattern.slice(bytes).ok_or_else(|| error!(CL_INVALID_VALUE, "the pattern is null"))
+    // SAFETY: the caller's promise.
+    unsafe { pattern.slice(bytes) }.ok_or_else(|| error!(CL_INVALID_VALUE, "the pattern is null"))
 }
 
 fn check_migration(flags: cl_mem_migration_flags) -> ClResult<()> {

@@ -1,42 +1,59 @@
 //! The `clGet...Info` protocol. A query only names its answer and the C type that it has.
 
-use super::{ClError, ClResult, Out, guarded};
+use super::{Address, ClError, ClResult, Handle, Kind, Out, OutArray, Room, status};
 use opencl_sys::*;
 
 pub struct Info(Vec<u8>);
 
-/// Where an answer goes: the room, the place, and the place for its size.
-pub type InfoOut = (usize, Out<u8>, Out<usize>);
+/// A C type that an answer may have.
+///
+/// # Safety
+/// It has no padding.
+pub unsafe trait Plain: Copy {}
 
-pub fn answer((room, place, size): InfoOut, query: impl FnOnce() -> ClResult<Info>) -> cl_int {
-    let Info(bytes) = match guarded(query) {
+macro_rules! plain {
+    ($($type:ty),*) => {$(
+        // SAFETY: each is an integer, a pointer, or a structure of integers without gaps.
+        unsafe impl Plain for $type {}
+    )*};
+}
+
+plain!(u8, i32, u32, u64, isize, usize, Address, OutArray<u8>, cl_image_format, cl_name_version);
+// SAFETY: it is a pointer.
+unsafe impl<T: Kind> Plain for Handle<T> {}
+
+/// Makes entry points of queries, by adding the three parameters that all such calls end with.
+macro_rules! queries {
+    ($(fn $name:ident($($parameter:ident: $type:ty),* $(,)?) -> ClResult<Info> $body:block)*) => {$(
+        pub unsafe fn $name($($parameter: $type,)* room: usize, place: OutArray<u8>, size: Out<usize>) -> cl_int {
+            // SAFETY: the call's contract.
+            answer(unsafe { place.with_room(room) }, size, || $body)
+        }
+    )*};
+}
+
+pub fn answer(place: Room<u8>, size: Out<usize>, query: impl FnOnce() -> ClResult<Info>) -> cl_int {
+    let Info(bytes) = match super::guarded(query) {
         Ok(info) => info,
         Err(code) => return code,
     };
-    super::status(|| {
-        ensure!(
-            place.is_null() || room >= bytes.len(),
-            CL_INVALID_VALUE,
-            "the answer needs {} bytes, not {room}",
-            bytes.len()
-        );
-        place.set_all(&bytes);
-        size.set(bytes.len());
+    status(|| {
+        let (needed, room) = (bytes.len(), place.capacity());
+        ensure!(needed <= room, CL_INVALID_VALUE, "the answer needs {needed} bytes, not {room}");
+        place.fill(bytes);
+        size.set(needed);
         Ok(())
     })
 }
 
-/// `T` is a C type without padding.
-pub fn value<T: Copy>(value: T) -> Info {
+pub fn value<T: Plain>(value: T) -> Info {
     list(&[value])
 }
 
-pub fn list<T: Copy>(values: &[T]) -> Info {
-    // SAFETY: integers, pointers and structures of them without padding are all initialised bytes.
-    Info(
-        unsafe { std::slice::from_raw_parts(values.as_ptr().cast::<u8>(), size_of_val(values)) }
-            .to_vec(),
-    )
+pub fn list<T: Plain>(values: &[T]) -> Info {
+    let start = values.as_ptr().cast::<u8>();
+    // SAFETY: all their bytes are initialised.
+    Info(unsafe { std::slice::from_raw_parts(start, size_of_val(values)) }.to_vec())
 }
 
 pub fn text(text: impl AsRef<[u8]>) -> Info {

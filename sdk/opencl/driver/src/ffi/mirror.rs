@@ -1,9 +1,9 @@
 //! Which of the driver's types may stand for which of C's, so that the compiler can check each
 //! entry point against OpenCL's signature for it.
 
-use super::{Address, Handle, In, Kind, Out, UserData};
+use super::{Address, Handle, In, InArray, Kind, Out, OutArray, Terminated, Text, UserData};
 use opencl_sys::cl_buffer_region;
-use std::ffi::c_void;
+use std::ffi::{c_char, c_void};
 
 /// # Safety
 /// `Self` has the layout of `C` and is passed as it is, and each of its values is one of `C`'s.
@@ -39,14 +39,18 @@ mirrors! {
     [] Address => *const c_void;
     [] UserData => *mut c_void;
     [C, T: Mirrors<C>] In<T> => *const C;
-    [C, T: Mirrors<C>] In<T> => *mut C;
+    [C, T: Mirrors<C>] InArray<T> => *const C;
+    [C, T: Mirrors<C>] InArray<T> => *mut C;
     [C, T: Mirrors<C>] Out<T> => *mut C;
-    [] In<u8> => *const c_void;
-    [] In<u8> => *mut c_void;
-    [] Out<u8> => *mut c_void;
-    [] In<u32> => *const c_void;
-    [] In<usize> => *const c_void;
-    [] In<usize> => *mut *const c_void;
+    [C, T: Mirrors<C>] OutArray<T> => *mut C;
+    [T, const STRIDE: usize] Terminated<T, STRIDE> => *const T;
+    [] Text => *const c_char;
+    [] InArray<u8> => *const c_void;
+    [] InArray<u8> => *mut c_void;
+    [] OutArray<u8> => *mut c_void;
+    [] InArray<u32> => *const c_void;
+    [] InArray<usize> => *const c_void;
+    [] InArray<usize> => *mut *const c_void;
     [] In<cl_buffer_region> => *const c_void;
     [] In<[usize; 3]> => *const usize;
     [] *mut Address => *mut *mut c_void;

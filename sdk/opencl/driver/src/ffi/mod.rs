@@ -3,6 +3,7 @@
 #[macro_use]
 mod error;
 mod handle;
+#[macro_use]
 mod info;
 mod mirror;
 mod pointer;
@@ -12,5 +13,8 @@ pub use handle::{Handle, Kind, Object, Shared, release, retain};
 pub use info::{Info, answer, list, named_version, text, unknown_query, value};
 pub use mirror::Mirrors;
 pub use opencl_sys::*;
-pub use pointer::{Address, In, Out, UserData, check_callback};
+pub use pointer::{
+    Address, In, InArray, Out, OutArray, Properties, Room, Terminated, Text, UserData,
+    check_callback,
+};
 pub use std::ffi::{c_char, c_void};

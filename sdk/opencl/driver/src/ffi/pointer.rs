@@ -1,25 +1,53 @@
-//! Pointer parameters. Only C makes these, and in doing so it promises what OpenCL asks: each is
-//! null, or valid for as many elements as the call's other arguments say.
+//! Pointer parameters. Only C makes these, and in doing so it promises what OpenCL asks. Where that
+//! promise is the pointer's alone, its type carries it and is safe to use. Where it takes another
+//! argument too, a count or a size, joining the two is `unsafe`.
 
 use super::ClResult;
-use coprthr_runtime::{Base, HostAddress};
-use opencl_sys::{CL_INVALID_VALUE, cl_mem_device_address_ext, cl_uint};
+use coprthr_runtime::{BoxLayout, HostMemory, Place};
+use opencl_sys::{CL_INVALID_VALUE, cl_uint};
 use std::ffi::{CStr, c_char, c_void};
 
-/// An array or a value that the call reads.
+/// Null, or one value that the call reads.
 #[repr(transparent)]
 #[derive(Clone, Copy)]
 pub struct In<T>(*const T);
 
-/// An array or a value that the call writes, unless it is null.
+/// Null, or an array that the call reads.
+#[repr(transparent)]
+#[derive(Clone, Copy)]
+pub struct InArray<T>(*const T);
+
+/// Null, or a C string.
+#[repr(transparent)]
+#[derive(Clone, Copy)]
+pub struct Text(*const c_char);
+
+/// Null, or a list that goes on in steps of `STRIDE` until a zero.
+#[repr(transparent)]
+#[derive(Clone, Copy)]
+pub struct Terminated<T, const STRIDE: usize>(*const T);
+
+/// Names, each with its value.
+pub type Properties<T> = Terminated<T, 2>;
+
+/// Null, or a place for one value.
 #[repr(transparent)]
 #[derive(Clone, Copy)]
 pub struct Out<T>(*mut T);
 
-/// Host memory that stays valid for as long as the command or object that it is given to.
+/// Null, or an array that the call writes.
+#[repr(transparent)]
+#[derive(Clone, Copy)]
+pub struct OutArray<T>(*mut T);
+
+/// An [`OutArray`] with its length.
+#[derive(Clone, Copy)]
+pub struct Room<T>(*mut T, usize);
+
+/// An address in the host's memory. It promises nothing.
 #[repr(transparent)]
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Address(*mut u8);
+pub struct Address(pub *mut u8);
 
 /// What a callback gets back. It is never looked into.
 #[repr(transparent)]
@@ -34,66 +62,80 @@ unsafe impl Sync for Address {}
 unsafe impl Send for UserData {}
 
 impl<T: Copy> In<T> {
+    pub fn get(self) -> Option<T> {
+        // SAFETY: the type's promise.
+        (!self.0.is_null()).then(|| unsafe { self.0.read_unaligned() })
+    }
+}
+
+/// # Safety
+/// Each `unsafe fn` here needs the array to be null, or to hold what is asked of it.
+impl<T> InArray<T> {
     pub const NULL: Self = Self(std::ptr::null());
 
     pub fn is_null(&self) -> bool {
         self.0.is_null()
     }
 
-    pub fn get(&self) -> Option<T> {
-        // SAFETY: the type's promise.
-        (!self.is_null()).then(|| unsafe { self.0.read_unaligned() })
-    }
-
     /// `None` if it is null.
-    pub fn slice(&self, count: usize) -> Option<&[T]> {
-        // SAFETY: the type's promise.
+    pub unsafe fn slice(&self, count: usize) -> Option<&[T]> {
+        // SAFETY: the caller's promise.
         (!self.is_null()).then(|| unsafe { std::slice::from_raw_parts(self.0, count) })
     }
 
     /// An array that must be there and not be empty.
-    pub fn required(&self, count: cl_uint, what: &str) -> ClResult<&[T]> {
-        let items = self.slice(count as usize).filter(|items| !items.is_empty());
+    pub unsafe fn required(&self, count: cl_uint, what: &str) -> ClResult<&[T]> {
+        // SAFETY: the caller's promise.
+        let items = unsafe { self.slice(count as usize) }.filter(|items| !items.is_empty());
         items.ok_or_else(|| error!(CL_INVALID_VALUE, "no {what} were given"))
     }
 
     /// An array that is null if, and only if, its count is 0.
-    pub fn optional(&self, count: cl_uint, what: &str) -> ClResult<&[T]> {
-        ensure!(
-            self.is_null() == (count == 0),
-            CL_INVALID_VALUE,
-            "the list of {what} and its count of {count} disagree"
-        );
-        Ok(self.slice(count as usize).unwrap_or_default())
+    pub unsafe fn optional(&self, count: cl_uint, what: &str) -> ClResult<&[T]> {
+        let agree = self.is_null() == (count == 0);
+        ensure!(agree, CL_INVALID_VALUE, "the list of {what} and its count of {count} disagree");
+        // SAFETY: the caller's promise.
+        Ok(unsafe { self.slice(count as usize) }.unwrap_or_default())
+    }
+
+    /// For an array that is really one `U`.
+    pub unsafe fn read_as<U: Copy>(&self) -> Option<U> {
+        In(self.0.cast()).get()
+    }
+
+    /// For an array that is a C string.
+    pub unsafe fn c_string(&self) -> Option<&[u8]> {
+        // SAFETY: the caller's promise.
+        (!self.is_null()).then(|| unsafe { CStr::from_ptr(self.0.cast()) }.to_bytes())
     }
 }
 
-impl<T: Copy + Default + PartialEq> In<T> {
-    /// A list that ends with a zero, which is included. `stride` is 2 for names with values.
-    pub fn terminated(&self, stride: usize) -> &[T] {
-        let mut count = 0;
-        // SAFETY: the type's promise: the list goes on until its zero.
-        while !self.is_null() && unsafe { self.0.add(count).read() } != T::default() {
-            count += stride;
-        }
-        self.slice(count + 1).unwrap_or_default()
-    }
-}
-
-impl In<u8> {
-    /// Bytes that are really a `T`.
-    pub fn cast<T>(self) -> In<T> {
-        In(self.0.cast())
-    }
-
-    /// A C string, without its terminator.
-    pub fn c_string(&self) -> Option<&[u8]> {
+impl Text {
+    /// Without the terminator.
+    pub fn bytes(&self) -> Option<&[u8]> {
         // SAFETY: the type's promise.
-        (!self.is_null()).then(|| unsafe { CStr::from_ptr(self.0.cast::<c_char>()) }.to_bytes())
+        (!self.0.is_null()).then(|| unsafe { CStr::from_ptr(self.0) }.to_bytes())
     }
 }
 
-impl<T: Copy> Out<T> {
+impl<T: Copy + Default + PartialEq, const STRIDE: usize> Terminated<T, STRIDE> {
+    /// With its zero; empty if it is null.
+    pub fn list(&self) -> &[T] {
+        if self.0.is_null() {
+            return &[];
+        }
+        let mut count = 0;
+        // SAFETY: the type's promise.
+        unsafe {
+            while self.0.add(count).read() != T::default() {
+                count += STRIDE;
+            }
+            std::slice::from_raw_parts(self.0, count + 1)
+        }
+    }
+}
+
+impl<T> Out<T> {
     pub const NULL: Self = Self(std::ptr::null_mut());
 
     pub fn is_null(&self) -> bool {
@@ -101,63 +143,68 @@ impl<T: Copy> Out<T> {
     }
 
     pub fn set(self, value: T) {
-        self.set_all(&[value]);
-    }
-
-    pub fn set_all(self, values: &[T]) {
         if !self.is_null() {
-            // SAFETY: the type's promise; callers have checked the room.
-            unsafe {
-                self.0
-                    .cast::<u8>()
-                    .copy_from_nonoverlapping(values.as_ptr().cast(), size_of_val(values))
-            };
+            // SAFETY: the type's promise.
+            unsafe { self.0.write_unaligned(value) };
         }
-    }
-
-    /// The few results that the caller fills in first.
-    pub fn as_input<U>(self) -> In<U> {
-        In(self.0.cast())
     }
 }
 
-impl Address {
-    /// What C passed as a number, with the same promise.
-    pub fn of_device(address: cl_mem_device_address_ext) -> Self {
-        Self(address as usize as *mut u8)
+impl<T> OutArray<T> {
+    /// # Safety
+    /// It is null, or has room for `count` values.
+    pub unsafe fn with_room(self, count: usize) -> Room<T> {
+        Room(self.0, count)
     }
 
+    /// For the one answer that the caller fills in first.
+    pub fn as_input<U>(&self) -> InArray<U> {
+        InArray(self.0.cast())
+    }
+}
+
+impl<T: Copy> Room<T> {
     pub fn is_null(self) -> bool {
         self.0.is_null()
     }
 
-    pub fn as_ptr(self) -> *mut u8 {
-        self.0
+    /// `usize::MAX` if it is null, which takes any answer.
+    pub fn capacity(self) -> usize {
+        if self.is_null() { usize::MAX } else { self.1 }
     }
 
-    pub fn get(self) -> Option<HostAddress> {
-        // SAFETY: the type's promise.
-        (!self.is_null()).then(|| unsafe { HostAddress::new(self.0) })
+    /// Takes only as many values as it stores.
+    pub fn fill(self, values: impl IntoIterator<Item = T>) {
+        let count = if self.is_null() { 0 } else { self.1 };
+        for (index, value) in values.into_iter().take(count).enumerate() {
+            // SAFETY: the type's promise.
+            unsafe { self.0.add(index).write_unaligned(value) };
+        }
+    }
+}
+
+impl Address {
+    pub fn is_null(self) -> bool {
+        self.0.is_null()
     }
 
-    pub fn base(self) -> ClResult<Base> {
-        self.get()
-            .map(Base::Host)
-            .ok_or_else(|| error!(CL_INVALID_VALUE, "the host pointer is null"))
+    /// # Safety
+    /// As for [`HostMemory::new`], up to the end of this box.
+    pub unsafe fn place(self, layout: BoxLayout, size: [usize; 3]) -> ClResult<Place> {
+        ensure!(!self.is_null(), CL_INVALID_VALUE, "the host pointer is null");
+        // SAFETY: the caller's promise.
+        Ok(unsafe { HostMemory::new(self.0, layout.end(size)) }.into_place(layout))
+    }
+}
+
+impl From<&HostMemory> for Address {
+    fn from(memory: &HostMemory) -> Self {
+        Self(memory.address(0))
     }
 }
 
 pub fn check_callback<F>(notify: Option<F>, user_data: Address) -> ClResult<()> {
-    ensure!(
-        notify.is_some() || user_data.is_null(),
-        CL_INVALID_VALUE,
-        "there is user data but no callback"
-    );
+    let is_valid = notify.is_some() || user_data.is_null();
+    ensure!(is_valid, CL_INVALID_VALUE, "there is user data but no callback");
     Ok(())
-}
-
-impl From<HostAddress> for Address {
-    fn from(address: HostAddress) -> Self {
-        Self(address.as_ptr())
-    }
 }

@@ -27,13 +27,13 @@ pub fn ensure_offered(context: &ClContext) -> ClResult<()> {
 /// One address for each device of the context, with 0 for those without the extension.
 pub fn addresses(memory: &ClMemory) -> ClResult<Vec<cl_mem_device_address_ext>> {
     let is_asked_for = memory.properties.starts_with(&[CL_MEM_DEVICE_PRIVATE_ADDRESS_EXT, 1]);
-    let address = memory.core.host_address().filter(|_| is_asked_for).ok_or_else(|| {
+    let on_host = memory.core.host_memory().filter(|_| is_asked_for).ok_or_else(|| {
         error!(
             CL_INVALID_OPERATION,
             "the object was not created with CL_MEM_DEVICE_PRIVATE_ADDRESS_EXT"
         )
     })?;
-    let address = address.as_ptr() as usize as cl_mem_device_address_ext;
+    let address = on_host.address(0) as usize as cl_mem_device_address_ext;
     Ok(memory.context.infos().map(|info| if is_offered(info) { address } else { 0 }).collect())
 }
 
@@ -53,8 +53,7 @@ pub extern "C" fn clSetKernelArgDevicePointerEXT(
             info.type_name,
             info.name
         );
-        let address = Address::of_device(address).get();
-        let arg = address.map_or(Arg::Null, |address| Arg::Address(address, None));
+        let arg = if address == 0 { Arg::Null } else { Arg::Address(address as usize, None) };
         Ok(kernel.core.set_arg(index as usize, arg)?)
     })
 }

@@ -1,7 +1,7 @@
 //! The rules for `cl_mem_flags`.
 
 use crate::ffi::*;
-use coprthr_runtime::Contents;
+use coprthr_runtime::{Contents, HostMemory};
 
 pub const KERNEL_ACCESS: cl_mem_flags = CL_MEM_READ_WRITE | CL_MEM_READ_ONLY | CL_MEM_WRITE_ONLY;
 const HOST_ACCESS: cl_mem_flags =
@@ -47,15 +47,23 @@ pub fn inherited(own: cl_mem_flags, parent: cl_mem_flags) -> ClResult<cl_mem_fla
     Ok(flags)
 }
 
-pub fn contents(flags: cl_mem_flags, host: Address) -> ClResult<Contents> {
-    match (host.get(), flags & (CL_MEM_USE_HOST_PTR | CL_MEM_COPY_HOST_PTR)) {
-        (None, 0) => Ok(Contents::Undefined),
-        (Some(host), CL_MEM_USE_HOST_PTR) => Ok(Contents::Borrowed(host)),
-        (Some(host), CL_MEM_COPY_HOST_PTR) => Ok(Contents::CopiedFrom(host)),
-        _ => Err(error!(
-            CL_INVALID_HOST_PTR,
-            "a host pointer and CL_MEM_USE_HOST_PTR or CL_MEM_COPY_HOST_PTR go together"
-        )),
+pub fn check_host_pointer(flags: cl_mem_flags, host: Address) -> ClResult<()> {
+    ensure!(
+        host.is_null() == (flags & (CL_MEM_USE_HOST_PTR | CL_MEM_COPY_HOST_PTR) == 0),
+        CL_INVALID_HOST_PTR,
+        "a host pointer and CL_MEM_USE_HOST_PTR or CL_MEM_COPY_HOST_PTR go together"
+    );
+    Ok(())
+}
+
+/// # Safety
+/// `host` is null, or has `bytes` that last for as long as the flags require.
+pub unsafe fn contents(flags: cl_mem_flags, host: Address, bytes: usize) -> Contents {
+    // SAFETY: the caller's promise.
+    match (!host.is_null()).then(|| unsafe { HostMemory::new(host.0, bytes) }) {
+        None => Contents::Undefined,
+        Some(memory) if flags & CL_MEM_USE_HOST_PTR != 0 => Contents::Borrowed(memory),
+        Some(memory) => Contents::CopiedFrom(memory),
     }
 }
 

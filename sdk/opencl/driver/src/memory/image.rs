@@ -60,7 +60,7 @@ pub fn ensure_supported(limits: &ImageLimits, layout: &ImageLayout) -> ClResult<
     Ok(())
 }
 
-pub extern "C" fn clCreateImage(
+pub unsafe fn clCreateImage(
     context: Handle<ClContext>,
     flags: cl_mem_flags,
     format: In<cl_image_format>,
@@ -68,12 +68,13 @@ pub extern "C" fn clCreateImage(
     host: Address,
     code: Out<cl_int>,
 ) -> Handle<ClMemory> {
-    created(code, || create(context.get()?, &[], flags, format, description.get(), host))
+    // SAFETY: the call's contract.
+    created(code, || unsafe { create(context.get()?, &[], flags, format, description.get(), host) })
 }
 
-pub extern "C" fn clCreateImageWithProperties(
+pub unsafe fn clCreateImageWithProperties(
     context: Handle<ClContext>,
-    properties: In<cl_mem_properties>,
+    properties: Properties<cl_mem_properties>,
     flags: cl_mem_flags,
     format: In<cl_image_format>,
     description: In<Description>,
@@ -81,18 +82,13 @@ pub extern "C" fn clCreateImageWithProperties(
     code: Out<cl_int>,
 ) -> Handle<ClMemory> {
     created(code, || {
-        create(
-            context.get()?,
-            no_properties(properties.terminated(2))?,
-            flags,
-            format,
-            description.get(),
-            host,
-        )
+        let (context, properties) = (context.get()?, no_properties(properties.list())?);
+        // SAFETY: the call's contract.
+        unsafe { create(context, properties, flags, format, description.get(), host) }
     })
 }
 
-pub extern "C" fn clCreateImage2D(
+pub unsafe fn clCreateImage2D(
     context: Handle<ClContext>,
     flags: cl_mem_flags,
     format: In<cl_image_format>,
@@ -110,12 +106,13 @@ pub extern "C" fn clCreateImage2D(
         ..Default::default()
     };
     created(code, || {
-        create(context.get()?, &[], flags, format, Some(description), host)
-            .map_err(as_in_version_1_0)
+        // SAFETY: the call's contract.
+        let made = unsafe { create(context.get()?, &[], flags, format, Some(description), host) };
+        made.map_err(as_in_version_1_0)
     })
 }
 
-pub extern "C" fn clCreateImage3D(
+pub unsafe fn clCreateImage3D(
     context: Handle<ClContext>,
     flags: cl_mem_flags,
     format: In<cl_image_format>,
@@ -139,7 +136,9 @@ pub extern "C" fn clCreateImage3D(
     created(code, || {
         let context = context.get()?;
         ensure!(depth > 1, CL_INVALID_IMAGE_SIZE, "the depth must be more than 1");
-        create(context, &[], flags, format, Some(description), host).map_err(as_in_version_1_0)
+        // SAFETY: the call's contract.
+        let made = unsafe { create(context, &[], flags, format, Some(description), host) };
+        made.map_err(as_in_version_1_0)
     })
 }
 
@@ -151,7 +150,7 @@ fn as_in_version_1_0(mut error: ClError) -> ClError {
     error
 }
 
-fn create(
+unsafe fn create(
     context: &Object<ClContext>,
     properties: &[cl_mem_properties],
     given_flags: cl_mem_flags,
@@ -170,7 +169,7 @@ fn create(
         })?;
     let description =
         description.ok_or_else(|| error!(CL_INVALID_IMAGE_DESCRIPTOR, "the descriptor is null"))?;
-    let contents = flags::contents(flags, host)?;
+    flags::check_host_pointer(flags, host)?;
     let layout = description.layout(format, pixel_bytes, host)?;
     let outcomes = context
         .infos()
@@ -193,7 +192,11 @@ fn create(
             parent.core.part(0, layout.bytes())?
         }
         // A copy keeps the host's pitches too, which makes it one transfer.
-        None => Buffer::for_image(&context.core, &layout, contents)?,
+        None => {
+            // SAFETY: the call's contract.
+            let contents = unsafe { flags::contents(flags, host, layout.bytes()) };
+            Buffer::for_image(&context.core, &layout, contents)?
+        }
     };
     Ok(Object::create(ClMemory {
         core,

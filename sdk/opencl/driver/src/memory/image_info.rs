@@ -6,12 +6,12 @@ use crate::context::ClContext;
 use crate::ffi::*;
 use coprthr_runtime::{ImageKind, ImageLayout};
 
-pub extern "C" fn clGetSupportedImageFormats(
+pub unsafe fn clGetSupportedImageFormats(
     context: Handle<ClContext>,
     flags: cl_mem_flags,
     object_type: cl_mem_object_type,
     room: cl_uint,
-    found: Out<cl_image_format>,
+    found: OutArray<cl_image_format>,
     count: Out<cl_uint>,
 ) -> cl_int {
     status(|| {
@@ -19,7 +19,9 @@ pub extern "C" fn clGetSupportedImageFormats(
         flags::checked(flags & !CL_MEM_KERNEL_READ_AND_WRITE)?;
         let kind = kind_of(object_type)
             .ok_or_else(|| error!(CL_INVALID_VALUE, "{object_type:#x} is not a type of image"))?;
-        ensure!(room > 0 || found.is_null(), CL_INVALID_VALUE, "there is no room for the answer");
+        // SAFETY: the call's contract.
+        let found = unsafe { found.with_room(room as usize) };
+        ensure!(found.capacity() > 0, CL_INVALID_VALUE, "there is no room for the answer");
         let needs = [
             (flags & CL_MEM_KERNEL_READ_AND_WRITE != 0, "__opencl_c_read_write_images"),
             (
@@ -37,20 +39,14 @@ pub extern "C" fn clGetSupportedImageFormats(
         let listed = formats.iter().map(|&(image_channel_order, image_channel_data_type)| {
             cl_image_format { image_channel_order, image_channel_data_type }
         });
-        found.set_all(&listed.take(room as usize).collect::<Vec<_>>());
+        found.fill(listed);
         count.set(formats.len() as cl_uint);
         Ok(())
     })
 }
 
-pub extern "C" fn clGetImageInfo(
-    image: Handle<ClMemory>,
-    name: cl_image_info,
-    room: usize,
-    place: Out<u8>,
-    size: Out<usize>,
-) -> cl_int {
-    answer((room, place, size), || {
+queries!(
+    fn clGetImageInfo(image: Handle<ClMemory>, name: cl_image_info) -> ClResult<Info> {
         let image = image.get()?;
         let ImageLayout {
             kind,
@@ -79,5 +75,5 @@ pub extern "C" fn clGetImageInfo(
             CL_IMAGE_NUM_MIP_LEVELS | CL_IMAGE_NUM_SAMPLES => value::<cl_uint>(0),
             _ => return Err(unknown_query(name)),
         })
-    })
-}
+    }
+);

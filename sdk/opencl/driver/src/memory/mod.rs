@@ -40,36 +40,38 @@ impl ClMemory {
     }
 }
 
-pub extern "C" fn clCreateBuffer(
+pub unsafe fn clCreateBuffer(
     context: Handle<ClContext>,
     flags: cl_mem_flags,
     bytes: usize,
     host: Address,
     code: Out<cl_int>,
 ) -> Handle<ClMemory> {
-    created(code, || create_buffer(context.get()?, &[], flags, bytes, host))
+    // SAFETY: the call's contract.
+    created(code, || unsafe { create_buffer(context.get()?, &[], flags, bytes, host) })
 }
 
-pub extern "C" fn clCreateBufferWithProperties(
+pub unsafe fn clCreateBufferWithProperties(
     context: Handle<ClContext>,
-    properties: In<cl_mem_properties>,
+    properties: Properties<cl_mem_properties>,
     flags: cl_mem_flags,
     bytes: usize,
     host: Address,
     code: Out<cl_int>,
 ) -> Handle<ClMemory> {
     created(code, || {
-        let (context, mut rest) = (context.get()?, properties.terminated(2));
+        let (context, mut rest) = (context.get()?, properties.list());
         if let [CL_MEM_DEVICE_PRIVATE_ADDRESS_EXT, 0 | 1, others @ ..] = rest {
             device_address::ensure_offered(context)?;
             rest = others;
         }
         no_properties(rest)?;
-        create_buffer(context, properties.terminated(2), flags, bytes, host)
+        // SAFETY: the call's contract.
+        unsafe { create_buffer(context, properties.list(), flags, bytes, host) }
     })
 }
 
-fn create_buffer(
+unsafe fn create_buffer(
     context: &Object<ClContext>,
     properties: &[cl_mem_properties],
     flags: cl_mem_flags,
@@ -83,7 +85,7 @@ fn create_buffer(
         CL_INVALID_BUFFER_SIZE,
         "a buffer has 1 to {most} bytes, not {bytes}"
     );
-    let contents = flags::contents(flags, host)?;
+    flags::check_host_pointer(flags, host)?;
     let overruns = flags & CL_MEM_USE_HOST_PTR != 0
         && context.svm.bytes_from(host).is_some_and(|room| bytes > room);
     ensure!(
@@ -91,7 +93,8 @@ fn create_buffer(
         CL_INVALID_BUFFER_SIZE,
         "the buffer is larger than the shared allocation under it"
     );
-    let core = Buffer::new(&context.core, bytes, contents)?;
+    // SAFETY: the call's contract.
+    let core = Buffer::new(&context.core, bytes, unsafe { flags::contents(flags, host, bytes) })?;
     Ok(Object::create(ClMemory {
         core,
         flags,
@@ -113,7 +116,7 @@ fn no_properties(list: &[cl_mem_properties]) -> ClResult<&[cl_mem_properties]> {
     Ok(list)
 }
 
-pub extern "C" fn clCreateSubBuffer(
+pub fn clCreateSubBuffer(
     parent: Handle<ClMemory>,
     flags: cl_mem_flags,
     kind: cl_buffer_create_type,
@@ -153,30 +156,18 @@ pub extern "C" fn clCreateSubBuffer(
     })
 }
 
-pub extern "C" fn clGetMemObjectInfo(
-    memory: Handle<ClMemory>,
-    name: cl_mem_info,
-    room: usize,
-    place: Out<u8>,
-    size: Out<usize>,
-) -> cl_int {
-    answer((room, place, size), || {
+queries!(
+    fn clGetMemObjectInfo(memory: Handle<ClMemory>, name: cl_mem_info) -> ClResult<Info> {
         let memory = memory.get()?;
         let host = memory.core.borrowed().map(Address::from).unwrap_or_default();
+        let (object_type, bytes) = match &memory.layout {
+            Some(image) => (image::object_type(image.kind), image.slice_pitch * image.extent[2]),
+            None => (CL_MEM_OBJECT_BUFFER, memory.core.bytes()),
+        };
         Ok(match name {
-            CL_MEM_TYPE => value::<cl_mem_object_type>(
-                memory
-                    .layout
-                    .as_ref()
-                    .map_or(CL_MEM_OBJECT_BUFFER, |layout| image::object_type(layout.kind)),
-            ),
+            CL_MEM_TYPE => value::<cl_mem_object_type>(object_type),
             CL_MEM_FLAGS => value::<cl_mem_flags>(memory.flags),
-            CL_MEM_SIZE => value::<usize>(
-                memory
-                    .layout
-                    .as_ref()
-                    .map_or(memory.core.bytes(), |layout| layout.slice_pitch * layout.extent[2]),
-            ),
+            CL_MEM_SIZE => value::<usize>(bytes),
             CL_MEM_HOST_PTR => value(host),
             CL_MEM_MAP_COUNT => value::<cl_uint>(memory.core.map_count() as cl_uint),
             CL_MEM_REFERENCE_COUNT => value::<cl_uint>(memory.reference_count()),
@@ -194,10 +185,10 @@ pub extern "C" fn clGetMemObjectInfo(
             CL_MEM_PROPERTIES => list(&memory.properties),
             _ => return Err(unknown_query(name)),
         })
-    })
-}
+    }
+);
 
-pub extern "C" fn clSetMemObjectDestructorCallback(
+pub fn clSetMemObjectDestructorCallback(
     memory: Handle<ClMemory>,
     callback: Option<extern "C" fn(Handle<ClMemory>, UserData)>,
     user_data: UserData,

@@ -18,7 +18,7 @@ impl Allocations {
     fn find(&self, address: Address) -> Option<(Arc<Buffer>, usize)> {
         let allocations = lock(&self.0);
         let (start, buffer) = allocations.range(..=address).next_back()?;
-        let left = buffer.bytes().checked_sub(address.as_ptr().addr() - start.as_ptr().addr())?;
+        let left = buffer.bytes().checked_sub(address.0.addr() - start.0.addr())?;
         (left > 0).then(|| (buffer.clone(), left))
     }
 
@@ -55,7 +55,7 @@ pub fn ensure_offered<'a>(devices: impl IntoIterator<Item = &'a DeviceInfo>) -> 
     Ok(())
 }
 
-pub extern "C" fn clSVMAlloc(
+pub fn clSVMAlloc(
     context: Handle<ClContext>,
     flags: cl_svm_mem_flags,
     bytes: usize,
@@ -94,9 +94,9 @@ pub extern "C" fn clSVMAlloc(
             Contents::Undefined,
         )?;
         let start = |buffer: &Buffer| {
-            Address::from(buffer.host_address().expect("the device shares the host's memory"))
+            Address::from(buffer.host_memory().expect("the device shares the host's memory"))
         };
-        let buffer = block.part(start(&block).as_ptr().addr().wrapping_neg() % alignment, bytes)?;
+        let buffer = block.part(start(&block).0.addr().wrapping_neg() % alignment, bytes)?;
         let address = start(&buffer);
         lock(&context.svm.0).insert(address, buffer);
         Ok(address)
@@ -104,6 +104,6 @@ pub extern "C" fn clSVMAlloc(
     .unwrap_or_default()
 }
 
-pub extern "C" fn clSVMFree(context: Handle<ClContext>, address: Address) {
+pub fn clSVMFree(context: Handle<ClContext>, address: Address) {
     status(|| context.get().map(|context| context.svm.free(address)));
 }

@@ -73,7 +73,7 @@ fn threads_start_with_the_first_command_take_no_signals_and_sleep_when_idle() {
 
 #[test]
 fn threads_that_run_all_at_once_take_no_signals_either() {
-    use coprthr_runtime::{Arg, HostAddress, Kernel, NdRange, Operation, Program};
+    use coprthr_runtime::{Arg, Kernel, NdRange, Operation, Program};
     use std::sync::atomic::{AtomicU32, Ordering::SeqCst};
     alone(|| {
         let (device, open) = (CPU.clone(), AtomicU32::new(0));
@@ -81,10 +81,10 @@ fn threads_that_run_all_at_once_take_no_signals_either() {
         let program = Program::from_source(vec![device.clone()], source.into());
         program.build(&[0], "").unwrap();
         let kernel = Kernel::new(&program, "k").unwrap();
-        let address = unsafe { HostAddress::new(open.as_ptr().cast()) };
+        let address = open.as_ptr() as usize;
         kernel.set_arg(0, Arg::Address(address, None)).unwrap();
         let range = NdRange { dimensions: 1, offset: [0; 3], global: [1; 3], local: Some([1; 3]) };
-        let mut launch = kernel.launch(&device, range).unwrap();
+        let mut launch = unsafe { kernel.launch(&device, range) }.unwrap();
         launch.all_at_once = true;
         let running = std::thread::spawn(move || Operation::Launch(launch).run_now(&*device));
         eventually(|| !threads_named("coprthr-group").is_empty());

@@ -4,7 +4,8 @@ pub use opencl_sys::*;
 pub use std::ffi::{CStr, CString, c_void};
 pub use std::ptr::{null, null_mut};
 
-use coprthr_runtime::{Device, Platform};
+use coprthr_opencl_driver::{Devices, Platform};
+use coprthr_runtime::Device;
 use opencl_sys::cl_icd::cl_icd_dispatch;
 use std::process::Command;
 use std::sync::{Arc, LazyLock};
@@ -61,7 +62,7 @@ pub static CPU: LazyLock<Arc<dyn Device>> = LazyLock::new(|| coprthr_cpu::CpuDev
 coprthr_opencl_driver::define_driver!(|| {
     let [name, vendor, version] =
         ["coprthr", "The coprthr project", "coprthr-test"].map(String::from);
-    vec![Platform { name, vendor, version, devices: vec![CPU.clone()] }]
+    vec![Platform { name, vendor, version, devices: Devices::Local(vec![CPU.clone()]) }]
 });
 
 pub fn platform() -> cl_platform_id {

@@ -86,11 +86,7 @@ struct Model<F>(DeviceInfo, F);
 
 struct NoBytes;
 
-impl Memory for NoBytes {
-    fn host_address(&self) -> Option<HostAddress> {
-        None
-    }
-}
+impl Memory for NoBytes {}
 
 impl<F: Fn(Task) + Send + Sync + 'static> Device for Model<F> {
     fn info(&self) -> &DeviceInfo {

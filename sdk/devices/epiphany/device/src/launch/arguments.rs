@@ -8,8 +8,10 @@ use coprthr_abi::call::ScratchLayout;
 use coprthr_runtime::{Arg, ErrorKind, KernelLaunch, Result};
 use std::ops::Range;
 
-pub struct Arguments {
+pub struct Arguments<'a> {
     pub bytes: Vec<u8>,
+    /// It holds the buffers that the copies are of.
+    _launch: &'a KernelLaunch,
     copies: Vec<StagedCopy>,
 }
 
@@ -20,39 +22,30 @@ struct StagedCopy {
     block: Block,
 }
 
-impl Arguments {
-    pub fn new(launch: &KernelLaunch, scratch: &ScratchLayout, chip: &Chip) -> Result<Self> {
-        let copies =
-            host_ranges(&launch.args).into_iter().map(|on_host| StagedCopy::new(on_host, chip));
-        let copies = copies.collect::<Result<Vec<_>>>()?;
-        let mut bytes = vec![0; launch.info().args_bytes as usize];
-        let mut local_offsets = scratch.local_arg_offsets.iter();
-        for (arg, info) in launch.args.iter().zip(&launch.info().args) {
-            let slot = &mut bytes[info.offset as usize..][..info.bytes as usize];
-            let word = match arg {
-                Arg::Value(value) => {
-                    slot.copy_from_slice(value);
-                    continue;
-                }
-                Arg::Null => 0,
-                Arg::Local(_) => *local_offsets.next().expect("the layout has each") as u32,
-                Arg::Buffer(buffer) => match Location::of(buffer)? {
-                    Location::Shared(address) => address,
-                    Location::Host(address) => copies
-                        .iter()
-                        .find_map(|copy| copy.address_of(address.as_ptr()))
-                        .unwrap_or(0),
-                },
-                _ => {
-                    return Err(ErrorKind::ArgumentValue.because(format!(
-                        "argument `{}`: the Epiphany has no images, samplers or host addresses",
-                        info.name
-                    )));
-                }
-            };
-            slot.copy_from_slice(&word.to_le_bytes());
+impl<'a> Arguments<'a> {
+    pub fn new(launch: &'a KernelLaunch, scratch: &ScratchLayout, chip: &Chip) -> Result<Self> {
+        let mut copies = Vec::new();
+        for on_host in host_ranges(launch.args()) {
+            let bytes = on_host.end.addr() - on_host.start.addr();
+            let block = chip.heap.allocate(bytes)?;
+            // SAFETY: the launch holds the buffers that make up the range.
+            let original = unsafe { std::slice::from_raw_parts(on_host.start, bytes) }.to_vec();
+            chip.link.write(block.address(), &original)?;
+            copies.push(StagedCopy { on_host, original, block });
         }
-        Ok(Self { bytes, copies })
+        let staged = |address| copies.iter().find_map(|copy| copy.address_of(address));
+        let mut bytes = vec![0; launch.info().args_bytes as usize];
+        launch.pack_arguments::<4>(&mut bytes, scratch, |arg, info| match arg {
+            Arg::Buffer(buffer) => match Location::of(&buffer.at(0), [0; 3])? {
+                Location::Shared(address) => Ok(address.into()),
+                Location::Host(address) => Ok(staged(address).unwrap_or(0).into()),
+            },
+            _ => Err(ErrorKind::ArgumentValue.because(format!(
+                "argument `{}`: the Epiphany has no images, samplers or host addresses",
+                info.name
+            ))),
+        })?;
+        Ok(Self { bytes, _launch: launch, copies })
     }
 
     /// Copies back the bytes that the kernel changed. Another device may be writing the others.
@@ -74,8 +67,7 @@ impl Arguments {
 fn host_ranges(args: &[Arg]) -> Vec<Range<*mut u8>> {
     let range = |arg: &Arg| {
         let Arg::Buffer(buffer) = arg else { return None };
-        let start = buffer.host_address()?.as_ptr();
-        Some(start..start.wrapping_add(buffer.bytes()))
+        buffer.host_memory().map(|memory| memory.address(0)..memory.address(memory.bytes()))
     };
     let mut ranges: Vec<_> = args.iter().filter_map(range).collect();
     ranges.sort_by_key(|range| range.start);
@@ -90,15 +82,6 @@ fn host_ranges(args: &[Arg]) -> Vec<Range<*mut u8>> {
 }
 
 impl StagedCopy {
-    fn new(on_host: Range<*mut u8>, chip: &Chip) -> Result<Self> {
-        let bytes = on_host.end.addr() - on_host.start.addr();
-        let block = chip.heap.allocate(bytes)?;
-        // SAFETY: the launch holds the buffers that make up the range.
-        let original = unsafe { std::slice::from_raw_parts(on_host.start, bytes) }.to_vec();
-        chip.link.write(block.address(), &original)?;
-        Ok(Self { on_host, original, block })
-    }
-
     fn address_of(&self, byte: *mut u8) -> Option<u32> {
         let offset = byte.addr().wrapping_sub(self.on_host.start.addr());
         self.on_host.contains(&byte).then(|| self.block.address() + offset as u32)

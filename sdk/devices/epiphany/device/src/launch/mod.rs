@@ -13,18 +13,16 @@ use coprthr_abi::call::{BLOCK_ALIGN, ScratchLayout};
 use coprthr_runtime::{ErrorKind, KernelLaunch, Result};
 use coprthr_support::clmesg;
 use shape::{Shape, Sharing};
-use std::any::Any;
+
 use workspace::Workspace;
 
 pub fn run(launch: &KernelLaunch, chip: &Chip) -> Result<()> {
-    if launch.range.items() == 0 {
+    if launch.range().items() == 0 {
         return Ok(());
     }
     let (link, board, info) = (&*chip.link, chip.link.board(), launch.info());
-    let executable: &EpiphanyExecutable = (&*launch.executable as &dyn Any)
-        .downcast_ref()
-        .ok_or_else(|| ErrorKind::NotBuilt.because("the program is another device's"))?;
-    let kernel = &executable.program.kernels[launch.kernel];
+    let (executable, kernel) = launch.kernel::<EpiphanyExecutable>()?;
+    let kernel = &executable.program.kernels[kernel];
     let placed = executable.place(kernel.image as usize, chip)?;
     let shape = Shape::new(launch, board.cores())?;
     let scratch = scratch_layout(launch, &shape, board.shared_bytes)?;

@@ -29,15 +29,15 @@ pub enum Sharing {
 
 impl Shape {
     pub fn new(launch: &KernelLaunch, cores: usize) -> Result<Self> {
-        let (range, info) = (launch.range, launch.info());
+        let (range, info) = (*launch.range(), launch.info());
         let chosen = || {
-            let most = launch.executable.max_group_items(launch.kernel).min(MOST_CHOSEN_ITEMS);
+            let most = launch.max_group_items().min(MOST_CHOSEN_ITEMS);
             let most = most.min(range.items() / cores);
             let width = (1..=most).rev().find(|&width| range.global[0].is_multiple_of(width));
             [width.unwrap_or(1), 1, 1]
         };
         let local = range.local.unwrap_or_else(chosen);
-        let counts: [usize; 3] = std::array::from_fn(|d| range.global[d].div_ceil(local[d]));
+        let counts = range.group_count(local);
         let groups = counts.iter().product();
         require!(
             !launch.all_at_once || groups <= MAX_GROUPS_AT_ONCE,
@@ -68,10 +68,7 @@ impl Shape {
 
     /// A [`coprthr_abi::call::Launch`], in the core's words.
     pub fn words(&self, scratch: &ScratchLayout) -> Result<Vec<u32>> {
-        let NdRange { dimensions, global, offset, .. } = self.range;
-        let sizes = [global, offset, self.local, self.counts];
-        let rest = [scratch.private_offset, scratch.item_slots, 0];
-        let words = [&[dimensions], sizes.as_flattened(), &rest].concat();
+        let words = self.range.launch_words(self.local, scratch);
         let words: Option<_> = words.into_iter().map(|word| word.try_into().ok()).collect();
         words.ok_or_else(|| ErrorKind::GlobalSize.because("the range does not fit 32 bits"))
     }

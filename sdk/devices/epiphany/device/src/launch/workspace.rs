@@ -8,15 +8,15 @@ use coprthr_abi::call::BLOCK_ALIGN;
 const ABOVE_STACK: u32 = 16;
 
 pub struct Workspace {
-    stack_end: Location,
-    scratch: Location,
-    args: Location,
+    stack_end: Slot,
+    scratch: Slot,
+    args: Slot,
     /// For each thread.
     pub overflow_bytes: usize,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Location {
+enum Slot {
     Core(u32),
     Overflow(usize),
 }
@@ -28,19 +28,19 @@ impl Workspace {
         let stack_bytes = stack_bytes.next_multiple_of(BLOCK_ALIGN);
         let stack_end = if stack_bytes <= free.len() {
             free.end -= stack_bytes;
-            Location::Core(LOCAL_BYTES)
+            Slot::Core(LOCAL_BYTES)
         } else {
             overflow_bytes = stack_bytes;
-            Location::Overflow(stack_bytes)
+            Slot::Overflow(stack_bytes)
         };
         let [scratch, args] = [scratch_bytes, args_bytes].map(|bytes| {
             let bytes = bytes.next_multiple_of(BLOCK_ALIGN);
             if bytes <= free.len() {
                 free.start += bytes;
-                Location::Core((free.start - bytes) as u32)
+                Slot::Core((free.start - bytes) as u32)
             } else {
                 overflow_bytes += bytes;
-                Location::Overflow(overflow_bytes - bytes)
+                Slot::Overflow(overflow_bytes - bytes)
             }
         });
         Self { stack_end, scratch, args, overflow_bytes }
@@ -49,8 +49,8 @@ impl Workspace {
     /// The stack pointer, the scratch block and the arguments of the thread with this overflow.
     pub fn addresses(&self, overflow: u32) -> [u32; 3] {
         let address = |spot| match spot {
-            Location::Core(address) => address,
-            Location::Overflow(offset) => overflow + offset as u32,
+            Slot::Core(address) => address,
+            Slot::Overflow(offset) => overflow + offset as u32,
         };
         [address(self.stack_end) - ABOVE_STACK, address(self.scratch), address(self.args)]
     }

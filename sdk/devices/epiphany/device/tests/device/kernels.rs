@@ -95,7 +95,7 @@ fn a_context_with_the_cpu_lends_its_buffers() {
         part[0] += 1; whole[32] *= 2; whole[0] = part[0];
     }";
     let whole = bench.buffer(&[3u32; 40]);
-    assert!(whole.host_address().is_some());
+    assert!(whole.host_memory().is_some());
     let args = [whole.clone(), whole.part(128, 32).unwrap()].map(Arg::Buffer);
     let for_both = Program::from_source(bench.context.devices().into(), source.into());
     for_both.build(&[0, 1], "").unwrap();

@@ -1,14 +1,14 @@
 use crate::support::{Bench, assert_says};
 use coprthr_epiphany_device::binary::{Image, Program};
 use coprthr_epiphany_formats::Segment;
-use coprthr_runtime::{Buffer, Contents, ErrorKind, Operation, Place};
+use coprthr_runtime::{BoxLayout, Buffer, Contents, ErrorKind, Operation};
 
 #[test]
 fn boxes_are_copied_and_filled() {
     let bench = Bench::new();
     let (from, to) = (bench.buffer(&[1u8, 2, 3, 4, 5, 6, 7]), bench.buffer(&[0u8; 10]));
-    let rows = |place, row_pitch| Place { row_pitch, ..place };
-    bench.copy(rows(from.at(1), 3), rows(to.part(1, 9).unwrap().at(0), 4), [2, 2, 1]);
+    let rows = |offset, row_pitch| BoxLayout { offset, row_pitch, slice_pitch: 0 };
+    bench.copy(from.place(rows(1, 3)), to.part(1, 9).unwrap().place(rows(0, 4)), [2, 2, 1]);
     Operation::fill(to.at(8), [2, 1, 1], &[9]).unwrap().run_now(&*bench.device).unwrap();
     assert_eq!(bench.read::<u8>(&to), [0, 2, 3, 0, 0, 5, 6, 0, 9, 9]);
 }

@@ -55,9 +55,9 @@ impl Bench {
         for (index, arg) in args.iter().enumerate() {
             kernel.set_arg(index, arg.clone()).unwrap();
         }
-        let local = (size[1] > 0).then_some([size[1], 1, 1]);
-        let range = NdRange { dimensions: 1, offset: [0; 3], global: [size[0], 1, 1], local };
-        kernel.launch(&self.device, range).unwrap()
+        let local = (size[1] > 0).then_some(size[1]);
+        // SAFETY: the kernel runs in the simulator, or is a test's own that keeps to its buffers.
+        unsafe { kernel.launch(&self.device, NdRange::linear(size[0], local)) }.unwrap()
     }
 
     pub fn run(&self, launch: KernelLaunch) -> Result<()> {
@@ -80,7 +80,8 @@ impl Bench {
 
 fn host<T>(values: &mut [T]) -> Place {
     // SAFETY: each caller finishes its copy while the values live.
-    Place::linear(Base::Host(unsafe { HostAddress::new(values.as_mut_ptr().cast()) }), 0)
+    let memory = unsafe { HostMemory::new(values.as_mut_ptr().cast(), size_of_val(values)) };
+    memory.into_place(BoxLayout::default())
 }
 
 #[track_caller]
