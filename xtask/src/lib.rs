@@ -29,6 +29,7 @@ pub mod release;
 pub mod sdk;
 pub mod settings;
 pub mod stage;
+pub mod tally;
 pub mod target;
 pub mod test;
 pub mod ui;

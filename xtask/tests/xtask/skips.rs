@@ -2,7 +2,7 @@
 
 use std::process::Command;
 use xtask::process::{self, Run};
-use xtask::test::tally::{Need, Tally};
+use xtask::tally::{Need, Tally};
 
 const DECLARED: &str = r#"
     #[test] fn plain() {}

@@ -1,18 +1,16 @@
 //! `test`: the lints, the crates' own tests, and the end-to-end tests on an installed SDK.
 
-pub mod tally;
-
 use crate::build::{Purpose, cargo};
 use crate::fetch::Consent;
 use crate::prerequisite::{self, EPIPHANY_TOOLCHAIN, FOR_ALL_TESTS, FOR_TESTS, Missing};
 use crate::probe::devices;
 use crate::process::{self, Run};
+use crate::tally::{Need, Tally};
 use crate::{files, sdk, ui, workspace};
 use anyhow::{Result, ensure};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Instant;
-use tally::{Need, Tally};
 
 #[derive(Debug, clap::Args)]
 pub struct Arguments {
