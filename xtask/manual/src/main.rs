@@ -79,21 +79,26 @@ fn read_pages(root: &Path) -> Result<Pages> {
     Ok(pages)
 }
 
-/// mdBook's `SUMMARY.md`: the groups and rows of the front page's tables, then the other pages.
+/// mdBook's `SUMMARY.md`: the front page's tables that have a group's title, then the other pages.
 fn contents(pages: &Pages) -> String {
     let mut contents = format!("[Introduction]({FRONT_PAGE})\n");
     let mut unlisted = pages.clone();
     let front = unlisted.remove(Path::new(FRONT_PAGE)).unwrap_or_default();
-    let mut group = None;
+    let (mut group, mut written_group) = (None, None);
     for line in front.lines() {
         let first_cell = line.trim_start_matches('|').split('|').next().unwrap_or_default().trim();
-        if first_cell.starts_with("### ") || first_cell.starts_with("**") {
+        let is_bold = first_cell.starts_with("**") && first_cell.ends_with("**");
+        if is_bold || line.starts_with("### ") {
             group = Some(first_cell.trim_matches(['#', '*', ' ']));
-        } else if line.starts_with("| [") {
+        } else if line.starts_with("## ") {
+            group = None;
+        } else if let Some(heading) = group.filter(|_| line.starts_with("| [")) {
             let titles = first_cell.split('[').filter_map(|part| Some(part.split_once(']')?.0));
             for (title, Link { file, .. }) in titles.zip(links(FRONT_PAGE.as_ref(), first_cell)) {
                 if unlisted.remove(&file).is_some() {
-                    contents.extend(group.take().map(|group| format!("\n# {group}\n")));
+                    if written_group.replace(heading) != Some(heading) {
+                        contents += &format!("\n# {heading}\n");
+                    }
                     contents += &format!("- [{title}](<{}>)\n", file.display());
                 }
             }

@@ -21,7 +21,8 @@ fn no_link_of_the_manual_is_broken_and_the_readme_lists_every_topic() {
 
 #[test]
 fn the_contents_follow_the_groups_and_rows_of_the_readme() {
-    let readme = "# Top\n**Not a group.** Prose.\n\n### Guides\n| Page | Topic |\n|---|---|\n\
+    let readme = "# Top\n**Not a group.** Prose.\n\n| [a use](docs/c.md) | in no group |\n\
+        ### Empty\n## Section\n| [another](docs/b.md) | in none |\n### Guides\n| Page | Topic |\n|---|---|\n\
         | [Z](docs/guides/z.md) | see [A](docs/a.md) |\n\n**Inside**\n\n| Page | Topic |\n|---|---|\n\
         | [A](docs/a.md), [B](docs/b.md) | two |\n| **Last** | |\n| [C](docs/c.md) | one |";
     let files = ["docs/a.md", "docs/b.md", "docs/c.md", "docs/guides/z.md", "SECURITY.md"];
