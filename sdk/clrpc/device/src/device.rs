@@ -7,8 +7,8 @@ use crate::{info, operation};
 use coprthr_clrpc_protocol::v1::{self, DeviceId};
 use coprthr_opencl_driver::{Answer, Devices, ForeignDevice, Platform};
 use coprthr_runtime::{
-    BinaryKind, BuildJob, Built, Device, DeviceInfo, Executable, ImageLayout, Memory,
-    MemoryRequest, Operation, Result, Task, Tools,
+    BinaryKind, BuildJob, Built, Device, DeviceInfo, Executable, ImageLayout, Memory, Operation,
+    Result, Task, Tools,
 };
 use coprthr_support::sync::lock;
 use std::any::Any;
@@ -102,10 +102,10 @@ impl Device for RemoteDevice {
         }))
     }
 
-    fn allocate(&self, request: &MemoryRequest) -> Result<Arc<dyn Memory>> {
-        let (session, bytes) = (self.remote.session(), request.bytes as u64);
-        let id = session.allocate(self.id.platform, bytes, request.image.map(operation::image))?;
-        let image = request.image.copied();
+    fn allocate(&self, bytes: usize, image: Option<&ImageLayout>) -> Result<Arc<dyn Memory>> {
+        let (session, bytes) = (self.remote.session(), bytes as u64);
+        let id = session.allocate(self.id.platform, bytes, image.map(operation::image))?;
+        let image = image.copied();
         Ok(Arc::new(RemoteMemory { _claim: session.claim(), session, id, image, bytes }))
     }
 

@@ -3,7 +3,6 @@
 use crate::device::RemoteMemory;
 use crate::program::RemoteProgram;
 use crate::session::{Command, Direction, Session, Transfer};
-
 use coprthr_clrpc_protocol::v1::argument::Value;
 use coprthr_clrpc_protocol::v1::request::Action;
 use coprthr_clrpc_protocol::v1::{self, Argument, View};
@@ -24,12 +23,13 @@ pub unsafe fn translate(operation: &Operation) -> Result<(Arc<Session>, Command)
             whole(&program.session, Action::Launch(translate_launch(program, kernel, launch)?))
         }
         Operation::Fill(fill) => {
-            let (memory, to) = on_server(fill.destination())?;
-            let (size, pattern) = (Some(fill.size().into()), fill.pattern().into());
+            let (to, size, pattern) = fill.parts();
+            let (memory, to) = on_server(to)?;
+            let (size, pattern) = (Some(size.into()), pattern.into());
             whole(&memory.session, Action::Fill(v1::Fill { to: Some(to), size, pattern }))
         }
         Operation::Copy(copy) => {
-            let (from, to, size) = (copy.source(), copy.destination(), copy.size());
+            let (from, to, size) = copy.parts();
             let (direction, host, server) = match (&from.base, &to.base) {
                 (Base::Host(_), _) => (Direction::ToServer, from, to),
                 (_, Base::Host(_)) => (Direction::ToHost, to, from),
@@ -86,7 +86,14 @@ fn translate_launch(
             Arg::Buffer(buffer) => view(buffer, None)?,
             Arg::Image(buffer, layout) => view(buffer, Some(layout))?,
             Arg::Local(bytes) => Some(Value::LocalBytes(*bytes as u64)),
-            Arg::Sampler(bits) => Some(Value::Sampler(translate_sampler(*bits))),
+            Arg::Sampler(bits) => {
+                let [normalized, addressing, filter] = sampler_settings(*bits);
+                Some(Value::Sampler(v1::Sampler {
+                    is_normalized: normalized != 0,
+                    addressing,
+                    filter,
+                }))
+            }
             Arg::Address(..) => return Err(foreign()),
         };
         Ok(Argument { value })
@@ -101,11 +108,6 @@ fn translate_launch(
         global: Some(range.global.into()),
         local: range.local.map(Into::into),
     })
-}
-
-fn translate_sampler(bits: usize) -> v1::Sampler {
-    let [normalized, addressing, filter] = sampler_settings(bits);
-    v1::Sampler { is_normalized: normalized != 0, addressing, filter }
 }
 
 fn on_server(place: &Place) -> Result<(&RemoteMemory, v1::Place)> {

@@ -2,7 +2,7 @@
 
 use crate::{machine, memory};
 use coprthr_abi::call::MAX_GROUP_ITEMS;
-use coprthr_abi::request::{EXTENSIONS, FEATURES};
+use coprthr_abi::request::FEATURES;
 use coprthr_abi::target::{Arch, Simd, Target};
 use coprthr_runtime::{DeviceInfo, DeviceKind, ImageFormat, ImageLimits, processor_count};
 use coprthr_support::{clmesg, config};
@@ -12,7 +12,7 @@ const MAX_THREADS: usize = 1024;
 pub fn describe() -> DeviceInfo {
     let (target, processor) = (Target::host(), machine::processor());
     let memory_bytes = memory::usable_bytes() as u64;
-    let owned = |names: &[&str]| names.iter().map(|&name| name.to_owned()).collect();
+
     DeviceInfo {
         kind: DeviceKind::Cpu,
         name: processor.name,
@@ -28,7 +28,7 @@ pub fn describe() -> DeviceInfo {
         has_denormals: target.arch != Arch::Armv7,
         memory_bytes,
         max_buffer_bytes: (memory_bytes / 2) & !0xf_ffff,
-        base_alignment: None,
+
         cache_bytes: machine::cache_bytes().unwrap_or(0),
         cache_line_bytes: 64,
         local_memory_bytes: 1 << 20,
@@ -37,8 +37,7 @@ pub fn describe() -> DeviceInfo {
         can_partition: threads() > 1,
         has_compiler: coprthr_compiler_client::compiler_path().is_file(),
         images: FEATURES.contains(&"__opencl_c_images").then(image_limits),
-        extensions: owned(EXTENSIONS),
-        features: owned(FEATURES),
+        ..DeviceInfo::for_clcc1(|_| true)
     }
 }
 

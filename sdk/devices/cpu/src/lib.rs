@@ -13,7 +13,7 @@ mod spare;
 mod transfer;
 
 use coprthr_runtime::{
-    BinaryKind, BuildJob, Built, Device, DeviceInfo, ErrorKind, Executable, Memory, MemoryRequest,
+    BinaryKind, BuildJob, Built, Device, DeviceInfo, ErrorKind, Executable, ImageLayout, Memory,
     Operation, Result, Task, Tools,
 };
 use std::sync::Arc;
@@ -35,7 +35,8 @@ impl Device for CpuDevice {
     }
 
     fn build(&self, job: &BuildJob, options: &str) -> Result<Built> {
-        program::build(job, options)
+        let (action, options) = job.to_request(options)?;
+        Ok(coprthr_compiler_client::build(action, &options).into())
     }
 
     fn tools(&self) -> Tools {
@@ -50,8 +51,7 @@ impl Device for CpuDevice {
         Ok(Arc::new(program::CpuExecutable::load(executable)?))
     }
 
-    fn allocate(&self, request: &MemoryRequest) -> Result<Arc<dyn Memory>> {
-        let bytes = request.bytes;
+    fn allocate(&self, bytes: usize, _: Option<&ImageLayout>) -> Result<Arc<dyn Memory>> {
         let no_room = || ErrorKind::OutOfMemory.because(format!("cannot allocate {bytes} bytes"));
         Ok(Arc::new(memory::Block::new(bytes).ok_or_else(no_room)?))
     }
@@ -68,8 +68,8 @@ impl Device for CpuDevice {
 
     fn is_brief(&self, operation: &Operation) -> bool {
         match operation {
-            Operation::Copy(copy) => transfer::is_brief(copy.size()),
-            Operation::Fill(fill) => transfer::is_brief(fill.size()),
+            Operation::Copy(copy) => transfer::is_brief(copy.parts().2),
+            Operation::Fill(fill) => transfer::is_brief(fill.parts().1),
             Operation::Launch(launch) => launch::is_brief(launch),
         }
     }

@@ -5,9 +5,7 @@ use crate::memory;
 use coprthr_abi::binary::{KernelImage, ProgramBinary, Unlinked};
 use coprthr_abi::call::MAX_GROUP_ITEMS;
 use coprthr_abi::target::Target;
-use coprthr_runtime::{
-    BinaryKind, BuildJob, Built, ErrorKind, Executable, ExecutableInfo, Result, require,
-};
+use coprthr_runtime::{BinaryKind, ErrorKind, Executable, ExecutableInfo, Result, require};
 use coprthr_runtime_image::{Findings, LoadError, LoadedImage};
 
 /// The most private memory that one work-group may have.
@@ -19,11 +17,6 @@ pub struct CpuExecutable {
     /// For each kernel, if checks are on or the binary has them.
     pub findings: Vec<Findings>,
     info: ExecutableInfo,
-}
-
-pub fn build(job: &BuildJob, options: &str) -> Result<Built> {
-    let (action, options) = job.to_request(options)?;
-    Ok(coprthr_compiler_client::build(action, &options).into())
 }
 
 pub fn inspect(bytes: &[u8]) -> Result<BinaryKind> {

@@ -16,7 +16,8 @@ pub fn is_brief(size: [usize; 3]) -> bool {
 }
 
 pub fn copy(copy: &BoxCopy, threads: Threads) -> Result<()> {
-    let (from, to, size) = (Rows::new(copy.source())?, Rows::new(copy.destination())?, copy.size());
+    let (from, to, size) = copy.parts();
+    let (from, to) = (Rows::new(from)?, Rows::new(to)?);
     let size = if from.is_dense(size) && to.is_dense(size) { as_one_row(size) } else { size };
     if from.identity() != to.identity() {
         for_each_run(size, threads, |position, bytes| {
@@ -28,7 +29,8 @@ pub fn copy(copy: &BoxCopy, threads: Threads) -> Result<()> {
 }
 
 pub fn fill(fill: &BoxFill, threads: Threads) -> Result<()> {
-    let (to, size, pattern) = (Rows::new(fill.destination())?, fill.size(), fill.pattern());
+    let (to, size, pattern) = fill.parts();
+    let to = Rows::new(to)?;
     let size = if to.is_dense(size) { as_one_row(size) } else { size };
     if pattern.iter().all(|&byte| byte == pattern[0]) {
         // SAFETY: as in `copy`.

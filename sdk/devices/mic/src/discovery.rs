@@ -2,7 +2,6 @@
 
 use crate::toolchain;
 use coprthr_abi::call::MAX_GROUP_ITEMS;
-use coprthr_abi::request::{EXTENSIONS, FEATURES};
 use coprthr_runtime::{DeviceInfo, DeviceKind, ErrorKind, Result};
 use std::path::{Path, PathBuf};
 
@@ -65,10 +64,7 @@ fn describe(name: &str, folder: &Path) -> DeviceInfo {
         u32::from_str_radix(&read(folder, file), 16).ok().filter(|&value| value > 0).map(u64::from)
     };
     let memory_bytes = hexadecimal("memsize").unwrap_or(LEAST_KIBIBYTES) << 10;
-    let offered = |names: &[&str]| {
-        let is_offered = |name: &&&str| !name.contains("image") && !name.ends_with("all_devices");
-        names.iter().filter(is_offered).map(|&name| name.into()).collect()
-    };
+
     DeviceInfo {
         kind: DeviceKind::Accelerator,
         name: format!("Knights Corner {} at {name}", read(folder, "sku")),
@@ -87,8 +83,6 @@ fn describe(name: &str, folder: &Path) -> DeviceInfo {
         max_group_items: MAX_GROUP_ITEMS,
         max_groups_at_once: MAX_THREADS_AT_ONCE,
         has_compiler: coprthr_compiler_client::compiler_path().is_file() && toolchain::is_present(),
-        extensions: offered(EXTENSIONS),
-        features: offered(FEATURES),
-        ..DeviceInfo::default()
+        ..DeviceInfo::for_clcc1(|name| !name.contains("image") && !name.ends_with("all_devices"))
     }
 }

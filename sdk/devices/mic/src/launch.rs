@@ -6,8 +6,7 @@ use crate::protocol::Request;
 use crate::session::Session;
 use coprthr_abi::call::{BLOCK_ALIGN, ScratchLayout};
 use coprthr_abi::kernel::ArgKind;
-use coprthr_runtime::{Arg, Buffer, DeviceInfo, ErrorKind, KernelLaunch, Result, require};
-
+use coprthr_runtime::{Arg, Buffer, DeviceInfo, ErrorKind, KernelLaunch, Result};
 use std::sync::Arc;
 
 const USUAL_GROUP_ITEMS: usize = 256;
@@ -30,12 +29,7 @@ pub fn run(launch: &KernelLaunch, session: &Arc<Session>, device: &DeviceInfo) -
     }
     let local = range.local.unwrap_or_else(|| local_size(launch, device.compute_units));
     let groups: usize = range.group_count(local).iter().product();
-    let most = device.max_groups_at_once;
-    require!(
-        !launch.all_at_once || groups <= most,
-        OutOfResources,
-        "at most {most} threads can run at once"
-    );
+    launch.check_groups_at_once(groups, device.max_groups_at_once)?;
     let layout = launch
         .scratch_layout(local)
         .ok_or_else(|| ErrorKind::OutOfResources.because("a work-group needs too much memory"))?;

@@ -13,7 +13,7 @@ mod toolchain;
 pub use program::{build, kernel_names};
 
 use coprthr_runtime::{
-    BinaryKind, BuildJob, Built, Device, DeviceInfo, ErrorKind, Executable, Memory, MemoryRequest,
+    BinaryKind, BuildJob, Built, Device, DeviceInfo, ErrorKind, Executable, ImageLayout, Memory,
     Operation, Result, Task, require,
 };
 use coprthr_support::sync::lock;
@@ -69,9 +69,9 @@ impl Device for MicDevice {
         Ok(Arc::new(program::MicExecutable::new(executable)?))
     }
 
-    fn allocate(&self, request: &MemoryRequest) -> Result<Arc<dyn Memory>> {
-        require!(request.image.is_none(), InvalidOperation, "a card has no images");
-        Ok(Arc::new(CardMemory::allocate(&self.session()?, request.bytes)?))
+    fn allocate(&self, bytes: usize, image: Option<&ImageLayout>) -> Result<Arc<dyn Memory>> {
+        require!(image.is_none(), InvalidOperation, "a card has no images");
+        Ok(Arc::new(CardMemory::allocate(&self.session()?, bytes)?))
     }
 
     fn start(&self, task: Task) {

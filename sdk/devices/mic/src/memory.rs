@@ -30,11 +30,13 @@ enum Where<'a> {
 }
 
 pub fn copy(copy: &BoxCopy) -> Result<()> {
-    Region::of(copy.destination(), copy.size())?.copy_from(Region::of(copy.source(), copy.size())?)
+    let (from, to, size) = copy.parts();
+    Region::of(to, size)?.copy_from(Region::of(from, size)?)
 }
 
 pub fn fill(fill: &BoxFill) -> Result<()> {
-    let (to, pattern) = (Region::of(fill.destination(), fill.size())?, fill.pattern());
+    let (to, size, pattern) = fill.parts();
+    let to = Region::of(to, size)?;
     if let Where::Card(card) = to.memory {
         return card.ask(Request::Fill, to.layout, &to.size, pattern).map(drop);
     }

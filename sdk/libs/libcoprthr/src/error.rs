@@ -18,6 +18,13 @@ macro_rules! failure {
     };
 }
 
+/// Returns a [`failure`].
+macro_rules! bail {
+    ($($failure:tt)*) => {
+        return Err($crate::error::failure!($($failure)*))
+    };
+}
+
 /// Returns a [`failure`] unless the condition holds.
 macro_rules! ensure {
     ($condition:expr, $($failure:tt)*) => {
@@ -27,7 +34,14 @@ macro_rules! ensure {
     };
 }
 
-pub(crate) use {ensure, failure};
+pub(crate) use {bail, ensure, failure};
+
+impl Failure {
+    /// Puts what failed before the reason.
+    pub fn of(self, subject: impl std::fmt::Display) -> Self {
+        Self { reason: format!("{subject}: {}", self.reason), ..self }
+    }
+}
 
 impl From<coprthr_runtime::Error> for Failure {
     fn from(error: coprthr_runtime::Error) -> Self {

@@ -1,6 +1,6 @@
 //! How a number of threads becomes work-groups, and the threads that programs join.
 
-use crate::error::{Result, ensure, failure};
+use crate::error::{Result, bail, ensure};
 use crate::handles::Object;
 use crate::memory;
 use crate::open_device::OpenDevice;
@@ -94,11 +94,7 @@ fn group_size(
         _ if threads <= most => Some(threads),
         Style::Stream => None,
         Style::Threads => {
-            return Err(failure!(
-                EAGAIN,
-                "a group of '{}' has at most {most} threads, not {threads}",
-                info.name
-            ));
+            bail!(EAGAIN, "a group of '{}' has at most {most} threads, not {threads}", info.name)
         }
     })
 }

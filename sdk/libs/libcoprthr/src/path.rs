@@ -1,6 +1,6 @@
 //! The constants and names that stand for devices.
 
-use crate::error::{Result, ensure, failure};
+use crate::error::{Result, bail, ensure, failure};
 use coprthr_abi::portable::Coprocessor;
 use coprthr_abi::target::{Arch, Target};
 use coprthr_runtime::Device;
@@ -20,17 +20,12 @@ impl Path {
             1 => Self::Cpu(Arch::X86_64),
             2 => Self::Cpu(Arch::I686),
             3 => Self::Cpu(Arch::Armv7),
-            4 => {
-                return Err(failure!(
-                    ENODEV,
-                    "the EMEK kit is not supported; use COPRTHR_DEVICE_E32"
-                ));
-            }
+            4 => bail!(ENODEV, "the EMEK kit is not supported; use COPRTHR_DEVICE_E32"),
             5 => Self::Coprocessor(Coprocessor::Epiphany, 0),
             6 => Self::Coprocessor(Coprocessor::KnightsCorner, 0),
             7 => Self::Cpu(Arch::Aarch64),
             8 => Self::Cpu(Target::host().arch),
-            _ => return Err(failure!(ENODEV, "{id} is not a COPRTHR_DEVICE_ constant")),
+            _ => bail!(ENODEV, "{id} is not a COPRTHR_DEVICE_ constant"),
         })
     }
 
@@ -41,10 +36,7 @@ impl Path {
             ("e32", Ok(number)) => Self::Coprocessor(Coprocessor::Epiphany, number),
             ("mic", Ok(number)) => Self::Coprocessor(Coprocessor::KnightsCorner, number),
             _ => {
-                return Err(failure!(
-                    ENODEV,
-                    "no device is called '{name}'; the names are cpu, e32, mic and mic:N"
-                ));
+                bail!(ENODEV, "no device is called '{name}'; the names are cpu, e32, mic and mic:N")
             }
         })
     }

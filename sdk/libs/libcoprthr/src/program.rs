@@ -1,6 +1,6 @@
 //! Programs and their symbols. A program is a binary, which is loaded on a device at first use.
 
-use crate::error::{Result, failure};
+use crate::error::{Result, bail, failure};
 use crate::handles::{Handle, Object};
 use crate::open_device::OpenDevice;
 use coprthr_abi::request::Source;
@@ -55,11 +55,7 @@ pub fn cross_compile(source: &[u8], options: &str) -> Result<Built> {
     let mut words = options::split(&format!("{DIALECT} {options}")).map_err(invalid)?;
     let targets = Vec::from_iter(words.extract_if(.., |word| word.starts_with("-mtarget=")));
     let [target] = &targets[..] else {
-        return Err(failure!(
-            EINVAL,
-            "the options need exactly one -mtarget=; {}",
-            cross::target_list()
-        ));
+        bail!(EINVAL, "the options need exactly one -mtarget=; {}", cross::target_list());
     };
     let target = CrossTarget::named(&target["-mtarget=".len()..])
         .map_err(|why| failure!(EINVAL, "{why}"))?;
@@ -77,7 +73,7 @@ impl Program {
         let mut symbols = lock(&self.symbols);
         let Some(handle) = symbols.get_mut(name) else {
             let known = Vec::from_iter(symbols.keys().map(String::as_str)).join(", ");
-            return Err(failure!(ENOENT, "the program has no function '{name}'; it has: {known}"));
+            bail!(ENOENT, "the program has no function '{name}'; it has: {known}");
         };
         let symbol = || Handle::new(Arc::new(Symbol { program: self.clone(), name: name.into() }));
         Ok(*handle.get_or_insert_with(symbol))

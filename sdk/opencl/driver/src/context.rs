@@ -39,6 +39,13 @@ impl ClContext {
         self.infos().map(|info| info.max_buffer_bytes).max().unwrap_or(0)
     }
 
+    pub fn check_buffer_size(&self, bytes: usize) -> ClResult<()> {
+        let most = self.max_buffer_bytes();
+        let fits = (1..=most).contains(&(bytes as u64));
+        ensure!(fits, CL_INVALID_BUFFER_SIZE, "a buffer has 1 to {most} bytes, not {bytes}");
+        Ok(())
+    }
+
     /// Checks that an object which a call was given belongs here.
     pub fn ensure_owns(&self, owner: &ClContext, what: &str) -> ClResult<()> {
         ensure!(
@@ -77,15 +84,14 @@ pub fn handles(devices: &[Shared<ClDevice>]) -> Info {
     list(&devices.iter().map(|device| device.handle()).collect::<Vec<_>>())
 }
 
-pub unsafe fn clCreateContext(
-    properties: Properties<cl_context_properties>,
-    count: cl_uint,
-    devices: InArray<Handle<ClDevice>>,
-    notify: Notify,
-    user_data: Address,
-    code: Out<cl_int>,
-) -> Handle<ClContext> {
-    created(code, || {
+constructors!(
+    fn clCreateContext(
+        properties: Properties<cl_context_properties>,
+        count: cl_uint,
+        devices: InArray<Handle<ClDevice>>,
+        notify: Notify,
+        user_data: Address,
+    ) -> ClResult<Handle<ClContext>> {
         let properties = properties.list();
         let named = check(properties, notify, user_data)?;
         // SAFETY: the call's contract.
@@ -96,23 +102,20 @@ pub unsafe fn clCreateContext(
         let are_of_one = devices.iter().all(|device| device.platform.is(platform));
         ensure!(are_of_one, CL_INVALID_DEVICE, "the devices are not all of the context's platform");
         Ok(create(&devices, properties, notify, user_data))
-    })
-}
+    }
 
-pub fn clCreateContextFromType(
-    driver: &'static Driver,
-    properties: Properties<cl_context_properties>,
-    types: cl_device_type,
-    notify: Notify,
-    user_data: Address,
-    code: Out<cl_int>,
-) -> Handle<ClContext> {
-    created(code, || {
+    fn clCreateContextFromType(
+        driver: &'static Driver,
+        properties: Properties<cl_context_properties>,
+        types: cl_device_type,
+        notify: Notify,
+        user_data: Address,
+    ) -> ClResult<Handle<ClContext>> {
         let properties = properties.list();
         let platform = driver.find(check(properties, notify, user_data)?.unwrap_or(0))?;
         Ok(create(&device::of_type(platform, types)?, properties, notify, user_data))
-    })
-}
+    }
+);
 
 /// Returns the address of the platform that the properties name.
 fn check(

@@ -101,14 +101,12 @@ queries!(
     }
 );
 
-pub fn clCreateUserEvent(context: Handle<ClContext>, code: Out<cl_int>) -> Handle<ClEvent> {
-    created(code, || {
-        Ok(Object::create(ClEvent {
-            origin: Origin::User(context.get()?.share()),
-            core: Event::manual(),
-        }))
-    })
-}
+constructors!(
+    fn clCreateUserEvent(context: Handle<ClContext>) -> ClResult<Handle<ClEvent>> {
+        let origin = Origin::User(context.get()?.share());
+        Ok(Object::create(ClEvent { origin, core: Event::manual() }))
+    }
+);
 
 pub fn clSetUserEventStatus(event: Handle<ClEvent>, new_status: cl_int) -> cl_int {
     status(|| {

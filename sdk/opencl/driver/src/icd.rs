@@ -23,7 +23,9 @@ impl Library for NoPlatforms {
 /// Each call of the table finds the function of its name here.
 mod calls {
     pub use super::{clGetExtensionFunctionAddress, clGetExtensionFunctionAddressForPlatform};
-    pub use crate::enqueue::{buffer::*, image::*, kernel::*, map::*, marker::*, svm::*};
+    pub use crate::enqueue::{
+        buffer::*, image::*, kernel::*, map::*, marker::*, svm::*, transfer::*,
+    };
     pub use crate::kernel_info::clGetKernelSubGroupInfo as clGetKernelSubGroupInfoKHR;
     pub use crate::memory::{image::*, image_info::*, svm::*, *};
     pub use crate::{absent::*, context::*, device::*, event::*, kernel::*, kernel_info::*};

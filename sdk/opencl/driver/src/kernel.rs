@@ -17,18 +17,14 @@ impl Kind for ClKernel {
     const INVALID: cl_int = CL_INVALID_KERNEL;
 }
 
-pub fn clCreateKernel(
-    program: Handle<ClProgram>,
-    name: Text,
-    code: Out<cl_int>,
-) -> Handle<ClKernel> {
-    created(code, || {
+constructors!(
+    fn clCreateKernel(program: Handle<ClProgram>, name: Text) -> ClResult<Handle<ClKernel>> {
         let program = program.get()?;
         let name = name.bytes().ok_or_else(|| error!(CL_INVALID_VALUE, "the name is null"))?;
         let core = Kernel::new(&program.core, &String::from_utf8_lossy(name))?;
         Ok(Object::create(ClKernel { core, program: program.share() }))
-    })
-}
+    }
+);
 
 pub unsafe fn clCreateKernelsInProgram(
     program: Handle<ClProgram>,
@@ -56,12 +52,12 @@ pub unsafe fn clCreateKernelsInProgram(
     })
 }
 
-pub fn clCloneKernel(kernel: Handle<ClKernel>, code: Out<cl_int>) -> Handle<ClKernel> {
-    created(code, || {
+constructors!(
+    fn clCloneKernel(kernel: Handle<ClKernel>) -> ClResult<Handle<ClKernel>> {
         let kernel = kernel.get()?;
         Ok(Object::create(ClKernel { core: kernel.core.clone(), program: kernel.program.clone() }))
-    })
-}
+    }
+);
 
 pub unsafe fn clSetKernelArg(
     kernel: Handle<ClKernel>,

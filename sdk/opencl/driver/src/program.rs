@@ -23,14 +23,13 @@ impl Kind for ClProgram {
 /// Builds finish before their call returns, and this is called last.
 type Notify = Option<extern "C" fn(Handle<ClProgram>, Address)>;
 
-pub unsafe fn clCreateProgramWithSource(
-    context: Handle<ClContext>,
-    count: cl_uint,
-    strings: InArray<InArray<u8>>,
-    lengths: InArray<usize>,
-    code: Out<cl_int>,
-) -> Handle<ClProgram> {
-    created(code, || {
+constructors!(
+    fn clCreateProgramWithSource(
+        context: Handle<ClContext>,
+        count: cl_uint,
+        strings: InArray<InArray<u8>>,
+        lengths: InArray<usize>,
+    ) -> ClResult<Handle<ClProgram>> {
         let context = context.get()?;
         let mut source = Vec::new();
         // SAFETY: the call's contract: a string has its length, or else a terminator.
@@ -47,25 +46,19 @@ pub unsafe fn clCreateProgramWithSource(
                 source.extend(&part[..end]);
             }
         }
-        let core = Program::from_source(cores(&context.devices), source);
-        Ok(Object::create(ClProgram {
-            core,
-            context: context.share(),
-            devices: context.devices.clone(),
-        }))
-    })
-}
+        let devices = context.devices.clone();
+        let core = Program::from_source(cores(&devices), source);
+        Ok(Object::create(ClProgram { core, context: context.share(), devices }))
+    }
 
-pub unsafe fn clCreateProgramWithBinary(
-    context: Handle<ClContext>,
-    count: cl_uint,
-    devices: InArray<Handle<ClDevice>>,
-    lengths: InArray<usize>,
-    binaries: InArray<InArray<u8>>,
-    statuses: OutArray<cl_int>,
-    code: Out<cl_int>,
-) -> Handle<ClProgram> {
-    created(code, || {
+    fn clCreateProgramWithBinary(
+        context: Handle<ClContext>,
+        count: cl_uint,
+        devices: InArray<Handle<ClDevice>>,
+        lengths: InArray<usize>,
+        binaries: InArray<InArray<u8>>,
+        statuses: OutArray<cl_int>,
+    ) -> ClResult<Handle<ClProgram>> {
         let context = context.get()?;
         // SAFETY: the call's contract.
         let devices = devices_of(context, unsafe { devices.required(count, "devices") }?)?;
@@ -88,8 +81,8 @@ pub unsafe fn clCreateProgramWithBinary(
         let core =
             Program::from_binaries(cores(&devices), binaries.into_iter().collect::<ClResult<_>>()?);
         Ok(Object::create(ClProgram { core, context: context.share(), devices }))
-    })
-}
+    }
+);
 
 pub unsafe fn clBuildProgram(
     program: Handle<ClProgram>,
@@ -105,9 +98,7 @@ pub unsafe fn clBuildProgram(
         // SAFETY: the call's contract.
         let devices = program.indices(unsafe { devices.optional(count, "devices") }?)?;
         let result = program.core.build(&devices, option_text(&options, &BUILD)?);
-        let result = program.explain(result, &BUILD);
-        call_back(notify, program.handle(), user_data, &result, &BUILD);
-        result
+        conclude(program, result, &BUILD, notify, user_data)
     })
 }
 
@@ -129,12 +120,9 @@ pub unsafe fn clCompileProgram(
         let devices = program.indices(unsafe { devices.optional(count, "devices") }?)?;
         let (mut sources, mut seen) = (Vec::new(), HashSet::new());
         // SAFETY: the call's contract.
-        let (names, headers) = unsafe {
-            (
-                header_names.optional(header_count, "header names")?,
-                headers.optional(header_count, "headers")?,
-            )
-        };
+        let names = unsafe { header_names.optional(header_count, "header names") }?;
+        // SAFETY: the call's contract.
+        let headers = unsafe { headers.optional(header_count, "headers") }?;
         for (header, name) in headers.iter().zip(names) {
             let text = header.get()?.core.source();
             let text =
@@ -148,9 +136,7 @@ pub unsafe fn clCompileProgram(
             }
         }
         let result = program.core.compile(&devices, option_text(&options, &COMPILE)?, &sources);
-        let result = program.explain(result, &COMPILE);
-        call_back(notify, program.handle(), user_data, &result, &COMPILE);
-        result
+        conclude(program, result, &COMPILE, notify, user_data)
     })
 }
 
@@ -179,17 +165,16 @@ pub unsafe fn clLinkProgram(
         let inputs = unsafe { inputs.required(input_count, "programs") }?;
         let inputs = inputs.iter().map(|input| Ok(&*input.get()?.core));
         let inputs = inputs.collect::<ClResult<Vec<_>>>()?;
-        let program = ClProgram {
-            core: Program::for_linking(cores(&devices)),
-            context: context.share(),
-            devices,
-        };
+        let core = Program::for_linking(cores(&devices));
+        let program = ClProgram { core, context: context.share(), devices };
         let result =
             program.explain(program.core.link(&inputs, option_text(&options, &LINK)?), &LINK);
         if has_begun(&result, &LINK) {
             made = Object::create(program);
+            if let Some(notify) = notify {
+                notify(made, user_data);
+            }
         }
-        call_back(notify, made, user_data, &result, &LINK);
         result
     }));
     made
@@ -258,16 +243,18 @@ fn has_begun(result: &ClResult<()>, codes: &Codes) -> bool {
     result.as_ref().err().is_none_or(|error| error.code == codes.failure)
 }
 
-fn call_back(
-    notify: Notify,
-    program: Handle<ClProgram>,
-    user_data: Address,
-    result: &ClResult<()>,
+fn conclude(
+    program: &Object<ClProgram>,
+    result: coprthr_runtime::Result<()>,
     codes: &Codes,
-) {
-    if let Some(notify) = notify.filter(|_| has_begun(result, codes)) {
-        notify(program, user_data);
+    notify: Notify,
+    user_data: Address,
+) -> ClResult<()> {
+    let result = program.explain(result, codes);
+    if let Some(notify) = notify.filter(|_| has_begun(&result, codes)) {
+        notify(program.handle(), user_data);
     }
+    result
 }
 
 fn option_text<'a>(options: &'a Text, codes: &Codes) -> ClResult<&'a str> {

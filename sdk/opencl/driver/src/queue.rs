@@ -19,45 +19,28 @@ impl Kind for ClQueue {
     const INVALID: cl_int = CL_INVALID_COMMAND_QUEUE;
 }
 
-pub fn clCreateCommandQueue(
-    context: Handle<ClContext>,
-    device: Handle<ClDevice>,
-    flags: cl_command_queue_properties,
-    code: Out<cl_int>,
-) -> Handle<ClQueue> {
-    created(code, || create(context.get()?, device, flags, &[]))
-}
+constructors!(
+    fn clCreateCommandQueue(
+        context: Handle<ClContext>,
+        device: Handle<ClDevice>,
+        flags: cl_command_queue_properties,
+    ) -> ClResult<Handle<ClQueue>> {
+        create(context.get()?, device, flags, &[])
+    }
 
-pub fn clCreateCommandQueueWithProperties(
-    context: Handle<ClContext>,
-    device: Handle<ClDevice>,
-    properties: Properties<cl_queue_properties>,
-    code: Out<cl_int>,
-) -> Handle<ClQueue> {
-    created(code, || {
-        let (context, properties) = (context.get()?, properties.list());
-        let (mut flags, mut size) = (None, None);
-        for &[name, setting] in properties.as_chunks().0 {
-            match cl_uint::try_from(name) {
-                Ok(CL_QUEUE_PROPERTIES) if flags.is_none() => flags = Some(setting),
-                Ok(CL_QUEUE_SIZE) if size.is_none() => size = Some(setting),
-                _ => {
-                    return Err(error!(
-                        CL_INVALID_VALUE,
-                        "property {name:#x} is unknown or repeated"
-                    ));
-                }
-            }
-        }
+    fn clCreateCommandQueueWithProperties(
+        context: Handle<ClContext>,
+        device: Handle<ClDevice>,
+        properties: Properties<cl_queue_properties>,
+    ) -> ClResult<Handle<ClQueue>> {
+        let context = context.get()?;
+        let [flags, size] = properties.values([CL_QUEUE_PROPERTIES, CL_QUEUE_SIZE])?;
         let flags = flags.unwrap_or(0);
-        ensure!(
-            size.is_none() || flags & CL_QUEUE_ON_DEVICE != 0,
-            CL_INVALID_VALUE,
-            "only a queue on the device has a size"
-        );
-        create(context, device, flags, properties)
-    })
-}
+        let is_size_allowed = size.is_none() || flags & CL_QUEUE_ON_DEVICE != 0;
+        ensure!(is_size_allowed, CL_INVALID_VALUE, "only a queue on the device has a size");
+        create(context, device, flags, properties.list())
+    }
+);
 
 fn create(
     context: &Object<ClContext>,
@@ -83,13 +66,8 @@ fn create(
     };
     let core = Queue::new(device.core.clone(), order, has(CL_QUEUE_PROFILING_ENABLE));
     report_faults(context, &core);
-    Ok(Object::create(ClQueue {
-        core,
-        context: context.share(),
-        device,
-        flags,
-        properties: properties.into(),
-    }))
+    let (context, properties) = (context.share(), properties.into());
+    Ok(Object::create(ClQueue { core, context, device, flags, properties }))
 }
 
 queries!(

@@ -2,7 +2,7 @@
 
 use crate::context::ClContext;
 use crate::ffi::*;
-use coprthr_abi::call::sampler;
+use coprthr_abi::call::sampler::*;
 
 pub struct ClSampler {
     pub context: Shared<ClContext>,
@@ -16,21 +16,18 @@ type Settings = [cl_uint; 3];
 
 /// For each setting: its name, and each of its values with its bits.
 const SETTINGS: [(&str, &[(cl_uint, usize)]); 3] = [
-    ("a cl_bool", &[(CL_FALSE, 0), (CL_TRUE, sampler::NORMALIZED_COORDS)]),
+    ("a cl_bool", &[(CL_FALSE, 0), (CL_TRUE, NORMALIZED_COORDS)]),
     (
         "an addressing mode",
         &[
-            (CL_ADDRESS_NONE, sampler::ADDRESS_NONE),
-            (CL_ADDRESS_CLAMP_TO_EDGE, sampler::ADDRESS_CLAMP_TO_EDGE),
-            (CL_ADDRESS_CLAMP, sampler::ADDRESS_CLAMP),
-            (CL_ADDRESS_REPEAT, sampler::ADDRESS_REPEAT),
-            (CL_ADDRESS_MIRRORED_REPEAT, sampler::ADDRESS_MIRRORED_REPEAT),
+            (CL_ADDRESS_NONE, ADDRESS_NONE),
+            (CL_ADDRESS_CLAMP_TO_EDGE, ADDRESS_CLAMP_TO_EDGE),
+            (CL_ADDRESS_CLAMP, ADDRESS_CLAMP),
+            (CL_ADDRESS_REPEAT, ADDRESS_REPEAT),
+            (CL_ADDRESS_MIRRORED_REPEAT, ADDRESS_MIRRORED_REPEAT),
         ],
     ),
-    (
-        "a filter mode",
-        &[(CL_FILTER_NEAREST, sampler::FILTER_NEAREST), (CL_FILTER_LINEAR, sampler::FILTER_LINEAR)],
-    ),
+    ("a filter mode", &[(CL_FILTER_NEAREST, FILTER_NEAREST), (CL_FILTER_LINEAR, FILTER_LINEAR)]),
 ];
 
 /// The settings that a sampler's bits stand for.
@@ -46,53 +43,38 @@ impl Kind for ClSampler {
     const INVALID: cl_int = CL_INVALID_SAMPLER;
 }
 
-pub fn clCreateSampler(
-    context: Handle<ClContext>,
-    normalized: cl_bool,
-    addressing: cl_addressing_mode,
-    filter: cl_filter_mode,
-    code: Out<cl_int>,
-) -> Handle<ClSampler> {
-    created(code, || create(context.get()?, [normalized, addressing, filter], &[]))
-}
+constructors!(
+    fn clCreateSampler(
+        context: Handle<ClContext>,
+        normalized: cl_bool,
+        addressing: cl_addressing_mode,
+        filter: cl_filter_mode,
+    ) -> ClResult<Handle<ClSampler>> {
+        create(context.get()?, [normalized, addressing, filter], &[])
+    }
 
-pub fn clCreateSamplerWithProperties(
-    context: Handle<ClContext>,
-    properties: Properties<cl_sampler_properties>,
-    code: Out<cl_int>,
-) -> Handle<ClSampler> {
-    created(code, || {
-        let (context, properties) = (context.get()?, properties.list());
-        let (mut normalized, mut addressing, mut filter) = (None, None, None);
-        for &[name, setting] in properties.as_chunks().0 {
-            let slot = match cl_uint::try_from(name) {
-                Ok(CL_SAMPLER_NORMALIZED_COORDS) => &mut normalized,
-                Ok(CL_SAMPLER_ADDRESSING_MODE) => &mut addressing,
-                Ok(CL_SAMPLER_FILTER_MODE) => &mut filter,
-                _ => return Err(error!(CL_INVALID_VALUE, "property {name:#x} is unknown")),
-            };
-            let earlier = slot.replace(setting.try_into().unwrap_or(cl_uint::MAX));
-            ensure!(earlier.is_none(), CL_INVALID_VALUE, "property {name:#x} is repeated");
+    fn clCreateSamplerWithProperties(
+        context: Handle<ClContext>,
+        properties: Properties<cl_sampler_properties>,
+    ) -> ClResult<Handle<ClSampler>> {
+        let context = context.get()?;
+        let names =
+            [CL_SAMPLER_NORMALIZED_COORDS, CL_SAMPLER_ADDRESSING_MODE, CL_SAMPLER_FILTER_MODE];
+        let mut settings = [CL_TRUE, CL_ADDRESS_CLAMP, CL_FILTER_NEAREST];
+        for (setting, given) in settings.iter_mut().zip(properties.values(names)?) {
+            *setting = given.map_or(*setting, |given| given.try_into().unwrap_or(cl_uint::MAX));
         }
-        let settings = [
-            normalized.unwrap_or(CL_TRUE),
-            addressing.unwrap_or(CL_ADDRESS_CLAMP),
-            filter.unwrap_or(CL_FILTER_NEAREST),
-        ];
-        create(context, settings, properties)
-    })
-}
+        create(context, settings, properties.list())
+    }
+);
 
 fn create(
     context: &Object<ClContext>,
     settings: Settings,
     properties: &[cl_sampler_properties],
 ) -> ClResult<Handle<ClSampler>> {
-    ensure!(
-        context.infos().any(|info| info.images.is_some()),
-        CL_INVALID_OPERATION,
-        "no device of the context has images"
-    );
+    let has_images = context.infos().any(|info| info.images.is_some());
+    ensure!(has_images, CL_INVALID_OPERATION, "no device of the context has images");
     let mut bits = 0;
     for (given, (what, values)) in settings.into_iter().zip(SETTINGS) {
         let known = values.iter().find(|(value, _)| *value == given);

@@ -31,7 +31,7 @@ impl Device for Broken {
         unreachable!("this test builds nothing")
     }
 
-    fn allocate(&self, _: &MemoryRequest) -> Result<Arc<dyn Memory>> {
+    fn allocate(&self, _: usize, _: Option<&ImageLayout>) -> Result<Arc<dyn Memory>> {
         Ok(Arc::new(Unreachable))
     }
 

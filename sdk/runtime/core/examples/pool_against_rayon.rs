@@ -91,7 +91,7 @@ impl Device for Synthetic {
         unreachable!("nothing is built")
     }
 
-    fn allocate(&self, _: &MemoryRequest) -> Result<Arc<dyn Memory>> {
+    fn allocate(&self, _: usize, _: Option<&ImageLayout>) -> Result<Arc<dyn Memory>> {
         Ok(Arc::new(self.1))
     }
 

@@ -2,8 +2,8 @@
 
 use crate::context::DropCallbacks;
 use crate::{
-    Base, BoxLayout, Context, ErrorKind, HostMemory, ImageLayout, Memory, MemoryRequest, Operation,
-    Place, Result, Work, require,
+    Base, BoxLayout, Context, ErrorKind, HostMemory, ImageLayout, Memory, Operation, Place, Result,
+    Work, require,
 };
 use coprthr_abi::call::BLOCK_ALIGN;
 use coprthr_support::sync::lock;
@@ -45,29 +45,18 @@ pub enum MapAccess {
 #[derive(Default)]
 struct Maps {
     /// By address, the newest last.
-    open: BTreeMap<usize, Vec<Mapping>>,
+    open: BTreeMap<usize, Vec<WriteBack>>,
     count: usize,
     /// Stands in for memory that the host cannot address. It has the buffer's offsets.
     shadow: Vec<MaybeUninit<u8>>,
 }
 
-struct Mapping {
-    /// The box that goes back to the device at the end.
-    write_back: Option<(BoxLayout, [usize; 3])>,
-}
+/// The box that goes back to the device at the end of a mapping, if any does.
+type WriteBack = Option<(BoxLayout, [usize; 3])>;
 
 impl Buffer {
     pub fn new(context: &Arc<Context>, bytes: usize, contents: Contents) -> Result<Arc<Self>> {
         Self::allocate(context, bytes, contents, None)
-    }
-
-    /// The buffer behind an image.
-    pub fn for_image(
-        context: &Arc<Context>,
-        layout: &ImageLayout,
-        contents: Contents,
-    ) -> Result<Arc<Self>> {
-        Self::allocate(context, layout.bytes(), contents, Some(layout))
     }
 
     /// A buffer that is a range of this one.
@@ -150,7 +139,7 @@ impl Buffer {
             Work::Nothing
         };
         let write_back = (is_copy && access != MapAccess::Read).then_some((layout, size));
-        maps.open.entry(address.addr()).or_default().push(Mapping { write_back });
+        maps.open.entry(address.addr()).or_default().push(write_back);
         maps.count += 1;
         Ok((address, work))
     }
@@ -160,7 +149,7 @@ impl Buffer {
         let mapping = maps.close(address.addr()).ok_or_else(|| {
             ErrorKind::InvalidValue.because("the address is not a mapping of this object")
         })?;
-        let Some((layout, size)) = mapping.write_back else { return Ok(Work::Nothing) };
+        let Some((layout, size)) = mapping else { return Ok(Work::Nothing) };
         // SAFETY: as in `map`.
         let mapped = unsafe { self.mapped_memory(&mut maps) }?;
         Ok(Operation::copy(mapped.into_place(layout), self.place(layout), size)?.into())
@@ -188,7 +177,8 @@ impl Buffer {
         Ok(unsafe { HostMemory::new(start.add(padding), bytes) })
     }
 
-    fn allocate(
+    /// For the buffer behind an image, `image` is its layout.
+    pub fn allocate(
         context: &Arc<Context>,
         bytes: usize,
         contents: Contents,
@@ -208,7 +198,7 @@ impl Buffer {
         let is_in_place = borrowed.is_some() && device.info().shares_host_memory;
         let memory = match source.take_if(|_| is_in_place) {
             Some(memory) => Arc::new(memory),
-            None => device.allocate(&MemoryRequest { bytes, image })?,
+            None => device.allocate(bytes, image)?,
         };
         let buffer = Arc::new(Self {
             on_host: memory.host_memory().map(alias),
@@ -230,7 +220,7 @@ impl Buffer {
 }
 
 impl Maps {
-    fn close(&mut self, address: usize) -> Option<Mapping> {
+    fn close(&mut self, address: usize) -> Option<WriteBack> {
         let at_address = self.open.get_mut(&address)?;
         let mapping = at_address.pop();
         if at_address.is_empty() {

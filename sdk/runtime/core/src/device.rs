@@ -2,7 +2,7 @@
 
 use crate::{ErrorKind, HostMemory, ImageFormat, ImageLayout, Operation, Result, Task};
 use coprthr_abi::kernel::KernelInfo;
-use coprthr_abi::request::Source;
+use coprthr_abi::request::{EXTENSIONS, FEATURES, Source};
 use coprthr_compiler_client::Tools;
 use std::any::Any;
 use std::sync::Arc;
@@ -28,7 +28,7 @@ pub trait Device: Any + Send + Sync {
     /// Memory for every device of a context. It is asked of a device that shares the host's
     /// memory if the context has one, and such a device uses the program's own memory in place. So
     /// all devices must cope with [`HostMemory`].
-    fn allocate(&self, request: &MemoryRequest) -> Result<Arc<dyn Memory>>;
+    fn allocate(&self, bytes: usize, image: Option<&ImageLayout>) -> Result<Arc<dyn Memory>>;
 
     /// Does the task's operation, and calls [`Task::finish`] either before returning or later from
     /// any thread. A device that finishes later keeps the order of each [`Task::queue_id`].
@@ -91,12 +91,6 @@ impl ExecutableInfo {
         };
         Self { max_group_items: kernels.iter().map(largest_group).collect(), kernels, global_bytes }
     }
-}
-
-pub struct MemoryRequest<'a> {
-    pub bytes: usize,
-
-    pub image: Option<&'a ImageLayout>,
 }
 
 pub enum BuildJob<'a> {
@@ -180,6 +174,15 @@ pub struct ImageLimits {
 }
 
 impl DeviceInfo {
+    /// A device whose kernels `clcc1` compiles, with those of its extensions and features that the
+    /// device keeps. The rest is the default.
+    pub fn for_clcc1(keeps: impl Fn(&str) -> bool) -> Self {
+        let kept = |names: &[&str]| {
+            names.iter().filter(|name| keeps(name)).map(|&name| name.into()).collect()
+        };
+        Self { extensions: kept(EXTENSIONS), features: kept(FEATURES), ..Self::default() }
+    }
+
     /// Whether an extension or a feature has this name.
     pub fn offers(&self, name: &str) -> bool {
         self.extensions.iter().chain(&self.features).any(|offered| offered == name)

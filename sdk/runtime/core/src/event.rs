@@ -1,11 +1,10 @@
 //! The progress of one command, and waiting for it.
 
 use crate::callback::CallbackQueue;
-use crate::{Error, Queue, Result, fork, pool, require};
-
 use crate::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
 use crate::sync::atomic::{AtomicBool, AtomicU8, AtomicU64};
 use crate::sync::{Instant, Mutex, lock, thread};
+use crate::{Error, Queue, Result, fork, pool, require};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, LazyLock, OnceLock};
 
@@ -265,7 +264,7 @@ impl Event {
     }
 
     pub(crate) fn is_timed(&self) -> bool {
-        self.queue().is_some_and(|queue| queue.is_profiling())
+        self.queue().is_some_and(|queue| queue.is_profiling)
     }
 
     fn record_time(&self, stage: Stage) {

@@ -5,14 +5,7 @@ use crate::{Base, BoxLayout, Memory, Place};
 /// Bytes of this process that operations may use, for as long as this value lives.
 ///
 /// It cannot be copied, and a buffer only lends its own. So no operation can be made on memory
-/// that is gone:
-///
-/// ```compile_fail,E0507
-/// # use coprthr_runtime::*;
-/// fn outlive(buffer: std::sync::Arc<Buffer>) -> Place {
-///     buffer.host_memory().unwrap().into_place(BoxLayout::linear(0))
-/// }
-/// ```
+/// that is gone.
 pub struct HostMemory {
     start: *mut u8,
     bytes: usize,

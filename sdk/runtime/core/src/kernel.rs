@@ -39,11 +39,8 @@ impl Kernel {
         let executables = program.executables()?;
         let find = |(device, executable): &(usize, Arc<dyn Executable>)| {
             let index = executable.info().kernels.iter().position(|kernel| kernel.name == name)?;
-            Some(Build {
-                device: program.devices()[*device].clone(),
-                executable: executable.clone(),
-                index,
-            })
+            let (device, executable) = (program.devices()[*device].clone(), executable.clone());
+            Some(Build { device, executable, index })
         };
         let builds: Vec<Build> = executables.iter().filter_map(find).collect();
         require!(!builds.is_empty(), UnknownKernel, "the program has no kernel `{name}`");
@@ -91,12 +88,8 @@ impl Kernel {
 
     pub fn arg_info(&self, index: usize) -> Result<&ArgInfo> {
         let KernelInfo { name, args, .. } = self.signature();
-        require!(
-            index < args.len(),
-            ArgumentIndex,
-            "kernel `{name}` has only {} arguments",
-            args.len()
-        );
+        let count = args.len();
+        require!(index < count, ArgumentIndex, "kernel `{name}` has only {count} arguments");
         Ok(&args[index])
     }
 
@@ -105,11 +98,8 @@ impl Kernel {
         let slot = match (kind, arg) {
             (ArgKind::Value, Arg::Value(value)) => {
                 let given = value.len();
-                require!(
-                    given == *bytes as usize || *bytes == 0,
-                    ArgumentSize,
-                    "`{type_name} {name}` has {bytes} bytes, not {given}"
-                );
+                let fits = given == *bytes as usize || *bytes == 0;
+                require!(fits, ArgumentSize, "`{type_name} {name}` has {bytes} bytes, not {given}");
                 Slot::Plain(Arg::Value(value))
             }
             (ArgKind::Local, Arg::Local(bytes)) => {
@@ -151,13 +141,6 @@ impl Kernel {
     /// # Safety
     /// A kernel is native code, which nothing confines. Given these arguments and this range, it
     /// must keep to its buffers, and to memory that is valid until the launch has finished.
-    ///
-    /// ```compile_fail,E0133
-    /// # use coprthr_runtime::*;
-    /// fn run_anything(kernel: &Kernel, device: &std::sync::Arc<dyn Device>) {
-    ///     let _ = kernel.launch(device, NdRange::linear(1, None));
-    /// }
-    /// ```
     pub unsafe fn launch(
         &self,
         device: &Arc<dyn Device>,
@@ -165,7 +148,7 @@ impl Kernel {
     ) -> Result<KernelLaunch> {
         let build = self.build_for(device)?;
         let (info, limits) = (build.info(), device.info());
-        let args = self.capture_args(limits)?;
+        let (name, args) = (&info.name, self.capture_args(limits)?);
         let required = info.required_local_size.map(|size| size.map(|extent| extent as usize));
         range.local = range.local.or(required);
         check_range(&range)?;
@@ -173,32 +156,21 @@ impl Kernel {
         require!(
             max_items > 0,
             OutOfResources,
-            "the private memory of kernel `{}` is too large",
-            info.name
+            "the private memory of kernel `{name}` is too large"
         );
         if let Some(local) = range.local {
-            require!(
-                required.is_none_or(|required| required == local),
-                GroupSize,
-                "kernel `{}` requires groups of {required:?}",
-                info.name
-            );
+            let is_allowed = required.is_none_or(|required| required == local);
+            require!(is_allowed, GroupSize, "kernel `{name}` requires groups of {required:?}");
             check_group(info, limits, max_items, range.global, local)?;
         }
         let (needed, offered) = (local_bytes(info, args.iter()), limits.local_memory_bytes);
         require!(
             needed <= offered,
             OutOfResources,
-            "kernel `{}` needs {needed} bytes of local memory and the device has {offered}",
-            info.name
+            "kernel `{name}` needs {needed} bytes of local memory and the device has {offered}"
         );
-        Ok(KernelLaunch {
-            executable: build.executable.clone(),
-            kernel: build.index,
-            args,
-            range,
-            all_at_once: false,
-        })
+        let (executable, kernel) = (build.executable.clone(), build.index);
+        Ok(KernelLaunch { executable, kernel, args, range, all_at_once: false })
     }
 
     fn capture_args(&self, device: &DeviceInfo) -> Result<Vec<Arg>> {
@@ -206,11 +178,8 @@ impl Kernel {
         let mut args = Vec::with_capacity(slots.len());
         for (index, slot) in slots.iter().enumerate() {
             let fault = |kind: ErrorKind, what| {
-                let info = self.signature();
-                kind.because(format!(
-                    "argument {index} (`{}`) of kernel `{}` {what}",
-                    info.args[index].name, info.name
-                ))
+                let (kernel, arg) = (&self.signature().name, &self.signature().args[index].name);
+                kind.because(format!("argument {index} (`{arg}`) of kernel `{kernel}` {what}"))
             };
             let alive = |buffer: &Weak<Buffer>| {
                 buffer

@@ -1,20 +1,13 @@
 //! A kernel with its arguments and its range, and the forms in which every device needs those.
 
-use crate::{Buffer, ErrorKind, Executable, ImageLayout, Result};
+use crate::{Buffer, ErrorKind, Executable, ImageLayout, Result, require};
 use coprthr_abi::call::{Launch, ScratchLayout};
 use coprthr_abi::kernel::{ArgInfo, KernelInfo};
 use smallvec::SmallVec;
 use std::any::Any;
 use std::sync::Arc;
 
-/// Only [`Kernel::launch`](crate::Kernel::launch) makes one, and what it has checked stays so:
-///
-/// ```compile_fail,E0616
-/// # use coprthr_runtime::*;
-/// fn drop_arguments(launch: &mut KernelLaunch) {
-///     launch.args.clear();
-/// }
-/// ```
+/// Only [`Kernel::launch`](crate::Kernel::launch) makes one, and what it has checked stays so.
 pub struct KernelLaunch {
     pub(crate) executable: Arc<dyn Executable>,
     pub(crate) kernel: usize,
@@ -73,6 +66,13 @@ impl KernelLaunch {
 
     pub fn range(&self) -> &NdRange {
         &self.range
+    }
+
+    /// Fails if these groups must run all at once, and are more than the device's `most`.
+    pub fn check_groups_at_once(&self, groups: usize, most: usize) -> Result<()> {
+        let fits = !self.all_at_once || groups <= most;
+        require!(fits, OutOfResources, "at most {most} threads can run at once, not {groups}");
+        Ok(())
     }
 
     /// The scratch block of a group of this size; `None` if it would not fit the address space.

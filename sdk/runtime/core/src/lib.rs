@@ -30,6 +30,9 @@ mod sync;
 mod task;
 #[cfg(test)]
 mod tests;
+#[cfg(doctest)]
+#[doc = include_str!("../tests/invariants.md")]
+mod invariants {}
 
 pub use boxes::{BoxLayout, runs};
 pub use buffer::{Buffer, Contents, MapAccess};
@@ -38,7 +41,7 @@ pub use context::Context;
 pub use coprthr_compiler_client::Tools;
 pub use device::{
     Binary, BinaryKind, BuildJob, Built, Device, DeviceInfo, DeviceKind, Executable,
-    ExecutableInfo, ImageLimits, Memory, MemoryRequest,
+    ExecutableInfo, ImageLimits, Memory,
 };
 pub use error::{Error, ErrorKind, Result};
 pub use event::{Event, Stage, now};

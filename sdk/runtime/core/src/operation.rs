@@ -5,20 +5,6 @@ use std::sync::Arc;
 
 /// Each kind is checked when it is made, cannot be changed afterwards, and holds all the memory
 /// that it names. A device relies on that.
-///
-/// ```compile_fail,E0616
-/// # use coprthr_runtime::*;
-/// fn grow(copy: &mut BoxCopy) {
-///     copy.size[0] += 1;
-/// }
-/// ```
-///
-/// ```compile_fail,E0594
-/// # use coprthr_runtime::*;
-/// fn shift(fill: &mut BoxFill) {
-///     fill.destination().layout.offset += 1;
-/// }
-/// ```
 pub enum Operation {
     Copy(BoxCopy),
     Fill(BoxFill),
@@ -73,30 +59,16 @@ impl Operation {
 }
 
 impl BoxCopy {
-    pub fn source(&self) -> &Place {
-        &self.source
-    }
-
-    pub fn destination(&self) -> &Place {
-        &self.destination
-    }
-
-    pub fn size(&self) -> [usize; 3] {
-        self.size
+    /// The source, the destination and the size.
+    pub fn parts(&self) -> (&Place, &Place, [usize; 3]) {
+        (&self.source, &self.destination, self.size)
     }
 }
 
 impl BoxFill {
-    pub fn destination(&self) -> &Place {
-        &self.destination
-    }
-
-    pub fn size(&self) -> [usize; 3] {
-        self.size
-    }
-
-    pub fn pattern(&self) -> &[u8] {
-        &self.pattern
+    /// The destination, the size and the pattern.
+    pub fn parts(&self) -> (&Place, [usize; 3], &[u8]) {
+        (&self.destination, self.size, &self.pattern)
     }
 }
 

@@ -82,11 +82,8 @@ impl Program {
             self.build(&Vec::from_iter(0..self.devices.len()), "")?;
         }
         let records = lock(&self.records);
-        let built = records
-            .iter()
-            .enumerate()
-            .filter_map(|(index, record)| Some((index, record.executable.clone()?)));
-        let built: Vec<_> = built.collect();
+        let executable_of = |index: usize| Some((index, records[index].executable.clone()?));
+        let built: Vec<_> = (0..records.len()).filter_map(executable_of).collect();
         require!(!built.is_empty(), NotBuilt, "the program has not been built");
         Ok(built)
     }
@@ -133,10 +130,6 @@ impl Program {
         })
     }
 
-    pub(crate) fn index_of(&self, device: &Arc<dyn Device>) -> Option<usize> {
-        self.devices.iter().position(|own| Arc::ptr_eq(own, device))
-    }
-
     fn new(origin: Origin, devices: Vec<Arc<dyn Device>>) -> Arc<Self> {
         let records = Mutex::new(vec![BuildRecord::default(); devices.len()]);
         Arc::new(Self { origin, devices, records, kernel_objects: AtomicUsize::new(0) })
@@ -149,9 +142,8 @@ impl Program {
     }
 
     fn object_for(&self, device: &Arc<dyn Device>) -> Option<Binary> {
-        self.record(self.index_of(device)?)
-            .binary
-            .filter(|binary| binary.kind != BinaryKind::Executable)
+        let index = self.devices.iter().position(|own| Arc::ptr_eq(own, device))?;
+        self.record(index).binary.filter(|binary| binary.kind != BinaryKind::Executable)
     }
 
     /// Builds for every device, even after a failure, so that each has a log. The lock is not held
@@ -172,7 +164,8 @@ impl Program {
             devices.iter().all(|&device| records[device].status != BuildStatus::InProgress);
         require!(is_idle, InvalidOperation, "the program is already being built");
         for &device in devices {
-            (records[device].status, records[device].executable) = (BuildStatus::InProgress, None);
+            records[device].status = BuildStatus::InProgress;
+            records[device].executable = None;
         }
         drop(records);
 

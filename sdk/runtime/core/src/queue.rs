@@ -8,11 +8,10 @@ use crate::callback::{self, CallbackQueue};
 use crate::event::FailedBy;
 use crate::fork::{self, PerProcess};
 use crate::pool::{self, Runnable, Team, Urgency};
-use crate::{Device, Error, ErrorKind, Event, Operation, Result, Stage, Task};
-
 use crate::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use crate::sync::atomic::{AtomicBool, AtomicU32, AtomicUsize};
 use crate::sync::{Mutex, MutexGuard, lock};
+use crate::{Device, Error, ErrorKind, Event, Operation, Result, Stage, Task};
 use std::collections::VecDeque;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, OnceLock, Weak};
@@ -41,9 +40,9 @@ pub enum Work {
 pub struct Queue {
     device: Arc<dyn Device>,
     order: Order,
-    is_profiling: bool,
+    pub(crate) is_profiling: bool,
     state: PerProcess<Mutex<State>>,
-    team: Team,
+    pub(crate) team: Team,
     /// These two tell a forked child whether it inherited commands that it will never see finish.
     unfinished: AtomicUsize,
     generation: AtomicU32,
@@ -159,14 +158,6 @@ impl Queue {
     /// first callback that it is given.
     pub fn on_fault(&self, callback: impl Fn(&Error) + Send + Sync + 'static) {
         self.on_fault.get_or_init(|| Box::new(callback));
-    }
-
-    pub(crate) fn is_profiling(&self) -> bool {
-        self.is_profiling
-    }
-
-    pub(crate) fn team(&self) -> &Team {
-        &self.team
     }
 
     pub(crate) fn callback_queue(&self) -> &Arc<CallbackQueue> {

@@ -29,7 +29,7 @@ impl Task {
     /// The host threads that can share this task's work.
     pub fn team(&self) -> &Team {
         static UNQUEUED: Team = Team::new();
-        self.event.queue().map_or(&UNQUEUED, |queue| queue.team())
+        self.event.queue().map_or(&UNQUEUED, |queue| &queue.team)
     }
 
     /// Whether the program may ask when it ran.

@@ -3,7 +3,6 @@
 
 use coprthr_runtime::*;
 use coprthr_support::sync::lock;
-
 use std::sync::mpsc::{Receiver, Sender, channel};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
@@ -34,8 +33,8 @@ impl Device for Distant {
         unreachable!("these tests build nothing")
     }
 
-    fn allocate(&self, request: &MemoryRequest) -> Result<Arc<dyn Memory>> {
-        Ok(Arc::new(Far(Mutex::new(vec![0; request.bytes]))))
+    fn allocate(&self, bytes: usize, _: Option<&ImageLayout>) -> Result<Arc<dyn Memory>> {
+        Ok(Arc::new(Far(Mutex::new(vec![0; bytes]))))
     }
 
     fn start(&self, task: Task) {
@@ -60,9 +59,9 @@ fn with_bytes<T>(place: &Place, count: usize, visit: impl FnOnce(&mut [u8]) -> T
 
 fn perform(task: Task) {
     let Operation::Copy(copy) = task.operation() else { panic!() };
-    let [count, 1, 1] = copy.size() else { panic!() };
-    let bytes = with_bytes(copy.source(), count, |bytes| bytes.to_vec());
-    with_bytes(copy.destination(), count, |place| place.copy_from_slice(&bytes));
+    let (from, to, [count, 1, 1]) = copy.parts() else { panic!() };
+    let bytes = with_bytes(from, count, |bytes| bytes.to_vec());
+    with_bytes(to, count, |place| place.copy_from_slice(&bytes));
     task.finish(Ok(()));
 }
 

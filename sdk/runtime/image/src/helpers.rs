@@ -25,17 +25,13 @@ macro_rules! linked_in {
 }
 
 pub fn find(name: &str) -> Option<usize> {
-    by_name!(name; memcpy memmove memset __coprthr_pause __coprthr_cycles)
+    // LLVM may give `memcpy` equal addresses, so `memmove` serves for both.
+    let name = if name == "memcpy" { "memmove" } else { name };
+    by_name!(name; memmove memset __coprthr_pause __coprthr_cycles)
         .or_else(|| for_this_architecture(name))
 }
 
 kernel_callable! {
-    unsafe fn memcpy(to: *mut u8, from: *const u8, bytes: usize) -> *mut u8 {
-        // SAFETY: C's contract. LLVM may pass equal addresses, which `copy_from` allows.
-        unsafe { to.copy_from(from, bytes) };
-        to
-    }
-
     unsafe fn memmove(to: *mut u8, from: *const u8, bytes: usize) -> *mut u8 {
         // SAFETY: C's contract.
         unsafe { to.copy_from(from, bytes) };

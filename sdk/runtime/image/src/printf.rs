@@ -11,7 +11,7 @@ kernel_callable! {
             (sink.cast::<PrintfSink>().as_ref(), CStr::from_ptr(text).to_bytes(), cells)
         };
         // SAFETY: a `%s` argument is a string literal.
-        let string_at = |address| unsafe { own_string(address) };
+        let string_at = |address: u64| Some(unsafe { CStr::from_ptr(address as usize as _) }.to_bytes().into());
         let standard = PrintfSink::stdout();
         let sink = sink.unwrap_or(&standard);
         let printed = sink.print(text, cells, &string_at);
@@ -19,11 +19,4 @@ kernel_callable! {
         sink.flush();
         printed.map_or(-1, |()| 0)
     }
-}
-
-/// # Safety
-/// The address is that of a C string in this process.
-unsafe fn own_string(address: u64) -> Option<Vec<u8>> {
-    // SAFETY: the caller's promise.
-    Some(unsafe { CStr::from_ptr(address as usize as *const c_char) }.to_bytes().into())
 }

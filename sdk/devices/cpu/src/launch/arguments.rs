@@ -2,7 +2,6 @@
 
 use coprthr_abi::call::{BLOCK_ALIGN, ImageDescriptor, ScratchLayout};
 use coprthr_abi::check::Extent;
-
 use coprthr_runtime::{Arg, Buffer, ErrorKind, ImageLayout, KernelLaunch, Result};
 use smallvec::{SmallVec, smallvec};
 

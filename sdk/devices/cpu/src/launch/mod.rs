@@ -11,14 +11,12 @@ use arguments::ArgumentBlock;
 use coprthr_abi::call::{GroupRow, Launch};
 use coprthr_abi::check::Event;
 use coprthr_runtime::{
-    Error, ErrorKind, Helpers, KernelLaunch, Result, require, runs, use_all_processors,
-    without_signals,
+    Error, ErrorKind, Helpers, KernelLaunch, Result, runs, use_all_processors, without_signals,
 };
 use coprthr_runtime_image::{Checker, Entry, take_trap};
 use coprthr_support::clmesg;
 use coprthr_support::printf::PrintfSink;
 use scratch::Scratch;
-
 use std::ops::Range;
 use std::sync::Mutex;
 use std::sync::atomic::Ordering::Relaxed;
@@ -92,6 +90,7 @@ pub fn run(launch: &KernelLaunch, threads: Threads) -> Result<()> {
 
 fn schedule(launch: &KernelLaunch, prepared: &Prepared, threads: Threads) -> Result<()> {
     if launch.all_at_once {
+        launch.check_groups_at_once(prepared.group_count(), MAX_THREADS_AT_ONCE)?;
         return prepared.run_all_at_once();
     }
     // OpenCL promises no progress between groups, but programs count on it when each has a compute
@@ -251,11 +250,6 @@ impl<'a> Prepared<'a> {
     /// A thread for each group. None begins unless all could be started, as they may wait for each other.
     fn run_all_at_once(&self) -> Result<()> {
         let groups = self.group_count();
-        require!(
-            groups <= MAX_THREADS_AT_ONCE,
-            OutOfResources,
-            "at most {MAX_THREADS_AT_ONCE} threads can run at once, not {groups}"
-        );
         let all_started = std::sync::OnceLock::new();
         std::thread::scope(|scope| {
             let started = (0..groups).try_for_each(|group| {

@@ -5,7 +5,6 @@ use crate::cores::Code;
 use crate::layout::{LINKED_SHARED_ADDRESS, MOVE_STEP};
 use crate::memory::Block;
 use crate::{Chip, MAX_GROUP_ITEMS};
-
 use coprthr_epiphany_formats::LOCAL_ADDRESSES;
 use coprthr_runtime::{ErrorKind, Executable, ExecutableInfo, Result};
 use coprthr_support::sync::lock;

@@ -18,12 +18,11 @@ mod transfer;
 pub use esdk::Esdk;
 
 use binary::Program;
-
 use coprthr_abi::portable::Coprocessor;
-use coprthr_abi::request::{EXTENSIONS, FEATURES};
+
 use coprthr_runtime::{
-    BinaryKind, BuildJob, Built, Device, DeviceInfo, DeviceKind, ErrorKind, Executable, Memory,
-    MemoryRequest, Operation, Result, Task,
+    BinaryKind, BuildJob, Built, Device, DeviceInfo, DeviceKind, ErrorKind, Executable,
+    ImageLayout, Memory, Operation, Result, Task,
 };
 use coprthr_support::{clmesg, config};
 use cores::Cores;
@@ -100,8 +99,8 @@ impl Device for EpiphanyDevice {
         Ok(Arc::new(EpiphanyExecutable::new(Program::from_bytes(executable)?)))
     }
 
-    fn allocate(&self, request: &MemoryRequest) -> Result<Arc<dyn Memory>> {
-        Ok(Arc::new(self.chip.heap.allocate(request.bytes)?))
+    fn allocate(&self, bytes: usize, _: Option<&ImageLayout>) -> Result<Arc<dyn Memory>> {
+        Ok(Arc::new(self.chip.heap.allocate(bytes)?))
     }
 
     fn start(&self, task: Task) {
@@ -118,9 +117,7 @@ impl Device for EpiphanyDevice {
 fn describe(link: &dyn Link) -> DeviceInfo {
     let board = link.board();
     let parts = || memory::usable(board).map(|part| part.len() as u64);
-    let without_images = |names: &[&str]| {
-        names.iter().filter(|name| !name.contains("image")).map(|&name| name.into()).collect()
-    };
+
     DeviceInfo {
         kind: DeviceKind::Accelerator,
         name: format!("Epiphany {}{}", board.chip, link.remark()),
@@ -137,8 +134,6 @@ fn describe(link: &dyn Link) -> DeviceInfo {
         max_groups_at_once: MAX_GROUPS_AT_ONCE,
         has_compiler: coprthr_compiler_client::compiler_path().is_file()
             && compile::Toolchain::find().is_ok(),
-        extensions: without_images(EXTENSIONS),
-        features: without_images(FEATURES),
-        ..DeviceInfo::default()
+        ..DeviceInfo::for_clcc1(|name| !name.contains("image"))
     }
 }

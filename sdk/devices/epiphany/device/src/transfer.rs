@@ -22,24 +22,26 @@ impl Location {
 }
 
 pub fn copy(link: &dyn Link, copy: &BoxCopy) -> Result<()> {
-    let mut row = vec![0; copy.size()[0]];
-    for position in row_starts(copy.size()) {
-        match Location::of(copy.source(), position)? {
+    let (from, to, size) = copy.parts();
+    let mut row = vec![0; size[0]];
+    for position in row_starts(size) {
+        match Location::of(from, position)? {
             Location::Shared(address) => link.read(address, &mut row)?,
             // SAFETY: the operation's bounds were checked, and it holds its memory.
             Location::Host(address) => unsafe { address.copy_to(row.as_mut_ptr(), row.len()) },
         }
         // SAFETY: as above.
-        unsafe { write(link, Location::of(copy.destination(), position)?, &row) }?;
+        unsafe { write(link, Location::of(to, position)?, &row) }?;
     }
     Ok(())
 }
 
 pub fn fill(link: &dyn Link, fill: &BoxFill) -> Result<()> {
-    let row = fill.pattern().repeat(fill.size()[0] / fill.pattern().len());
-    row_starts(fill.size()).try_for_each(|position| {
+    let (to, size, pattern) = fill.parts();
+    let row = pattern.repeat(size[0] / pattern.len());
+    row_starts(size).try_for_each(|position| {
         // SAFETY: as in `copy`.
-        unsafe { write(link, Location::of(fill.destination(), position)?, &row) }
+        unsafe { write(link, Location::of(to, position)?, &row) }
     })
 }
 

@@ -86,11 +86,7 @@ pub unsafe extern "C" fn coprthr_cc_read_bin(file: *const c_char, _flags: c_int)
             .and_then(|open| open.take(MAX_BINARY_BYTES + 1).read_to_end(&mut binary));
         let bytes = read.map_err(|error| file_failure("read", &file, error))?;
         ensure!(bytes as u64 <= MAX_BINARY_BYTES, EFBIG, "{} is over 1 GiB", file.display());
-        let named = |Failure { code, reason }| Failure {
-            code,
-            reason: format!("{}: {reason}", file.display()),
-        };
-        Program::from_binary(binary.into()).map(Handle::new).map_err(named)
+        Program::from_binary(binary.into()).map(Handle::new).map_err(|why| why.of(file.display()))
     })
 }
 
@@ -154,13 +150,9 @@ fn hand_over(text: &str, log: Log) {
 /// A length of 0 means a C string. Any other may count the final zero.
 unsafe fn source_text<'a>(start: *const c_char, bytes: usize) -> Result<&'a [u8]> {
     ensure!(!start.is_null(), EFAULT, "the source is NULL");
+    let most = if bytes == 0 { isize::MAX as usize } else { bytes };
     // SAFETY: the module's condition.
-    unsafe {
-        list(
-            start.cast(),
-            libc::strnlen(start, if bytes == 0 { isize::MAX as usize } else { bytes }),
-        )
-    }
+    unsafe { list(start.cast(), libc::strnlen(start, most)) }
 }
 
 unsafe fn path(name: *const c_char) -> Result<PathBuf> {

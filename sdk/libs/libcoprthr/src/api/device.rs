@@ -3,7 +3,7 @@
 use super::{
     attempt, between_blocks, copy, execution, find_device, in_block, in_host, list, or_zero, status,
 };
-use crate::error::{Result, ensure, failure};
+use crate::error::{Result, bail, ensure};
 use crate::exclusive::IfBusy;
 use crate::handles::Handle;
 use crate::memory::{Block, Kind};
@@ -87,12 +87,7 @@ pub extern "C" fn coprthr_devmemalloc(
                 Block::allocate(&device, Kind::Buffer, count.saturating_mul(bytes))?
             }
             DEVMEM_TYPE_MUTEX => Block::allocate(&device, Kind::Mutex, count.max(1))?,
-            _ => {
-                return Err(failure!(
-                    ENOTSUP,
-                    "the flags must name COPRTHR_DEVMEM_TYPE_BUFFER or _MUTEX"
-                ));
-            }
+            _ => bail!(ENOTSUP, "the flags must name COPRTHR_DEVMEM_TYPE_BUFFER or _MUTEX"),
         };
         device.lock.adopt(block);
         Ok(block)

@@ -138,15 +138,9 @@ unsafe fn execution(
     ensure!(wanted == given, EINVAL, "'{name}' takes {wanted} arguments, not {given}");
     let mut args = vec![];
     for (parameter, &address) in parameters.iter().zip(addresses) {
-        let about = |Failure { code, reason }| Failure {
-            code,
-            reason: format!("argument '{}' of '{name}': {reason}", parameter.name),
-        };
         // SAFETY: the module's condition.
-        args.push(
-            unsafe { argument(device, parameter.kind, parameter.bytes as usize, address) }
-                .map_err(about)?,
-        );
+        let arg = unsafe { argument(device, parameter.kind, parameter.bytes as usize, address) };
+        args.push(arg.map_err(|why| why.of(format!("argument '{}' of '{name}'", parameter.name)))?);
     }
     // SAFETY: the module's condition.
     unsafe { launch::prepare(device, &kernel, args, threads, Style::Stream) }

@@ -172,12 +172,8 @@ pub unsafe extern "C" fn coprthr_dnexec(
         // SAFETY: the module's condition; each list has an entry for each launch.
         let prepare = |at: usize| unsafe {
             let addresses = list(list(args, launches)?[at], list(counts, launches)?[at] as usize)?;
-            execution(
-                &device,
-                list(kernels, launches)?[at],
-                addresses,
-                list(threads, launches)?[at] as usize,
-            )
+            let (kernel, threads) = (list(kernels, launches)?[at], list(threads, launches)?[at]);
+            execution(&device, kernel, addresses, threads as usize)
         };
         let operations = (0..launches).map(prepare).collect::<Result<Vec<_>>>()?;
         let at_once = operations.iter().map(|operation| match operation {

@@ -2,7 +2,7 @@
 
 use super::attributes::{Settings, device_of, settings};
 use super::{Out, argument, given, status};
-use crate::error::{Result, ensure, failure};
+use crate::error::{Result, bail, ensure, failure};
 use crate::handles::Handle;
 use crate::launch::{self, Style, Thread};
 use crate::memory::Block;
@@ -61,13 +61,7 @@ unsafe fn create(
             // SAFETY: the module's condition.
             vec![unsafe { argument(&device, kind, 0, arg) }?]
         }
-        _ => {
-            return Err(failure!(
-                EINVAL,
-                "'{}' must take one pointer to be a thread",
-                kernel.signature().name
-            ));
-        }
+        _ => bail!(EINVAL, "'{}' must take one pointer to be a thread", kernel.signature().name),
     };
     let block = matches!(args[..], [Arg::Buffer(_)])
         // SAFETY: the module's condition.
@@ -113,12 +107,7 @@ pub extern "C" fn coprthr_kill(handle: Handle, signal: c_int) -> c_int {
             0 => {}
             SIGCONT => thread.resume(),
             SIGKILL | libc::SIGTERM => thread.cancel()?,
-            _ => {
-                return Err(failure!(
-                    EINVAL,
-                    "a thread takes only 0, SIGCONT, SIGTERM and SIGKILL"
-                ));
-            }
+            _ => bail!(EINVAL, "a thread takes only 0, SIGCONT, SIGTERM and SIGKILL"),
         }
         Ok(())
     })

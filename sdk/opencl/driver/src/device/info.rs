@@ -142,7 +142,8 @@ fn language(device: &ClDevice, name: cl_device_info) -> Option<Info> {
             })))
         }
         CL_DEVICE_OPENCL_C_FEATURES => {
-            versions(info.features.iter().map(String::as_str), make_version(3, 0, 0))
+            let named = |name: &String| named_version(name, make_version(3, 0, 0));
+            list(&Vec::from_iter(info.features.iter().map(named)))
         }
         // The newest version that is supported with all that it requires; 3.0 is in the next list.
         CL_DEVICE_OPENCL_C_VERSION => text("OpenCL C 1.2 "),
@@ -292,8 +293,4 @@ fn flag(holds: bool) -> Info {
 
 fn only_if<T: Default>(holds: bool, value: T) -> T {
     if holds { value } else { T::default() }
-}
-
-fn versions<'a>(names: impl Iterator<Item = &'a str>, version: cl_version) -> Info {
-    list(&names.map(|name| named_version(name, version)).collect::<Vec<_>>())
 }

@@ -75,11 +75,9 @@ pub fn of_type(
     let is_wanted = |index: usize, device: &ClDevice| {
         types & device.device_type() != 0 || (index == 0 && types & CL_DEVICE_TYPE_DEFAULT != 0)
     };
-    let devices = platform.devices().iter().enumerate();
-    let found: Vec<_> = devices
-        .filter(|(index, device)| is_wanted(*index, device))
-        .map(|(_, device)| *device)
-        .collect();
+    let devices = platform.devices().iter().copied().enumerate();
+    let wanted = devices.filter(|(index, device)| is_wanted(*index, device));
+    let found: Vec<_> = wanted.map(|(_, device)| device).collect();
     ensure!(
         !found.is_empty(),
         CL_DEVICE_NOT_FOUND,
@@ -183,11 +181,8 @@ pub fn clGetDeviceAndHostTimer(
 ) -> cl_int {
     status(|| {
         device.get()?;
-        ensure!(
-            !device_time.is_null() && !host_time.is_null(),
-            CL_INVALID_VALUE,
-            "there is nowhere to put the time"
-        );
+        let has_places = !device_time.is_null() && !host_time.is_null();
+        ensure!(has_places, CL_INVALID_VALUE, "there is nowhere to put the time");
         let now = coprthr_runtime::now();
         device_time.set(now);
         host_time.set(now);

@@ -1,44 +1,11 @@
-//! Reading, writing, copying and filling buffers.
+//! Copying, filling and migrating buffers.
 
 use super::{Command, check_migration, copy_apart, fill_pattern, triple};
 use crate::ffi::*;
-use crate::memory::{ClMemory, flags};
+use crate::memory::ClMemory;
 use coprthr_runtime::{BoxLayout, Operation, Work};
 
 commands!(
-    fn clEnqueueReadBuffer(
-        command: Command,
-        buffer: Handle<ClMemory>,
-        blocking: cl_bool,
-        offset: usize,
-        bytes: usize,
-        host: Address,
-    ) -> ClResult<()> {
-        let memory = command.memory(&buffer)?;
-        let (from, size) = (memory.buffer()?.at(offset), [bytes, 1, 1]);
-        // SAFETY: the call's contract.
-        let copy = Operation::copy(from, unsafe { host.place(BoxLayout::default(), size) }?, size)?;
-        flags::ensure_host_reads(memory.flags)?;
-        command.blocking(blocking).submit(CL_COMMAND_READ_BUFFER, copy)
-    }
-
-    fn clEnqueueWriteBuffer(
-        command: Command,
-        buffer: Handle<ClMemory>,
-        blocking: cl_bool,
-        offset: usize,
-        bytes: usize,
-        host: Address,
-    ) -> ClResult<()> {
-        let memory = command.memory(&buffer)?;
-        let size = [bytes, 1, 1];
-        // SAFETY: the call's contract.
-        let from = unsafe { host.place(BoxLayout::default(), size) }?;
-        let copy = Operation::copy(from, memory.buffer()?.at(offset), size)?;
-        flags::ensure_host_writes(memory.flags)?;
-        command.blocking(blocking).submit(CL_COMMAND_WRITE_BUFFER, copy)
-    }
-
     fn clEnqueueCopyBuffer(
         command: Command,
         from: Handle<ClMemory>,
@@ -66,54 +33,6 @@ commands!(
         command.submit(CL_COMMAND_FILL_BUFFER, Operation::fill(to, [bytes, 1, 1], pattern)?)
     }
 
-    fn clEnqueueReadBufferRect(
-        command: Command,
-        buffer: Handle<ClMemory>,
-        blocking: cl_bool,
-        origin: In<[usize; 3]>,
-        host_origin: In<[usize; 3]>,
-        region: In<[usize; 3]>,
-        row_pitch: usize,
-        slice_pitch: usize,
-        host_row_pitch: usize,
-        host_slice_pitch: usize,
-        host: Address,
-    ) -> ClResult<()> {
-        let (memory, size) = (command.memory(&buffer)?, triple(region)?);
-        let from = memory.buffer()?.place(layout(origin, size, row_pitch, slice_pitch)?);
-        let on_host = layout(host_origin, size, host_row_pitch, host_slice_pitch)?;
-        // SAFETY: the call's contract.
-        let to = unsafe { host.place(on_host, size) }?;
-        flags::ensure_host_reads(memory.flags)?;
-        command
-            .blocking(blocking)
-            .submit(CL_COMMAND_READ_BUFFER_RECT, Operation::copy(from, to, size)?)
-    }
-
-    fn clEnqueueWriteBufferRect(
-        command: Command,
-        buffer: Handle<ClMemory>,
-        blocking: cl_bool,
-        origin: In<[usize; 3]>,
-        host_origin: In<[usize; 3]>,
-        region: In<[usize; 3]>,
-        row_pitch: usize,
-        slice_pitch: usize,
-        host_row_pitch: usize,
-        host_slice_pitch: usize,
-        host: Address,
-    ) -> ClResult<()> {
-        let (memory, size) = (command.memory(&buffer)?, triple(region)?);
-        let on_host = layout(host_origin, size, host_row_pitch, host_slice_pitch)?;
-        // SAFETY: the call's contract.
-        let from = unsafe { host.place(on_host, size) }?;
-        let to = memory.buffer()?.place(layout(origin, size, row_pitch, slice_pitch)?);
-        flags::ensure_host_writes(memory.flags)?;
-        command
-            .blocking(blocking)
-            .submit(CL_COMMAND_WRITE_BUFFER_RECT, Operation::copy(from, to, size)?)
-    }
-
     fn clEnqueueCopyBufferRect(
         command: Command,
         from: Handle<ClMemory>,
@@ -129,8 +48,8 @@ commands!(
         let is_one_buffer = from.address() == to.address();
         let (from, to) = (command.memory(&from)?.buffer()?, command.memory(&to)?.buffer()?);
         let size = triple(region)?;
-        let from = from.place(layout(from_origin, size, from_row_pitch, from_slice_pitch)?);
-        let to = to.place(layout(to_origin, size, to_row_pitch, to_slice_pitch)?);
+        let from = from.place(rect_layout(from_origin, size, from_row_pitch, from_slice_pitch)?);
+        let to = to.place(rect_layout(to_origin, size, to_row_pitch, to_slice_pitch)?);
         let share_a_pitch = from.layout.row_pitch == to.layout.row_pitch
             || from.layout.slice_pitch == to.layout.slice_pitch;
         ensure!(
@@ -157,7 +76,7 @@ commands!(
 );
 
 /// One side of a rectangular copy. A pitch of 0 means no padding.
-fn layout(
+pub(super) fn rect_layout(
     origin: In<[usize; 3]>,
     size: [usize; 3],
     row_pitch: usize,

@@ -1,8 +1,8 @@
-//! Reading, writing, copying and filling images.
+//! Copying and filling images.
 
 use super::{Command, copy_apart, triple};
 use crate::ffi::*;
-use crate::memory::{ClMemory, flags, format, image};
+use crate::memory::{ClMemory, format, image};
 use coprthr_runtime::{BoxLayout, ImageKind, ImageLayout, Operation, Place};
 
 /// A box of an image's pixels.
@@ -33,23 +33,20 @@ impl Command<'_> {
 }
 
 impl Pixels<'_> {
-    fn place(&self) -> Place {
+    pub fn place(&self) -> Place {
         self.memory.core.place(self.in_buffer)
     }
 
     /// The same box outside the image. A pitch of 0 means no padding.
-    fn counterpart(
+    pub fn counterpart(
         &self,
         offset: usize,
         row_pitch: usize,
         slice_pitch: usize,
     ) -> ClResult<BoxLayout> {
         let pitch = |given: usize, least: usize| {
-            ensure!(
-                given == 0 || given >= least,
-                CL_INVALID_VALUE,
-                "a pitch of {given} is less than {least}"
-            );
+            let is_valid = given == 0 || given >= least;
+            ensure!(is_valid, CL_INVALID_VALUE, "a pitch of {given} is less than {least}");
             Ok(given.max(least))
         };
         let row_pitch = pitch(row_pitch, self.size[0])?;
@@ -69,44 +66,6 @@ impl Pixels<'_> {
 }
 
 commands!(
-    fn clEnqueueReadImage(
-        command: Command,
-        image: Handle<ClMemory>,
-        blocking: cl_bool,
-        origin: In<[usize; 3]>,
-        region: In<[usize; 3]>,
-        row_pitch: usize,
-        slice_pitch: usize,
-        host: Address,
-    ) -> ClResult<()> {
-        let from = command.pixels(&image, origin, region)?;
-        // SAFETY: the call's contract.
-        let to = unsafe { host.place(from.counterpart(0, row_pitch, slice_pitch)?, from.size) }?;
-        flags::ensure_host_reads(from.memory.flags)?;
-        command
-            .blocking(blocking)
-            .submit(CL_COMMAND_READ_IMAGE, Operation::copy(from.place(), to, from.size)?)
-    }
-
-    fn clEnqueueWriteImage(
-        command: Command,
-        image: Handle<ClMemory>,
-        blocking: cl_bool,
-        origin: In<[usize; 3]>,
-        region: In<[usize; 3]>,
-        row_pitch: usize,
-        slice_pitch: usize,
-        host: Address,
-    ) -> ClResult<()> {
-        let to = command.pixels(&image, origin, region)?;
-        // SAFETY: the call's contract.
-        let from = unsafe { host.place(to.counterpart(0, row_pitch, slice_pitch)?, to.size) }?;
-        flags::ensure_host_writes(to.memory.flags)?;
-        command
-            .blocking(blocking)
-            .submit(CL_COMMAND_WRITE_IMAGE, Operation::copy(from, to.place(), to.size)?)
-    }
-
     fn clEnqueueCopyImage(
         command: Command,
         from: Handle<ClMemory>,
@@ -137,8 +96,8 @@ commands!(
         let buffer = command.memory(&buffer)?.buffer()?;
         let from = command.pixels(&image, origin, region)?;
         let to = buffer.place(from.counterpart(offset, 0, 0)?);
-        command
-            .submit(CL_COMMAND_COPY_IMAGE_TO_BUFFER, Operation::copy(from.place(), to, from.size)?)
+        let copy = Operation::copy(from.place(), to, from.size)?;
+        command.submit(CL_COMMAND_COPY_IMAGE_TO_BUFFER, copy)
     }
 
     fn clEnqueueCopyBufferToImage(

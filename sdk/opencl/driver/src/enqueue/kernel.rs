@@ -76,11 +76,8 @@ commands!(
             "the device has no native kernels"
         );
         let function = function.ok_or_else(|| error!(CL_INVALID_VALUE, "the function is null"))?;
-        ensure!(
-            args.is_null() == (args_bytes == 0),
-            CL_INVALID_VALUE,
-            "the arguments and their size of {args_bytes} disagree"
-        );
+        let agree = args.is_null() == (args_bytes == 0);
+        ensure!(agree, CL_INVALID_VALUE, "the arguments and their size of {args_bytes} disagree");
         // SAFETY: the call's contract.
         let (args, buffers, locations) = unsafe {
             (

@@ -77,10 +77,10 @@ impl Command<'_> {
     ) -> ClResult<Address> {
         let access = access(map_flags)?;
         if map_flags & CL_MAP_READ != 0 {
-            flags::ensure_host_reads(memory.flags)?;
+            flags::HostAccess::Read.check(memory.flags)?;
         }
         if map_flags & !CL_MAP_READ != 0 {
-            flags::ensure_host_writes(memory.flags)?;
+            flags::HostAccess::Write.check(memory.flags)?;
         }
         let (address, work) = memory.core.map(layout, size, access)?;
         self.submit(command_type, work).inspect_err(|_| _ = memory.core.unmap(address))?;
@@ -93,9 +93,6 @@ pub(super) fn access(flags: cl_map_flags) -> ClResult<MapAccess> {
         CL_MAP_READ => Ok(MapAccess::Read),
         CL_MAP_WRITE_INVALIDATE_REGION => Ok(MapAccess::Overwrite),
         _ if flags & !(CL_MAP_READ | CL_MAP_WRITE) == 0 => Ok(MapAccess::ReadWrite),
-        _ => Err(error!(
-            CL_INVALID_VALUE,
-            "the flags {flags:#x} are unknown or contradict each other"
-        )),
+        _ => Err(flags::contradictory(flags)),
     }
 }

@@ -30,6 +30,7 @@ pub mod kernel;
 pub mod map;
 pub mod marker;
 pub mod svm;
+pub mod transfer;
 
 use crate::event::{ClEvent, Origin};
 use crate::ffi::*;
@@ -93,10 +94,8 @@ impl<'a> Command<'a> {
             outcome?;
         }
         if !self.event.is_null() {
-            self.event.set(Object::create(ClEvent {
-                core,
-                origin: Origin::Command(self.queue.share(), command_type),
-            }));
+            let origin = Origin::Command(self.queue.share(), command_type);
+            self.event.set(Object::create(ClEvent { core, origin }));
         }
         Ok(())
     }
@@ -116,7 +115,7 @@ fn copy_apart(from: Place, to: Place, size: [usize; 3]) -> ClResult<Operation> {
 }
 
 fn overlap(copy: &BoxCopy) -> bool {
-    let (first, second, [bytes, rows, slices]) = (copy.source(), copy.destination(), copy.size());
+    let (first, second, [bytes, rows, slices]) = copy.parts();
     let (first_start, second_start) = match (&first.base, &second.base) {
         (Base::Buffer(a), Base::Buffer(b)) if a.shares_memory_with(b) => (a.offset(), b.offset()),
         (Base::Host(a), Base::Host(b)) => (a.address(0).addr(), b.address(0).addr()),
@@ -147,11 +146,8 @@ fn overlap(copy: &BoxCopy) -> bool {
 /// # Safety
 /// It is null, or has this many bytes.
 unsafe fn fill_pattern(pattern: &InArray<u8>, bytes: usize, start: usize) -> ClResult<&[u8]> {
-    ensure!(
-        bytes.is_power_of_two() && bytes <= 128,
-        CL_INVALID_VALUE,
-        "a pattern has 1, 2, 4 ... 128 bytes, not {bytes}"
-    );
+    let is_type_size = bytes.is_power_of_two() && bytes <= 128;
+    ensure!(is_type_size, CL_INVALID_VALUE, "a pattern has 1, 2, 4 ... 128 bytes, not {bytes}");
     ensure!(
         start.is_multiple_of(bytes),
         CL_INVALID_VALUE,

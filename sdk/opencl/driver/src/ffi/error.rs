@@ -32,6 +32,15 @@ macro_rules! ensure {
     };
 }
 
+/// Makes entry points of functions that create an object, by adding the place for the error code.
+macro_rules! constructors {
+    ($(fn $name:ident($($parameter:ident: $type:ty),* $(,)?) -> ClResult<$made:ty> $body:block)*) => {$(
+        pub unsafe fn $name($($parameter: $type,)* code: Out<cl_int>) -> $made {
+            created(code, || $body)
+        }
+    )*};
+}
+
 /// Runs the body of an entry point that returns a status.
 pub fn status(body: impl FnOnce() -> ClResult<()>) -> cl_int {
     guarded(body).err().unwrap_or(CL_SUCCESS)

@@ -135,6 +135,19 @@ impl<T: Copy + Default + PartialEq, const STRIDE: usize> Terminated<T, STRIDE> {
     }
 }
 
+impl Properties<u64> {
+    /// The value of each of these names. Any other name, or one that is repeated, is an error.
+    pub fn values<const N: usize>(&self, names: [cl_uint; N]) -> ClResult<[Option<u64>; N]> {
+        let mut values = [None; N];
+        for &[name, value] in self.list().as_chunks().0 {
+            let index = names.iter().position(|&known| u64::from(known) == name);
+            let is_new = index.is_some_and(|index| values[index].replace(value).is_none());
+            ensure!(is_new, CL_INVALID_VALUE, "property {name:#x} is unknown or repeated");
+        }
+        Ok(values)
+    }
+}
+
 impl<T> Out<T> {
     pub const NULL: Self = Self(std::ptr::null_mut());
 

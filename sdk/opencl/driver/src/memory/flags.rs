@@ -15,12 +15,14 @@ pub fn checked(flags: cl_mem_flags) -> ClResult<cl_mem_flags> {
         && (flags & KERNEL_ACCESS).count_ones() <= 1
         && (flags & HOST_ACCESS).count_ones() <= 1
         && (flags & CL_MEM_USE_HOST_PTR == 0 || flags & HOST_POINTER == CL_MEM_USE_HOST_PTR);
-    ensure!(
-        is_valid,
-        CL_INVALID_VALUE,
-        "the flags {flags:#x} are unknown or contradict each other"
-    );
+    if !is_valid {
+        return Err(contradictory(flags));
+    }
     Ok(if flags == 0 { CL_MEM_READ_WRITE } else { flags })
+}
+
+pub fn contradictory(flags: cl_bitfield) -> ClError {
+    error!(CL_INVALID_VALUE, "the flags {flags:#x} are unknown or contradict each other")
 }
 
 /// The flags of an object that is made from another: it may narrow access, and inherits the rest.
@@ -67,20 +69,24 @@ pub unsafe fn contents(flags: cl_mem_flags, host: Address, bytes: usize) -> Cont
     }
 }
 
-pub fn ensure_host_reads(flags: cl_mem_flags) -> ClResult<()> {
-    ensure!(
-        flags & (CL_MEM_HOST_WRITE_ONLY | CL_MEM_HOST_NO_ACCESS) == 0,
-        CL_INVALID_OPERATION,
-        "the object's flags forbid the host to read it"
-    );
-    Ok(())
+#[derive(Clone, Copy)]
+pub enum HostAccess {
+    Read,
+    Write,
 }
 
-pub fn ensure_host_writes(flags: cl_mem_flags) -> ClResult<()> {
-    ensure!(
-        flags & (CL_MEM_HOST_READ_ONLY | CL_MEM_HOST_NO_ACCESS) == 0,
-        CL_INVALID_OPERATION,
-        "the object's flags forbid the host to write it"
-    );
-    Ok(())
+impl HostAccess {
+    pub fn check(self, flags: cl_mem_flags) -> ClResult<()> {
+        let (forbidding, verb) = match self {
+            Self::Read => (CL_MEM_HOST_WRITE_ONLY, "read"),
+            Self::Write => (CL_MEM_HOST_READ_ONLY, "write"),
+        };
+        let is_allowed = flags & (forbidding | CL_MEM_HOST_NO_ACCESS) == 0;
+        ensure!(
+            is_allowed,
+            CL_INVALID_OPERATION,
+            "the object's flags forbid the host to {verb} it"
+        );
+        Ok(())
+    }
 }

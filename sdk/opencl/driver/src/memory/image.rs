@@ -60,87 +60,67 @@ pub fn ensure_supported(limits: &ImageLimits, layout: &ImageLayout) -> ClResult<
     Ok(())
 }
 
-pub unsafe fn clCreateImage(
-    context: Handle<ClContext>,
-    flags: cl_mem_flags,
-    format: In<cl_image_format>,
-    description: In<Description>,
-    host: Address,
-    code: Out<cl_int>,
-) -> Handle<ClMemory> {
-    // SAFETY: the call's contract.
-    created(code, || unsafe { create(context.get()?, &[], flags, format, description.get(), host) })
-}
+constructors!(
+    fn clCreateImage(
+        context: Handle<ClContext>,
+        flags: cl_mem_flags,
+        format: In<cl_image_format>,
+        description: In<Description>,
+        host: Address,
+    ) -> ClResult<Handle<ClMemory>> {
+        // SAFETY: the call's contract.
+        unsafe { create(context.get()?, &[], flags, format, description.get(), host) }
+    }
 
-pub unsafe fn clCreateImageWithProperties(
-    context: Handle<ClContext>,
-    properties: Properties<cl_mem_properties>,
-    flags: cl_mem_flags,
-    format: In<cl_image_format>,
-    description: In<Description>,
-    host: Address,
-    code: Out<cl_int>,
-) -> Handle<ClMemory> {
-    created(code, || {
+    fn clCreateImageWithProperties(
+        context: Handle<ClContext>,
+        properties: Properties<cl_mem_properties>,
+        flags: cl_mem_flags,
+        format: In<cl_image_format>,
+        description: In<Description>,
+        host: Address,
+    ) -> ClResult<Handle<ClMemory>> {
         let (context, properties) = (context.get()?, no_properties(properties.list())?);
         // SAFETY: the call's contract.
         unsafe { create(context, properties, flags, format, description.get(), host) }
-    })
-}
+    }
 
-pub unsafe fn clCreateImage2D(
-    context: Handle<ClContext>,
-    flags: cl_mem_flags,
-    format: In<cl_image_format>,
-    width: usize,
-    height: usize,
-    row_pitch: usize,
-    host: Address,
-    code: Out<cl_int>,
-) -> Handle<ClMemory> {
-    let description = Description {
-        object_type: CL_MEM_OBJECT_IMAGE2D,
-        width,
-        height,
-        row_pitch,
-        ..Default::default()
-    };
-    created(code, || {
+    fn clCreateImage2D(
+        context: Handle<ClContext>,
+        flags: cl_mem_flags,
+        format: In<cl_image_format>,
+        width: usize,
+        height: usize,
+        row_pitch: usize,
+        host: Address,
+    ) -> ClResult<Handle<ClMemory>> {
+        let description = Description::plane(width, height, row_pitch);
         // SAFETY: the call's contract.
         let made = unsafe { create(context.get()?, &[], flags, format, Some(description), host) };
         made.map_err(as_in_version_1_0)
-    })
-}
+    }
 
-pub unsafe fn clCreateImage3D(
-    context: Handle<ClContext>,
-    flags: cl_mem_flags,
-    format: In<cl_image_format>,
-    width: usize,
-    height: usize,
-    depth: usize,
-    row_pitch: usize,
-    slice_pitch: usize,
-    host: Address,
-    code: Out<cl_int>,
-) -> Handle<ClMemory> {
-    let description = Description {
-        object_type: CL_MEM_OBJECT_IMAGE3D,
-        width,
-        height,
-        depth,
-        row_pitch,
-        slice_pitch,
-        ..Default::default()
-    };
-    created(code, || {
+    fn clCreateImage3D(
+        context: Handle<ClContext>,
+        flags: cl_mem_flags,
+        format: In<cl_image_format>,
+        width: usize,
+        height: usize,
+        depth: usize,
+        row_pitch: usize,
+        slice_pitch: usize,
+        host: Address,
+    ) -> ClResult<Handle<ClMemory>> {
+        let plane = Description::plane(width, height, row_pitch);
+        let description =
+            Description { object_type: CL_MEM_OBJECT_IMAGE3D, depth, slice_pitch, ..plane };
         let context = context.get()?;
         ensure!(depth > 1, CL_INVALID_IMAGE_SIZE, "the depth must be more than 1");
         // SAFETY: the call's contract.
         let made = unsafe { create(context, &[], flags, format, Some(description), host) };
         made.map_err(as_in_version_1_0)
-    })
-}
+    }
+);
 
 /// The older calls have no descriptor to blame.
 fn as_in_version_1_0(mut error: ClError) -> ClError {
@@ -195,20 +175,23 @@ unsafe fn create(
         None => {
             // SAFETY: the call's contract.
             let contents = unsafe { flags::contents(flags, host, layout.bytes()) };
-            Buffer::for_image(&context.core, &layout, contents)?
+            Buffer::allocate(&context.core, layout.bytes(), contents, Some(&layout))?
         }
     };
+    let (layout, properties) = (Some(Arc::new(layout)), properties.into());
     Ok(Object::create(ClMemory {
-        core,
-        flags,
-        layout: Some(Arc::new(layout)),
+        layout,
         parent,
-        properties: properties.into(),
-        context: context.share(),
+        properties,
+        ..ClMemory::new(context, core, flags)
     }))
 }
 
 impl Description {
+    fn plane(width: usize, height: usize, row_pitch: usize) -> Self {
+        Self { object_type: CL_MEM_OBJECT_IMAGE2D, width, height, row_pitch, ..Self::default() }
+    }
+
     fn layout(
         &self,
         format: ImageFormat,
@@ -227,11 +210,8 @@ impl Description {
         };
         let slice_pitch = if kind.has_slices() { self.slice_pitch } else { 0 };
         let has_memory = !host.is_null() || !self.parent.is_null();
-        ensure!(
-            has_memory || (self.row_pitch, slice_pitch) == (0, 0),
-            CL_INVALID_IMAGE_DESCRIPTOR,
-            "pitches need a host pointer"
-        );
+        let may_have_pitches = has_memory || (self.row_pitch, slice_pitch) == (0, 0);
+        ensure!(may_have_pitches, CL_INVALID_IMAGE_DESCRIPTOR, "pitches need a host pointer");
         let pitch = |given: usize, unit: usize, count: usize| {
             let least = unit.saturating_mul(count);
             let is_valid = given == 0 || (given >= least && given.is_multiple_of(unit));
@@ -244,14 +224,8 @@ impl Description {
         };
         let row_pitch = pitch(self.row_pitch, pixel_bytes, self.width)?;
         let slice_pitch = pitch(slice_pitch, row_pitch, rows)?;
-        Ok(ImageLayout {
-            kind,
-            format,
-            pixel_bytes,
-            extent: [self.width, rows, slices],
-            row_pitch,
-            slice_pitch,
-        })
+        let extent = [self.width, rows, slices];
+        Ok(ImageLayout { kind, format, pixel_bytes, extent, row_pitch, slice_pitch })
     }
 
     /// The buffer that holds the pixels, for the kinds of image that can have one.

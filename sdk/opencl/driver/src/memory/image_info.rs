@@ -48,14 +48,9 @@ pub unsafe fn clGetSupportedImageFormats(
 queries!(
     fn clGetImageInfo(image: Handle<ClMemory>, name: cl_image_info) -> ClResult<Info> {
         let image = image.get()?;
-        let ImageLayout {
-            kind,
-            format,
-            pixel_bytes,
-            extent: [width, rows, slices],
-            row_pitch,
-            slice_pitch,
-        } = **image.image()?;
+        let ImageLayout { kind, format, pixel_bytes, extent, row_pitch, slice_pitch } =
+            **image.image()?;
+        let [width, rows, slices] = extent;
         let only_if = |holds: bool, size: usize| value::<usize>(if holds { size } else { 0 });
         Ok(match name {
             CL_IMAGE_FORMAT => value(cl_image_format {
@@ -69,9 +64,7 @@ queries!(
             CL_IMAGE_HEIGHT => only_if(kind.has_rows(), rows),
             CL_IMAGE_DEPTH => only_if(kind == ImageKind::Volume, slices),
             CL_IMAGE_ARRAY_SIZE => only_if(kind.is_array(), slices),
-            CL_IMAGE_BUFFER => {
-                value(image.parent.as_ref().map(|parent| parent.handle()).unwrap_or_default())
-            }
+            CL_IMAGE_BUFFER => value(image.parent_handle()),
             CL_IMAGE_NUM_MIP_LEVELS | CL_IMAGE_NUM_SAMPLES => value::<cl_uint>(0),
             _ => return Err(unknown_query(name)),
         })

@@ -28,6 +28,15 @@ impl Kind for ClMemory {
 }
 
 impl ClMemory {
+    fn new(context: &Object<ClContext>, core: Arc<Buffer>, flags: cl_mem_flags) -> Self {
+        let context = context.share();
+        Self { core, flags, layout: None, parent: None, properties: Vec::new(), context }
+    }
+
+    fn parent_handle(&self) -> Handle<Self> {
+        self.parent.as_ref().map(|parent| parent.handle()).unwrap_or_default()
+    }
+
     pub fn buffer(&self) -> ClResult<&Arc<Buffer>> {
         ensure!(self.layout.is_none(), CL_INVALID_MEM_OBJECT, "an image was given for a buffer");
         Ok(&self.core)
@@ -40,26 +49,24 @@ impl ClMemory {
     }
 }
 
-pub unsafe fn clCreateBuffer(
-    context: Handle<ClContext>,
-    flags: cl_mem_flags,
-    bytes: usize,
-    host: Address,
-    code: Out<cl_int>,
-) -> Handle<ClMemory> {
-    // SAFETY: the call's contract.
-    created(code, || unsafe { create_buffer(context.get()?, &[], flags, bytes, host) })
-}
+constructors!(
+    fn clCreateBuffer(
+        context: Handle<ClContext>,
+        flags: cl_mem_flags,
+        bytes: usize,
+        host: Address,
+    ) -> ClResult<Handle<ClMemory>> {
+        // SAFETY: the call's contract.
+        unsafe { create_buffer(context.get()?, &[], flags, bytes, host) }
+    }
 
-pub unsafe fn clCreateBufferWithProperties(
-    context: Handle<ClContext>,
-    properties: Properties<cl_mem_properties>,
-    flags: cl_mem_flags,
-    bytes: usize,
-    host: Address,
-    code: Out<cl_int>,
-) -> Handle<ClMemory> {
-    created(code, || {
+    fn clCreateBufferWithProperties(
+        context: Handle<ClContext>,
+        properties: Properties<cl_mem_properties>,
+        flags: cl_mem_flags,
+        bytes: usize,
+        host: Address,
+    ) -> ClResult<Handle<ClMemory>> {
         let (context, mut rest) = (context.get()?, properties.list());
         if let [CL_MEM_DEVICE_PRIVATE_ADDRESS_EXT, 0 | 1, others @ ..] = rest {
             device_address::ensure_offered(context)?;
@@ -68,8 +75,8 @@ pub unsafe fn clCreateBufferWithProperties(
         no_properties(rest)?;
         // SAFETY: the call's contract.
         unsafe { create_buffer(context, properties.list(), flags, bytes, host) }
-    })
-}
+    }
+);
 
 unsafe fn create_buffer(
     context: &Object<ClContext>,
@@ -79,12 +86,7 @@ unsafe fn create_buffer(
     host: Address,
 ) -> ClResult<Handle<ClMemory>> {
     let flags = flags::checked(flags)?;
-    let most = context.max_buffer_bytes();
-    ensure!(
-        (1..=most).contains(&(bytes as u64)),
-        CL_INVALID_BUFFER_SIZE,
-        "a buffer has 1 to {most} bytes, not {bytes}"
-    );
+    context.check_buffer_size(bytes)?;
     flags::check_host_pointer(flags, host)?;
     let overruns = flags & CL_MEM_USE_HOST_PTR != 0
         && context.svm.bytes_from(host).is_some_and(|room| bytes > room);
@@ -95,14 +97,8 @@ unsafe fn create_buffer(
     );
     // SAFETY: the call's contract.
     let core = Buffer::new(&context.core, bytes, unsafe { flags::contents(flags, host, bytes) })?;
-    Ok(Object::create(ClMemory {
-        core,
-        flags,
-        layout: None,
-        parent: None,
-        properties: properties.into(),
-        context: context.share(),
-    }))
+    let memory = ClMemory::new(context, core, flags);
+    Ok(Object::create(ClMemory { properties: properties.into(), ..memory }))
 }
 
 /// The list, if it is empty. OpenCL 3.0 itself defines no property of a memory object.
@@ -116,14 +112,13 @@ fn no_properties(list: &[cl_mem_properties]) -> ClResult<&[cl_mem_properties]> {
     Ok(list)
 }
 
-pub fn clCreateSubBuffer(
-    parent: Handle<ClMemory>,
-    flags: cl_mem_flags,
-    kind: cl_buffer_create_type,
-    region: In<cl_buffer_region>,
-    code: Out<cl_int>,
-) -> Handle<ClMemory> {
-    created(code, || {
+constructors!(
+    fn clCreateSubBuffer(
+        parent: Handle<ClMemory>,
+        flags: cl_mem_flags,
+        kind: cl_buffer_create_type,
+        region: In<cl_buffer_region>,
+    ) -> ClResult<Handle<ClMemory>> {
         let parent = parent.get()?;
         let whole = parent.buffer()?;
         ensure!(
@@ -144,17 +139,10 @@ pub fn clCreateSubBuffer(
             CL_MISALIGNED_SUB_BUFFER_OFFSET,
             "the origin must be a multiple of {alignment}"
         );
-        let context = parent.context.clone();
-        Ok(Object::create(ClMemory {
-            core,
-            flags,
-            layout: None,
-            parent: Some(parent.share()),
-            properties: Vec::new(),
-            context,
-        }))
-    })
-}
+        let part = ClMemory::new(&parent.context, core, flags);
+        Ok(Object::create(ClMemory { parent: Some(parent.share()), ..part }))
+    }
+);
 
 queries!(
     fn clGetMemObjectInfo(memory: Handle<ClMemory>, name: cl_mem_info) -> ClResult<Info> {
@@ -172,9 +160,7 @@ queries!(
             CL_MEM_MAP_COUNT => value::<cl_uint>(memory.core.map_count() as cl_uint),
             CL_MEM_REFERENCE_COUNT => value::<cl_uint>(memory.reference_count()),
             CL_MEM_CONTEXT => value(memory.context.handle()),
-            CL_MEM_ASSOCIATED_MEMOBJECT => {
-                value(memory.parent.as_ref().map(|parent| parent.handle()).unwrap_or_default())
-            }
+            CL_MEM_ASSOCIATED_MEMOBJECT => value(memory.parent_handle()),
             CL_MEM_OFFSET => {
                 value::<usize>(if memory.layout.is_none() { memory.core.offset() } else { 0 })
             }

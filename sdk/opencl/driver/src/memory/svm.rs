@@ -47,11 +47,8 @@ pub fn capabilities(info: &DeviceInfo) -> cl_device_svm_capabilities {
 }
 
 pub fn ensure_offered<'a>(devices: impl IntoIterator<Item = &'a DeviceInfo>) -> ClResult<()> {
-    ensure!(
-        devices.into_iter().any(|info| info.shares_host_memory),
-        CL_INVALID_OPERATION,
-        "the device has no shared virtual memory"
-    );
+    let is_offered = devices.into_iter().any(|info| info.shares_host_memory);
+    ensure!(is_offered, CL_INVALID_OPERATION, "the device has no shared virtual memory");
     Ok(())
 }
 
@@ -70,29 +67,18 @@ pub fn clSVMAlloc(
         let allowed = KERNEL_ACCESS
             | CL_MEM_SVM_FINE_GRAIN_BUFFER
             | if has_atomics && is_fine { CL_MEM_SVM_ATOMICS } else { 0 };
-        ensure!(
-            flags & !allowed == 0 && (flags & KERNEL_ACCESS).count_ones() <= 1,
-            CL_INVALID_VALUE,
-            "the flags {flags:#x} cannot be met"
-        );
+        let can_be_met = flags & !allowed == 0 && (flags & KERNEL_ACCESS).count_ones() <= 1;
+        ensure!(can_be_met, CL_INVALID_VALUE, "the flags {flags:#x} cannot be met");
         let alignment = alignment.max(1) as usize;
         ensure!(
             alignment.is_power_of_two(),
             CL_INVALID_VALUE,
             "the alignment is not a power of two"
         );
-        let most = context.max_buffer_bytes();
-        ensure!(
-            (1..=most).contains(&(bytes as u64)),
-            CL_INVALID_BUFFER_SIZE,
-            "an allocation has 1 to {most} bytes, not {bytes}"
-        );
+        context.check_buffer_size(bytes)?;
 
-        let block = Buffer::new(
-            &context.core,
-            bytes + alignment.saturating_sub(BLOCK_ALIGN),
-            Contents::Undefined,
-        )?;
+        let padding = alignment.saturating_sub(BLOCK_ALIGN);
+        let block = Buffer::new(&context.core, bytes + padding, Contents::Undefined)?;
         let start = |buffer: &Buffer| {
             Address::from(buffer.host_memory().expect("the device shares the host's memory"))
         };

@@ -105,7 +105,7 @@ impl<F: Fn(Task) + Send + Sync + 'static> Device for Model<F> {
         unreachable!("models build nothing")
     }
 
-    fn allocate(&self, _: &MemoryRequest) -> Result<Arc<dyn Memory>> {
+    fn allocate(&self, _: usize, _: Option<&ImageLayout>) -> Result<Arc<dyn Memory>> {
         Ok(Arc::new(NoBytes))
     }
 

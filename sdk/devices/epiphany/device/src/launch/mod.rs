@@ -13,7 +13,6 @@ use coprthr_abi::call::{BLOCK_ALIGN, ScratchLayout};
 use coprthr_runtime::{ErrorKind, KernelLaunch, Result};
 use coprthr_support::clmesg;
 use shape::{Shape, Sharing};
-
 use workspace::Workspace;
 
 pub fn run(launch: &KernelLaunch, chip: &Chip) -> Result<()> {

@@ -2,7 +2,7 @@
 
 use crate::MAX_GROUPS_AT_ONCE;
 use coprthr_abi::call::ScratchLayout;
-use coprthr_runtime::{ErrorKind, KernelLaunch, NdRange, Result, require};
+use coprthr_runtime::{ErrorKind, KernelLaunch, NdRange, Result};
 use std::ops::RangeInclusive;
 
 /// A larger group than this saves next to nothing, and its private memory may not fit the core.
@@ -39,12 +39,7 @@ impl Shape {
         let local = range.local.unwrap_or_else(chosen);
         let counts = range.group_count(local);
         let groups = counts.iter().product();
-        require!(
-            !launch.all_at_once || groups <= MAX_GROUPS_AT_ONCE,
-            OutOfResources,
-            "{groups} threads of `{}` cannot run together; the most is {MAX_GROUPS_AT_ONCE}",
-            info.name
-        );
+        launch.check_groups_at_once(groups, MAX_GROUPS_AT_ONCE)?;
         let sharing = match (launch.all_at_once, info.may_block) {
             (true, _) | (_, true) if groups <= cores => Sharing::CoreEach,
             (true, _) => Sharing::Fibres,
