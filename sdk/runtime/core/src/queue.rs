@@ -227,7 +227,12 @@ impl Queue {
             let command = state.commands.pop_front().expect("seen above");
             state.is_claimed = true;
             state.is_stalled = false;
+            let previous = self.existing_callback_queue().and_then(|_| state.in_flight.upgrade());
             drop(state);
+            // Whoever sees this command finish counts on the callbacks of the one before it.
+            if let Some(previous) = previous.filter(|event| event.stage() == Stage::Finished) {
+                previous.await_settling();
+            }
             let in_flight = callback::during_command(self, || self.start(command));
             state = self.state();
             state.is_claimed = false;

@@ -78,3 +78,19 @@ fn a_callback_may_wait_for_a_later_command_of_its_queue() {
         assert_eq!(log.entries(), [0, 1]);
     });
 }
+
+#[test]
+fn the_callbacks_of_a_device_that_finishes_later_have_run_when_its_queue_has_finished() {
+    check(PLENTY_OR_FEW, || {
+        let (sender, tasks) = channel::<Task>();
+        let queue = queue_on(Order::InOrder, move |task| sender.send(task).unwrap());
+        let device = spawn(move || tasks.recv().unwrap().finish(Ok(())));
+        let (event, log) = (queue.enqueue(operation(&queue), vec![]).unwrap(), Log::default());
+        let callback_log = log.clone();
+        event.report(Stage::Finished, move |_| callback_log.push(0));
+        queue.enqueue(Work::Marker, vec![]).unwrap();
+        queue.finish().unwrap();
+        assert_eq!(log.entries(), [0]);
+        device.join().unwrap();
+    });
+}
