@@ -75,7 +75,7 @@ mod tests {
             ("NVIDIA CUDA", "Tesla K20"),
         ];
         for (words, expected) in [
-            ("-c", [true, true, true, true]),
+            ("file.cl", [true, true, true, true]),
             ("-mplatform=AMDAPP;-mplatform=nvidia", [true, true, false, true]),
             ("-mplatform-exclude=amd,coprthr", [false, false, false, true]),
             ("-mdevice=X86_64,tesla k20", [false, true, true, true]),
