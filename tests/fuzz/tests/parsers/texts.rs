@@ -1,5 +1,6 @@
 //! What users type: `ocl.conf` and build options.
 
+use coprthr_abi::request::LINE_TABLES_FLAG;
 use coprthr_compiler_client::options;
 use coprthr_fuzz::Campaign;
 use coprthr_opencl_config::{Config, Error};
@@ -49,15 +50,18 @@ fn build_options() {
     let campaign = Campaign { words, ..Campaign::of(seeds) };
     campaign.run(bolero::check!(), |input| {
         let Ok(parsed) = options::parse(&String::from_utf8_lossy(input)) else { return false };
+        let mut flags = parsed.build.clang_flags;
+        // -coprthr-report adds this one itself; users cannot type it, and clcc does not store it.
+        flags.retain(|flag| !(parsed.report && flag == LINE_TABLES_FLAG));
         // No word may make clang take the next one as its value, or reach another program.
-        for flag in &parsed.build.clang_flags {
+        for flag in &flags {
             let has_value = flag.len() > 2 && matches!(flag.get(..2), Some("-D" | "-U" | "-I"));
             let is_warning = flag == "-w" || (flag.starts_with("-W") && !flag.contains(','));
             assert!(has_value || is_warning || flag.starts_with("-cl-"), "{flag}");
         }
         // clcc stores these flags, and they are parsed again when the program runs.
-        let again = options::parse_words(parsed.build.clang_flags.clone()).unwrap();
-        assert_eq!(again.build.clang_flags, parsed.build.clang_flags);
+        let again = options::parse_words(flags.clone()).unwrap();
+        assert_eq!(again.build.clang_flags, flags);
         true
     });
 }
