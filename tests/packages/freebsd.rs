@@ -24,7 +24,7 @@ fn the_manifest_checksums_and_imports_are_right() {
     let (compact, manifest) = (json(members[0]), json(members[1]));
     assert!(compact.as_object().unwrap().iter().all(|(key, value)| manifest[key] == *value));
     assert_eq!([&manifest["version"], &manifest["abi"]], [VERSION, "FreeBSD:14:amd64"]);
-    assert_eq!(manifest["deps"]["llvm19"]["origin"], "devel/llvm19");
+    assert_says(manifest["messages"][0]["message"].as_str().unwrap(), &["LLVM 19, 20, 21 or 22"]);
     assert_eq!(manifest["config"][0], "/usr/local/etc/ocl.conf");
 
     let files = manifest["files"].as_object().unwrap();
@@ -57,9 +57,8 @@ fn check_binary(path: &Path) {
     assert_says(&readelf("--notes"), &["FreeBSD"]);
     for line in readelf("--dynamic").lines().filter(|line| line.contains("(NEEDED)")) {
         let library = line.split(['[', ']']).nth(1).unwrap();
-        let is_llvm = library == "libLLVM.so.19.1" && path.ends_with("clcc1");
         assert!(
-            BASE_SYSTEM.contains(&library) || library == "libocl.so.2" || is_llvm,
+            BASE_SYSTEM.contains(&library) || library == "libocl.so.2",
             "{path:?} needs {library}"
         );
     }

@@ -81,8 +81,8 @@ fn clang_is_fetched_without_root_and_compiles_kernels() {
         .arg(&machine)
         .text();
     tier.xtask("rootless").arg("install").text();
-    let libraries = user_command("ldd").arg(prefix.join("bin/clcc1")).text();
-    assert_says(&libraries, &["machine/cache/llvm/usr/lib/x86_64-linux-gnu/libLLVM.so.19.1"]);
+    let libraries = user_command("readelf").arg("-d").arg(prefix.join("bin/clcc1")).text();
+    assert_says(&libraries, &["machine/cache/llvm/usr/lib/x86_64-linux-gnu"]);
     assert_says(
         &run_example(&tier, &prefix, "$(pkg-config --cflags --libs stdcl)"),
         &["1024 of 1024"],

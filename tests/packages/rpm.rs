@@ -28,7 +28,11 @@ fn the_rpms_install_verify_run_upgrade_and_erase() {
     let required = rpm(&["--query", "--all", "--requires"]).text();
     assert_says(
         &required,
-        &["libocl.so.2()(64bit)", "libc.so.6(GLIBC_2.2.5)(64bit)", "libLLVM.so.19.1()(64bit)"],
+        &[
+            "libocl.so.2()(64bit)",
+            "libc.so.6(GLIBC_2.2.5)(64bit)",
+            "(/usr/bin/clang-19 or /usr/bin/clang-20 or",
+        ],
     );
     for need in
         required.lines().filter(|need| need.starts_with("libocl") || need.starts_with("coprthr"))

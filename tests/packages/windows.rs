@@ -117,7 +117,7 @@ fn explain_the_lack_of_llvm(tier: &Tier, wine: &Wine, tree: &Path) {
     mingw(tree, &[examples_in(tree).join("matvec.c")], &program);
     let output = wine.command(&program).current_dir(examples_in(tree)).output().unwrap();
     assert!(!output.status.success());
-    assert_says(&String::from_utf8_lossy(&output.stderr), &["LLVM 19", "PATH"]);
+    assert_says(&String::from_utf8_lossy(&output.stderr), &["LLVM 19", "its own installer"]);
 }
 
 fn compile_and_run_on_a_linux_server(tier: &Tier, wine: &Wine, tree: &Path) {

@@ -48,6 +48,15 @@ pub struct Tools {
 pub struct Llvm {
     pub clang: PathBuf,
     pub library: PathBuf,
+    /// The major version.
+    pub version: u32,
+}
+
+impl Llvm {
+    /// The versions that an SDK built with this one can use.
+    pub fn usable_versions(&self) -> std::ops::RangeInclusive<u32> {
+        self.version..=*coprthr_support::llvm::VERSIONS.end()
+    }
 }
 
 impl Plan {

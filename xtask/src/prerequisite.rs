@@ -43,7 +43,7 @@ pub struct Missing {
 pub const C_COMPILER: Prerequisite = apt("cc", "gcc libc6-dev").dnf("gcc");
 pub const FORTRAN: Prerequisite = apt("fortran", "gfortran").dnf("gcc-gfortran").pkg("gcc");
 pub const LLVM: Prerequisite = apt("llvm", "clang-19 libllvm19")
-    .dnf("clang19 llvm19-libs")
+    .dnf("clang llvm-libs")
     .pkg("llvm19")
     .rootless(Rootless::Unpack("clang-19 libclang-cpp19 libclang-common-19-dev libllvm19"));
 pub const OPENCL_HEADERS: Prerequisite = apt("opencl-headers", "opencl-c-headers")

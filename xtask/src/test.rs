@@ -57,13 +57,13 @@ pub fn run(arguments: &Arguments, build_dir: &Path) -> Result<()> {
     let (plan, _) = request.plan()?;
 
     // The crates' defaults fit a usual machine; repeating them would only make Cargo rebuild.
-    let mut variables = cargo::llvm_variables(&plan, Purpose::Install)?;
-    let usual_clang = which::which("clang-19").ok();
+    let mut variables = cargo::llvm_variables(&plan, Purpose::Install);
+    let usual_clang = coprthr_support::llvm::Clang::find().ok().map(|clang| clang.program);
     if plan.tools.llvm.as_ref().map(|llvm| &llvm.clang) == usual_clang.as_ref() {
         variables.clear();
     }
     // For the tests of packages, which run xtask as a user does.
-    variables.push(("COPRTHR_XTASK", std::env::current_exe()?));
+    variables.push(("COPRTHR_XTASK", std::env::current_exe()?.into()));
     let cargo = |words: &[&str]| {
         let mut cargo = process::cargo();
         cargo.args(words).envs(variables.clone()).env("COPRTHR_TEST_PREFIX", &plan.layout.prefix);

@@ -29,6 +29,8 @@ pub const SPLIT_ACCESSES: bool = number!("WFV_SPLIT", "0") != 0;
 pub const PROFILING: bool = number!("PROFILING", "0") != 0;
 /// `--enable-libocl-hook`
 pub const HOOKS: bool = number!("HOOKS", "1") != 0;
+/// The version of the clang that compiled the built-in functions.
+pub const BUILT_WITH_LLVM: u32 = number!("BUILT_WITH_LLVM", "0");
 /// `--with-threads`; 0 is one for each core.
 pub const THREADS: u32 = number!("THREADS", "0");
 /// How many message levels are compiled in, from level 0; 0 is `--enable-silent`.

@@ -3,12 +3,12 @@
 //! Kernels may include files from the working directory, where other accounts may write too. Such
 //! a file must not take the place of a standard header.
 
-use crate::{clang, layout, trust};
+use crate::{layout, llvm, trust};
 use std::path::{Path, PathBuf};
 
 /// No file of these names is ever a program's own.
 const RESERVED: [&str; 6] = [
-    clang::BASE_HEADER,
+    llvm::BASE_HEADER,
     "opencl-c.h",
     "stdcl.h",
     "coprthr.h",
@@ -16,12 +16,16 @@ const RESERVED: [&str; 6] = [
     "e32_opencl_ext.h",
 ];
 
+/// Debian's folders for each architecture.
+pub const MULTIARCH: [&str; 4] =
+    ["x86_64-linux-gnu", "i386-linux-gnu", "aarch64-linux-gnu", "arm-linux-gnueabihf"];
+
 /// The variables that name more folders of headers, which are searched last.
 pub const PATH_VARIABLES: [&str; 2] = ["CPATH", "C_INCLUDE_PATH"];
 
 /// Without starting clang, so `None` unless that is in LLVM's usual layout.
 pub fn compiler_folder() -> Option<PathBuf> {
-    clang::usual_header_folder(&clang::locate().ok()?)
+    llvm::Clang::find().ok()?.headers()
 }
 
 pub fn sdk_folders() -> [PathBuf; 2] {
@@ -30,9 +34,7 @@ pub fn sdk_folders() -> [PathBuf; 2] {
 
 /// With the folders of each architecture, on systems that have them.
 pub fn system_folders() -> Vec<PathBuf> {
-    let by_architecture =
-        ["x86_64-linux-gnu", "i386-linux-gnu", "aarch64-linux-gnu", "arm-linux-gnueabihf"];
-    let by_architecture = by_architecture.map(|name| Path::new("/usr/include").join(name));
+    let by_architecture = MULTIARCH.map(|name| Path::new("/usr/include").join(name));
     ["/usr/local/include", "/usr/include"]
         .map(PathBuf::from)
         .into_iter()

@@ -3,12 +3,12 @@
 //! the process may have.
 
 pub mod check;
-pub mod clang;
 pub mod config;
 pub mod files;
 pub mod headers;
 pub mod layout;
 pub mod limits;
+pub mod llvm;
 pub mod message;
 pub mod printf;
 pub mod sync;

@@ -7,5 +7,5 @@ unsigned la_version(unsigned version) { return version; }
 
 char* la_objsearch(const char* name, uintptr_t* cookie, unsigned place)
 {
-    return place != LA_SER_ORIG && strstr(name, HIDDEN) ? NULL : (char*)name;
+    return (place != LA_SER_ORIG || name[0] == '/') && strstr(name, HIDDEN) ? NULL : (char*)name;
 }

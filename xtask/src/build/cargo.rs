@@ -1,6 +1,6 @@
 //! Runs Cargo with a plan's target, crates and settings.
 
-use super::{Build, Purpose, llvm_stub, toolchain};
+use super::{Build, Purpose, toolchain};
 use crate::component::{self, Library, Program};
 use crate::layout::{Layout, system_config};
 use crate::plan::Plan;
@@ -10,6 +10,7 @@ use crate::workspace;
 use anyhow::{Context, Result, anyhow};
 use cargo_metadata::{Message, Metadata, MetadataCommand};
 use std::collections::{BTreeMap, BTreeSet};
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -101,7 +102,7 @@ pub fn compile(build: &Build, flavour: Flavour, flags: &[&str]) -> Result<Artifa
     for (name, value) in settings(plan, build.purpose, flavour) {
         cargo.env(format!("COPRTHR_CFG_{name}"), value);
     }
-    Artifacts::build(cargo.envs(llvm_variables(plan, build.purpose)?))
+    Artifacts::build(cargo.envs(llvm_variables(plan, build.purpose)))
 }
 
 /// `cargo build` for the plan's target.
@@ -217,26 +218,18 @@ fn folder_settings(plan: &Plan, purpose: Purpose) -> Vec<(&'static str, String)>
 }
 
 /// Tells the kernel compiler's build script which clang and libLLVM to use, now and at run time.
-pub fn llvm_variables(plan: &Plan, purpose: Purpose) -> Result<Vec<(&'static str, PathBuf)>> {
-    let Some(llvm) = &plan.tools.llvm else { return Ok(Vec::new()) };
-    let is_for_here = purpose == Purpose::Install && !plan.is_cross;
-    let mut variables = vec![("COPRTHR_BUILD_CLANG", llvm.clang.clone())];
-    if plan.is_cross || plan.tools.cc_is_zig {
-        variables.push(("COPRTHR_LLVM_LIBRARY", llvm_stub::make(plan, &llvm.library)?));
-    } else {
-        variables.push(("COPRTHR_LLVM_LIBRARY", llvm.library.clone()));
-    }
-    if is_for_here {
-        variables.push(("COPRTHR_CFG_CLANG", llvm.clang.clone()));
+pub fn llvm_variables(plan: &Plan, purpose: Purpose) -> Vec<(&'static str, OsString)> {
+    let Some(llvm) = &plan.tools.llvm else { return Vec::new() };
+    let mut variables = vec![
+        ("COPRTHR_BUILD_CLANG", llvm.clang.clone().into()),
+        ("COPRTHR_CFG_BUILT_WITH_LLVM", llvm.version.to_string().into()),
+    ];
+    if purpose == Purpose::Install && !plan.is_cross {
+        variables.push(("COPRTHR_CFG_CLANG", llvm.clang.clone().into()));
         let folder = llvm.library.parent().filter(|folder| !is_system_lib_dir(folder));
-        variables.extend(folder.map(|folder| ("COPRTHR_LLVM_RPATH", folder.to_owned())));
-    } else if plan.target.system == System::FreeBsd {
-        variables.push(("COPRTHR_CFG_CLANG", "/usr/local/llvm19/bin/clang".into()));
-        variables.push(("COPRTHR_LLVM_RPATH", "/usr/local/llvm19/lib".into()));
-    } else if plan.target.system == System::Linux {
-        variables.push(("COPRTHR_CFG_CLANG", "/usr/bin/clang-19".into()));
+        variables.extend(folder.map(|folder| ("COPRTHR_LLVM_RPATH", folder.into())));
     }
-    Ok(variables)
+    variables
 }
 
 /// Whether the dynamic loader searches `folder` unasked.

@@ -3,7 +3,6 @@
 pub mod cargo;
 mod exports;
 mod link;
-pub mod llvm_stub;
 pub mod toolchain;
 
 use crate::component::{self, Item};

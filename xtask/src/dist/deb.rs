@@ -5,6 +5,7 @@ use super::linkage::{self, Needs};
 use super::{ABOUT, Contents, Made, licences};
 use crate::component::{self, Package};
 use crate::layout::Layout;
+use crate::plan::Llvm;
 use crate::stage::{Content, Entry, Role, template};
 use crate::target::Arch;
 use crate::{files, workspace};
@@ -199,7 +200,6 @@ impl Deb<'_> {
         for soname in needs.0.keys().filter(|soname| !linkage::is_glibc(soname)) {
             let package = match soname.as_str() {
                 "libgcc_s.so.1" => "libgcc-s1 | libgcc1",
-                "libLLVM.so.19.1" => "libllvm19",
                 "libOpenCL.so.1" => "ocl-icd-libopencl1 | libopencl1",
                 "libstdc++.so.6" => "libstdc++6",
                 other => bail!(
@@ -209,8 +209,12 @@ impl Deb<'_> {
             };
             packages.insert(package.into());
         }
+        // Each clang brings its own libLLVM.
+        let versions = self.contents.build.plan.tools.llvm.iter().flat_map(Llvm::usable_versions);
+        let any_clang =
+            Vec::from_iter(versions.map(|version| format!("clang-{version}"))).join(" | ");
         let unlinked = match self.package {
-            Package::Compiler => Some("clang-19"),
+            Package::Compiler => Some(any_clang.as_str()),
             Package::Development if self.contents.build.plan.is_on("enable-libocl") => {
                 Some("opencl-c-headers | opencl-headers")
             }

@@ -19,8 +19,8 @@ const ENVIRONMENT: &str = "Environment\tName\tValue\tComponent_\r\ns72\tl255\tL2
     Environment\tEnvironment\r\n\
     Path\t=-*PATH\t[~];[INSTALLDIR]bin\tRegistration\r\n\
     Root\t=-*COPRTHR_PATH\t[INSTALLDIR]\tRegistration\r\n";
-/// Every Windows from 10 on has these. `clcc1` alone needs LLVM's, and works once that is there.
-const SYSTEM_DLLS: &str = "advapi32 bcrypt bcryptprimitives combase kernel32 ktmw32 llvm-c msvcrt \
+/// Every Windows from 10 on has these.
+const SYSTEM_DLLS: &str = "advapi32 bcrypt bcryptprimitives combase kernel32 ktmw32 msvcrt \
     ntdll ole32 oleaut32 powrprof psapi shell32 user32 userenv ws2_32";
 
 pub(super) fn make(contents: &Contents) -> Result<Vec<Made>> {

@@ -3,13 +3,13 @@
 use super::archive::{self, Tar};
 use super::linkage::Needs;
 use super::{ABOUT, Contents, Made, SUMMARY};
-use crate::component::Package;
 use crate::files;
 use crate::layout::{Layout, system_config};
 use crate::stage::{Content, Entry, Role};
 use crate::target::Arch;
 use anyhow::Result;
-use serde_json::{Map, Value, json};
+use coprthr_support::llvm::in_words;
+use serde_json::{Value, json};
 
 const PREFIX: &str = "/usr/local";
 
@@ -34,11 +34,12 @@ pub(super) fn make(contents: &Contents) -> Result<Vec<Made>> {
 
 fn compact_manifest(contents: &Contents, entries: &[Entry]) -> Result<Value> {
     // pkg installs the repository's version of a dependency, whichever is written here.
-    let mut ports =
-        Map::from_iter([("opencl".into(), json!({ "origin": "devel/opencl", "version": "3.0" }))]);
-    if entries.iter().any(|entry| entry.package == Package::Compiler) {
-        ports.insert("llvm19".into(), json!({ "origin": "devel/llvm19", "version": "19.1" }));
-    }
+    let ports = json!({ "opencl": { "origin": "devel/opencl", "version": "3.0" } });
+    // A dependency can name only one port, and any of several will do.
+    let advice = contents.build.plan.tools.llvm.iter().map(|llvm| {
+        let (versions, oldest) = (in_words(llvm.usable_versions()), llvm.version);
+        json!({ "message": format!("Compiling kernels needs LLVM {versions}: pkg install llvm{oldest}") })
+    });
     let libraries = entries.iter().filter(|entry| entry.role == Role::SharedLibrary);
     let provided: Vec<_> = libraries.filter_map(|entry| entry.path.file_name()?.to_str()).collect();
     let required: Vec<_> =
@@ -54,6 +55,7 @@ fn compact_manifest(contents: &Contents, entries: &[Entry]) -> Result<Value> {
         "www": "UNKNOWN",
         "abi": format!("FreeBSD:14:{arch}"),
         "prefix": PREFIX,
+        "messages": Vec::from_iter(advice),
         "flatsize": entries.iter().map(|entry| entry.bytes().len()).sum::<usize>(),
         "licenselogic": "or",
         "licenses": ["MIT", "APACHE20"],

@@ -4,6 +4,7 @@ use super::linkage::{self, Needs};
 use super::{ABOUT, Contents, LICENCE, Made, archive};
 use crate::component::Package;
 use crate::layout::Layout;
+use crate::plan::Llvm;
 use crate::stage::{Content, Entry, Role};
 use crate::target::Arch;
 use anyhow::Result;
@@ -131,7 +132,14 @@ impl Rpm<'_> {
             Package::Runtime => {
                 builder.post_install_script(LDCONFIG).post_uninstall_script(LDCONFIG)
             }
-            Package::Compiler => builder.requires(Dependency::any("/usr/bin/clang-19")),
+            Package::Compiler => {
+                let versions =
+                    self.contents.build.plan.tools.llvm.iter().flat_map(Llvm::usable_versions);
+                let any =
+                    Vec::from_iter(versions.map(|version| format!("/usr/bin/clang-{version}")));
+                builder.requires(Dependency::rpmlib("RichDependencies", "4.12.0-1"));
+                builder.requires(Dependency::any(format!("({})", any.join(" or "))))
+            }
             Package::Development => builder.requires(Dependency::any("opencl-headers")),
             Package::Tools | Package::Server => builder,
         };

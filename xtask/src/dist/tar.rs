@@ -30,8 +30,11 @@ fn requirements(contents: &Contents, entries: &[Entry], layout: &Layout) -> Resu
             text += &format!("{path}: {}\n", needs.join(", "));
         }
     }
-    if entries.iter().any(|entry| entry.package == Package::Compiler) {
-        text += "\nBuilding kernels from source also takes clang 19. Precompiled kernels need no LLVM.\n";
+    if let Some(llvm) = &contents.build.plan.tools.llvm {
+        let versions = coprthr_support::llvm::in_words(llvm.usable_versions());
+        text += &format!(
+            "\nBuilding kernels from source also takes clang and LLVM {versions}. Precompiled kernels need neither.\n"
+        );
     }
     Ok(text)
 }

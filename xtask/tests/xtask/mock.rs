@@ -47,18 +47,22 @@ impl Mock {
 
     /// A program that prints `version`.
     pub fn program(&self, path: &str, version: &str) {
+        self.script(path, &format!("echo \"{version}\""));
+    }
+
+    pub fn script(&self, path: &str, commands: &str) {
         // A shell writes it: a descriptor of ours could leak into a parallel test's child, and
         // make the file "busy".
         let path = self.path(path);
         files::create_dir(path.parent().unwrap()).unwrap();
         let mut shell = Command::new("sh");
-        shell.args(["-c", r#"printf '#!/bin/sh\necho "%s"\n' "$1" >"$0" && chmod +x "$0""#]);
-        assert!(shell.arg(path).arg(version).status().unwrap().success());
+        shell.args(["-c", r#"printf '#!/bin/sh\n%s\n' "$1" >"$0" && chmod +x "$0""#]);
+        assert!(shell.arg(path).arg(commands).status().unwrap().success());
     }
 
     pub fn llvm(&self, root: &str, version: &str) {
         self.program(&format!("{root}/bin/clang"), &format!("clang version {version}"));
-        self.file(&format!("{root}/lib/libLLVM.so.19.1"), "");
+        self.file(&format!("{root}/lib/libLLVM.so.{}.1", &version[..2]), "");
     }
 
     pub fn run(&self, verb: &str, words: &[&str]) -> Outcome {

@@ -97,11 +97,28 @@ fn every_missing_tool_is_named_with_its_command() {
 fn with_llvm_chooses_the_tree_and_checks_its_version() {
     let mock = Mock::complete();
     mock.llvm("/opt/llvm", "19.1.0");
-    mock.llvm("/opt/newer", "21.1.0");
+    mock.llvm("/opt/newer", "23.1.0");
+    mock.llvm("/opt/later", "22.1.0");
+    assert_eq!(mock.plan(&["--with-llvm=opt/later"])["tools"]["llvm"]["version"], 22);
     let llvm = &mock.plan(&["--with-llvm=opt/llvm"])["tools"]["llvm"];
     assert_eq!(llvm["clang"], mock.text("/opt/llvm/bin/clang"));
     assert_eq!(llvm["library"], mock.text("/opt/llvm/lib/libLLVM.so.19.1"));
-    assert_says(&mock.refusal(&["--with-llvm=opt/newer"]), &["version 21.1.0", "LLVM 19"]);
+    assert_says(
+        &mock.refusal(&["--with-llvm=opt/newer"]),
+        &["version 23.1.0", "LLVM 19, 20, 21 or 22"],
+    );
+}
+
+#[test]
+fn the_library_is_found_behind_a_wrapper_script() {
+    let mock = Mock::complete();
+    mock.llvm("/opt/real", "20.1.0");
+    let resources = mock.text("/opt/real/lib/clang/20");
+    let answer = format!("[ $1 = --version ] && echo clang version 20.1.0 || echo '{resources}'");
+    mock.script("/opt/wrappers/clang20", &answer);
+    let option = format!("--with-libcoprthr-cc={}", mock.text("/opt/wrappers/clang20"));
+    let library = &mock.plan(&[&option])["tools"]["llvm"]["library"];
+    assert_eq!(*library, mock.text("/opt/real/lib/libLLVM.so.20.1"));
 }
 
 #[test]

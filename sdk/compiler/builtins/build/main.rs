@@ -4,6 +4,7 @@ mod coefficients;
 #[path = "../src/mangling.rs"]
 mod mangling;
 
+use coprthr_support::llvm::Clang;
 use mangling::source_name;
 use std::collections::BTreeSet;
 use std::hash::{DefaultHasher, Hash, Hasher};
@@ -36,7 +37,8 @@ struct Compiled {
 fn main() -> io::Result<()> {
     println!("cargo:rerun-if-changed=cl");
     println!("cargo:rerun-if-env-changed=COPRTHR_BUILD_CLANG");
-    let clang = env::var_os("COPRTHR_BUILD_CLANG").unwrap_or_else(|| "clang-19".into());
+    let found = || Clang::find().unwrap_or_else(|reason| panic!("{reason}")).program.into();
+    let clang = env::var_os("COPRTHR_BUILD_CLANG").unwrap_or_else(found);
     build(Path::new(&clang), Path::new(&env::var_os("OUT_DIR").expect("cargo sets OUT_DIR")))
 }
 

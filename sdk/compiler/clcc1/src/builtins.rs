@@ -22,7 +22,7 @@ pub fn link_into(module: &Module, pointer_bytes: u32) -> Result<()> {
             return Ok(llvm::functions(module).try_for_each(check_calls)?);
         }
         for file in FILES.iter().filter(|file| wanted.iter().any(|symbol| file.defines(symbol))) {
-            llvm::link(module, llvm::parse_lazily(file.bitcode(pointer_bytes)))?;
+            llvm::link(module, llvm::parse_lazily(file.bitcode(pointer_bytes))?)?;
         }
     }
 }

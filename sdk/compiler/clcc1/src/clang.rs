@@ -4,12 +4,13 @@ use crate::{Error, Result};
 use coprthr_abi::portable::Coprocessor;
 use coprthr_abi::request::{BuildOptions, LINE_TABLES_FLAG, Source, line_directive};
 use coprthr_abi::target::Target;
-use coprthr_support::clang::{header_folder, locate};
+use coprthr_support::llvm::Clang;
 use coprthr_support::{files, headers};
 use std::ffi::OsString;
 use std::io::Write;
 use std::path::{Component, Path, PathBuf};
 use std::process::{Command, Output, Stdio};
+use std::sync::LazyLock;
 use std::{fs, io};
 use tempfile::TempDir;
 
@@ -17,6 +18,8 @@ use tempfile::TempDir;
 const COMMON_FLAGS: &str = "-U__SPIR__ -U__SPIR32__ -U__SPIR64__ -fno-strict-aliasing -fno-color-diagnostics -fdebug-compilation-dir=. -O2 -Xclang -disable-llvm-passes";
 /// They would only keep the vectoriser from seeing the program's structure.
 const IGNORED_FLAGS: [&str; 2] = ["-cl-opt-disable", "-g"];
+
+pub static FOUND: LazyLock<Result<Clang, String>> = LazyLock::new(Clang::find_and_ask);
 
 /// What a source is compiled for.
 #[derive(Clone, Copy)]
@@ -67,9 +70,10 @@ impl Job {
         device: Device,
         flags: Vec<String>,
     ) -> Result<Self> {
-        let program = locate().map_err(Error::NoClang)?;
+        let clang = FOUND.clone().map_err(Error::NoClang)?;
         let compiler_headers =
-            header_folder(&program).ok_or_else(|| Error::NoBaseHeader(program.clone()))?;
+            clang.headers().ok_or_else(|| Error::NoBaseHeader(clang.program.clone()))?;
+        let program = clang.program;
         let mut arguments: Vec<OsString> = flags.into_iter().map(OsString::from).collect();
         let triple = if device.target.arch.pointer_bytes() == 8 { "spir64" } else { "spir" };
         let common = ["-target", triple].into_iter().chain(COMMON_FLAGS.split(' '));

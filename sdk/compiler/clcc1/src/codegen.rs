@@ -1,13 +1,9 @@
 //! LLVM's part after widening: a light clean-up, then machine code.
 
-use crate::llvm::{self, Module};
+use crate::Result;
+use crate::llvm::{self, FileType, Module, TargetMachine};
 use crate::stages::{Stages, dump};
-use crate::{Error, Result};
 use coprthr_abi::target::{Arch, Simd, System, Target};
-use inkwell::OptimizationLevel;
-use inkwell::targets::{
-    self, CodeModel, FileType, InitializationConfig, RelocMode, TargetMachine, TargetTriple,
-};
 
 /// `instcombine` is left out: it has run before widening, and would undo our form of masks.
 const CLEAN_UP: &str = "function(lower-expect, mem2reg, early-cse, jump-threading, simplifycfg, loop-mssa(licm), loop(indvars), early-cse, adce, simplifycfg)";
@@ -29,11 +25,10 @@ pub fn object_file(
 ) -> Result<Vec<u8>> {
     let machine = target_machine(target)?;
     llvm::set_options(&[BOUND_SCHEDULING, KEEP_UNDEFINED_REGISTERS].join(" "));
-    module.set_triple(&machine.get_triple());
-    module.set_data_layout(&machine.get_target_data().get_data_layout());
+    machine.adopt(module);
     stages.finish("emit", &[]);
     if stages.verifies {
-        module.verify().map_err(|fault| Error::InvalidCode(fault.to_string()))?;
+        module.verify()?;
         stages.finish("verify", &[]);
     }
     llvm::run_passes(module, CLEAN_UP, Some(&machine));
@@ -41,22 +36,17 @@ pub fn object_file(
         llvm::run_passes(module, REJOIN_VECTORS, Some(&machine));
     }
     stages.finish("clean up", &[]);
-    let generate = |module: &Module, kind| {
-        machine.write_to_memory_buffer(module, kind).map(|buffer| buffer.as_slice().to_vec())
-    };
     dump("native", || module.to_string());
     dump("s", || {
-        String::from_utf8_lossy(&generate(&module.clone(), FileType::Assembly).unwrap_or_default())
-            .into()
+        let text = machine.generate(&module.clone(), FileType::LLVMAssemblyFile);
+        String::from_utf8_lossy(&text.unwrap_or_default()).into()
     });
-    let object = generate(module, FileType::Object);
+    let object = machine.generate(module, FileType::LLVMObjectFile);
     stages.finish("machine code", &[]);
-    object.map_err(|error| Error::InvalidCode(error.to_string()))
+    object
 }
 
 fn target_machine(target: Target) -> Result<TargetMachine> {
-    let config =
-        InitializationConfig { asm_parser: false, disassembler: false, ..Default::default() };
     let x86 = match target.simd {
         Simd::Avx512 => ("x86-64-v4", "-prefer-256-bit"),
         Simd::KnightsLanding => ("knl", ""),
@@ -72,16 +62,5 @@ fn target_machine(target: Target) -> Result<TargetMachine> {
         }
         (Arch::Armv7, _) => ("armv7-unknown-linux-gnueabihf", ("generic", "+neon,+vfp3")),
     };
-    match target.arch {
-        Arch::X86_64 | Arch::I686 => targets::Target::initialize_x86(&config),
-        Arch::Aarch64 => targets::Target::initialize_aarch64(&config),
-        Arch::Armv7 => targets::Target::initialize_arm(&config),
-    }
-    // On i686 position-independent code costs a register, and the loader can patch addresses.
-    let relocation = if target.arch == Arch::I686 { RelocMode::Static } else { RelocMode::PIC };
-    let triple = TargetTriple::create(name);
-    let backend = targets::Target::from_triple(&triple).map_err(|_| Error::NoBackEnd(name))?;
-    let (level, model) = (OptimizationLevel::Default, CodeModel::Small);
-    let machine = backend.create_target_machine(&triple, cpu, features, level, relocation, model);
-    machine.ok_or(Error::NoBackEnd(name))
+    TargetMachine::new(target.arch, name, cpu, features)
 }

@@ -3,7 +3,7 @@
 use crate::llvm::Site;
 use coprthr_abi::binary::SEGMENT_ALIGN;
 use coprthr_abi::target::Arch;
-use coprthr_support::clang::BASE_HEADER;
+use coprthr_support::llvm::BASE_HEADER;
 use std::io;
 use std::path::PathBuf;
 
@@ -31,7 +31,7 @@ pub enum Error {
 
     #[error("{0}")]
     NoClang(String),
-    #[error("{} has no {BASE_HEADER}; install clang 19 with its headers", .0.display())]
+    #[error("{} has no {BASE_HEADER}; install clang with its headers", .0.display())]
     NoBaseHeader(PathBuf),
     #[error("cannot run {}: {}", .0.display(), .1)]
     StartClang(PathBuf, io::Error),
@@ -41,8 +41,10 @@ pub enum Error {
     HeaderFolder(io::Error),
     #[error("cannot write the header '{0}': {1}")]
     WriteHeader(String, io::Error),
-    #[error("LLVM 19 cannot read the compiled source ({0}); clang must be version 19 too")]
-    Bitcode(String),
+    #[error(
+        "LLVM {0} cannot read the compiled code ({1}); use an LLVM as new as the clang that made it"
+    )]
+    Bitcode(u32, String),
     #[error("this LLVM cannot generate code for {0}")]
     NoBackEnd(&'static str),
 

@@ -48,6 +48,10 @@ fn main() -> ExitCode {
 fn serve() -> Result<(), Box<dyn std::error::Error>> {
     let mut input = vec![];
     io::stdin().read_to_end(&mut input)?;
+    if let Err(reason) = llvm::load(clang::FOUND.as_ref().ok()) {
+        eprintln!("{reason}");
+        std::process::exit(coprthr_support::llvm::NO_LIBRARY_STATUS);
+    }
     let response = driver::run(&REQUEST.decode(&input)?);
     let mut output = io::stdout();
     output.write_all(&RESPONSE.encode(&response))?;

@@ -15,7 +15,7 @@ pub fn is_opencl_kernel(function: Val) -> bool {
 
 /// clang records the OpenCL C version in all that it compiles as such.
 pub fn is_plain_c(module: &Module) -> bool {
-    module.get_global_metadata_size("opencl.ocl.version") == 0
+    !module.has_metadata("opencl.ocl.version")
 }
 
 /// Whether the source called it `inline`, as far as its attributes tell.

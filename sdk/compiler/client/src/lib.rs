@@ -21,7 +21,7 @@ use coprthr_abi::request::{
     Action, BuildOptions, NO_FALLBACK_VARIABLE, Request, Response, Source, Tuning,
 };
 use coprthr_abi::target::Target;
-use coprthr_support::{clang, headers};
+use coprthr_support::{headers, llvm};
 use options::Options;
 use process::Failure;
 use std::fmt::{Display, Write};
@@ -71,7 +71,7 @@ pub fn run(request: &Request) -> Response {
     let compiler = compiler_path();
     let kept = kept::folder();
     let cache = Cache::from_settings().filter(|_| kept.is_none());
-    let clang = clang::locate().ok();
+    let clang = llvm::Clang::find().ok().map(|clang| clang.program);
     let slot =
         cache.and_then(|cache| cache.slot(&compiler, clang.as_deref(), &request, settings::path));
     if let Some(response) = slot.as_ref().and_then(cache::Slot::load) {

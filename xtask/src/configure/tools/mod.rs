@@ -11,6 +11,7 @@ use crate::probe::{self, Finding, Machine, devices, llvm};
 use crate::problem::{Problem, nearest};
 use crate::settings::Settings;
 use crate::target::Target;
+use coprthr_support::llvm::{VERSIONS, in_words};
 use std::path::PathBuf;
 
 const PLATFORMS: [&str; 4] = ["amdapp", "nvidia", "coprthr", "intel"];
@@ -112,7 +113,7 @@ impl Search<'_> {
         let root = self.options.folder("with-llvm");
         let (finding, option) = match (self.options.text("with-libcoprthr-cc"), &root) {
             (Some(name), _) => (
-                llvm::first_of_our_version(self.machine, [name.into()]),
+                llvm::first_of_our_versions(self.machine, [name.into()]),
                 Some("with-libcoprthr-cc"),
             ),
             (None, Some(root)) => (llvm::clang_in(self.machine, root), Some("with-llvm")),
@@ -122,13 +123,14 @@ impl Search<'_> {
         let library = beside.unwrap_or_else(|| llvm::library(&finding));
         let fix = format!(
             "kernels are compiled by clang and LLVM {}; name those, or leave the option out",
-            llvm::MAJOR
+            in_words(VERSIONS)
         );
+        let version = finding.version.as_deref().and_then(llvm::major);
         let mut demand = |finding| match option {
             Some(option) => self.insist(report, finding, option, &fix),
             None => require(report, finding, prerequisite::LLVM, PURPOSE),
         };
-        Some(Llvm { clang: demand(finding)?, library: demand(library)? })
+        Some(Llvm { clang: demand(finding)?, library: demand(library)?, version: version? })
     }
 
     /// The C compiler for Epiphany. An SDK for another machine looks for its tools when it runs.
@@ -164,8 +166,9 @@ impl Search<'_> {
         if !self.target.is_windows() {
             return None;
         }
-        let finding =
-            Finding::program("llvm-dlltool", self.machine, &["llvm-dlltool-19", "llvm-dlltool"]);
+        let names = Vec::from_iter(VERSIONS.map(|version| format!("llvm-dlltool-{version}")));
+        let names = Vec::from_iter(names.iter().map(String::as_str).chain(["llvm-dlltool"]));
+        let finding = Finding::program("llvm-dlltool", self.machine, &names);
         require(report, finding, prerequisite::DLLTOOL, "write import libraries")
     }
 

@@ -70,15 +70,24 @@ impl Emitter<'_> {
 
     /// A vector of addresses makes it a gather or a scatter.
     fn masked(&self, ty: Ty, address: Val, stored: Option<Val>, mask: Val, align: u32) -> Val {
-        let (overloads, align) = ([ty, address.ty()], Ty::int(32).constant(align.into()));
         let [load, store] = match address.ty().is_vector() {
             true => ["masked.gather", "masked.scatter"],
             false => ["masked.load", "masked.store"],
         };
-        match stored {
-            None => self.out.intrinsic(load, &overloads, &[address, align, mask, ty.zero()]),
-            Some(value) => self.out.intrinsic(store, &overloads, &[value, address, align, mask]),
+        let (name, mut arguments, pointer) = match stored {
+            None => (load, vec![address, mask, ty.zero()], 0),
+            Some(value) => (store, vec![value, address, mask], 1),
+        };
+        // From LLVM 22 on, the alignment is an attribute of the pointer and no longer an operand.
+        let is_attribute = crate::llvm::version() >= 22;
+        if !is_attribute {
+            arguments.insert(pointer + 1, Ty::int(32).constant(align.into()));
         }
+        let call = self.out.intrinsic(name, &[ty, address.ty()], &arguments);
+        if is_attribute {
+            call.set_argument_alignment(pointer as u32, align);
+        }
+        call
     }
 
     fn scattered(

@@ -11,7 +11,7 @@ mod usage;
 use crate::clang::{Attempt, Device, Job};
 use crate::{Error, Result};
 use coprthr_abi::request::{BuildOptions, Dialect, EXTENSIONS, FEATURES, Response, Source};
-use coprthr_support::clang::BASE_HEADER;
+use coprthr_support::llvm::BASE_HEADER;
 use standard_headers::{Run, StandardHeaders};
 use std::path::Path;
 use usage::Usage;

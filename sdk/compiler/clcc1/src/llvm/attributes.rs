@@ -34,7 +34,7 @@ impl Val {
     }
 
     pub fn add_attribute(self, parameter: Option<usize>, name: &str) {
-        let attribute = ffi!(LLVMCreateEnumAttribute(context().raw(), kind(name), 0));
+        let attribute = ffi!(LLVMCreateEnumAttribute(context(), kind(name), 0));
         ffi!(LLVMAddAttributeAtIndex(self.0, index(parameter), attribute));
     }
 
@@ -61,6 +61,11 @@ impl Val {
         self.argument_attribute(argument, "align").map(number)
     }
 
+    pub fn set_argument_alignment(self, argument: u32, bytes: u32) {
+        let attribute = ffi!(LLVMCreateEnumAttribute(context(), kind("align"), bytes.into()));
+        ffi!(LLVMAddCallSiteAttribute(self.0, argument + 1, attribute));
+    }
+
     pub fn passes_struct(self, argument: u32) -> bool {
         ["byval", "sret"].iter().any(|name| self.argument_attribute(argument, name).is_some())
     }
@@ -78,7 +83,7 @@ impl Val {
 
     /// Promises that an integer parameter is below `end`.
     pub fn bound_parameter(self, parameter: usize, end: u64) {
-        let (context, bits) = (context().raw(), self.parameters()[parameter].ty().int_bits());
+        let (context, bits) = (context(), self.parameters()[parameter].ty().int_bits());
         let range = ffi!(LLVMCreateConstantRangeAttribute(context, kind("range"), bits, &0, &end));
         ffi!(LLVMAddAttributeAtIndex(self.0, index(Some(parameter)), range));
     }

@@ -23,7 +23,7 @@ impl Drop for Builder {
 
 impl Builder {
     pub fn new() -> Self {
-        Self(ffi!(LLVMCreateBuilderInContext(context().raw())))
+        Self(ffi!(LLVMCreateBuilderInContext(context())))
     }
 
     pub fn append_to(&self, block: BasicBlock) {
@@ -168,7 +168,10 @@ impl Builder {
     }
 
     pub fn ret(&self, value: Option<Val>) {
-        ffi!(value.map_or_else(|| LLVMBuildRetVoid(self.0), |value| LLVMBuildRet(self.0, value.0)));
+        match value {
+            Some(value) => ffi!(LLVMBuildRet(self.0, value.0)),
+            None => ffi!(LLVMBuildRetVoid(self.0)),
+        };
     }
 }
 

@@ -23,7 +23,8 @@ impl std::fmt::Display for Site {
 impl Val {
     /// The instruction's own, and then that of each call that it was inlined into.
     pub fn sites(self) -> impl Iterator<Item = Site> {
-        chain(ffi!(LLVMInstructionGetDebugLoc(self.0)), LLVMDILocationGetInlinedAt).map(read)
+        chain(ffi!(LLVMInstructionGetDebugLoc(self.0)), |it| ffi!(LLVMDILocationGetInlinedAt(it)))
+            .map(read)
     }
 
     /// Adds the instruction's place in the source, as far as it is known, to an error.
@@ -33,7 +34,8 @@ impl Val {
 }
 
 fn read(location: LLVMMetadataRef) -> Site {
-    let file = ffi!(LLVMDIScopeGetFile(LLVMDILocationGetScope(location)));
+    let scope = ffi!(LLVMDILocationGetScope(location));
+    let file = ffi!(LLVMDIScopeGetFile(scope));
     let mut length = 0;
     let name = ffi!(LLVMDIFileGetFilename(file, &mut length));
     Site {
@@ -44,5 +46,5 @@ fn read(location: LLVMMetadataRef) -> Site {
 }
 
 pub fn strip_line_tables(module: &Module) {
-    ffi!(LLVMStripModuleDebugInfo(module.as_mut_ptr()));
+    ffi!(LLVMStripModuleDebugInfo(module.0));
 }

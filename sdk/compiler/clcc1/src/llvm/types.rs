@@ -10,27 +10,27 @@ pub struct Ty(pub(super) LLVMTypeRef);
 
 impl Ty {
     pub fn void() -> Self {
-        Self(ffi!(LLVMVoidTypeInContext(context().raw())))
+        Self(ffi!(LLVMVoidTypeInContext(context())))
     }
 
     pub fn int(bits: u32) -> Self {
-        Self(ffi!(LLVMIntTypeInContext(context().raw(), bits)))
+        Self(ffi!(LLVMIntTypeInContext(context(), bits)))
     }
 
     pub fn half() -> Self {
-        Self(ffi!(LLVMHalfTypeInContext(context().raw())))
+        Self(ffi!(LLVMHalfTypeInContext(context())))
     }
 
     pub fn float() -> Self {
-        Self(ffi!(LLVMFloatTypeInContext(context().raw())))
+        Self(ffi!(LLVMFloatTypeInContext(context())))
     }
 
     pub fn double() -> Self {
-        Self(ffi!(LLVMDoubleTypeInContext(context().raw())))
+        Self(ffi!(LLVMDoubleTypeInContext(context())))
     }
 
     pub fn pointer() -> Self {
-        Self(ffi!(LLVMPointerTypeInContext(context().raw(), 0)))
+        Self(ffi!(LLVMPointerTypeInContext(context(), 0)))
     }
 
     pub fn function(result: Self, parameters: &[Self], variadic: bool) -> Self {
@@ -149,12 +149,12 @@ impl Val {
     fn any_struct(members: &[Self], is_packed: bool) -> Self {
         let mut raw: Vec<LLVMValueRef> = members.iter().map(|member| member.0).collect();
         let (first, count) = (raw.as_mut_ptr(), raw.len() as u32);
-        Self(ffi!(LLVMConstStructInContext(context().raw(), first, count, is_packed.into())))
+        Self(ffi!(LLVMConstStructInContext(context(), first, count, is_packed.into())))
     }
 
     pub fn bytes(bytes: &[u8]) -> Self {
         let start = bytes.as_ptr().cast();
-        Self(ffi!(LLVMConstStringInContext2(context().raw(), start, bytes.len(), 1)))
+        Self(ffi!(LLVMConstStringInContext2(context(), start, bytes.len(), 1)))
     }
 
     /// A constant address, moved by some bytes.
@@ -174,7 +174,7 @@ pub struct Layout(LLVMTargetDataRef);
 
 impl Layout {
     pub fn of(module: &Module) -> Self {
-        Self(ffi!(LLVMGetModuleDataLayout(module.as_mut_ptr())))
+        Self(ffi!(LLVMGetModuleDataLayout(module.0)))
     }
 
     /// `sizeof`

@@ -2,12 +2,12 @@
 
 use super::sys::core::*;
 use super::sys::prelude::{LLVMBasicBlockRef, LLVMValueRef};
-use super::sys::{LLVMLinkage, LLVMValueKind as Kind, comdat};
+use super::sys::{LLVMLinkage, LLVMValueKind as Kind, comdat::LLVMSetComdat};
 use super::{
-    AtomicOp, IntPredicate, Opcode, Ordering, RealPredicate, Ty, c_text, chain, context, ffi,
-    non_null,
+    AtomicOp, IntPredicate, Opcode, Ordering, RealPredicate, Ty, c_string, c_text, chain, context,
+    ffi, items, non_null,
 };
-use std::ffi::{CStr, c_char};
+use std::ffi::c_char;
 use std::ptr::null_mut;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -36,11 +36,7 @@ fn present(value: LLVMValueRef) -> Option<Val> {
 }
 
 pub(super) fn text(start: *const c_char, length: usize) -> String {
-    if length == 0 {
-        String::new()
-    } else {
-        String::from_utf8_lossy(ffi!(std::slice::from_raw_parts(start.cast(), length))).into_owned()
-    }
+    String::from_utf8_lossy(&items(start.cast(), length)).into()
 }
 
 impl Val {
@@ -102,12 +98,9 @@ impl Val {
 
     /// The template and the constraints of an `asm` statement.
     pub fn assembly(self) -> (String, String) {
-        let [template, constraints] = [LLVMGetInlineAsmAsmString, LLVMGetInlineAsmConstraintString]
-            .map(|get| {
-                let mut length = 0;
-                text(ffi!(get(self.0, &mut length)), length)
-            });
-        (template, constraints)
+        let mut length = 0;
+        let template = text(ffi!(LLVMGetInlineAsmAsmString(self.0, &mut length)), length);
+        (template, text(ffi!(LLVMGetInlineAsmConstraintString(self.0, &mut length)), length))
     }
 
     /// The text of a constant array of characters.
@@ -165,7 +158,7 @@ impl Val {
     }
 
     pub fn users(self) -> Vec<Self> {
-        chain(ffi!(LLVMGetFirstUse(self.0)), LLVMGetNextUse)
+        chain(ffi!(LLVMGetFirstUse(self.0)), |it| ffi!(LLVMGetNextUse(it)))
             .map(|usage| Self(ffi!(LLVMGetUser(usage))))
             .collect()
     }
@@ -184,15 +177,12 @@ impl Val {
 
     /// The path of an `extractvalue` or `insertvalue`.
     pub fn member_path(self) -> Vec<u32> {
-        ffi!(std::slice::from_raw_parts(LLVMGetIndices(self.0), LLVMGetNumIndices(self.0) as usize))
-            .to_vec()
+        items(ffi!(LLVMGetIndices(self.0)), ffi!(LLVMGetNumIndices(self.0)) as usize)
     }
 
     pub fn allows_reassociation(self) -> bool {
-        ffi!(
-            LLVMCanValueUseFastMathFlags(self.0) != 0
-                && LLVMGetFastMathFlags(self.0) & super::sys::LLVMFastMathAllowReassoc != 0
-        )
+        ffi!(LLVMCanValueUseFastMathFlags(self.0)) != 0
+            && ffi!(LLVMGetFastMathFlags(self.0)) & super::sys::LLVMFastMathAllowReassoc != 0
     }
 
     /// The bits of an integer or floating-point constant, 64 at a time from the lowest.
@@ -229,8 +219,7 @@ impl Val {
     }
 
     pub fn has_section(self, name: &str) -> bool {
-        let section = ffi!(LLVMGetSection(self.0));
-        !section.is_null() && ffi!(CStr::from_ptr(section)).to_bytes() == name.as_bytes()
+        c_string(ffi!(LLVMGetSection(self.0))) == name
     }
 
     pub fn parameters(self) -> Vec<Self> {
@@ -240,7 +229,9 @@ impl Val {
     }
 
     pub fn blocks(self) -> Vec<BasicBlock> {
-        chain(ffi!(LLVMGetFirstBasicBlock(self.0)), LLVMGetNextBasicBlock).map(BasicBlock).collect()
+        chain(ffi!(LLVMGetFirstBasicBlock(self.0)), |it| ffi!(LLVMGetNextBasicBlock(it)))
+            .map(BasicBlock)
+            .collect()
     }
 
     /// Of a function.
@@ -249,12 +240,12 @@ impl Val {
     }
 
     pub fn add_block(self) -> BasicBlock {
-        BasicBlock(ffi!(LLVMAppendBasicBlockInContext(context().raw(), self.0, c"".as_ptr())))
+        BasicBlock(ffi!(LLVMAppendBasicBlockInContext(context(), self.0, c"".as_ptr())))
     }
 
     /// The operands of a function's metadata of that name.
     pub fn metadata(self, name: &str) -> Option<Vec<Self>> {
-        let (context, length) = (context().raw(), name.len() as u32);
+        let (context, length) = (context(), name.len() as u32);
         let kind = ffi!(LLVMGetMDKindIDInContext(context, name.as_ptr().cast(), length));
         let mut count = 0;
         let entries = ffi!(LLVMGlobalCopyAllMetadata(self.0, &mut count));
@@ -276,7 +267,7 @@ impl Val {
 
     pub fn make_internal(self) {
         ffi!(LLVMSetLinkage(self.0, LLVMLinkage::LLVMInternalLinkage));
-        ffi!(comdat::LLVMSetComdat(self.0, null_mut()));
+        ffi!(LLVMSetComdat(self.0, null_mut()));
     }
 
     pub fn set_initializer(self, value: Self) {
@@ -299,7 +290,7 @@ impl Val {
 
 impl std::fmt::Display for Val {
     fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        out.write_str(ffi!(CStr::from_ptr(LLVMPrintValueToString(self.0))).to_string_lossy().trim())
+        out.write_str(c_string(ffi!(LLVMPrintValueToString(self.0))).trim())
     }
 }
 
@@ -310,7 +301,9 @@ impl BasicBlock {
     }
 
     pub fn instructions(self) -> Vec<Val> {
-        chain(ffi!(LLVMGetFirstInstruction(self.0)), LLVMGetNextInstruction).map(Val).collect()
+        chain(ffi!(LLVMGetFirstInstruction(self.0)), |it| ffi!(LLVMGetNextInstruction(it)))
+            .map(Val)
+            .collect()
     }
 
     pub fn successors(self) -> Vec<Self> {

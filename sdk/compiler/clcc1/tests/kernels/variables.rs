@@ -2,7 +2,7 @@
 
 use crate::support::{clcc1, request, send_to};
 use coprthr_abi::request::{DUMP_VARIABLE, REQUEST, TIME_PREFIX, TIME_VARIABLE, VERIFY_VARIABLE};
-use coprthr_support::clang::VARIABLE as CLANG_VARIABLE;
+use coprthr_support::llvm::CLANG_VARIABLE;
 use std::io::{Seek, Write};
 
 #[test]

@@ -1,7 +1,7 @@
 //! Why a run of `clcc1` gave no response.
 
 use coprthr_abi::envelope::FormatError;
-use coprthr_support::limits;
+use coprthr_support::{limits, llvm};
 use std::io;
 use std::path::PathBuf;
 use std::process::ExitStatus;
@@ -22,8 +22,9 @@ pub enum Fault {
     #[error("cannot run the kernel compiler {}: {}", .0.display(), .1)]
     CannotRun(PathBuf, io::Error),
     #[error(
-        "the kernel compiler cannot start without LLVM 19: {}, or compile kernels ahead of time with clcc",
-        super::system::HOW_TO_GET_LLVM
+        "the kernel compiler cannot start without LLVM {}: {}, or compile kernels ahead of time with clcc",
+        llvm::in_words(llvm::usable_versions()),
+        llvm::HOW_TO_GET
     )]
     NoLlvm,
     #[error("the kernel compiler was stopped after writing {} MiB", super::MAX_OUTPUT_BYTES >> 20)]

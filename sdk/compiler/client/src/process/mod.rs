@@ -97,7 +97,7 @@ fn pass_times_on(errors: &str) -> String {
 }
 
 fn lacks_a_library(status: ExitStatus) -> bool {
-    status.code().is_some_and(|code| system::MISSING_LIBRARY.contains(&code))
+    status.code() == Some(coprthr_support::llvm::NO_LIBRARY_STATUS)
 }
 
 /// Collects the child, by force at the deadline. `None` if the host collected it first.

@@ -9,10 +9,6 @@ use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::time::Instant;
 
-/// The exit status with which the dynamic linker fails.
-pub const MISSING_LIBRARY: [i32; 1] = [127];
-pub const HOW_TO_GET_LLVM: &str = "install clang 19 and its libraries";
-
 const LOOK_EVERY_MS: u128 = 100;
 
 /// The compiler and the clang that it started. `clcc1` ends both if this process ends first.

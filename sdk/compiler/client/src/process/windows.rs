@@ -9,7 +9,6 @@ use std::process::{Child, Command, ExitStatus, Stdio};
 use std::sync::mpsc::{Receiver, channel};
 use std::thread;
 use std::time::{Duration, Instant};
-use windows_sys::Win32::Foundation::STATUS_DLL_NOT_FOUND;
 use windows_sys::Win32::System::Diagnostics::Debug::{
     GetErrorMode, SEM_FAILCRITICALERRORS, SEM_NOGPFAULTERRORBOX, SetErrorMode,
 };
@@ -19,10 +18,6 @@ use windows_sys::Win32::System::JobObjects::{
     JobObjectExtendedLimitInformation, SetInformationJobObject, TerminateJobObject,
 };
 use windows_sys::Win32::System::Threading::CREATE_NO_WINDOW;
-
-/// `STATUS_DLL_NOT_FOUND`, and its low byte, which is all that Wine reports.
-pub const MISSING_LIBRARY: [i32; 2] = [STATUS_DLL_NOT_FOUND, STATUS_DLL_NOT_FOUND & 0xff];
-pub const HOW_TO_GET_LLVM: &str = "put the folder with LLVM-C.dll and clang.exe on PATH";
 
 /// The compiler and the clang that it starts, as a job. Windows ends them when the job's handle is
 /// closed, and so with this process.

@@ -16,7 +16,7 @@ fn script(folder: &Path, text: &str) -> PathBuf {
 
 /// It does this in place of compiling. Questions about itself go to the real one.
 fn clang_script(folder: &Path, text: &str) -> PathBuf {
-    let real = coprthr_support::clang::locate().unwrap();
+    let real = coprthr_support::llvm::Clang::find().unwrap().program;
     let real = real.to_str().unwrap().replace('\'', r"'\''");
     script(folder, &format!("case $1 in -print-*) exec '{real}' \"$@\";; esac\n{text}"))
 }

@@ -4,16 +4,9 @@ use crate::child::Runner;
 use crate::probe::Job;
 use crate::report::{Problem, Report, problem};
 use coprthr_opencl_config::variable;
+use coprthr_support::llvm::{self, HOW_TO_GET};
 use std::io;
 use std::path::Path;
-
-const HOW_TO_GET_CLANG: &str = if cfg!(windows) {
-    "install LLVM 19 and put its bin folder on PATH"
-} else if cfg!(target_os = "freebsd") {
-    "install the llvm19 package"
-} else {
-    "install clang 19 and libLLVM 19 (on Debian and Ubuntu, clang-19; on Fedora, clang19)"
-};
 
 /// Returns whether kernels can be built from source.
 pub fn check(runner: Runner, report: &mut Report) -> bool {
@@ -48,12 +41,13 @@ pub fn check(runner: Runner, report: &mut Report) -> bool {
 
 fn explain(log: &str) -> Problem {
     let cause = log.trim().trim_start_matches("error: ");
+    let versions = llvm::in_words(llvm::usable_versions());
     let clang = || match variable("COPRTHR_CLANG") {
-        Some(_) => "make COPRTHR_CLANG name clang 19, or unset it".into(),
-        None => format!("{HOW_TO_GET_CLANG}, or name yours in COPRTHR_CLANG"),
+        Some(_) => format!("make COPRTHR_CLANG name clang {versions}, or unset it"),
+        None => format!("for clang {versions}, {HOW_TO_GET}, or name yours in COPRTHR_CLANG"),
     };
     if log.contains("without LLVM") {
-        problem("no-llvm", cause, HOW_TO_GET_CLANG)
+        problem("no-llvm", cause, format!("for LLVM {versions}, {HOW_TO_GET}"))
     } else if log.contains("needs clang") {
         problem("no-clang", cause, clang())
     } else if cause.starts_with("COPRTHR_") {
