@@ -19,7 +19,7 @@ const NO_EFFECT: [&str; 9] = [
 ];
 /// Intrinsics that are calls to the C library's function of the same name.
 const C_MATHS: &str =
-    "sin cos tan asin acos atan sinh cosh tanh exp exp2 exp10 log log2 log10 pow ldexp";
+    "sin cos tan asin acos atan atan2 sinh cosh tanh exp exp2 exp10 log log2 log10 pow ldexp";
 /// As `FLT_ROUNDS` says it.
 const TO_NEAREST: i64 = 1;
 
@@ -53,12 +53,16 @@ impl Reader<'_> {
             }
             ["lround" | "llround", ..] => return self.round_to_integer(Arith::Round, call),
             ["lrint" | "llrint", ..] => return self.round_to_integer(Arith::Rint, call),
-            ["minimum" | "maximum", ..] => {
-                let is_least = words[0] == "minimum";
-                return self.on_floats(call, &arguments, |this, args| this.extreme(is_least, args));
+            ["minimum" | "maximum" | "minimumnum" | "maximumnum", ..] => {
+                return self.on_floats(call, &arguments, |this, args| this.extreme(words[0], args));
             }
             ["powi", ..] => return self.on_floats(call, &arguments, Self::whole_power),
             ["frexp", ..] if !arguments[0].ty().is_half() => return self.frexp(arguments[0]),
+            ["modf", ..] if !arguments[0].ty().is_half() => return self.modf(arguments[0]),
+            ["sincos", ..] if !arguments[0].ty().is_half() => {
+                let x = self.single(arguments[0])?;
+                return Ok(["sin", "cos"].map(|function| self.call_maths(function, &[x])).into());
+            }
             ["memcpy" | "memmove" | "memset", ..] => {
                 return self.block_operation(words[0], call).map(|()| vec![]);
             }
@@ -115,18 +119,22 @@ impl Reader<'_> {
         })
     }
 
-    /// Unlike `fmin` and `fmax`, it passes a NaN on and takes -0 to be below 0.
-    fn extreme(&mut self, is_least: bool, args: &[Value]) -> Value {
+    /// Unlike `fmin` and `fmax`, these take -0 to be below 0. Those without `num` pass a NaN on.
+    fn extreme(&mut self, name: &str, args: &[Value]) -> Value {
         let out = &mut self.out;
-        let (usual, of_signs) =
-            if is_least { (Arith::FMin, Arith::Or) } else { (Arith::FMax, Arith::And) };
+        let (usual, of_signs) = if name.starts_with("min") {
+            (Arith::FMin, Arith::Or)
+        } else {
+            (Arith::FMax, Arith::And)
+        };
         let bits = [args[0], args[1]].map(|value| out.to_bits(value));
         let tie = out.pure(of_signs, &bits);
         let tie = out.from_bits(tie, out.ty(args[0]));
         let [is_tie, is_ordered, chosen, nan] =
             [Arith::FEq, Arith::FOrdered, usual, Arith::FAdd].map(|arith| out.pure(arith, args));
         let number = out.pure(Arith::Select, &[is_tie, tie, chosen]);
-        out.pure(Arith::Select, &[is_ordered, number, nan])
+        let unordered = if name.ends_with("num") { chosen } else { nan };
+        out.pure(Arith::Select, &[is_ordered, number, unordered])
     }
 
     /// In doubles, which hold every exponent exactly.
@@ -143,6 +151,12 @@ impl Reader<'_> {
             (self.single(x)?, self.out.func.add_array(Array { bytes: 4, align: 4 }));
         let fraction = self.call_maths("frexp", &[x, exponent]);
         Ok(vec![fraction, self.out.load(Type::I32, exponent)])
+    }
+
+    fn modf(&mut self, x: Val) -> Result<Parts> {
+        let (x, whole) = (self.single(x)?, self.out.func.add_array(Array { bytes: 8, align: 8 }));
+        let fraction = self.call_maths("modf", &[x, whole]);
+        Ok(vec![fraction, self.out.load(self.out.ty(x), whole)])
     }
 
     fn three_way(&mut self, less: Arith, call: Val) -> Result<Parts> {

@@ -176,6 +176,7 @@ fn clangs_maths_built_ins_agree_with_opencls() {
         ("powiF(x, l % 5)", "pown(x, l % 5)"),
         ("frexpF(x, &n) * 64 + n", "frexp(x, &n) * 64 + n"),
         ("modfF(x, &whole)", "modf(x, &whole)"),
+        ("modfF(x, &whole) * 64 + whole", "modf(x, &whole) * 64 + whole"),
         ("cabsF(__builtin_complex(x, y))", "hypot(x, y)"),
         ("elementwise_canonicalize(x)", "x"),
         ("reduce_max((float2)(x, y))", "fmax(x, y)"),

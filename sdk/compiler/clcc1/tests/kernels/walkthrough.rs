@@ -3,14 +3,25 @@
 //! A block that is labelled `text STAGE` holds that stage's dump, and one that is labelled
 //! `text STAGE FIRST END` holds its lines from the label `FIRST` up to the label `END`.
 
-use crate::support::{avx2, clcc1, request, send, send_to};
+use crate::support::{avx2, clcc1, request, send_to};
 use coprthr_abi::binary::ProgramBinary;
 use coprthr_abi::request::{Action, DUMP_VARIABLE, LINE_TABLES_FLAG, Request, Source};
+use coprthr_support::llvm;
 use std::path::Path;
+use std::process::Command;
+
+/// The texts differ a little between LLVM's versions, and the page has those of the oldest.
+fn compiler() -> Command {
+    let mut command = clcc1();
+    command.env(llvm::CLANG_VARIABLE, format!("clang-{}", llvm::VERSIONS.start()));
+    command
+}
 
 fn report(mut request: Request) -> String {
     request.options.clang_flags.push(LINE_TABLES_FLAG.into());
-    let Some(ProgramBinary::Executable(images)) = send(&request).binary else { panic!("it fails") };
+    let Some(ProgramBinary::Executable(images)) = send_to(compiler(), &request).binary else {
+        panic!("it fails")
+    };
     images[0].kernels[0].info.remarks.join("\n")
 }
 
@@ -31,7 +42,7 @@ fn the_page_shows_what_the_compiler_prints() {
     let kernel = parts.iter().find_map(|part| part.strip_prefix("opencl\n")).unwrap();
     let action = Action::Build(Source { name: "clip.cl".into(), text: kernel.into() });
     let request = Request { action, targets: vec![avx2()], ..request("") };
-    let (folder, mut command) = (tempfile::tempdir().unwrap(), clcc1());
+    let (folder, mut command) = (tempfile::tempdir().unwrap(), compiler());
     command.env(DUMP_VARIABLE, folder.path().join("clip"));
     send_to(command, &request);
     let dump =
