@@ -106,6 +106,7 @@ pub static FOR_TESTS: &[Prerequisite] = &[
 
 /// What `cargo xtask test --all` needs as well.
 pub static FOR_ALL_TESTS: &[Prerequisite] = &[
+    program("clang-22", "clang-22"),
     program("clpeak", "clpeak"),
     program("mpirun", "openmpi-bin"),
     program("mpicc", "libopenmpi-dev"),

@@ -188,6 +188,6 @@ mod tests {
         let verdict = bill.validate_version(SpecVersion::V1_5);
         assert!(verdict.passed(), "{verdict:?}");
         assert_eq!(bill.components.unwrap().0.len(), crates.len());
-        assert!(String::from_utf8(json).unwrap().contains("pkg:cargo/inkwell@"));
+        assert!(String::from_utf8(json).unwrap().contains("pkg:cargo/llvm-sys@"));
     }
 }
