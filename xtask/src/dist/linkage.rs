@@ -35,6 +35,13 @@ impl Needs {
         self
     }
 
+    /// Without the libraries that are among these entries. Windows ignores the case of names.
+    pub fn beyond(mut self, entries: &[Entry]) -> Self {
+        let names = || entries.iter().filter_map(|entry| entry.path.file_name());
+        self.0.retain(|library, _| !names().any(|name| name.eq_ignore_ascii_case(library)));
+        self
+    }
+
     /// The newest version of glibc that any symbol comes from.
     pub fn glibc(&self) -> Option<&str> {
         let versions =

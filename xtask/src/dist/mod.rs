@@ -1,6 +1,7 @@
 //! `dist`: packages of the staged tree, one module for each format.
 
 mod archive;
+pub mod bundle;
 mod deb;
 pub mod licences;
 pub mod linkage;
@@ -128,7 +129,10 @@ pub fn run(plan: &Plan, build_dir: &Path, order: &Order) -> Result<Vec<Artifact>
                 target: plan.target.rust_triple(),
                 bytes: made.bytes.len(),
                 sha256: files::sha256(&made.bytes),
-                needs: linkage::Needs::of(&made.entries)?.of_system(plan).described(),
+                needs: linkage::Needs::of(&made.entries)?
+                    .of_system(plan)
+                    .beyond(&made.entries)
+                    .described(),
             });
         }
     }

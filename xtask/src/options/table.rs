@@ -52,6 +52,7 @@ pub static TABLE: &[Opt] = &[
     option("with-max-clmesg-level", LEVEL, "messages above this level are compiled out").default("7"),
     option("with-default-clmesg-level", LEVEL, "the level shown when COPRTHR_CLMESG_LEVEL is unset").default("4"),
     folder("with-llvm", "root of an LLVM, holding bin/clang and the libLLVM library"),
+    folder("with-bundled-llvm", "a ready compiler for the tar file, wheel and MSI to carry, in place of the fetched one; --without-bundled-llvm carries none"),
     option("with-libcoprthr-cc", PROGRAM, "the clang that reads kernels"),
     option("with-opencl-platform", Kind::Text("LIST"), "STDCL's order of preference among amdapp, nvidia, coprthr and intel"),
     folder("with-opencl-include", "the folder that holds CL/cl.h"),

@@ -51,7 +51,7 @@ pub fn parse(words: &[String], working_dir: &Path) -> Layer {
 /// Checks `text` and adds it to the layer. `--with-X=no` is `--without-X`, as in autoconf.
 pub fn assign(layer: &mut Layer, option: &'static Opt, text: &str, base: &Path, origin: Origin) {
     let value = match (option.name, text) {
-        ("with-fortran", "no") => Ok(Some(Value::Text(String::new()))),
+        ("with-fortran" | "with-bundled-llvm", "no") => Ok(Some(Value::Text(String::new()))),
         (name, "no") if name.starts_with("with-") => Ok(None),
         _ => option.parse(text, base).map(Some),
     };

@@ -2,6 +2,10 @@
 //! since an SDK that is built with it can use all the others too.
 
 use super::{Finding, Machine, place_of, program_version};
+use crate::files;
+use crate::plan::Plan;
+use crate::problem::Problem;
+use crate::target::Target;
 use coprthr_support::llvm::{self, Clang, VERSIONS};
 use std::path::{Path, PathBuf};
 
@@ -62,4 +66,36 @@ pub fn library(clang: &Finding) -> Finding {
         }
     }
     finding
+}
+
+/// A compiler for a package to carry. It is for the target, so it is looked at and never run.
+pub struct Bundle {
+    pub version: u32,
+}
+
+impl Bundle {
+    pub fn read(folder: &Path, target: Target) -> Result<Self, Problem> {
+        let clang = format!("bin/{}", target.executable("clang"));
+        let library = if target.is_windows() { "bin/LLVM-C.dll" } else { "lib/libLLVM*.so*" };
+        let header = format!("lib/clang/*/include/{}", llvm::BASE_HEADER);
+        let find = |pattern: &str| {
+            files::matching(folder, pattern).pop().ok_or_else(|| {
+                Problem::new(format!("{} has no {pattern}", folder.display()))
+                    .fix(format!("name a folder that holds {clang}, {library} and {header}"))
+            })
+        };
+        find(&clang)?;
+        find(library)?;
+        let header = find(&header)?;
+        let name = header.iter().rev().nth(2).unwrap_or_default().to_string_lossy();
+        let unnamed = || Problem::new(format!("{} is not below a version", header.display()));
+        Ok(Self { version: major(&name).ok_or_else(unnamed)? })
+    }
+}
+
+/// Where `fetch` keeps the compiler for the plan's packages. It has the version that the plan
+/// builds with, since no LLVM reads the bitcode of a later one.
+pub fn fetched_bundle(machine: &Machine, plan: &Plan) -> Option<PathBuf> {
+    let version = plan.tools.llvm.as_ref()?.version;
+    Some(machine.cache.join(format!("bundled-llvm-{version}-{}", plan.target.name())))
 }

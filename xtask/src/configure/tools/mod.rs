@@ -48,7 +48,16 @@ impl Search<'_> {
             rust_sysroot: self.rust_library(report),
         };
         self.mic(report);
+        self.bundle(report);
         (tools, platforms)
+    }
+
+    fn bundle(&self, report: &mut Report) {
+        use crate::dist::bundle::OPTION;
+        let given = self.options.folder(OPTION).filter(|folder| folder.is_absolute());
+        if let Some(Err(problem)) = given.map(|folder| llvm::Bundle::read(&folder, self.target)) {
+            report.problems.push(self.options.locate(OPTION, problem));
+        }
     }
 
     /// The card's compiler is looked for again at each build of a kernel, so it may come later.
