@@ -8,6 +8,7 @@ use crate::process::{self, Run};
 use crate::tally::{Need, Tally};
 use crate::{files, sdk, ui, workspace};
 use anyhow::{Result, ensure};
+use coprthr_support::llvm;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Instant;
@@ -58,7 +59,7 @@ pub fn run(arguments: &Arguments, build_dir: &Path) -> Result<()> {
 
     // The crates' defaults fit a usual machine; repeating them would only make Cargo rebuild.
     let mut variables = cargo::llvm_variables(&plan, Purpose::Install);
-    let usual_clang = coprthr_support::llvm::Clang::find().ok().map(|clang| clang.program);
+    let usual_clang = llvm::Clang::find().ok().map(|clang| clang.program);
     if plan.tools.llvm.as_ref().map(|llvm| &llvm.clang) == usual_clang.as_ref() {
         variables.clear();
     }
@@ -77,8 +78,9 @@ pub fn run(arguments: &Arguments, build_dir: &Path) -> Result<()> {
     lacking.extend((!arguments.all).then_some(Need::SlowTier));
     lacking.extend((!process::is_root()).then_some(Need::Root));
     let mut tally = Tally::new(lacking, |line| ui::print(line));
-    let mut cargo_test = |selection: &[&str]| {
+    let mut cargo_test = |selection: &[&str], variables: &[(&str, &str)]| {
         let mut command = cargo(&["test", "--no-fail-fast"]);
+        command.envs(variables.iter().copied());
         command.args(selection).args(&arguments.filter);
         tally.run(command)
     };
@@ -97,13 +99,19 @@ pub fn run(arguments: &Arguments, build_dir: &Path) -> Result<()> {
     {
         if runs(Step::Unit) {
             // On its own, xtask reuses the dependencies that it was just built with.
-            outcomes.record("xtask's tests", || cargo_test(&["--package", "xtask"]));
+            outcomes.record("xtask's tests", || cargo_test(&["--package", "xtask"], &[]));
             outcomes.record("unit tests", || {
-                cargo_test(&["--workspace", "--exclude", "xtask", "--exclude", END_TO_END])
+                cargo_test(&["--workspace", "--exclude", "xtask", "--exclude", END_TO_END], &[])
+            });
+        }
+        if runs(Step::Unit) && arguments.all {
+            let newest = format!("clang-{}", llvm::VERSIONS.end());
+            outcomes.record("the compiler's tests on the newest LLVM", || {
+                cargo_test(&["--package", "coprthr-clcc1"], &[(llvm::CLANG_VARIABLE, &newest)])
             });
         }
         if runs(Step::E2e) {
-            outcomes.record("end-to-end tests", || cargo_test(&["--package", END_TO_END]));
+            outcomes.record("end-to-end tests", || cargo_test(&["--package", END_TO_END], &[]));
         }
         ui::print(tally.summary());
     }

@@ -20,7 +20,7 @@ pub fn clCreatePipe(
     _: cl_uint,
     _: In<cl_pipe_properties>,
     code: Out<cl_int>,
-) -> Handle<ClMemory> {
+) -> RawHandle<ClMemory> {
     created(code, || refuse(context, "pipes"))
 }
 
@@ -57,7 +57,7 @@ pub fn clCreateProgramWithIL(
     _: Address,
     _: usize,
     code: Out<cl_int>,
-) -> Handle<ClProgram> {
+) -> RawHandle<ClProgram> {
     created(code, || refuse(context, "intermediate language"))
 }
 
@@ -84,7 +84,7 @@ pub unsafe fn clCreateProgramWithBuiltInKernels(
     devices: InArray<Handle<ClDevice>>,
     _: Text,
     code: Out<cl_int>,
-) -> Handle<ClProgram> {
+) -> RawHandle<ClProgram> {
     created(code, || {
         let context = context.get()?;
         // SAFETY: the call's contract.

@@ -91,7 +91,7 @@ constructors!(
         devices: InArray<Handle<ClDevice>>,
         notify: Notify,
         user_data: Address,
-    ) -> ClResult<Handle<ClContext>> {
+    ) -> ClResult<RawHandle<ClContext>> {
         let properties = properties.list();
         let named = check(properties, notify, user_data)?;
         // SAFETY: the call's contract.
@@ -110,7 +110,7 @@ constructors!(
         types: cl_device_type,
         notify: Notify,
         user_data: Address,
-    ) -> ClResult<Handle<ClContext>> {
+    ) -> ClResult<RawHandle<ClContext>> {
         let properties = properties.list();
         let platform = driver.find(check(properties, notify, user_data)?.unwrap_or(0))?;
         Ok(create(&device::of_type(platform, types)?, properties, notify, user_data))
@@ -150,7 +150,7 @@ fn create(
     properties: &[cl_context_properties],
     notify: Notify,
     user_data: Address,
-) -> Handle<ClContext> {
+) -> RawHandle<ClContext> {
     let mut devices: Vec<Shared<ClDevice>> = Vec::new();
     for device in listed {
         if !devices.iter().any(|earlier| earlier.is(device)) {
@@ -183,12 +183,13 @@ queries!(
 
 pub fn clSetContextDestructorCallback(
     context: Handle<ClContext>,
-    callback: Option<extern "C" fn(Handle<ClContext>, UserData)>,
+    callback: Option<extern "C" fn(RawHandle<ClContext>, UserData)>,
     user_data: UserData,
 ) -> cl_int {
     status(|| {
         let core = &context.get()?.core;
         let callback = callback.ok_or_else(|| error!(CL_INVALID_VALUE, "the callback is null"))?;
+        let context = context.raw();
         core.on_drop(move || callback(context, user_data));
         Ok(())
     })

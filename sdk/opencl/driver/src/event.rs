@@ -29,10 +29,10 @@ impl ClEvent {
         }
     }
 
-    fn command(&self) -> (Handle<ClQueue>, cl_command_type) {
+    fn command(&self) -> (RawHandle<ClQueue>, cl_command_type) {
         match &self.origin {
             Origin::Command(queue, command) => (queue.handle(), *command),
-            Origin::User(_) => (Handle::default(), CL_COMMAND_USER),
+            Origin::User(_) => (RawHandle::default(), CL_COMMAND_USER),
         }
     }
 }
@@ -102,7 +102,7 @@ queries!(
 );
 
 constructors!(
-    fn clCreateUserEvent(context: Handle<ClContext>) -> ClResult<Handle<ClEvent>> {
+    fn clCreateUserEvent(context: Handle<ClContext>) -> ClResult<RawHandle<ClEvent>> {
         let origin = Origin::User(context.get()?.share());
         Ok(Object::create(ClEvent { origin, core: Event::manual() }))
     }
@@ -132,7 +132,7 @@ pub fn clSetUserEventStatus(event: Handle<ClEvent>, new_status: cl_int) -> cl_in
 pub fn clSetEventCallback(
     event: Handle<ClEvent>,
     trigger: cl_int,
-    callback: Option<extern "C" fn(Handle<ClEvent>, cl_int, UserData)>,
+    callback: Option<extern "C" fn(RawHandle<ClEvent>, cl_int, UserData)>,
     user_data: UserData,
 ) -> cl_int {
     status(|| {

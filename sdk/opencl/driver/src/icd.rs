@@ -37,8 +37,9 @@ mod calls {
                 crate::ffi::retain(object)
             }
 
-            pub fn $release(object: super::Handle<$kind>) -> super::cl_int {
-                crate::ffi::release(object)
+            pub unsafe fn $release(object: super::Handle<$kind>) -> super::cl_int {
+                // SAFETY: the caller's promise.
+                unsafe { crate::ffi::release(object) }
             }
         )*};
     }

@@ -18,7 +18,7 @@ impl Kind for ClKernel {
 }
 
 constructors!(
-    fn clCreateKernel(program: Handle<ClProgram>, name: Text) -> ClResult<Handle<ClKernel>> {
+    fn clCreateKernel(program: Handle<ClProgram>, name: Text) -> ClResult<RawHandle<ClKernel>> {
         let program = program.get()?;
         let name = name.bytes().ok_or_else(|| error!(CL_INVALID_VALUE, "the name is null"))?;
         let core = Kernel::new(&program.core, &String::from_utf8_lossy(name))?;
@@ -29,7 +29,7 @@ constructors!(
 pub unsafe fn clCreateKernelsInProgram(
     program: Handle<ClProgram>,
     room: cl_uint,
-    made: OutArray<Handle<ClKernel>>,
+    made: OutArray<RawHandle<ClKernel>>,
     count: Out<cl_uint>,
 ) -> cl_int {
     status(|| {
@@ -53,7 +53,7 @@ pub unsafe fn clCreateKernelsInProgram(
 }
 
 constructors!(
-    fn clCloneKernel(kernel: Handle<ClKernel>) -> ClResult<Handle<ClKernel>> {
+    fn clCloneKernel(kernel: Handle<ClKernel>) -> ClResult<RawHandle<ClKernel>> {
         let kernel = kernel.get()?;
         Ok(Object::create(ClKernel { core: kernel.core.clone(), program: kernel.program.clone() }))
     }

@@ -103,7 +103,7 @@ pub fn profile(has_compiler: bool) -> Info {
 pub unsafe fn clGetPlatformIDs(
     driver: &'static Driver,
     room: cl_uint,
-    found: OutArray<Handle<ClPlatform>>,
+    found: OutArray<RawHandle<ClPlatform>>,
     count: Out<cl_uint>,
 ) -> cl_int {
     // SAFETY: the call's contract.
@@ -113,7 +113,7 @@ pub unsafe fn clGetPlatformIDs(
 /// The protocol of `clGetPlatformIDs` and `clGetDeviceIDs`.
 pub fn hand_out<T: Kind>(
     objects: &[&Object<T>],
-    found: Room<Handle<T>>,
+    found: Room<RawHandle<T>>,
     count: Out<cl_uint>,
 ) -> ClResult<()> {
     let has_a_place = if found.is_null() { !count.is_null() } else { found.capacity() > 0 };

@@ -21,7 +21,7 @@ impl Kind for ClProgram {
 }
 
 /// Builds finish before their call returns, and this is called last.
-type Notify = Option<extern "C" fn(Handle<ClProgram>, Address)>;
+type Notify = Option<extern "C" fn(RawHandle<ClProgram>, Address)>;
 
 constructors!(
     fn clCreateProgramWithSource(
@@ -29,7 +29,7 @@ constructors!(
         count: cl_uint,
         strings: InArray<InArray<u8>>,
         lengths: InArray<usize>,
-    ) -> ClResult<Handle<ClProgram>> {
+    ) -> ClResult<RawHandle<ClProgram>> {
         let context = context.get()?;
         let mut source = Vec::new();
         // SAFETY: the call's contract: a string has its length, or else a terminator.
@@ -58,7 +58,7 @@ constructors!(
         lengths: InArray<usize>,
         binaries: InArray<InArray<u8>>,
         statuses: OutArray<cl_int>,
-    ) -> ClResult<Handle<ClProgram>> {
+    ) -> ClResult<RawHandle<ClProgram>> {
         let context = context.get()?;
         // SAFETY: the call's contract.
         let devices = devices_of(context, unsafe { devices.required(count, "devices") }?)?;
@@ -151,8 +151,8 @@ pub unsafe fn clLinkProgram(
     notify: Notify,
     user_data: Address,
     code: Out<cl_int>,
-) -> Handle<ClProgram> {
-    let mut made = Handle::default();
+) -> RawHandle<ClProgram> {
+    let mut made = RawHandle::default();
     code.set(status(|| {
         let context = context.get()?;
         check_callback(notify, user_data)?;

@@ -24,7 +24,7 @@ constructors!(
         context: Handle<ClContext>,
         device: Handle<ClDevice>,
         flags: cl_command_queue_properties,
-    ) -> ClResult<Handle<ClQueue>> {
+    ) -> ClResult<RawHandle<ClQueue>> {
         create(context.get()?, device, flags, &[])
     }
 
@@ -32,7 +32,7 @@ constructors!(
         context: Handle<ClContext>,
         device: Handle<ClDevice>,
         properties: Properties<cl_queue_properties>,
-    ) -> ClResult<Handle<ClQueue>> {
+    ) -> ClResult<RawHandle<ClQueue>> {
         let context = context.get()?;
         let [flags, size] = properties.values([CL_QUEUE_PROPERTIES, CL_QUEUE_SIZE])?;
         let flags = flags.unwrap_or(0);
@@ -47,7 +47,7 @@ fn create(
     device: Handle<ClDevice>,
     flags: cl_command_queue_properties,
     properties: &[cl_queue_properties],
-) -> ClResult<Handle<ClQueue>> {
+) -> ClResult<RawHandle<ClQueue>> {
     let device = context.device(device)?.clone();
     let has = |flag| flags & flag != 0;
     let is_well_formed =
@@ -82,7 +82,7 @@ queries!(
             CL_QUEUE_REFERENCE_COUNT => value::<cl_uint>(queue.reference_count()),
             CL_QUEUE_PROPERTIES => value::<cl_command_queue_properties>(queue.flags),
             CL_QUEUE_PROPERTIES_ARRAY => list(&queue.properties),
-            CL_QUEUE_DEVICE_DEFAULT => value(Handle::<ClQueue>::default()),
+            CL_QUEUE_DEVICE_DEFAULT => value(RawHandle::<ClQueue>::default()),
             CL_QUEUE_SIZE => {
                 return Err(error!(
                     CL_INVALID_COMMAND_QUEUE,

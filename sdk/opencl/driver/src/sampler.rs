@@ -49,14 +49,14 @@ constructors!(
         normalized: cl_bool,
         addressing: cl_addressing_mode,
         filter: cl_filter_mode,
-    ) -> ClResult<Handle<ClSampler>> {
+    ) -> ClResult<RawHandle<ClSampler>> {
         create(context.get()?, [normalized, addressing, filter], &[])
     }
 
     fn clCreateSamplerWithProperties(
         context: Handle<ClContext>,
         properties: Properties<cl_sampler_properties>,
-    ) -> ClResult<Handle<ClSampler>> {
+    ) -> ClResult<RawHandle<ClSampler>> {
         let context = context.get()?;
         let names =
             [CL_SAMPLER_NORMALIZED_COORDS, CL_SAMPLER_ADDRESSING_MODE, CL_SAMPLER_FILTER_MODE];
@@ -72,7 +72,7 @@ fn create(
     context: &Object<ClContext>,
     settings: Settings,
     properties: &[cl_sampler_properties],
-) -> ClResult<Handle<ClSampler>> {
+) -> ClResult<RawHandle<ClSampler>> {
     let has_images = context.infos().any(|info| info.images.is_some());
     ensure!(has_images, CL_INVALID_OPERATION, "no device of the context has images");
     let mut bits = 0;

@@ -91,7 +91,7 @@ pub unsafe fn clGetDeviceIDs(
     platform: Handle<ClPlatform>,
     types: cl_device_type,
     room: cl_uint,
-    found: OutArray<Handle<ClDevice>>,
+    found: OutArray<RawHandle<ClDevice>>,
     count: Out<cl_uint>,
 ) -> cl_int {
     status(|| {
@@ -107,7 +107,7 @@ pub unsafe fn clCreateSubDevices(
     device: Handle<ClDevice>,
     properties: Terminated<cl_device_partition_property, 1>,
     room: cl_uint,
-    made: OutArray<Handle<ClDevice>>,
+    made: OutArray<RawHandle<ClDevice>>,
     count: Out<cl_uint>,
 ) -> cl_int {
     status(|| {

@@ -40,7 +40,7 @@ use coprthr_runtime::{Base, BoxCopy, Event, Operation, Place, Work};
 use std::sync::Arc;
 
 pub type WaitList = InArray<Handle<ClEvent>>;
-pub type EventOut = Out<Handle<ClEvent>>;
+pub type EventOut = Out<RawHandle<ClEvent>>;
 
 /// A command whose queue and wait list have been checked.
 struct Command<'a> {

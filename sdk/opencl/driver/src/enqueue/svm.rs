@@ -6,7 +6,7 @@ use crate::memory::svm;
 use crate::queue::ClQueue;
 use coprthr_runtime::{BoxLayout, Operation, Work};
 
-type Free = extern "C" fn(Handle<ClQueue>, cl_uint, *mut Address, UserData);
+type Free = extern "C" fn(RawHandle<ClQueue>, cl_uint, *mut Address, UserData);
 
 impl Command<'_> {
     fn on_shared_memory(self) -> ClResult<Self> {

@@ -33,9 +33,14 @@ pub struct Object<T: Kind> {
 
 pub type Shared<T> = Arc<Object<T>>;
 
-/// A handle from C, or for C. One from C is null, or points to a live object of some kind.
+/// An argument from C: null, or an object of some kind that is alive for the call. It is not
+/// `Send`, so no object or command can keep it.
 #[repr(transparent)]
 pub struct Handle<T: Kind>(*const Object<T>);
+
+/// A handle for C. It may outlive its object, so it cannot be looked into.
+#[repr(transparent)]
+pub struct RawHandle<T: Kind>(*const Object<T>);
 
 pub fn retain<T: Kind>(handle: Handle<T>) -> cl_int {
     status(|| {
@@ -48,7 +53,9 @@ pub fn retain<T: Kind>(handle: Handle<T>) -> cl_int {
     })
 }
 
-pub fn release<T: Kind>(handle: Handle<T>) -> cl_int {
+/// # Safety
+/// The program gives up its reference, and the handle is not used again.
+pub unsafe fn release<T: Kind>(handle: Handle<T>) -> cl_int {
     status(|| {
         let object = handle.get()?;
         if object.is_counted() {
@@ -66,7 +73,7 @@ impl<T: Kind> Object<T> {
     const TAG: i32 = 0x4350_5200 ^ T::INVALID;
 
     /// Makes an object, and the program's first reference to it.
-    pub fn create(value: T) -> Handle<T> {
+    pub fn create(value: T) -> RawHandle<T> {
         Self::with_table(&DISPATCH, value)
     }
 
@@ -76,9 +83,9 @@ impl<T: Kind> Object<T> {
         unsafe { &*Self::with_table(dispatch, value).0 }
     }
 
-    fn with_table(dispatch: &'static cl_icd_dispatch, value: T) -> Handle<T> {
+    fn with_table(dispatch: &'static cl_icd_dispatch, value: T) -> RawHandle<T> {
         let object = Self { dispatch, tag: Self::TAG.into(), references: 1.into(), value };
-        Handle(Arc::into_raw(Arc::new(object)))
+        RawHandle(Arc::into_raw(Arc::new(object)))
     }
 
     pub fn share(&self) -> Shared<T> {
@@ -89,8 +96,8 @@ impl<T: Kind> Object<T> {
         }
     }
 
-    pub fn handle(&self) -> Handle<T> {
-        Handle(self)
+    pub fn handle(&self) -> RawHandle<T> {
+        RawHandle(self)
     }
 
     pub fn reference_count(&self) -> cl_uint {
@@ -140,24 +147,36 @@ impl<T: Kind> Handle<T> {
         self.0.is_null()
     }
 
-    pub fn address(&self) -> usize {
-        self.0 as usize
+    pub fn raw(&self) -> RawHandle<T> {
+        RawHandle(self.0)
     }
 }
 
-impl<T: Kind> Default for Handle<T> {
-    fn default() -> Self {
-        Self(std::ptr::null())
-    }
+macro_rules! pointers {
+    ($($name:ident)*) => {$(
+        impl<T: Kind> $name<T> {
+            pub fn address(&self) -> usize {
+                self.0 as usize
+            }
+        }
+
+        impl<T: Kind> Default for $name<T> {
+            fn default() -> Self {
+                Self(std::ptr::null())
+            }
+        }
+
+        impl<T: Kind> Clone for $name<T> {
+            fn clone(&self) -> Self {
+                *self
+            }
+        }
+
+        impl<T: Kind> Copy for $name<T> {}
+    )*};
 }
 
-impl<T: Kind> Clone for Handle<T> {
-    fn clone(&self) -> Self {
-        *self
-    }
-}
+pointers!(Handle RawHandle);
 
-impl<T: Kind> Copy for Handle<T> {}
-
-// SAFETY: objects are `Send` and `Sync`.
-unsafe impl<T: Kind> Send for Handle<T> {}
+// SAFETY: it is only ever handed to C.
+unsafe impl<T: Kind> Send for RawHandle<T> {}

@@ -1,6 +1,6 @@
 //! The `clGet...Info` protocol. A query only names its answer and the C type that it has.
 
-use super::{Address, ClError, ClResult, Handle, Kind, Out, OutArray, Room, status};
+use super::{Address, ClError, ClResult, Kind, Out, OutArray, RawHandle, Room, status};
 use opencl_sys::*;
 
 pub struct Info(Vec<u8>);
@@ -20,7 +20,7 @@ macro_rules! plain {
 
 plain!(u8, i32, u32, u64, isize, usize, Address, OutArray<u8>, cl_image_format, cl_name_version);
 // SAFETY: it is a pointer.
-unsafe impl<T: Kind> Plain for Handle<T> {}
+unsafe impl<T: Kind> Plain for RawHandle<T> {}
 
 /// Makes entry points of queries, by adding the three parameters that all such calls end with.
 macro_rules! queries {

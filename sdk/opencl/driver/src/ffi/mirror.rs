@@ -1,7 +1,9 @@
 //! Which of the driver's types may stand for which of C's, so that the compiler can check each
 //! entry point against OpenCL's signature for it.
 
-use super::{Address, Handle, In, InArray, Kind, Out, OutArray, Terminated, Text, UserData};
+use super::{
+    Address, Handle, In, InArray, Kind, Out, OutArray, RawHandle, Terminated, Text, UserData,
+};
 use opencl_sys::cl_buffer_region;
 use std::ffi::{c_char, c_void};
 
@@ -35,6 +37,7 @@ mirrors! {
     [T] T => T;
     [] u8 => i8;
     [T: Kind] Handle<T> => *mut c_void;
+    [T: Kind] RawHandle<T> => *mut c_void;
     [] Address => *mut c_void;
     [] Address => *const c_void;
     [] UserData => *mut c_void;

@@ -9,7 +9,7 @@ mod mirror;
 mod pointer;
 
 pub use error::{ClError, ClResult, code_of, created, guarded, status};
-pub use handle::{Handle, Kind, Object, Shared, release, retain};
+pub use handle::{Handle, Kind, Object, RawHandle, Shared, release, retain};
 pub use info::{Info, answer, list, named_version, text, unknown_query, value};
 pub use mirror::Mirrors;
 pub use opencl_sys::*;

@@ -67,7 +67,7 @@ constructors!(
         format: In<cl_image_format>,
         description: In<Description>,
         host: Address,
-    ) -> ClResult<Handle<ClMemory>> {
+    ) -> ClResult<RawHandle<ClMemory>> {
         // SAFETY: the call's contract.
         unsafe { create(context.get()?, &[], flags, format, description.get(), host) }
     }
@@ -79,7 +79,7 @@ constructors!(
         format: In<cl_image_format>,
         description: In<Description>,
         host: Address,
-    ) -> ClResult<Handle<ClMemory>> {
+    ) -> ClResult<RawHandle<ClMemory>> {
         let (context, properties) = (context.get()?, no_properties(properties.list())?);
         // SAFETY: the call's contract.
         unsafe { create(context, properties, flags, format, description.get(), host) }
@@ -93,7 +93,7 @@ constructors!(
         height: usize,
         row_pitch: usize,
         host: Address,
-    ) -> ClResult<Handle<ClMemory>> {
+    ) -> ClResult<RawHandle<ClMemory>> {
         let description = Description::plane(width, height, row_pitch);
         // SAFETY: the call's contract.
         let made = unsafe { create(context.get()?, &[], flags, format, Some(description), host) };
@@ -110,7 +110,7 @@ constructors!(
         row_pitch: usize,
         slice_pitch: usize,
         host: Address,
-    ) -> ClResult<Handle<ClMemory>> {
+    ) -> ClResult<RawHandle<ClMemory>> {
         let plane = Description::plane(width, height, row_pitch);
         let description =
             Description { object_type: CL_MEM_OBJECT_IMAGE3D, depth, slice_pitch, ..plane };
@@ -137,7 +137,7 @@ unsafe fn create(
     format: In<cl_image_format>,
     description: Option<Description>,
     host: Address,
-) -> ClResult<Handle<ClMemory>> {
+) -> ClResult<RawHandle<ClMemory>> {
     let mut flags = flags::checked(given_flags)?;
     let format = format.get().map(|format| ImageFormat {
         order: format.image_channel_order,

@@ -33,7 +33,7 @@ impl ClMemory {
         Self { core, flags, layout: None, parent: None, properties: Vec::new(), context }
     }
 
-    fn parent_handle(&self) -> Handle<Self> {
+    fn parent_handle(&self) -> RawHandle<Self> {
         self.parent.as_ref().map(|parent| parent.handle()).unwrap_or_default()
     }
 
@@ -55,7 +55,7 @@ constructors!(
         flags: cl_mem_flags,
         bytes: usize,
         host: Address,
-    ) -> ClResult<Handle<ClMemory>> {
+    ) -> ClResult<RawHandle<ClMemory>> {
         // SAFETY: the call's contract.
         unsafe { create_buffer(context.get()?, &[], flags, bytes, host) }
     }
@@ -66,7 +66,7 @@ constructors!(
         flags: cl_mem_flags,
         bytes: usize,
         host: Address,
-    ) -> ClResult<Handle<ClMemory>> {
+    ) -> ClResult<RawHandle<ClMemory>> {
         let (context, mut rest) = (context.get()?, properties.list());
         if let [CL_MEM_DEVICE_PRIVATE_ADDRESS_EXT, 0 | 1, others @ ..] = rest {
             device_address::ensure_offered(context)?;
@@ -84,7 +84,7 @@ unsafe fn create_buffer(
     flags: cl_mem_flags,
     bytes: usize,
     host: Address,
-) -> ClResult<Handle<ClMemory>> {
+) -> ClResult<RawHandle<ClMemory>> {
     let flags = flags::checked(flags)?;
     context.check_buffer_size(bytes)?;
     flags::check_host_pointer(flags, host)?;
@@ -118,7 +118,7 @@ constructors!(
         flags: cl_mem_flags,
         kind: cl_buffer_create_type,
         region: In<cl_buffer_region>,
-    ) -> ClResult<Handle<ClMemory>> {
+    ) -> ClResult<RawHandle<ClMemory>> {
         let parent = parent.get()?;
         let whole = parent.buffer()?;
         ensure!(
@@ -176,12 +176,13 @@ queries!(
 
 pub fn clSetMemObjectDestructorCallback(
     memory: Handle<ClMemory>,
-    callback: Option<extern "C" fn(Handle<ClMemory>, UserData)>,
+    callback: Option<extern "C" fn(RawHandle<ClMemory>, UserData)>,
     user_data: UserData,
 ) -> cl_int {
     status(|| {
         let core = &memory.get()?.core;
         let callback = callback.ok_or_else(|| error!(CL_INVALID_VALUE, "the callback is null"))?;
+        let memory = memory.raw();
         core.on_drop(move || callback(memory, user_data));
         Ok(())
     })
