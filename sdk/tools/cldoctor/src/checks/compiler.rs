@@ -4,7 +4,7 @@ use crate::child::Runner;
 use crate::probe::Job;
 use crate::report::{Problem, Report, problem};
 use coprthr_opencl_config::variable;
-use coprthr_support::llvm::{self, HOW_TO_GET};
+use coprthr_support::llvm::{self, Clang, HOW_TO_GET};
 use std::io;
 use std::path::Path;
 
@@ -32,11 +32,20 @@ pub fn check(runner: Runner, report: &mut Report) -> bool {
     };
     let works = outcome.is_ok();
     match outcome {
-        Ok(()) => report.ok(subject, "it compiled a kernel, with clang and LLVM"),
+        Ok(()) => report.ok(subject, format!("it compiled a kernel, with {}", clang_used())),
         Err(problem) => report.fault(subject, problem),
     }
     cache(report);
     works
+}
+
+/// A compiler from another tree looks in its own prefix, so its choice is not known here.
+fn clang_used() -> String {
+    let found = Clang::find_and_ask().ok().filter(|_| variable("COPRTHR_CLCC1").is_none());
+    let named = |clang: Clang| {
+        Some(format!("clang {} ({}) and its LLVM", clang.version()?, clang.program.display()))
+    };
+    found.and_then(named).unwrap_or_else(|| "clang and LLVM".into())
 }
 
 fn explain(log: &str) -> Problem {
