@@ -108,11 +108,11 @@ fn the_primer_works_word_for_word() {
     std::fs::remove_dir_all(&root.0).unwrap();
 }
 
-struct Root(PathBuf);
+pub struct Root(pub PathBuf);
 
 impl Root {
     /// Has a C compiler and `clinfo`, but nothing that the SDK depends on.
-    fn copy_of_bare(folder: &Path) -> Self {
+    pub fn copy_of_bare(folder: &Path) -> Self {
         assert_eq!(Command::new("id").arg("-u").text(), "0\n", "entering a Debian root takes root");
         let archive = kept("bookworm.tar");
         if !archive.exists() {
@@ -137,19 +137,19 @@ impl Root {
         Self(folder.into())
     }
 
-    fn add(&self, name: &str, packages: &[PathBuf]) {
+    pub fn add(&self, name: &str, packages: &[PathBuf]) {
         let folder = self.0.join("tmp").join(name);
         std::fs::create_dir(&folder).unwrap();
         Command::new("cp").args(packages).arg(folder).text();
     }
 
     #[track_caller]
-    fn run(&self, script: &str) -> String {
+    pub fn run(&self, script: &str) -> String {
         self.enter().args(["sh", "-ec", script]).text()
     }
 
     /// The mount of /proc is private to the command, and ends with it.
-    fn enter(&self) -> Command {
+    pub fn enter(&self) -> Command {
         let mut enter = Command::new("unshare");
         enter
             .env_clear()

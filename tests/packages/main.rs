@@ -10,6 +10,7 @@ mod freebsd;
 mod images;
 mod moved;
 mod prefix;
+mod routes;
 mod rpm;
 mod server;
 mod support;

@@ -9,7 +9,7 @@ use std::path::PathBuf;
 
 /// Configures, builds, installs and packages the coprthr SDK.
 ///
-/// New here? `cargo xtask quickstart` does everything once, and installs only below target/.
+/// New here? `quickstart` does everything once, and installs only below target/.
 #[derive(Debug, Parser)]
 #[command(
     name = "xtask",
@@ -134,7 +134,7 @@ pub enum Verb {
 /// A profile, and options over it.
 #[derive(Debug, Args)]
 pub struct Choice {
-    /// A name from `cargo xtask profiles`, or a TOML file
+    /// A name that `profiles` lists, or a TOML file
     #[arg(short, long, default_value = "default", value_name = "PROFILE")]
     profile: String,
     /// Probe the tree in this folder instead of this machine

@@ -10,6 +10,8 @@ pub struct Prerequisite {
     /// Space-separated package names; empty where the system has none.
     pub apt: &'static str,
     pub dnf: &'static str,
+    pub zypper: &'static str,
+    pub pacman: &'static str,
     pub pkg: &'static str,
     pub rootless: Rootless,
     /// A program's name, or patterns for a file's absolute path, with spaces between them. Empty
@@ -25,6 +27,11 @@ pub enum Rootless {
     Unpack(&'static str),
     /// As this conda-forge package.
     Conda(&'static str),
+    /// In the first of those two ways that the machine has.
+    Either {
+        debian: &'static str,
+        conda: &'static str,
+    },
     /// By compiling Rust's standard library for the target.
     BuildStd(Target),
     /// By compiling binutils, GCC and newlib for Epiphany.
@@ -40,35 +47,55 @@ pub struct Missing {
     pub finding: Finding,
 }
 
-pub const C_COMPILER: Prerequisite = apt("cc", "gcc libc6-dev").dnf("gcc");
-pub const FORTRAN: Prerequisite = apt("fortran", "gfortran").dnf("gcc-gfortran").pkg("gcc");
+pub const C_COMPILER: Prerequisite = apt("cc", "gcc libc6-dev").on_linux("gcc");
+pub const FORTRAN: Prerequisite = apt("fortran", "gfortran")
+    .dnf("gcc-gfortran")
+    .zypper("gcc-fortran")
+    .pacman("gcc-fortran")
+    .pkg("gcc");
 pub const LLVM: Prerequisite = apt("llvm", "clang-19 libllvm19")
     .dnf("clang llvm-libs")
+    .zypper("clang19 libLLVM19")
+    .pacman("clang llvm-libs")
     .pkg("llvm19")
-    .rootless(Rootless::Unpack("clang-19 libclang-cpp19 libclang-common-19-dev libllvm19"));
+    .rootless(Rootless::Either {
+        debian: "clang-19 libclang-cpp19 libclang-common-19-dev libllvm19",
+        conda: "clang-19",
+    });
 pub const OPENCL_HEADERS: Prerequisite = apt("opencl-headers", "opencl-c-headers")
-    .dnf("opencl-headers")
+    .on_linux("opencl-headers")
     .pkg("opencl")
-    .rootless(Rootless::Unpack("opencl-c-headers"));
+    .rootless(Rootless::Either { debian: "opencl-c-headers", conda: "opencl-headers" });
 pub const OPENCL_LOADER: Prerequisite = apt("opencl-loader", "ocl-icd-opencl-dev")
     .dnf("ocl-icd-devel")
+    .zypper("ocl-icd-devel")
+    .pacman("ocl-icd")
     .pkg("ocl-icd")
-    .rootless(Rootless::Unpack("ocl-icd-opencl-dev ocl-icd-libopencl1"));
+    .rootless(Rootless::Either {
+        debian: "ocl-icd-opencl-dev ocl-icd-libopencl1",
+        conda: "ocl-icd",
+    });
 pub const ZIG: Prerequisite = apt("zig", "").rootless(Rootless::Conda("zig=0.15.2"));
-pub const DLLTOOL: Prerequisite = apt("llvm-dlltool", "llvm-19").dnf("llvm");
+pub const DLLTOOL: Prerequisite =
+    apt("llvm-dlltool", "llvm-19").dnf("llvm").zypper("llvm19").pacman("llvm");
 pub const EPIPHANY_TOOLCHAIN: Prerequisite =
     apt("epiphany-elf", "").rootless(Rootless::BuildEpiphany);
-const MAKE: Prerequisite = program("make", "make").dnf("make");
-const PKG_CONFIG: Prerequisite =
-    program("pkg-config", "pkgconf").dnf("pkgconf-pkg-config").pkg("pkgconf");
+const MAKE: Prerequisite = program("make", "make").on_linux("make");
+const PKG_CONFIG: Prerequisite = program("pkg-config", "pkgconf")
+    .dnf("pkgconf-pkg-config")
+    .zypper("pkg-config")
+    .pacman("pkgconf")
+    .pkg("pkgconf");
 
 /// What a profile's `[[download]]` may provide.
 pub const DOWNLOADABLE: [Prerequisite; 3] = [LLVM, OPENCL_HEADERS, ZIG];
 
 pub static FOR_EXAMPLES: &[Prerequisite] = &[MAKE, PKG_CONFIG];
 
-pub static FOR_MSI: &[Prerequisite] =
-    &[program("wixl", "wixl").dnf("msitools"), program("msibuild", "msitools").dnf("msitools")];
+pub static FOR_MSI: &[Prerequisite] = &[
+    program("wixl", "wixl").on_linux("msitools"),
+    program("msibuild", "msitools").on_linux("msitools"),
+];
 
 pub static FOR_EPIPHANY_TOOLCHAIN: &[Prerequisite] = &[
     MAKE,
@@ -86,22 +113,31 @@ pub static FOR_EPIPHANY_TOOLCHAIN: &[Prerequisite] = &[
 /// What `cargo xtask test` needs, beyond the build's own prerequisites.
 pub static FOR_TESTS: &[Prerequisite] = &[
     MAKE,
-    program("g++", "g++").dnf("gcc-c++"),
-    program("gfortran", "gfortran").dnf("gcc-gfortran"),
+    program("g++", "g++").dnf("gcc-c++").zypper("gcc-c++").pacman("gcc"),
+    program("gfortran", "gfortran").dnf("gcc-gfortran").zypper("gcc-fortran").pacman("gcc-fortran"),
     PKG_CONFIG,
-    program("shellcheck", "shellcheck").dnf("ShellCheck").pkg("hs-ShellCheck"),
-    program("clinfo", "clinfo").dnf("clinfo").pkg("clinfo"),
+    program("shellcheck", "shellcheck")
+        .dnf("ShellCheck")
+        .zypper("ShellCheck")
+        .pacman("shellcheck")
+        .pkg("hs-ShellCheck"),
+    program("clinfo", "clinfo").on_linux("clinfo").pkg("clinfo"),
     file("/usr/lib/*/libOpenCL.so /usr/lib*/libOpenCL.so", "ocl-icd-opencl-dev")
-        .dnf("ocl-icd-devel"),
-    file("/etc/OpenCL/vendors/pocl.icd", "pocl-opencl-icd").dnf("pocl"),
-    file("/usr/include/boost/multi_array.hpp", "libboost-dev").dnf("boost-devel"),
+        .dnf("ocl-icd-devel")
+        .zypper("ocl-icd-devel")
+        .pacman("ocl-icd"),
+    file("/etc/OpenCL/vendors/pocl.icd", "pocl-opencl-icd").on_linux("pocl"),
+    file("/usr/include/boost/multi_array.hpp", "libboost-dev")
+        .dnf("boost-devel")
+        .zypper("boost-devel")
+        .pacman("boost"),
     file("/usr/include/EGL/egl.h", "libegl-dev libgl-dev"),
     file("/usr/lib/*/libEGL_mesa.so.0", "libegl-mesa0 libgl1-mesa-dri"),
-    program("cmake", "cmake").dnf("cmake").pkg("cmake"),
-    program("ip", "iproute2").dnf("iproute"),
-    program("gdb", "gdb").dnf("gdb").pkg("gdb"),
-    program("ps", "procps").dnf("procps-ng"),
-    program("setpriv", "util-linux").dnf("util-linux"),
+    program("cmake", "cmake").on_linux("cmake").pkg("cmake"),
+    program("ip", "iproute2").dnf("iproute").zypper("iproute2").pacman("iproute2"),
+    program("gdb", "gdb").on_linux("gdb").pkg("gdb"),
+    program("ps", "procps").dnf("procps-ng").zypper("procps").pacman("procps-ng"),
+    program("setpriv", "util-linux").on_linux("util-linux"),
 ];
 
 /// What `cargo xtask test --all` needs as well.
@@ -127,7 +163,10 @@ pub static FOR_ALL_TESTS: &[Prerequisite] = &[
 /// GNU's C compiler for another machine.
 pub fn cross_compiler(target: Target) -> Prerequisite {
     match (target.system, target.arch) {
-        (System::Windows, _) => apt("cc", "gcc-mingw-w64-x86-64-win32").dnf("mingw64-gcc"),
+        (System::Windows, _) => apt("cc", "gcc-mingw-w64-x86-64-win32")
+            .dnf("mingw64-gcc")
+            .zypper("mingw64-cross-gcc")
+            .pacman("mingw-w64-gcc"),
         (_, Arch::Armv7) => apt("cc", "gcc-arm-linux-gnueabihf libc6-dev-armhf-cross"),
         (_, Arch::Aarch64) => apt("cc", "gcc-aarch64-linux-gnu libc6-dev-arm64-cross"),
         (_, Arch::I686) => apt("cc", "gcc-i686-linux-gnu libc6-dev-i386-cross"),
@@ -154,7 +193,16 @@ pub fn missing(machine: &Machine, wanted: &[Prerequisite], purpose: &'static str
 }
 
 pub const fn apt(id: &'static str, apt: &'static str) -> Prerequisite {
-    Prerequisite { id, apt, dnf: "", pkg: "", rootless: Rootless::No, sign: "" }
+    Prerequisite {
+        id,
+        apt,
+        dnf: "",
+        zypper: "",
+        pacman: "",
+        pkg: "",
+        rootless: Rootless::No,
+        sign: "",
+    }
 }
 
 /// A program, and its Debian packages.
@@ -170,6 +218,19 @@ pub const fn file(pattern: &'static str, packages: &'static str) -> Prerequisite
 impl Prerequisite {
     pub const fn dnf(self, dnf: &'static str) -> Self {
         Self { dnf, ..self }
+    }
+
+    pub const fn zypper(self, zypper: &'static str) -> Self {
+        Self { zypper, ..self }
+    }
+
+    pub const fn pacman(self, pacman: &'static str) -> Self {
+        Self { pacman, ..self }
+    }
+
+    /// For a package that has this name in Fedora, openSUSE and Arch.
+    pub const fn on_linux(self, name: &'static str) -> Self {
+        self.dnf(name).zypper(name).pacman(name)
     }
 
     const fn pkg(self, pkg: &'static str) -> Self {

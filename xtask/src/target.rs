@@ -109,6 +109,16 @@ impl Target {
         }
     }
 
+    /// conda's name for the platform, if conda-forge has clang for it.
+    pub fn conda_subdir(self) -> Option<&'static str> {
+        match (self.system, self.arch) {
+            (System::Linux, Arch::X86_64) => Some("linux-64"),
+            (System::Linux, Arch::Aarch64) => Some("linux-aarch64"),
+            (System::Windows, Arch::X86_64) => Some("win-64"),
+            _ => None,
+        }
+    }
+
     pub fn is_64_bit(self) -> bool {
         matches!(self.arch, Arch::X86_64 | Arch::Aarch64)
     }

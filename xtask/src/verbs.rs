@@ -35,7 +35,8 @@ pub fn run(cli: Cli) -> Result<()> {
         Verb::Fetch { choice, consent } => {
             let request = choice.request();
             request.fetch(Vec::new(), consent)?;
-            request.plan()?;
+            let (plan, _) = request.plan()?;
+            crate::fetch::bundle::get(&request.machine, &plan, consent)?;
             ui::status("Ready", format!("profile {} has all that it needs", request.profile));
             Ok(())
         }

@@ -47,8 +47,12 @@ impl Tar {
         files.into_iter().chain(links).try_for_each(|entry| self.entry(&name(&entry.path), entry))
     }
 
+    pub fn bytes(self) -> Result<Vec<u8>> {
+        Ok(self.builder.into_inner()?)
+    }
+
     pub fn compressed(self) -> Result<Vec<u8>> {
-        gzip(&self.builder.into_inner()?)
+        gzip(&self.bytes()?)
     }
 
     /// The name goes in as it is: deb wants `./` in front and FreeBSD `/`, which `set_path` drops.

@@ -49,7 +49,12 @@ fn folder(plan: &Plan) -> Result<PathBuf, String> {
         Some(given) => Ok(given.into()),
         None => fetched_bundle(&Machine::new(None), plan)
             .filter(|folder| folder.is_dir())
-            .ok_or_else(|| format!("name one with --{OPTION}=DIR")),
+            .ok_or_else(|| match plan.target.conda_subdir() {
+                Some(_) => format!("`cargo xtask fetch` gets one, or --{OPTION}=DIR names yours"),
+                None => {
+                    format!("none is published for this target, but --{OPTION}=DIR names yours")
+                }
+            }),
     }
 }
 

@@ -27,6 +27,12 @@ impl Needs {
         Ok(needs)
     }
 
+    pub fn of_binary(bytes: &[u8]) -> Result<Self> {
+        let mut needs = Self::default();
+        needs.add(bytes)?;
+        Ok(needs)
+    }
+
     /// Without the SDK's own libraries.
     pub fn of_system(mut self, plan: &Plan) -> Self {
         for library in component::libraries(plan) {

@@ -2,6 +2,7 @@
 
 mod archive;
 pub mod bundle;
+mod conda;
 mod deb;
 pub mod licences;
 pub mod linkage;
@@ -10,6 +11,7 @@ mod pkg;
 mod rpm;
 mod tar;
 pub mod version;
+mod wheel;
 
 use crate::build::{Build, Purpose};
 use crate::component::Package;
@@ -42,17 +44,27 @@ pub enum Format {
     Rpm,
     Pkg,
     Msi,
+    Wheel,
+    Conda,
 }
 
 impl Format {
     /// Every format that the target's system takes.
     pub fn usual_for(target: Target) -> Vec<Self> {
         match target.system {
-            System::Linux => vec![Self::Tar, Self::Deb, Self::Rpm],
+            System::Linux => {
+                let conda = target.conda_subdir().map(|_| Self::Conda);
+                [Self::Tar, Self::Deb, Self::Rpm, Self::Wheel].into_iter().chain(conda).collect()
+            }
             System::FreeBsd => vec![Self::Tar, Self::Pkg],
             System::Windows => vec![Self::Msi],
             System::Android => vec![Self::Tar],
         }
+    }
+
+    /// The others have a package manager that brings clang and LLVM.
+    pub fn carries_compiler(self) -> bool {
+        matches!(self, Self::Tar | Self::Wheel | Self::Msi)
     }
 }
 
@@ -118,6 +130,8 @@ pub fn run(plan: &Plan, build_dir: &Path, order: &Order) -> Result<Vec<Artifact>
             Format::Rpm => rpm::make(&contents),
             Format::Pkg => pkg::make(&contents),
             Format::Msi => msi::make(&contents),
+            Format::Wheel => wheel::make(&contents),
+            Format::Conda => conda::make(&contents),
         };
         for made in packages.with_context(|| format!("cannot make the {format} package"))? {
             let path = order.out.join(&made.file);

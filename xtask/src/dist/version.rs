@@ -43,6 +43,11 @@ impl Version {
         self.with_candidate("~rc.")
     }
 
+    /// For the wheel and conda.
+    pub fn for_python(&self) -> String {
+        self.with_candidate("rc")
+    }
+
     pub fn for_freebsd(&self) -> String {
         self.with_candidate(".r")
     }

@@ -1,6 +1,8 @@
 //! `fetch`: gets missing prerequisites, through the system's package manager or into the user's
 //! cache. Nothing is installed without a yes.
 
+pub mod bundle;
+mod conda;
 pub mod download;
 pub mod epiphany;
 mod rootless;
@@ -113,14 +115,14 @@ fn describe(machine: &Machine, prerequisite: &Prerequisite) -> String {
 fn unfetchable(machine: &Machine, missing: &Missing) -> Problem {
     let prerequisite = &missing.prerequisite;
     let by_system = Manager::find(machine).and_then(|manager| manager.typed_command(prerequisite));
+    let with_conda = format!("{}, and fetch again", conda::HOW_TO_GET);
     let fix = match (prerequisite.rootless, by_system) {
-        (Rootless::BuildStd(target), _) => format!(
-            "run `rustup target add {}`, or install micromamba and fetch again",
-            target.rust_triple()
-        ),
-        (Rootless::Conda(package), _) => {
-            format!("put {package} on PATH, or install micromamba and fetch again")
+        (Rootless::BuildStd(target), _) => {
+            format!("run `rustup target add {}`, or {with_conda}", target.rust_triple())
         }
+        (Rootless::Conda(package), _) => format!("put {package} on PATH, or {with_conda}"),
+        (Rootless::Either { .. }, Some(command)) => format!("run `{command}`, or {with_conda}"),
+        (Rootless::Either { .. }, None) => with_conda,
         (_, Some(command)) => format!("it needs root: run `{command}`"),
         (_, None) => format!("install it (Debian calls it {})", prerequisite.apt),
     };

@@ -1,10 +1,11 @@
 //! Prerequisites in the user's cache. Each folder there appears whole or not at all.
 
-use super::download;
+use super::{conda, download};
 use crate::build::{cargo::Artifacts, toolchain};
 use crate::prerequisite::{LLVM, Prerequisite, Rootless};
 use crate::probe::Machine;
 use crate::probe::rust::Rust;
+use crate::problem::Problem;
 use crate::process::{self, Run};
 use crate::profile::Download;
 use crate::target::Target;
@@ -19,10 +20,11 @@ pub fn is_possible(machine: &Machine, prerequisite: &Prerequisite) -> bool {
     match prerequisite.rootless {
         Rootless::No => false,
         Rootless::BuildEpiphany => true,
-        Rootless::Unpack(_) => machine.program("apt-get").is_some(),
-        Rootless::Conda(_) => conda(machine).is_some(),
+        Rootless::Unpack(_) => has_apt(machine),
+        Rootless::Either { .. } => has_apt(machine) || conda::tool(machine).is_some(),
+        Rootless::Conda(_) => conda::tool(machine).is_some(),
         Rootless::BuildStd(_) => {
-            conda(machine).is_some()
+            conda::tool(machine).is_some()
                 || Rust::probe().is_ok_and(|rust| rust.source(machine).is_found())
         }
     }
@@ -35,11 +37,26 @@ pub fn get(machine: &Machine, prerequisite: &Prerequisite, given: Option<&Downlo
         (_, Rootless::Unpack(packages)) => {
             unpack(machine, &debian_files(machine, packages)?, prerequisite)
         }
-        (_, Rootless::Conda(package)) => conda_create(machine, &folder, &[package]),
+        (_, Rootless::Either { debian, conda }) => {
+            // An older system's apt has no such clang.
+            match has_apt(machine).then(|| debian_files(machine, debian)) {
+                Some(Ok(files)) => unpack(machine, &files, prerequisite),
+                Some(Err(error)) if conda::tool(machine).is_none() => {
+                    let fix = format!("{}, and fetch again", conda::HOW_TO_GET);
+                    Err(Problem::new(format!("{error:#}")).fix(fix).into())
+                }
+                _ => conda::create(machine, &folder, &[conda]),
+            }
+        }
+        (_, Rootless::Conda(package)) => conda::create(machine, &folder, &[package]),
         (_, Rootless::BuildStd(target)) => build_std(machine, target),
         (_, Rootless::BuildEpiphany) => super::epiphany::build(machine),
         (_, Rootless::No) => anyhow::bail!("{} cannot be installed without root", prerequisite.id),
     }
+}
+
+fn has_apt(machine: &Machine) -> bool {
+    machine.program("apt-get").is_some()
 }
 
 /// The addresses and hashes of the packages, and of the dependencies that the system lacks.
@@ -47,8 +64,9 @@ pub fn debian_files(machine: &Machine, packages: &str) -> Result<Vec<Download>> 
     let state = machine.cache.join("apt");
     files::create_dir(&state.join("lists/partial"))?;
     files::create_dir(&state.join("cache/archives/partial"))?;
+    let program = machine.program("apt-get").context("apt-get was not found")?;
     let apt = || {
-        let mut apt = Command::new("apt-get");
+        let mut apt = Command::new(&program);
         apt.arg("-o").arg(format!("Dir::State::Lists={}", state.join("lists").display()));
         apt.arg("-o").arg(format!("Dir::Cache={}", state.join("cache").display()));
         apt.args(["-qq", "-o", "Debug::NoLocking=1", "-o", "Acquire::ForceHash=sha256"]);
@@ -93,30 +111,12 @@ fn unpack(machine: &Machine, downloads: &[Download], prerequisite: &Prerequisite
     archives.iter().try_for_each(|archive| files::remove(archive))
 }
 
-fn fill_folder(folder: &Path, fill: impl FnOnce(&Path) -> Result<()>) -> Result<()> {
+pub fn fill_folder(folder: &Path, fill: impl FnOnce(&Path) -> Result<()>) -> Result<()> {
     let new = files::pending(folder);
     files::fresh_dir(&new)?;
     fill(&new)?;
     files::fresh_dir(folder)?;
     std::fs::rename(&new, folder).with_context(|| format!("cannot write {}", folder.display()))
-}
-
-fn conda(machine: &Machine) -> Option<PathBuf> {
-    ["micromamba", "mamba", "conda"].iter().find_map(|name| machine.program(name))
-}
-
-/// An environment records its own path, so it is made in place, and removed if that fails.
-fn conda_create(machine: &Machine, folder: &Path, arguments: &[&str]) -> Result<()> {
-    ui::status("Installing", format!("{} from conda-forge", arguments[0]));
-    files::fresh_dir(folder)?;
-    std::fs::remove_dir(folder)?;
-    let mut conda = Command::new(conda(machine).context("micromamba was not found")?);
-    conda.args(["create", "--quiet", "--yes", "--override-channels", "--channel", "conda-forge"]);
-    let created = conda.arg("--prefix").arg(folder).args(arguments).read();
-    if created.is_err() {
-        let _ = std::fs::remove_dir_all(folder);
-    }
-    created.map(drop)
 }
 
 /// Compiles the standard library once, into a sysroot that every later build shares. The SDK
@@ -125,7 +125,7 @@ fn build_std(machine: &Machine, target: Target) -> Result<()> {
     let rust = Rust::probe()?;
     if !rust.source(machine).is_found() {
         let package = format!("rust-src={}", rust.release);
-        conda_create(machine, &rust.fetched_source(machine), &[&package, "--no-deps"])?;
+        conda::create(machine, &rust.fetched_source(machine), &[&package, "--no-deps"])?;
     }
     let source =
         rust.source(machine).path.context("the fetched rust-src has no standard library")?;

@@ -11,12 +11,14 @@ use std::process::Command;
 pub enum Manager {
     Apt,
     Dnf,
+    Zypper,
+    Pacman,
     Pkg,
 }
 
 impl Manager {
     pub fn find(machine: &Machine) -> Option<Self> {
-        [Self::Apt, Self::Dnf, Self::Pkg]
+        [Self::Apt, Self::Dnf, Self::Zypper, Self::Pacman, Self::Pkg]
             .into_iter()
             .find(|manager| machine.program(manager.program()).is_some())
     }
@@ -25,6 +27,8 @@ impl Manager {
         let names = match self {
             Self::Apt => prerequisite.apt,
             Self::Dnf => prerequisite.dnf,
+            Self::Zypper => prerequisite.zypper,
+            Self::Pacman => prerequisite.pacman,
             Self::Pkg => prerequisite.pkg,
         };
         names.split_whitespace().collect()
@@ -38,27 +42,34 @@ impl Manager {
 
     pub fn typed(self, packages: &[&str]) -> String {
         let sudo = if is_root() { "" } else { "sudo " };
-        format!("{sudo}{} install {}", self.program(), packages.join(" "))
+        let verb = if self == Self::Pacman { "-S --needed" } else { "install" };
+        format!("{sudo}{} {verb} {}", self.program(), packages.join(" "))
     }
 
     pub fn install(self, packages: &[&str]) -> Result<()> {
         ui::status("Installing", packages.join(" "));
-        if self != Self::Apt {
-            return self.as_root().args(["install", "-y"]).args(packages).run();
-        }
         // One unreachable source fails the update, though the lists that matter may be good.
-        if let Err(error) = self.as_root().args(["update", "-q"]).run() {
+        if self == Self::Apt
+            && let Err(error) = self.as_root().args(["update", "-q"]).run()
+        {
             ui::note(format!("{error}; going on with the package lists that there are"));
         }
-        let flags =
-            ["install", "-q", "-y", "--no-install-recommends", "-o", "DPkg::Lock::Timeout=600"];
-        self.as_root().args(flags).args(packages).run()
+        let words = match self {
+            Self::Apt => "install -q -y --no-install-recommends -o DPkg::Lock::Timeout=600",
+            Self::Dnf | Self::Pkg => "install -y",
+            Self::Zypper => "--non-interactive install --no-recommends",
+            // Its lists are left alone: Arch takes new ones only with an upgrade of everything.
+            Self::Pacman => "-S --needed --noconfirm",
+        };
+        self.as_root().args(words.split(' ')).args(packages).run()
     }
 
     fn program(self) -> &'static str {
         match self {
             Self::Apt => "apt-get",
             Self::Dnf => "dnf",
+            Self::Zypper => "zypper",
+            Self::Pacman => "pacman",
             Self::Pkg => "pkg",
         }
     }

@@ -16,7 +16,9 @@ pub fn clang(machine: &Machine) -> Finding {
         let roots = llvm::usual_roots(version).into_iter();
         programs.extend(roots.map(|root| machine.path(&root.to_string_lossy()).join("bin/clang")));
     }
-    programs.extend(["clang".into(), machine.cache.join("llvm/bin/clang")]);
+    programs.push("clang".into());
+    let fetched = ["clang".into(), format!("clang-{}", VERSIONS.start())];
+    programs.extend(fetched.map(|name| machine.cache.join("llvm/bin").join(name)));
     first_of_our_versions(machine, programs)
 }
 

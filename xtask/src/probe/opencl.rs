@@ -182,10 +182,10 @@ pub fn system_lib_dirs(machine: &Machine, multiarch: &str) -> Vec<PathBuf> {
     let own = format!("/usr/lib/{multiarch}");
     let usual =
         [&own, "/usr/lib64", "/usr/lib", "/usr/local/lib"].map(|folder| machine.path(folder));
-    let fetched = files::under(&machine.cache.join("opencl-loader"), &own);
+    let fetched = [&own, "lib"].map(|lib| files::under(&machine.cache.join("opencl-loader"), lib));
     let registered =
         registered(machine, "OpenCL").map(|found| found.link_paths).unwrap_or_default();
-    distinct(registered.into_iter().chain(usual).chain([fetched]))
+    distinct(registered.into_iter().chain(usual).chain(fetched))
 }
 
 fn registered(machine: &Machine, package: &str) -> Option<pkg_config::Library> {

@@ -78,3 +78,42 @@ fn what_only_root_can_install_is_named_with_its_command() {
         &["it needs root", "apt-get install gcc"],
     );
 }
+
+/// Has no clang, and this package manager in place of apt.
+fn without_clang(manager: &str) -> Mock {
+    let mock = Mock::complete();
+    files::remove(&mock.path("/usr/lib/llvm-19/bin/clang")).unwrap();
+    files::remove(&mock.path("/usr/bin/apt-get")).unwrap();
+    mock.program(&format!("/usr/bin/{manager}"), "");
+    mock
+}
+
+#[test]
+fn each_package_manager_has_its_own_command_and_names() {
+    for (manager, command) in [
+        ("dnf", "dnf install clang llvm-libs`"),
+        ("zypper", "zypper install clang19 libLLVM19`"),
+        ("pacman", "pacman -S --needed clang llvm-libs`"),
+    ] {
+        assert_says(&without_clang(manager).refusal(&[]), &[command]);
+    }
+}
+
+#[test]
+fn a_user_gets_clang_from_conda_forge_where_apt_has_none() {
+    for manager in ["pacman", "apt-get"] {
+        let mock = without_clang(manager);
+        mock.script(&format!("/usr/bin/{manager}"), "exit 100");
+        let fetch = || mock.run("fetch", &["--user", "--yes", "--without-bundled-llvm"]);
+        assert_says(&fetch().stderr, &["put micromamba", "and fetch again"]);
+
+        mock.program("/env/bin/clang-19", "clang version 19.1.7");
+        mock.file("/env/lib/libLLVM.so.19.1", "");
+        let create = r#"while [ "$1" != --prefix ]; do shift; done
+            [ "$3" = clang-19 ] && cp -R "${0%/*}/../../env" "$2""#;
+        mock.script("/usr/bin/micromamba", create);
+        let outcome = fetch();
+        assert!(outcome.has_passed, "{}", outcome.stderr);
+        assert_eq!(mock.plan(&[])["tools"]["llvm"]["clang"], mock.text("/cache/llvm/bin/clang-19"));
+    }
+}

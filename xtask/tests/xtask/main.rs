@@ -2,6 +2,8 @@
 
 #![cfg(target_os = "linux")]
 
+#[cfg(all(target_os = "linux", target_arch = "x86_64"))]
+mod bundle;
 mod epiphany;
 mod fetch;
 mod install;
@@ -13,3 +15,4 @@ mod profiles;
 mod skips;
 mod stored;
 mod switches;
+mod tree;

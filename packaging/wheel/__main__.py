@@ -1,0 +1,5 @@
+"""Prints the root of the SDK's tree."""
+
+from . import PREFIX
+
+print(PREFIX)
