@@ -4,7 +4,7 @@ use crate::build::{Build, Purpose};
 use crate::install::{Destination, Foreign};
 use crate::layout::Layout;
 use crate::plan::{Plan, Tools};
-use crate::prerequisite::{self, FOR_EXAMPLES};
+use crate::prerequisite::{self, FOR_EXAMPLES, GNU_MAKE};
 use crate::probe::Machine;
 use crate::process::{Run, quote_all};
 use crate::{fetch, stage, ui, workspace};
@@ -25,7 +25,7 @@ pub fn run(plan: &Plan, build_dir: &Path, goal: &str) -> Result<()> {
     Destination::new(&layout, None).install(&stage::tree(&build, &layout)?, Foreign::Replace)?;
 
     let folder = layout.data.join("coprthr/examples");
-    let mut make = Command::new("make");
+    let mut make = Command::new(GNU_MAKE);
     make.current_dir(&folder).arg(goal).env("PKG_CONFIG_PATH", &layout.pkg_config);
     // The Makefile skips what a tool that fails would have built.
     let clcc = (plan.is_on("enable-clcc") && !plan.is_cross)

@@ -80,7 +80,9 @@ pub const DLLTOOL: Prerequisite =
     apt("llvm-dlltool", "llvm-19").dnf("llvm").zypper("llvm19").pacman("llvm");
 pub const EPIPHANY_TOOLCHAIN: Prerequisite =
     apt("epiphany-elf", "").rootless(Rootless::BuildEpiphany);
-const MAKE: Prerequisite = program("make", "make").on_linux("make");
+/// FreeBSD's own make cannot read the examples' Makefile.
+pub const GNU_MAKE: &str = if cfg!(target_os = "freebsd") { "gmake" } else { "make" };
+const MAKE: Prerequisite = program(GNU_MAKE, "make").on_linux("make").pkg("gmake");
 const PKG_CONFIG: Prerequisite = program("pkg-config", "pkgconf")
     .dnf("pkgconf-pkg-config")
     .zypper("pkg-config")
@@ -96,6 +98,13 @@ pub static FOR_MSI: &[Prerequisite] = &[
     program("wixl", "wixl").on_linux("msitools"),
     program("msibuild", "msitools").on_linux("msitools"),
 ];
+
+pub static FOR_SOURCE_PACKAGES: &[Prerequisite] = &[program("rpmbuild", "rpm").dnf("rpm-build")];
+pub const APT_FTPARCHIVE: Prerequisite = program("apt-ftparchive", "apt-utils").dnf("apt-utils");
+pub const CREATEREPO: Prerequisite = program("createrepo_c", "createrepo-c").dnf("createrepo_c");
+pub const GPG: Prerequisite = program("gpg", "gpg gpg-agent").dnf("gnupg2");
+pub const RPMSIGN: Prerequisite = program("rpmsign", "rpm").dnf("rpm-sign");
+pub const OSSLSIGNCODE: Prerequisite = program("osslsigncode", "osslsigncode").dnf("osslsigncode");
 
 pub static FOR_EPIPHANY_TOOLCHAIN: &[Prerequisite] = &[
     MAKE,
@@ -156,6 +165,12 @@ pub static FOR_ALL_TESTS: &[Prerequisite] = &[
     program("mmdebstrap", "mmdebstrap"),
     program("lintian", "lintian"),
     program("rpm", "rpm"),
+    program("rpmlint", "rpmlint"),
+    program("openssl", "openssl"),
+    APT_FTPARCHIVE,
+    CREATEREPO,
+    GPG,
+    OSSLSIGNCODE,
     program("git", "git"),
     program("msiinfo", "msitools"),
 ];
@@ -172,6 +187,16 @@ pub fn cross_compiler(target: Target) -> Prerequisite {
         (_, Arch::I686) => apt("cc", "gcc-i686-linux-gnu libc6-dev-i386-cross"),
         (_, Arch::X86_64) => apt("cc", "gcc-x86-64-linux-gnu libc6-dev-amd64-cross"),
     }
+}
+
+pub fn cross_fortran(target: Target) -> Option<Prerequisite> {
+    let package = match target.arch {
+        Arch::Armv7 => "gfortran-arm-linux-gnueabihf",
+        Arch::Aarch64 => "gfortran-aarch64-linux-gnu",
+        Arch::I686 => "gfortran-i686-linux-gnu",
+        Arch::X86_64 => "gfortran-x86-64-linux-gnu",
+    };
+    (target.system == System::Linux).then_some(apt("fortran", package))
 }
 
 pub const fn rust_library(target: Target) -> Prerequisite {

@@ -1,5 +1,6 @@
 //! Runs Cargo with a plan's target, crates and settings.
 
+use super::symbols::Symbols;
 use super::{Build, Purpose, toolchain};
 use crate::component::{self, Library, Program};
 use crate::layout::{Layout, system_config};
@@ -89,10 +90,12 @@ pub fn compile(build: &Build, flavour: Flavour, flags: &[&str]) -> Result<Artifa
         Flavour::Debug => component::libraries(plan).map(Library::krate).collect(),
     };
     cargo.args(crates.iter().map(|krate| format!("--package={krate}")));
-    if build.purpose == Purpose::Package {
-        for Program { krate, .. } in component::programs(plan) {
-            cargo.arg(format!("--config=profile.release.package.{krate}.strip=true"));
-        }
+    let strip = Symbols::of(build) == Symbols::Dropped;
+    for Program { krate, .. } in component::programs(plan) {
+        cargo.arg(format!("--config=profile.release.package.{krate}.strip={strip}"));
+    }
+    if plan.is_on("enable-debug-info") {
+        cargo.arg("--config=profile.release.debug='line-tables-only'");
     }
     match flavour {
         // xtask makes the final link of the libraries, so Cargo must keep their machine code.
@@ -117,6 +120,9 @@ fn command(plan: &Plan) -> Result<Command> {
     flags.extend(apart.map(|folder| toolchain::remap(folder.as_ref(), "target")));
     // The static libraries are optimised as a whole.
     flags.push("-Cembed-bitcode=yes".into());
+    if plan.is_on("enable-debug-info") && plan.target.system == System::Linux {
+        flags.push("-Clink-arg=-Wl,--build-id=sha1".into());
+    }
     flags.extend(plan.options.words("LDFLAGS").iter().map(|flag| format!("-Clink-arg={flag}")));
     flags.extend(own.split_whitespace().map(String::from));
     let mut cargo = process::cargo();

@@ -3,6 +3,7 @@
 
 use super::cargo::{Artifacts, Flavour, is_system_lib_dir};
 use super::exports::{self, Export};
+use super::symbols::{self, Symbols};
 use super::toolchain::{self, for_linker};
 use super::{Build, Purpose};
 use crate::component::{self, Library};
@@ -21,7 +22,13 @@ pub fn shared_libraries(build: &Build, artifacts: &Artifacts, flavour: Flavour) 
         let suffix = if flavour == Flavour::Debug { "_d" } else { "" };
         let name = format!("{}{suffix}", library.name);
         let job = Job::new(build, artifacts, vec![library], &build.plan.target.soname(&name));
-        job.unless_fresh(|| job.shared(library, &name, flavour))?;
+        job.unless_fresh(|| {
+            job.shared(library, &name, flavour)?;
+            match flavour {
+                Flavour::Release => symbols::set_apart(build, &job.output),
+                Flavour::Debug => Ok(()),
+            }
+        })?;
     }
     Ok(())
 }
@@ -91,8 +98,8 @@ impl<'a> Job<'a> {
         let shims = self.shims()?;
         let mut cc = self.cc()?;
         cc.args(["-shared", "-o"]).arg(&self.output).args(&shims);
-        let strip = if self.build.purpose == Purpose::Package { "-s" } else { "-Wl,--strip-debug" };
-        cc.arg("-Wl,--gc-sections").args((flavour == Flavour::Release).then_some(strip));
+        let strip = flavour == Flavour::Release && Symbols::of(self.build) == Symbols::Dropped;
+        cc.arg("-Wl,--gc-sections").args(strip.then_some("-s"));
         let exports = || {
             let inputs: Result<Vec<_>> =
                 shims.iter().chain([&archive]).map(|file| files::read(file)).collect();

@@ -3,6 +3,7 @@
 pub mod cargo;
 mod exports;
 mod link;
+pub mod symbols;
 pub mod toolchain;
 
 use crate::component::{self, Item};
@@ -44,6 +45,7 @@ impl<'a> Build<'a> {
             // Cargo's own copy is replaced by the next build of another plan.
             let bytes = files::read(artifacts.program(program.name)?)?;
             files::update(&self.program(program.name), &bytes, 0o755)?;
+            symbols::set_apart(self, &self.program(program.name))?;
         }
         link::shared_libraries(self, &artifacts, Flavour::Release)?;
         if self.plan.is_on("enable-static") {

@@ -63,6 +63,8 @@ pub static COMPONENTS: &[Component] = &[
     ] },
     Component { name: "fortran", switch: Some("enable-fortran"), items: &[
         Generated { make: super::fortran::module, to: (Dir::Include, ""), package: Development },
+    ] },
+    Component { name: "fortran-source", switch: None, items: &[
         Files { from: "sdk/libs/libstdcl/fortran", pattern: "*.f90", to: (Dir::Include, ""), package: Development },
     ] },
     Component { name: "cmake", switch: None, items: &[

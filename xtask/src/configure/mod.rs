@@ -49,7 +49,7 @@ impl Request {
         let (mut options, formats) = self.read_options(&mut report)?;
         rules::apply(&mut options, &mut report);
         let rust = Rust::probe()?;
-        let Some(target) = rules::target(&options, rust.host, &mut report) else {
+        let Some(target) = rules::target(&options, &rust, &mut report) else {
             return Ok((None, report));
         };
         rules::apply_target(&mut options, target, rust.host, &mut report);
@@ -68,7 +68,7 @@ impl Request {
             version: plan::FORMAT_VERSION,
             profile: self.profile.clone(),
             target,
-            is_cross: target != rust.host,
+            is_cross: Some(target) != rust.host,
             formats: if formats.is_empty() { Format::usual_for(target) } else { formats },
             options,
             layout,

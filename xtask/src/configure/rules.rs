@@ -3,6 +3,8 @@
 use super::Report;
 use crate::layout::Layout;
 use crate::options::{Kind, State, TABLE, Value};
+use crate::probe::rust::Rust;
+use crate::problem::Problem;
 use crate::settings::Settings;
 use crate::target::{Arch, System, Target};
 
@@ -112,19 +114,19 @@ fn quotes(options: &Settings, report: &mut Report) {
     }
 }
 
-pub fn target(options: &Settings, own: Target, report: &mut Report) -> Option<Target> {
-    let mut triple = |name| {
-        let Some(text) = options.text(name) else { return Some(own) };
-        Target::parse(&text)
-            .map_err(|problem| report.problems.push(options.locate(name, problem)))
-            .ok()
-    };
-    let (builder, target) = (triple("build"), triple("host"));
-    if builder.is_some_and(|builder| builder != own) {
-        let what = format!("--build must name this machine, which is {}", own.rust_triple());
+pub fn target(options: &Settings, rust: &Rust, report: &mut Report) -> Option<Target> {
+    if options.text("build").is_some_and(|builder| Target::parse(&builder).ok() != rust.host) {
+        let what = format!("--build must name this machine, which is {}", rust.triple);
         report.problems.push(options.problem("build", what).fix("use --host to cross-compile"));
     }
-    let target = target?;
+    let target = match options.text("host") {
+        Some(triple) => Target::parse(&triple).map_err(|problem| options.locate("host", problem)),
+        None => rust.host.ok_or_else(|| {
+            Problem::new(format!("the SDK does not run on this machine, which is {}", rust.triple))
+                .fix("build it for another, with --host or one of `cargo xtask profiles`")
+        }),
+    };
+    let target = target.map_err(|problem| report.problems.push(problem)).ok()?;
     let arch = match options.text("with-android-arch").as_deref() {
         _ if target.system != System::Android => target.arch,
         Some("arch-arm") => Arch::Armv7,
@@ -136,7 +138,12 @@ pub fn target(options: &Settings, own: Target, report: &mut Report) -> Option<Ta
     Some(Target { arch, ..target })
 }
 
-pub fn apply_target(options: &mut Settings, target: Target, own: Target, report: &mut Report) {
+pub fn apply_target(
+    options: &mut Settings,
+    target: Target,
+    own: Option<Target>,
+    report: &mut Report,
+) {
     let mut turn_off = |name: &str, why: &str| {
         if options.is_on(name) && options.origin(name).is_some() {
             let problem = options.problem(name, format!("--{name} is not possible: {why}"));
@@ -149,7 +156,7 @@ pub fn apply_target(options: &mut Settings, target: Target, own: Target, report:
         turn_off("enable-clcc", why);
         turn_off("enable-libcoprthrcc", why);
     }
-    if target != own
+    if Some(target) != own
         && !options.is_on("enable-libocl")
         && options.origin("with-opencl-lib").is_none()
     {

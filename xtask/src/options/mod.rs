@@ -1,6 +1,7 @@
 //! Configure's options. [`TABLE`] declares each once; flags, profile keys, the wizard, the help
 //! and the reference in INSTALL.md all come from it.
 
+mod gnu;
 pub mod reference;
 mod table;
 pub mod words;

@@ -1,6 +1,6 @@
 //! Reads options as autoconf's users type them.
 
-use super::{Kind, Opt, TABLE, Value};
+use super::{Kind, Opt, TABLE, Value, gnu};
 use crate::problem::{Problem, nearest};
 use crate::settings::{Layer, Origin};
 use std::path::Path;
@@ -13,6 +13,14 @@ pub fn parse(words: &[String], working_dir: &Path) -> Layer {
         let origin = Origin::CommandLine(word.clone());
         let (flag, value) = word.split_once('=').map_or((&**word, None), |(a, b)| (a, Some(b)));
         let (name, is_negated) = positive_name(flag);
+        if flag.starts_with("--") && (gnu::is_switch(&name) || gnu::takes_value(&name)) {
+            let mut next =
+                || words.next_if(|next| gnu::takes_value(&name) && !next.starts_with('-'));
+            let value = value.or_else(|| Some(next()?)).or(is_negated.then_some("no"));
+            let refusal = gnu::check(&name, value.unwrap_or_default()).err();
+            layer.problems.extend(refusal.map(|problem| problem.at(origin)));
+            continue;
+        }
         let known =
             super::find(&name).filter(|option| option.is_variable() != flag.starts_with('-'));
         let Some(option) = known else {

@@ -6,7 +6,7 @@ use crate::target::Target;
 use console::style;
 
 /// Every probe, including those that this plan has no use for. `chosen` takes precedence.
-pub fn all(machine: &Machine, host: Target, chosen: Vec<Finding>) -> Vec<Finding> {
+pub fn all(machine: &Machine, host: Option<Target>, chosen: Vec<Finding>) -> Vec<Finding> {
     let clang = llvm::clang(machine);
     let mut general = vec![
         compilers::native(machine, Language::C),
@@ -15,7 +15,7 @@ pub fn all(machine: &Machine, host: Target, chosen: Vec<Finding>) -> Vec<Finding
         llvm::library(&clang),
         clang,
         opencl::headers_in(opencl::system_include_dirs(machine)),
-        opencl::loader_in(opencl::system_lib_dirs(machine, host.multiarch())),
+        opencl::loader_in(opencl::system_lib_dirs(machine, host.map_or("", Target::multiarch))),
     ];
     general.extend(opencl::icds(machine));
     general.extend(opencl::VENDORS.iter().flat_map(|vendor| vendor.probe(machine).sdks));

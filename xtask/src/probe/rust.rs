@@ -5,11 +5,15 @@ use crate::process::{self, Run};
 use crate::target::Target;
 use anyhow::{Context, Result};
 use std::path::PathBuf;
+use std::process::Command;
 
 #[derive(Clone, Debug)]
 pub struct Rust {
     pub release: String,
-    pub host: Target,
+    /// This machine's triple.
+    pub triple: String,
+    /// `None` if the SDK does not run on this machine, which can still build for others.
+    pub host: Option<Target>,
     sysroot: PathBuf,
 }
 
@@ -22,7 +26,8 @@ impl Rust {
         };
         Ok(Self {
             release: field("release: ")?.into(),
-            host: Target::parse(field("host: ")?)?,
+            triple: field("host: ")?.into(),
+            host: Target::parse(field("host: ")?).ok(),
             sysroot: process::rustc().args(["--print", "sysroot"]).read()?.trim().into(),
         })
     }
@@ -33,6 +38,14 @@ impl Rust {
         let sysroots = [self.sysroot.clone(), self.built_sysroot(machine, target)];
         Finding::folder_with("Rust library", &marker, sysroots)
             .with_version(|_| Some(self.release.clone()))
+    }
+
+    /// A program that comes with rustc, and is not on PATH.
+    pub fn tool(&self, name: &str) -> Command {
+        let folder = self.sysroot.join("lib");
+        let mut tool = Command::new(folder.join(format!("rustlib/{}/bin/{name}", self.triple)));
+        tool.env("LD_LIBRARY_PATH", folder);
+        tool
     }
 
     pub fn is_own(&self, sysroot: &std::path::Path) -> bool {

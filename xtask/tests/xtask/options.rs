@@ -45,6 +45,30 @@ fn no_option_of_1_6_is_unknown_or_silently_ignored() {
 }
 
 #[test]
+fn what_rpm_and_debhelper_pass_is_accepted() {
+    let mock = Mock::complete();
+    let own = xtask::probe::rust::Rust::probe().unwrap().triple;
+    let rpm = "--build=OWN --host=OWN --target=OWN --program-prefix= --disable-dependency-tracking \
+        --prefix=/usr --exec-prefix=/usr --bindir=/usr/bin --sbindir=/usr/sbin --sysconfdir=/etc \
+        --datadir=/usr/share --includedir=/usr/include --libdir=/usr/lib64 \
+        --libexecdir=/usr/libexec --localstatedir=/var --runstatedir=/run \
+        --sharedstatedir=/var/lib --mandir=/usr/share/man --infodir=/usr/share/info";
+    let debhelper = "--build=OWN --prefix=/usr --includedir=${prefix}/include \
+        --mandir=${prefix}/share/man --infodir ${prefix}/share/info --sysconfdir=/etc \
+        --localstatedir=/var --disable-silent-rules --libdir=${prefix}/lib64 --runstatedir=/run \
+        --disable-maintainer-mode --disable-dependency-tracking --enable-shared";
+    let expected = &mock.plan(&["--prefix=/usr", "--libdir=/usr/lib64"])["layout"];
+    for (line, vendor) in [(rpm, "-redhat-"), (rpm, "-suse-"), (debhelper, "-")] {
+        let line = line.replace("OWN", &own.replace("-unknown-", vendor));
+        let (plan, said) = mock.configure(&Vec::from_iter(line.split_whitespace()));
+        assert_eq!([&plan["layout"], &plan["is_cross"]], [expected, &json!(false)]);
+        assert!(!said.contains("note:"), "{said}");
+    }
+    let said = mock.refusal(&["--program-prefix=my-", "--disable-shared"]);
+    assert_says(&said, &["--program-prefix must be empty", "cannot be left out"]);
+}
+
+#[test]
 fn the_table_is_consistent() {
     for (index, option) in TABLE.iter().enumerate() {
         assert!(

@@ -82,6 +82,33 @@ fn without_libocl_the_preferred_vendor_supplies_headers_and_library() {
 }
 
 #[test]
+fn a_vendors_headers_serve_where_the_system_has_none() {
+    let mock = Mock::complete();
+    std::fs::remove_file(mock.path("/usr/include/CL/cl.h")).unwrap();
+    mock.file("/usr/local/cuda/include/CL/cl.h", "");
+    assert_eq!(mock.plan(&[])["tools"]["opencl_include"], mock.text("/usr/local/cuda/include"));
+}
+
+#[test]
+fn a_machine_that_cannot_run_the_sdk_can_build_for_another() {
+    let mock = Mock::complete();
+    mock.program("/usr/bin/aarch64-linux-gnu-gcc", "12.2.0");
+    mock.file("/rust/lib/rustlib/aarch64-unknown-linux-gnu/lib/libstd-0.rlib", "");
+    for own in ["aarch64-apple-darwin", "x86_64-pc-windows-msvc", "x86_64-unknown-linux-musl"] {
+        let about = format!("printf 'host: {own}\\nrelease: 1.95.0\\n'");
+        mock.script("/rustc", &format!("[ $1 = -vV ] && {about} || echo '{}'", mock.text("/rust")));
+        let configure = |words: &[&str]| {
+            let mut xtask = std::process::Command::new(env!("CARGO_BIN_EXE_xtask"));
+            xtask.env("RUSTC", mock.path("/rustc")).current_dir(mock.path("/"));
+            xtask.args(["configure", "--build-dir=build", "--probe-root=."]).args(words);
+            String::from_utf8(xtask.output().unwrap().stderr).unwrap()
+        };
+        assert_says(&configure(&[]), &["does not run on this machine", own, "--host"]);
+        assert_says(&configure(&["--host=aarch64-linux-gnu"]), &["next: cargo xtask dist"]);
+    }
+}
+
+#[test]
 fn every_missing_tool_is_named_with_its_command() {
     let mock = Mock::bare();
     mock.llvm("/usr/lib/llvm-19", "14.0.6");

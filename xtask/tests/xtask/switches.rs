@@ -5,6 +5,7 @@ use crate::mock::{Mock, assert_says};
 use glob::Pattern;
 use std::collections::BTreeSet;
 use xtask::build::cargo::{Flavour, crates, settings};
+use xtask::build::symbols::Symbols;
 use xtask::build::{Build, Purpose};
 use xtask::component::{self, Item};
 use xtask::options::{Kind, TABLE, Value};
@@ -36,7 +37,7 @@ const EFFECTS: &[(&str, Effect)] = &[
         "-file share/man/man1/clcc.1", "-file share/zsh/site-functions/_clcc"])),
     ("--disable-clgl", Changes(&["+hidden clglmalloc", "+line include/stdcl.h: #define DISABLE_CLGL"])),
     ("--disable-clete", Changes(&["-file include/CLETE/clvector_CLETE.h", "-file include/CLETE/operators.h"])),
-    ("--enable-fortran", Changes(&["+file include/generated", "+file include/stdcl.f90"])),
+    ("--enable-fortran", Changes(&["+file include/generated"])),
     ("--disable-libclrpc", Changes(&["-crate coprthr-libclrpc", "-file lib/libclrpc.so.*", "-file include/clrpc.h", "-file bin/clrpcd",
         "-file lib/systemd/system/clrpcd.service"])),
     ("--disable-libocl-hook", Changes(&["+setting HOOKS=0", "+hidden ocl_hook_add", "-file include/ocl_hook.h", "-crate coprthr-cltrace",
@@ -49,6 +50,7 @@ const EFFECTS: &[(&str, Effect)] = &[
         "+file etc/OpenCL/vendors/coprthr.icd"])),
     ("--enable-static", Changes(&["+file lib/libstdcl.a", "+file lib/libocl.a", "+file lib/libcoprthr.a", "+setting PREFIX=/*"])),
     ("--enable-debug-libs", Changes(&["+file lib/libstdcl_d.so", "+file lib/libocl_d.so.*", "+file lib/libcoprthr_d.so.*"])),
+    ("--enable-debug-info", Changes(&["+symbols in packages: Apart"])),
     ("--disable-wfv", Changes(&["+setting WFV=0"])),
     ("--enable-wfv-split", Changes(&["+setting WFV_SPLIT=1"])),
     ("--disable-libcoprthr-ncpu", Changes(&["+setting THREADS=1"])),
@@ -60,8 +62,12 @@ const EFFECTS: &[(&str, Effect)] = &[
 ];
 
 /// Whatever is switched off.
-const ALWAYS: [&str; 3] =
-    ["file include/stdcl.h", "file include/clvector.h", "crate coprthr-cldoctor"];
+const ALWAYS: [&str; 4] = [
+    "file include/stdcl.h",
+    "file include/stdcl.f90",
+    "file include/clvector.h",
+    "crate coprthr-cldoctor",
+];
 
 /// Has the prerequisites of every switch and profile, but for the targets' Rust libraries.
 fn machine() -> Mock {
@@ -75,6 +81,9 @@ fn machine() -> Mock {
     for program in ["gfortran", "x86_64-w64-mingw32-gcc", "llvm-dlltool", "wixl", "msibuild", "zig"]
     {
         mock.program(&format!("/usr/bin/{program}"), "0.15.2");
+    }
+    for cpu in ["aarch64", "i686", "x86_64"] {
+        mock.program(&format!("/usr/bin/{cpu}-linux-gnu-gfortran"), "12.2.0");
     }
     mock
 }
@@ -112,6 +121,9 @@ fn facts(mock: &Mock, words: &[&str]) -> BTreeSet<String> {
     let mut facts: BTreeSet<_> =
         settings.map(|(name, value)| format!("setting {name}={value}")).collect();
     facts.extend(crates(&plan).iter().map(|name| format!("crate {name}")));
+    assert_eq!(Symbols::of(&build), Symbols::Kept);
+    let packaged = Build::new(&plan, Purpose::Package, &mock.path("/build"));
+    facts.insert(format!("symbols in packages: {:?}", Symbols::of(&packaged)));
     let hidden = component::left_out(&plan).flat_map(|part| part.exports);
     facts.extend(hidden.map(|name| format!("hidden {name}")));
     for entry in stage::tree(&build, &plan.layout).unwrap() {

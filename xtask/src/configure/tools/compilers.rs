@@ -59,11 +59,13 @@ impl Search<'_> {
             return self.named_compiler(option, Language::Fortran, report);
         }
         let finding = self.usual_compiler(Language::Fortran);
-        if self.is_cross() {
+        let cross = prerequisite::cross_fortran(self.target);
+        let known = if self.is_cross() { cross } else { Some(prerequisite::FORTRAN) };
+        let Some(prerequisite) = known else {
             let fix = "name one with --with-fortran=PROG";
             return self.insist(report, finding, "enable-fortran", fix).map(words);
-        }
-        require(report, finding, prerequisite::FORTRAN, "build the Fortran module").map(words)
+        };
+        require(report, finding, prerequisite, "build the Fortran module").map(words)
     }
 
     fn usual_compiler(&self, language: Language) -> Finding {

@@ -43,7 +43,7 @@ impl Search<'_> {
             llvm: self.llvm(report),
             epiphany_cc: self.epiphany(report),
             dlltool: self.dlltool(report),
-            opencl_include: self.headers(&suppliers, report).unwrap_or_default(),
+            opencl_include: self.headers(&suppliers, &vendors, report).unwrap_or_default(),
             opencl_library: self.loader(&suppliers, report),
             rust_sysroot: self.rust_library(report),
         };
@@ -73,7 +73,7 @@ impl Search<'_> {
     }
 
     fn is_cross(&self) -> bool {
-        self.target != self.rust.host
+        Some(self.target) != self.rust.host
     }
 
     fn platforms(&self, vendors: &[VendorFindings], report: &mut Report) -> Vec<String> {
@@ -181,14 +181,23 @@ impl Search<'_> {
         require(report, finding, prerequisite::DLLTOOL, "write import libraries")
     }
 
-    fn headers(&self, suppliers: &[&VendorFindings], report: &mut Report) -> Option<PathBuf> {
+    /// Khronos's own are newer than a vendor's copy, so they come first unless it is a supplier.
+    fn headers(
+        &self,
+        suppliers: &[&VendorFindings],
+        vendors: &[VendorFindings],
+        report: &mut Report,
+    ) -> Option<PathBuf> {
         const OPTION: &str = "with-opencl-include";
         if let Some(folder) = self.options.folder(OPTION) {
             let fix = "name the folder that holds CL/cl.h";
             return self.insist(report, opencl::headers_in([folder]), OPTION, fix);
         }
         let folders = suppliers.iter().flat_map(|vendor| vendor.include_dirs());
-        let finding = opencl::headers_in(folders.chain(opencl::system_include_dirs(self.machine)));
+        let folders = folders.chain(opencl::system_include_dirs(self.machine));
+        let finding = opencl::headers_in(
+            folders.chain(vendors.iter().flat_map(VendorFindings::include_dirs)),
+        );
         require(report, finding, prerequisite::OPENCL_HEADERS, "compile programs that use OpenCL")
     }
 
