@@ -42,12 +42,9 @@ fn a_clone_runs_the_quickstart_and_releases_identical_packages() {
     let checked =
         Command::new("sha256sum").current_dir(&out).args(["--check", "SHA256SUMS"]).text();
     assert_says(&checked, &["manifest.json: OK", "sbom.cdx.json: OK"]);
-    assert_says(
-        &std::fs::read_to_string(out.join("sbom.cdx.json")).unwrap(),
-        &["pkg:cargo/inkwell@"],
-    );
+    assert_says(&std::fs::read_to_string(out.join("sbom.cdx.json")).unwrap(), &["pkg:cargo/libc@"]);
     for ours in tier.dist("default", "tar,deb,rpm", &[]) {
-        let theirs = out.join(ours.file_name().unwrap());
+        let theirs = out.join("linux-x86_64").join(ours.file_name().unwrap());
         assert!(
             std::fs::read(&ours).unwrap() == std::fs::read(&theirs).unwrap(),
             "{ours:?} differs from {theirs:?}"

@@ -23,7 +23,8 @@ fn the_manifest_checksums_and_imports_are_right() {
     };
     let (compact, manifest) = (json(members[0]), json(members[1]));
     assert!(compact.as_object().unwrap().iter().all(|(key, value)| manifest[key] == *value));
-    assert_eq!([&manifest["version"], &manifest["abi"]], [VERSION, "FreeBSD:14:amd64"]);
+    assert_eq!([&manifest["version"], &manifest["abi"]], [VERSION, "FreeBSD:1[45]:amd64"]);
+    assert_says(manifest["scripts"]["pre-deinstall"].as_str().unwrap(), &["clrpcd onestop"]);
     assert_says(manifest["messages"][0]["message"].as_str().unwrap(), &["LLVM 19, 20, 21 or 22"]);
     assert_eq!(manifest["config"][0], "/usr/local/etc/ocl.conf");
 

@@ -1,6 +1,6 @@
 //! The README's routes to a device that compiles, each in a Debian root with no clang or LLVM.
 
-use crate::debian::Root;
+use crate::root::Root;
 use crate::support::{Succeed, Tier, assert_says, user_command, workspace};
 use std::fs;
 use std::path::{Path, PathBuf};

@@ -17,10 +17,7 @@ fn the_rpms_install_verify_run_upgrade_and_erase() {
     std::fs::write(root.join("etc/ocl.conf"), "defaults = \"yes\"; # mine\n").unwrap();
     rpm(&upgrade).args(tier.dist("default", "rpm", &[])).text();
     assert_says(&std::fs::read_to_string(root.join("etc/ocl.conf")).unwrap(), &["# mine"]);
-    assert_eq!(
-        rpm(&["--query", "coprthr-libs"]).text(),
-        format!("coprthr-libs-{VERSION}-1.x86_64\n")
-    );
+    assert_eq!(rpm(&["--query", "coprthr"]).text(), format!("coprthr-{VERSION}-1.x86_64\n"));
     assert_eq!(rpm(&["--verify", "--all", "--nodeps", "--noconfig"]).text(), "");
 
     // What the packages do not provide to each other is the system's.

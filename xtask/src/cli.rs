@@ -117,6 +117,12 @@ pub enum Verb {
         #[command(flatten)]
         cargo: CargoFlags,
     },
+    /// Make the source archive with its crates, the Debian source package and the source rpm
+    Source {
+        /// Where they go [default: target/dist/source]
+        #[arg(long, value_name = "DIR")]
+        out: Option<PathBuf>,
+    },
     /// Check the tree, make every package of this version, and tag it
     Release(crate::release::Arguments),
     /// Run the lints and tests, on an SDK installed below target/

@@ -1,20 +1,21 @@
-//! `release`: every package of one version, with checksums, a manifest and a bill of materials.
-//! It checks first, tags last, and never pushes.
+//! `release`: every package of one version, in a repository for each target, with checksums, a
+//! manifest and a bill of materials. It checks first, tags last, and never pushes.
 
 use crate::build::cargo;
 use crate::configure::Request;
-use crate::dist::licences;
+use crate::dist::licences::Graph;
+use crate::dist::sbom::{self, Built};
+use crate::dist::signing::Keys;
 use crate::dist::version::Version;
-use crate::dist::{self, Artifact, Order};
+use crate::dist::{self, Artifact, Order, repository, source};
 use crate::plan::Plan;
+use crate::probe::Machine;
+use crate::probe::rust::Rust;
 use crate::problem::{Problem, Problems};
 use crate::workspace::{self, git};
-use crate::{files, ui};
+use crate::{fetch, files, prerequisite, ui};
 use anyhow::Result;
 use cargo_metadata::Package;
-use cyclonedx_bom::models::component::Classification;
-use cyclonedx_bom::models::license::{LicenseChoice, Licenses};
-use cyclonedx_bom::prelude::*;
 use serde_json::json;
 use std::path::{Path, PathBuf};
 
@@ -29,20 +30,29 @@ pub struct Arguments {
     /// The profiles to package
     #[arg(long, value_delimiter = ',', default_value = PROFILES, value_name = "PROFILE")]
     profiles: Vec<String>,
+    /// The folder that gets the release's folder [default: target/dist]
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
+    #[command(flatten)]
+    keys: Keys,
 }
 
 pub fn run(arguments: &Arguments) -> Result<()> {
     let version = Version::parse(workspace::VERSION)?;
     let tag = format!("v{version}");
-    let out = workspace::target_dir().join("dist").join(&tag);
+    let parent = arguments.out.clone().unwrap_or_else(|| workspace::target_dir().join("dist"));
+    let (out, keys) = (std::path::absolute(parent)?.join(&tag), &arguments.keys);
     let mut problems = check_sources(&version, &tag)?;
     let plans = plans(&arguments.profiles, &mut problems)?;
+    problems.0.extend(check_tools(&plans, keys).0);
     ui::print(format!("Release {version}, into {}:", workspace::shown(&out)));
     for plan in &plans {
         let (triple, formats) = (plan.target.rust_triple(), dist::names(&plan.formats).join(", "));
         ui::print(format!("  {:<15}{triple:<32}{formats}", plan.profile));
     }
-    ui::print(format!("  then SHA256SUMS, manifest.json, sbom.cdx.json, and the tag {tag}"));
+    ui::print(format!(
+        "  then the sources, SHA256SUMS, manifest.json, sbom.cdx.json, and the tag {tag}"
+    ));
     problems.into_result()?;
     if arguments.dry_run {
         ui::status("Checked", "this was a dry run, so nothing was built or tagged");
@@ -51,21 +61,49 @@ pub fn run(arguments: &Arguments) -> Result<()> {
 
     let commit = git(&["rev-parse", "HEAD"])?;
     files::fresh_dir(&out)?;
-    let (mut artifacts, mut dependencies) = (Vec::new(), Vec::new());
-    for plan in &plans {
-        let cargo_flags = &["--locked"];
-        let order = Order { formats: &plan.formats, version: &version, cargo_flags, out: &out };
-        let build_dir = workspace::target_dir().join("release-build").join(plan.target.name());
-        artifacts.extend(dist::run(plan, &build_dir, &order)?);
-        dependencies.extend(licences::dependencies(plan, cargo_flags)?);
+    let time = dist::source_date()?;
+    let build = |plan| build(plan, &version, &out, keys);
+    let builds = plans.iter().map(build).collect::<Result<Vec<_>>>()?;
+    source::run(&version, &out.join("source"))?;
+    files::matching(&out, "source/*.rpm").iter().try_for_each(|rpm| keys.sign_rpm(rpm))?;
+    for folder in files::matching(&out, "*") {
+        repository::write(&folder, time, keys)?;
     }
-    files::write(&out.join("sbom.cdx.json"), bill_of_materials(&version, dependencies)?)?;
+    let rust = Rust::probe()?.release;
+    files::write(&out.join("sbom.cdx.json"), sbom::json(&version, time, &rust, &builds)?)?;
+    keys.export_public_key(&out.join("coprthr.asc"))?;
+    let artifacts = Vec::from_iter(builds.into_iter().flat_map(|built| built.packages));
     write_records(&out, &version, &commit, &artifacts)?;
+    keys.sign_beside(&out.join("SHA256SUMS"))?;
     // The builds take long, and the tag must name what they built.
     check_sources(&version, &tag)?.into_result()?;
     git(&["tag", "--annotate", "--message", &format!("coprthr {version}"), &tag, &commit])?;
     ui::status("Tagged", format!("{tag}; to publish it: git push origin {tag}"));
     Ok(())
+}
+
+/// Packages the plan in its target's folder. Files are named from `release`, the folder above.
+fn build(plan: &Plan, version: &Version, release: &Path, keys: &Keys) -> Result<Built> {
+    let (target, cargo_flags) = (plan.target.name(), &["--locked"]);
+    let order = Order { formats: &plan.formats, version, cargo_flags, out: &release.join(&target) };
+    let build_dir = workspace::target_dir().join("release-build").join(&target);
+    let mut packages = dist::run(plan, &build_dir, &order)?;
+    for package in &mut packages {
+        package.file = format!("{target}/{}", package.file);
+        keys.sign_package(release, package)?;
+    }
+    Ok(Built { target, crates: Graph::of(plan, cargo_flags)?, packages })
+}
+
+fn check_tools(plans: &[Plan], keys: &Keys) -> Problems {
+    let machine = Machine::new(None);
+    let formats = Vec::from_iter(plans.iter().flat_map(|plan| plan.formats.clone()));
+    let missing = [
+        prerequisite::missing(&machine, &repository::TOOLS, "index the repositories"),
+        prerequisite::missing(&machine, &keys.tools(&formats), "sign the release"),
+    ];
+    let problems = fetch::problems(&machine, &missing.concat(), "cargo xtask fetch");
+    Problems([problems.0, source::check().0, keys.check().0].concat())
 }
 
 fn check_sources(version: &Version, tag: &str) -> Result<Problems> {
@@ -132,62 +170,15 @@ fn write_records(
         "release": version.to_string(),
         "commit": commit,
         "source_date_epoch": dist::source_date()?,
-        "rustc": crate::probe::rust::Rust::probe()?.release,
+        "rustc": Rust::probe()?.release,
         "packages": artifacts,
     });
     files::write_json(&out.join("manifest.json"), &manifest)?;
     files::write(&out.join("release-notes.md"), files::read(&notes(version))?)?;
     let mut sums = String::new();
-    for file in files::matching(out, "*") {
+    for file in files::matching(out, "**/*").into_iter().filter(|file| file.is_file()) {
         let name = file.strip_prefix(out)?.display();
         sums += &format!("{}  {name}\n", files::sha256_of_file(&file)?);
     }
     files::write(&out.join("SHA256SUMS"), sums)
-}
-
-/// In CycloneDX 1.5. It has no serial number, which would differ from one run to the next.
-fn bill_of_materials(version: &Version, mut crates: Vec<Package>) -> Result<Vec<u8>> {
-    let library = |name: &str, version: &str, licence: Option<String>| -> Result<_> {
-        let mut component = Component::new(Classification::Library, name, version, None);
-        let expression = licence.map(SpdxExpression::parse_lax).transpose()?;
-        let choices = Vec::from_iter(expression.map(LicenseChoice::Expression));
-        component.licenses = Some(Licenses(choices));
-        Ok(component)
-    };
-    crates.sort_by(|a, b| a.id.cmp(&b.id));
-    crates.dedup_by(|a, b| a.id == b.id);
-    let mut components = Vec::new();
-    for Package { name, version, license, .. } in crates {
-        let purl = Some(Purl::new("cargo", &name, &version.to_string())?);
-        components.push(Component { purl, ..library(&name, &version.to_string(), license)? });
-    }
-    let sdk = library("coprthr", &version.to_string(), Some(dist::LICENCE.into()))?;
-    let bill = Bom {
-        serial_number: None,
-        metadata: Some(Metadata { component: Some(sdk), ..Metadata::default() }),
-        components: Some(Components(components)),
-        ..Bom::default()
-    };
-    let mut json = Vec::new();
-    bill.output_as_json(&mut json, SpecVersion::V1_5)?;
-    Ok(json)
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn the_bill_of_materials_is_valid_repeatable_and_names_each_crate_once() {
-        let (plan, _) = Request::new("default", Vec::new()).plan().unwrap();
-        let crates = licences::dependencies(&plan, &[]).unwrap();
-        let version = Version::parse("2.1.0-rc.1").unwrap();
-        let json = bill_of_materials(&version, crates.clone()).unwrap();
-        assert_eq!(json, bill_of_materials(&version, [&crates[..], &crates].concat()).unwrap());
-        let bill = Bom::parse_from_json_with_version(&json[..], SpecVersion::V1_5).unwrap();
-        let verdict = bill.validate_version(SpecVersion::V1_5);
-        assert!(verdict.passed(), "{verdict:?}");
-        assert_eq!(bill.components.unwrap().0.len(), crates.len());
-        assert!(String::from_utf8(json).unwrap().contains("pkg:cargo/llvm-sys@"));
-    }
 }

@@ -20,6 +20,8 @@ pub enum Need {
     Root,
     /// The right to make network and user namespaces
     Namespaces,
+    /// The right to make control groups, with cpuset, freezer and memory in version 1
+    Cgroups,
     /// The address ::1
     Ipv6,
     /// The right to trace a process, for gdb

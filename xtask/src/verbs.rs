@@ -69,6 +69,10 @@ pub fn run(cli: Cli) -> Result<()> {
             };
             dist::run(&plan, build_dir, &order).map(drop)
         }
+        Verb::Source { out } => {
+            let out = absolute(out)?.unwrap_or_else(|| workspace::target_dir().join("dist/source"));
+            dist::source::run(&Version::parse(workspace::VERSION)?, &out)
+        }
         Verb::Examples { run } => {
             let goal = if run { "check" } else { "all" };
             crate::examples::run(&configure::saved_plan(build_dir)?, build_dir, goal)

@@ -52,7 +52,7 @@ impl Tar {
     }
 
     pub fn compressed(self) -> Result<Vec<u8>> {
-        gzip(&self.bytes()?)
+        compress(&self.bytes()?, Compression::default())
     }
 
     /// The name goes in as it is: deb wants `./` in front and FreeBSD `/`, which `set_path` drops.
@@ -94,8 +94,13 @@ impl Tar {
     }
 }
 
+/// At the level that Debian demands for documents, which is too slow for whole archives.
 pub fn gzip(bytes: &[u8]) -> Result<Vec<u8>> {
-    let mut encoder = GzBuilder::new().write(Vec::new(), Compression::best());
+    compress(bytes, Compression::best())
+}
+
+fn compress(bytes: &[u8], level: Compression) -> Result<Vec<u8>> {
+    let mut encoder = GzBuilder::new().write(Vec::new(), level);
     encoder.write_all(bytes)?;
     Ok(encoder.finish()?)
 }

@@ -13,25 +13,55 @@ const PREFACE: &str = include_str!("../../../packaging/common/third-party.txt");
 const TEXTS: [&str; 7] =
     ["LICEN[CS]E*", "licen[cs]e*", "COPYING*", "COPYRIGHT*", "NOTICE*", "UNLICENSE", "LICENSES/*"];
 
-/// The outside crates that end up in the plan's binaries, sorted.
-pub fn dependencies(plan: &Plan, cargo_flags: &[&str]) -> Result<Vec<Package>> {
-    let triple = plan.target.rust_triple();
-    // Unlike its metadata, Cargo's tree has only the features that these crates turn on.
-    let mut tree = process::cargo();
-    tree.args(["tree", "--edges=normal,no-proc-macro", "--prefix=none", "--color=never"]);
-    tree.args(["--target", &triple]).args(cargo_flags);
-    tree.args(cargo::crates(plan).iter().map(|krate| format!("--package={krate}")));
-    let listing = tree.read()?;
-    let used: BTreeSet<Vec<&str>> =
-        listing.lines().map(|line| line.split(' ').take(2).collect()).collect();
-    let mut all =
-        cargo::metadata(&[cargo_flags, &["--filter-platform", &triple]].concat())?.packages;
-    all.retain(|one| {
-        one.source.is_some()
-            && used.contains(&vec![one.name.as_str(), &format!("v{}", one.version)])
-    });
-    all.sort_by_key(|one| (one.name.clone(), one.version.clone()));
-    Ok(all)
+/// A crate's name and version.
+pub type Crate = (String, String);
+
+/// The crates that end up in some binaries.
+#[derive(Clone, Debug, Default)]
+pub struct Graph {
+    /// Sorted, the SDK's own included.
+    pub packages: Vec<Package>,
+    /// What each crate uses; `None` has those that were asked for.
+    pub edges: BTreeMap<Option<Crate>, BTreeSet<Crate>>,
+}
+
+impl Graph {
+    pub fn of(plan: &Plan, cargo_flags: &[&str]) -> Result<Self> {
+        let triple = plan.target.rust_triple();
+        let mut selection =
+            vec!["--edges=normal,no-proc-macro".into(), format!("--target={triple}")];
+        selection.extend(cargo::crates(plan).iter().map(|krate| format!("--package={krate}")));
+        Self::read(&selection, cargo_flags, &["--filter-platform", &triple])
+    }
+
+    /// `selection` is for `cargo tree`, and `filter` for `cargo metadata`.
+    pub fn read(selection: &[String], cargo_flags: &[&str], filter: &[&str]) -> Result<Self> {
+        // Unlike its metadata, Cargo's tree has only the features that these crates turn on.
+        let mut tree = process::cargo();
+        tree.args(["tree", "--prefix=depth", "--format= {p}", "--color=never"]);
+        let (mut graph, mut way) = (Self::default(), Vec::<Crate>::new());
+        for line in tree.args(selection).args(cargo_flags).read()?.lines() {
+            let [depth, name, version, ..] = Vec::from_iter(line.split(' '))[..] else { continue };
+            let krate = (name.to_owned(), version.trim_start_matches('v').to_owned());
+            way.truncate(depth.parse()?);
+            graph.edges.entry(way.last().cloned()).or_default().insert(krate.clone());
+            way.push(krate);
+        }
+        let used = BTreeSet::from_iter(graph.edges.values().flatten());
+        graph.packages = cargo::metadata(&[cargo_flags, filter].concat())?.packages;
+        graph.packages.retain(|package| used.contains(&key(package)));
+        graph.packages.sort_by_key(|package| (package.name.clone(), package.version.clone()));
+        Ok(graph)
+    }
+
+    /// The crates that are not the SDK's own.
+    pub fn outside(self) -> Vec<Package> {
+        self.packages.into_iter().filter(|package| package.source.is_some()).collect()
+    }
+}
+
+pub fn key(package: &Package) -> Crate {
+    (package.name.to_string(), package.version.to_string())
 }
 
 /// Each crate with its licence's name, then every distinct licence text that they ship.

@@ -4,11 +4,17 @@ mod archive;
 pub mod bundle;
 mod conda;
 mod deb;
+mod debug;
 pub mod licences;
 pub mod linkage;
 mod msi;
 mod pkg;
+pub mod repository;
 mod rpm;
+pub mod sbom;
+mod service;
+pub mod signing;
+pub mod source;
 mod tar;
 pub mod version;
 mod wheel;
@@ -82,6 +88,9 @@ pub struct Artifact {
     pub sha256: String,
     /// The system's libraries that its binaries load.
     pub needs: Vec<String>,
+    /// The compiler that it carries.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub compiler: Option<sbom::Compiler>,
 }
 
 /// What every format is made from.
@@ -120,7 +129,7 @@ pub fn run(plan: &Plan, build_dir: &Path, order: &Order) -> Result<Vec<Artifact>
         version: order.version,
         time,
         maintainer: maintainer(),
-        dependencies: licences::dependencies(plan, order.cargo_flags)?,
+        dependencies: licences::Graph::of(plan, order.cargo_flags)?.outside(),
     };
     let mut artifacts = Vec::new();
     for &format in order.formats {
@@ -143,6 +152,7 @@ pub fn run(plan: &Plan, build_dir: &Path, order: &Order) -> Result<Vec<Artifact>
                 target: plan.target.rust_triple(),
                 bytes: made.bytes.len(),
                 sha256: files::sha256(&made.bytes),
+                compiler: sbom::Compiler::among(&made.entries),
                 needs: linkage::Needs::of(&made.entries)?
                     .of_system(plan)
                     .beyond(&made.entries)
@@ -207,10 +217,10 @@ impl Contents<'_> {
         tree.push(Entry::file(path, notices, Package::Runtime, Role::Data));
         Ok(tree)
     }
+}
 
-    fn date(&self, format: &str) -> Result<String> {
-        Ok(jiff::Timestamp::from_second(self.time.try_into()?)?.strftime(format).to_string())
-    }
+fn date(time: u64, format: &str) -> Result<String> {
+    Ok(jiff::Timestamp::from_second(time.try_into()?)?.strftime(format).to_string())
 }
 
 /// The entries of each package that has any.

@@ -3,6 +3,7 @@
 use super::archive::{self, Tar};
 use super::linkage::Needs;
 use super::{ABOUT, Contents, Made, SUMMARY};
+use crate::component::Package;
 use crate::files;
 use crate::layout::{Layout, system_config};
 use crate::stage::{Content, Entry, Role};
@@ -26,6 +27,9 @@ pub(super) fn make(contents: &Contents) -> Result<Vec<Made>> {
     manifest["files"] = entries.iter().map(|entry| (name(entry), checksum(entry))).collect();
     manifest["config"] =
         entries.iter().filter(|entry| entry.role == Role::Config).map(name).collect();
+    if entries.iter().any(|entry| entry.package == Package::Server) {
+        manifest["scripts"] = json!({ "pre-deinstall": super::service::FOR_FREEBSD });
+    }
     tar.file("+MANIFEST", 0o644, manifest.to_string().as_bytes())?;
     entries.iter().try_for_each(|entry| tar.entry(&name(entry), entry))?;
     let file = format!("coprthr-{}.pkg", contents.version.for_freebsd());
@@ -53,7 +57,8 @@ fn compact_manifest(contents: &Contents, entries: &[Entry]) -> Result<Value> {
         "desc": ABOUT,
         "maintainer": contents.maintainer.split(['<', '>']).nth(1),
         "www": "UNKNOWN",
-        "abi": format!("FreeBSD:14:{arch}"),
+        // pkg reads this as a pattern.
+        "abi": format!("FreeBSD:1[45]:{arch}"),
         "prefix": PREFIX,
         "messages": Vec::from_iter(advice),
         "flatsize": entries.iter().map(|entry| entry.bytes().len()).sum::<usize>(),
