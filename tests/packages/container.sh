@@ -23,5 +23,7 @@ ln -s /proc/self/fd dev/fd
 ip link set lo up
 pivot_root . mnt
 umount --lazy /mnt
+# systemd passes credentials between mount namespaces of its own.
+mount --make-rshared /
 exec env -i container=test PATH=/usr/sbin:/usr/bin HOME=/root DEBIAN_FRONTEND=noninteractive \
     setpriv --bounding-set=-sys_module,-sys_time,-sys_rawio,-syslog,-mac_admin "$@"

@@ -13,4 +13,10 @@ set -eu
 cpus=${SLURM_CPUS_PER_TASK:-1}
 export COPRTHR_MAX_NUM_ENGINES="$cpus"
 
+# Unless the site has chosen how srun starts MPI's ranks, it starts each as a lone program. Open MPI
+# takes pmix; for MPICH, set SLURM_MPI_TYPE=pmi2 before sbatch.
+if scontrol show config | grep -Eq '^MpiDefault += (none|\(null\))'; then
+    export SLURM_MPI_TYPE="${SLURM_MPI_TYPE:-pmix}"
+fi
+
 srun --cpus-per-task="$cpus" --kill-on-bad-exit ./nbody

@@ -21,7 +21,7 @@ run_remotely() {
     (cd /usr/share/coprthr/examples/c && HOME=/etc/clrpcd COPRTHR_CLCC1=/absent /root/matvec)
 }
 
-groupdel render
+! getent group render || groupdel render
 dpkg --install /root/coprthr-server_*.deb
 [ "$(systemctl is-enabled clrpcd)" = disabled ]
 [ "$(systemctl is-active clrpcd)" = inactive ]

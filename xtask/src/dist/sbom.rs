@@ -4,13 +4,12 @@
 use super::licences::{self, Crate, Graph};
 use super::version::Version;
 use super::{Artifact, LICENCE, date};
-use crate::component::Package;
-use crate::stage::{Entry, Role};
+use crate::stage::Entry;
 use anyhow::Result;
 use coprthr_support::llvm::BASE_HEADER;
 use cyclonedx_bom::models::component::Classification;
 use cyclonedx_bom::models::dependency::{Dependencies, Dependency};
-use cyclonedx_bom::models::license::{LicenseChoice, Licenses};
+use cyclonedx_bom::models::license::{License, LicenseChoice, Licenses};
 use cyclonedx_bom::prelude::*;
 use serde::Serialize;
 use sha2::{Digest, Sha256};
@@ -29,21 +28,32 @@ pub struct Built {
 #[derive(Clone, Debug, Serialize)]
 pub struct Compiler {
     pub version: String,
-    /// The other libraries that came with them.
-    pub libraries: Vec<String>,
+    /// The packages that it was made from, if it was fetched.
+    pub origins: Vec<Origin>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Origin {
+    pub name: String,
+    pub version: String,
+    pub licence: String,
 }
 
 impl Compiler {
     pub fn among(entries: &[Entry]) -> Option<Self> {
-        let header = entries.iter().find(|entry| entry.path.ends_with(BASE_HEADER))?;
-        let version = header.path.iter().rev().nth(2)?.to_string_lossy().into();
-        let is_carried = |entry: &&Entry| {
-            entry.package == Package::Compiler && entry.role == Role::SharedLibrary
-        };
-        let names =
-            entries.iter().filter(is_carried).filter_map(|entry| entry.path.file_name()?.to_str());
-        let others = names.filter(|name| !name.contains("LLVM") && !name.contains("clang"));
-        Some(Self { version, libraries: others.map(String::from).collect() })
+        let find = |name| entries.iter().find(|entry| entry.path.ends_with(name));
+        let version = find(BASE_HEADER)?.path.iter().rev().nth(2)?.to_string_lossy().into();
+        let list = String::from_utf8_lossy(find("licenses/README").map_or(&[], Entry::bytes));
+        Some(Self { version, origins: list.split("\n\n").filter_map(Origin::parse).collect() })
+    }
+}
+
+impl Origin {
+    /// Reads a paragraph of the list that `fetch` leaves among the compiler's licences.
+    fn parse(paragraph: &str) -> Option<Self> {
+        let mut words = paragraph.split(' ').map(String::from);
+        let licence = paragraph.lines().find_map(|line| line.strip_prefix("  licence: "))?.into();
+        Some(Self { name: words.next()?, version: words.next()?, licence })
     }
 }
 
@@ -106,16 +116,20 @@ impl Bill {
     }
 
     fn add_compiler(&mut self, build: &str, file: &str, compiler: &Compiler) -> Result<()> {
-        let bare = |kind, name: &str| Component {
-            version: None,
-            ..Component::new(kind, name, "", Some(name.into()))
-        };
-        self.add(build, bare(Classification::File, file));
+        let package = Component::new(Classification::File, file, "", Some(file.into()));
+        self.add(build, Component { version: None, ..package });
         let llvm = format!("llvm@{}", compiler.version);
         let licence = Some("Apache-2.0 WITH LLVM-exception");
         self.add(file, library(&llvm, "llvm-project", &compiler.version, licence)?);
-        for name in &compiler.libraries {
-            self.add(file, bare(Classification::Library, name));
+        for Origin { name, version, licence } in &compiler.origins {
+            let mut origin = library(&format!("conda:{name}@{version}"), name, version, None)?;
+            // conda-forge's licences need not be SPDX's expressions.
+            let named = LicenseChoice::License(License::named_license(licence));
+            let choice =
+                SpdxExpression::parse_lax(licence.clone()).map_or(named, LicenseChoice::Expression);
+            origin.licenses = Some(Licenses(vec![choice]));
+            origin.purl = Some(Purl::new("conda", name, version)?);
+            self.add(&llvm, origin);
         }
         Ok(())
     }
@@ -153,18 +167,20 @@ fn written(bom: Bom) -> Result<Vec<u8>> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::component::Package;
     use crate::configure::Request;
     use crate::dist::Format;
+    use crate::stage::Role;
 
     fn built() -> Built {
         let (plan, _) = Request::new("default", Vec::new()).plan().unwrap();
+        let list = "These.\n\nzstd 1.5.7 h1_2\n  licence: BSD-3-Clause\n  sha256: 00\n";
         let carried = [
-            (format!("/x/lib/clang/20/include/{BASE_HEADER}"), Role::Data),
-            ("/x/lib/libLLVM.so.20.1".into(), Role::SharedLibrary),
-            ("/x/lib/libzstd.so.1".into(), Role::SharedLibrary),
+            (format!("/x/lib/clang/20/include/{BASE_HEADER}"), ""),
+            ("/x/licenses/README".into(), list),
         ];
-        let entries =
-            carried.map(|(path, role)| Entry::file(path.into(), "", Package::Compiler, role));
+        let entries = carried
+            .map(|(path, text)| Entry::file(path.into(), text, Package::Compiler, Role::Data));
         let package = Artifact {
             file: "a.tar.gz".into(),
             format: Format::Tar,
@@ -196,7 +212,8 @@ mod tests {
             let edge = edges.iter().find(|edge| edge.dependency_ref == name);
             edge.expect(name).dependencies.clone()
         };
-        assert_eq!(used_by("a.tar.gz"), ["libzstd.so.1", "llvm@20"]);
+        assert_eq!(used_by("a.tar.gz"), ["llvm@20"]);
+        assert_eq!(used_by("llvm@20"), ["conda:zstd@1.5.7"]);
         assert!(used_by("coprthr-here").contains(&"rust-std".into()));
         let loader = used_by(concat!("coprthr-libocl@", env!("CARGO_PKG_VERSION")));
         assert!(loader.iter().any(|name| name.starts_with("coprthr-opencl-loader@")));

@@ -33,6 +33,7 @@ pub fn make(source: &Source) -> Result<Vec<(String, Vec<u8>)>> {
         ("Binary", Part::ALL.map(Part::name).join(", ")),
         ("Architecture", ARCHITECTURES.into()),
         ("Version", version.clone()),
+        ("Checksums-Sha1", list(|bytes| hex::encode(sha1::Sha1::digest(bytes)))),
         ("Checksums-Sha256", list(files::sha256)),
         ("Files", list(|bytes| hex::encode(Md5::digest(bytes)))),
     ]);
