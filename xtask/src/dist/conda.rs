@@ -11,7 +11,6 @@ use anyhow::{Context, Result};
 use md5::{Digest, Md5};
 use serde_json::{Value, json};
 use std::io::Write;
-use std::path::Path;
 
 const CHANNEL: &str = "conda";
 /// The installer writes the environment's folder over this.
@@ -26,7 +25,8 @@ pub(super) fn make(contents: &Contents) -> Result<Vec<Made>> {
         "build_number": 0, "subdir": subdir, "license": LICENCE,
         "depends": dependencies(contents, &entries)?, "timestamp": contents.time * 1000,
     });
-    let paths = json!({ "paths_version": 1, "paths": Vec::from_iter(entries.iter().map(path)) });
+    let paths = Vec::from_iter(entries.iter().map(|entry| path(entry, &entries)));
+    let paths = json!({ "paths_version": 1, "paths": paths });
     let about = json!({ "summary": SUMMARY, "description": ABOUT, "license": LICENCE });
     let mut tar = Tar::new(contents.time, "root");
     for (name, value) in [("index", &index), ("paths", &paths), ("about", &about)] {
@@ -74,13 +74,17 @@ fn dependencies(contents: &Contents, entries: &[Entry]) -> Result<Vec<String>> {
     Ok(all)
 }
 
-fn path(entry: &Entry) -> Value {
-    let name = entry.path.strip_prefix("/").unwrap_or(Path::new(""));
-    let Content::File(bytes) = &entry.content else {
-        return json!({ "_path": name, "path_type": "softlink" });
+/// A link has the size and sum of the file that it leads to.
+fn path(entry: &Entry, all: &[Entry]) -> Value {
+    let (kind, bytes) = match &entry.content {
+        Content::File(bytes) => ("hardlink", &bytes[..]),
+        Content::Link(name) => {
+            let file = all.iter().find(|other| other.path == entry.path.with_file_name(name));
+            ("softlink", file.map(Entry::bytes).unwrap_or_default())
+        }
     };
     let mut path = json!({
-        "_path": name, "path_type": "hardlink",
+        "_path": entry.path.strip_prefix("/").unwrap_or(&entry.path), "path_type": kind,
         "sha256": files::sha256(bytes), "size_in_bytes": bytes.len(),
     });
     if bytes.starts_with(PLACEHOLDER.as_bytes()) {

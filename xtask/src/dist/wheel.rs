@@ -125,7 +125,7 @@ fn zip(entries: &[Entry], time: u64) -> Result<Vec<u8>> {
     // Its times begin in 1980, which is the default.
     let time = zip::DateTime::from_date_and_time(year, month, day, hour, minute, second)
         .unwrap_or_default();
-    let options = SimpleFileOptions::default().last_modified_time(time);
+    let options = SimpleFileOptions::default().last_modified_time(time).compression_level(Some(9));
     let mut zip = zip::ZipWriter::new(Cursor::new(Vec::new()));
     for entry in entries {
         zip.start_file(name_of(&entry.path), options.unix_permissions(entry.mode()))?;

@@ -7,7 +7,7 @@ use crate::{files, ui};
 use anyhow::{Context, Result};
 use serde::Deserialize;
 use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::process::{Command, Stdio};
 
 /// Completes "... and fetch again".
 pub const HOW_TO_GET: &str =
@@ -72,6 +72,7 @@ fn command(machine: &Machine, verb: &str, environment: &Path) -> Result<Command>
     let tool = tool(machine).with_context(|| format!("to reach conda-forge, {HOW_TO_GET}"))?;
     let mut conda = Command::new(tool);
     conda.args([verb, "--yes", "--override-channels", "--channel", "conda-forge"]);
-    conda.arg("--prefix").arg(environment);
+    // Its progress would bury the cause of a failure, and --quiet hides that too.
+    conda.arg("--prefix").arg(environment).stdout(Stdio::null());
     Ok(conda)
 }
