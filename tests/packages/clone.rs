@@ -14,6 +14,8 @@ fn a_clone_runs_the_quickstart_and_releases_identical_packages() {
     let tier = Tier::enter("clone");
     let changes = git(workspace(), &["status", "--porcelain"]);
     assert_eq!(changes, "", "the sources must be exactly those of a commit");
+    // Both sets of packages must carry the compiler that this fetches.
+    tier.configure("default");
     let clone = tier.scratch.join("another földer");
     Command::new("git").args(["clone", "--no-tags"]).arg(workspace()).arg(&clone).text();
     git(&clone, &["config", "user.name", "Test"]);
