@@ -8,7 +8,7 @@ use std::sync::LazyLock;
 /// The root of the installed tree; the configured one in a statically linked program.
 pub fn prefix() -> &'static Path {
     static PREFIX: LazyLock<PathBuf> = LazyLock::new(|| {
-        let module = module_path().and_then(|path| path.canonicalize().ok());
+        let module = module_path().and_then(|path| real_path(&path).ok());
         [module, std::env::current_exe().ok()]
             .iter()
             .flatten()
@@ -51,6 +51,14 @@ pub fn module_path() -> Option<PathBuf> {
 
 #[cfg(windows)]
 pub use process_path::get_dylib_path as module_path;
+
+/// A path without links. On Windows it has no `\\?\` before it, after which clang takes no `/`.
+pub fn real_path(path: &Path) -> std::io::Result<PathBuf> {
+    #[cfg(windows)]
+    return dunce::canonicalize(path);
+    #[cfg(not(windows))]
+    path.canonicalize()
+}
 
 fn lib_dirs() -> impl Iterator<Item = &'static str> {
     std::iter::once(config::LIB_DIR).chain(config::OTHER_LIB_DIRS.split_terminator(':'))

@@ -179,7 +179,7 @@ pub fn program_names(version: u32) -> [String; 2] {
 
 /// The SDK's own copy, and one that shares its prefix, as in a conda environment.
 fn own_roots() -> [PathBuf; 2] {
-    [layout::prefix().join(BUNDLE), layout::prefix().into()]
+    [layout::prefix().join(BUNDLE).components().collect(), layout::prefix().into()]
 }
 
 fn candidates() -> Vec<PathBuf> {
@@ -198,7 +198,7 @@ fn find_program(name: &Path) -> Option<PathBuf> {
     let spellings = [name.with_added_extension(EXE_EXTENSION), name.into()];
     match name.components().count() {
         1 => on_path(&spellings),
-        _ => spellings.into_iter().find(|program| program.is_file()),
+        _ => spellings.iter().find(|it| it.is_file()).map(|it| it.components().collect()),
     }
 }
 
@@ -212,7 +212,7 @@ fn on_path(names: &[PathBuf]) -> Option<PathBuf> {
 
 /// `None` behind a wrapper or ccache's link, and where several versions share the folder.
 fn usual_resources(program: &Path) -> Option<PathBuf> {
-    let real = program.canonicalize().ok()?;
+    let real = layout::real_path(program).ok()?;
     let rest = real.file_stem()?.to_str()?.strip_prefix("clang")?;
     let folder = real.ancestors().nth(2)?.join("lib/clang");
     if let Ok(version) = rest.trim_start_matches('-').parse::<u32>() {

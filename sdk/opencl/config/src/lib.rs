@@ -2,6 +2,8 @@
 
 mod installed;
 mod keys;
+#[cfg(windows)]
+mod registry;
 mod search;
 pub mod sources;
 mod syntax;

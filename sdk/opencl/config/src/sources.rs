@@ -18,6 +18,9 @@ pub const STANDARD_FOLDER: &str = if cfg!(target_os = "freebsd") {
     "/etc/OpenCL/vendors"
 };
 
+/// Where Windows lists the drivers that belong to no device, below `HKLM`.
+pub const VENDORS_KEY: &str = r"SOFTWARE\Khronos\OpenCL\Vendors";
+
 /// An ICD file holds one path.
 const MAX_ICD_BYTES: usize = 64 << 10;
 
@@ -41,7 +44,10 @@ pub enum Origin {
     /// The `servers` of `ocl.conf`, which need libclrpc.
     Servers,
     IcdFile(PathBuf),
+    /// [`VENDORS_KEY`]
     Registry,
+    /// The registry key of a device, below `HKLM`.
+    Device(String),
     /// The SDK's own driver needs no registering.
     Sdk,
 }
@@ -53,7 +59,12 @@ impl Driver {
 
     /// Whether the user asked for it by name, and so should hear if it fails.
     pub fn is_named(&self) -> bool {
-        !matches!(self.origin, Origin::IcdFile(_) | Origin::Registry | Origin::Sdk)
+        !self.is_registered() && self.origin != Origin::Sdk
+    }
+
+    /// Whether its installer told the system of it.
+    pub fn is_registered(&self) -> bool {
+        matches!(self.origin, Origin::IcdFile(_) | Origin::Registry | Origin::Device(_))
     }
 }
 
@@ -94,7 +105,10 @@ pub fn groups(config: &Config) -> Vec<Vec<Driver>> {
 pub fn defaults() -> Vec<Driver> {
     let mut drivers = vec![Driver { names: own_driver(), origin: Origin::Sdk }];
     drivers.extend(system_folders().iter().flat_map(|folder| from_folder(folder)));
-    drivers.extend(from_registry().into_iter().map(|name| Driver::new(name, Origin::Registry)));
+    #[cfg(windows)]
+    drivers.extend(
+        crate::registry::drivers().into_iter().map(|(name, origin)| Driver::new(name, origin)),
+    );
     drivers
 }
 
@@ -120,6 +134,10 @@ pub fn is_bare(name: &Path) -> bool {
 }
 
 fn own_driver() -> Vec<PathBuf> {
+    // There the other name is a file of its own, which would look like a second driver.
+    if cfg!(windows) {
+        return own_library("coprthr");
+    }
     [own_library("coprthr_opencl"), own_library("coprthr")].concat()
 }
 
@@ -211,43 +229,6 @@ pub fn library_in(file: &Path) -> io::Result<PathBuf> {
     let mut lines = text.trim_start_matches('\u{feff}').split(['\r', '\n']).map(str::trim);
     let name = lines.find(|line| !line.is_empty());
     name.map(PathBuf::from).ok_or_else(|| io::Error::other("it is empty"))
-}
-
-/// Khronos's key lists drivers by path, enabled by a 0. Display and compute drivers since
-/// Windows 10 name theirs in the key of their device instead.
-#[cfg(windows)]
-fn from_registry() -> Vec<PathBuf> {
-    use windows_registry::LOCAL_MACHINE;
-    const DEVICE_CLASSES: [&str; 2] =
-        ["{4d36e968-e325-11ce-bfc1-08002be10318}", "{5c4c3332-344d-483c-8739-259e934c9cc8}"];
-
-    let mut names = Vec::new();
-    if let Ok(vendors) = LOCAL_MACHINE.open(r"SOFTWARE\Khronos\OpenCL\Vendors") {
-        let values = vendors.values().into_iter().flatten();
-        names.extend(values.map(|(name, _)| name).filter(|name| vendors.get_u32(name) == Ok(0)));
-    }
-    for class in DEVICE_CLASSES {
-        let Ok(class) =
-            LOCAL_MACHINE.open(format!(r"SYSTEM\CurrentControlSet\Control\Class\{class}"))
-        else {
-            continue;
-        };
-        for device in class.keys().into_iter().flatten().filter_map(|name| class.open(name).ok()) {
-            const VALUE: &str = "OpenCLDriverName";
-            names.extend(
-                device
-                    .get_multi_string(VALUE)
-                    .or_else(|_| device.get_string(VALUE).map(|name| vec![name]))
-                    .unwrap_or_default(),
-            );
-        }
-    }
-    names.into_iter().filter(|name| !name.is_empty()).map(PathBuf::from).collect()
-}
-
-#[cfg(not(windows))]
-fn from_registry() -> Vec<PathBuf> {
-    Vec::new()
 }
 
 #[cfg(all(test, unix))]

@@ -118,6 +118,7 @@ fn summarise(log: &str) -> bool {
     }
     let count = |count, noun| format!("{count} {noun}{}", if count == 1 { "" } else { "s" });
     TOOL.complain(match (checked.len(), faults) {
+        (0, _) if coprthr_support::trust::has_raised_rights() => "an elevated program writes no log of its checks, so they cannot be counted; any fault is shown above".into(),
         (0, _) => "no kernel was checked; only those that the coprthr platform compiles for this machine's CPU can be".into(),
         (all, 0) => format!("no fault in {}", count(all, "kernel")),
         (_, _) => format!("{} in {}", count(faults, "fault"), names(Event::Fault).join(", ")),

@@ -2,6 +2,7 @@
 //!
 //! Drivers print what they like, so the child's own lines carry a mark and the rest is its log.
 
+use crate::advice;
 use crate::probe::Job;
 use crate::report::{Problem, problem};
 use serde::Serialize;
@@ -166,7 +167,7 @@ impl Death {
             Manner::NotStarted(error) => problem(
                 "no-child",
                 format!("cldoctor cannot run a copy of itself to try it: {error}"),
-                "check the limits on processes and open files, and that /proc is mounted",
+                advice::ALLOW_CHILDREN,
             ),
         }
     }

@@ -1,6 +1,7 @@
 //! Why a shared library does not load. The system's own message is often misleading: a library for
 //! another processor is "not found".
 
+use crate::advice;
 use crate::report::{Problem, problem};
 use coprthr_abi::target::{Arch, Target};
 use object::{Architecture, BinaryFormat, Object, ReadCache};
@@ -49,7 +50,7 @@ pub fn inspect(path: &Path) -> Option<Problem> {
         Ok(file) => ReadCache::new(file),
         Err(error) => {
             let cause = format!("{shown} cannot be read: {error}");
-            return Some(problem("unreadable", cause, "let everyone read it (chmod a+r)"));
+            return Some(problem("unreadable", cause, advice::MAKE_FILE_READABLE));
         }
     };
     let format = if cfg!(windows) { BinaryFormat::Pe } else { BinaryFormat::Elf };
@@ -91,13 +92,17 @@ pub fn identity(name: &Path) -> PathBuf {
 fn search_path() -> Vec<PathBuf> {
     let listed = std::env::var_os(SEARCH_VARIABLE).unwrap_or_default();
     let listed = std::env::split_paths(&listed).filter(|folder| folder.is_absolute());
+    if cfg!(windows) {
+        let root = std::env::var_os("SystemRoot").map(PathBuf::from);
+        let system = root.into_iter().flat_map(|root| [root.join("System32"), root]);
+        return system.chain(listed).collect();
+    }
     let usual = ["/usr/local/lib", "/usr/lib64", "/usr/lib", "/usr/lib32"].map(PathBuf::from);
     let multiarch = Path::new("/usr/lib").read_dir().into_iter().flatten().flatten();
     let multiarch = multiarch
         .filter(|entry| entry.file_name().to_string_lossy().contains("-linux-"))
         .map(|entry| entry.path());
-    let windows = std::env::var_os("SystemRoot").map(|root| Path::new(&root).join("System32"));
-    listed.chain(usual).chain(multiarch).chain(windows).collect()
+    listed.chain(usual).chain(multiarch).collect()
 }
 
 /// The library that `dlerror` says is not there, in the words of glibc, FreeBSD or Android.

@@ -4,6 +4,7 @@
 //! process loads no driver: whatever might crash or hang is a job for a [`child`], which
 //! [`probe`] carries out.
 
+mod advice;
 mod checks;
 mod child;
 mod library;

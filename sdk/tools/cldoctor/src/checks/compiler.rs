@@ -1,5 +1,6 @@
 //! The SDK's kernel compiler, and its cache.
 
+use crate::advice::GET_THE_COMPILER;
 use crate::child::Runner;
 use crate::probe::Job;
 use crate::report::{Problem, Report, problem};
@@ -21,7 +22,7 @@ pub fn check(runner: Runner, report: &mut Report) -> bool {
             );
         } else {
             let cause = "it is not installed, so the SDK's devices run only precompiled kernels";
-            let fix = "install the SDK's compiler package, or compile kernels elsewhere with clcc";
+            let fix = format!("{GET_THE_COMPILER}, or compile kernels elsewhere with clcc");
             report.warning(subject, problem("no-compiler", cause, fix));
         }
         return false;

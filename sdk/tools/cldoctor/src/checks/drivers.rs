@@ -1,11 +1,12 @@
 //! Each driver that a loader would load, tried alone.
 
 use super::title;
+use crate::advice::FIND_THE_DEVICE;
 use crate::child::Runner;
 use crate::library;
 use crate::probe::{Job, Platform, Refusal};
 use crate::report::{Problem, Report, counted, problem};
-use coprthr_opencl_config::sources::{self, Driver, Origin};
+use coprthr_opencl_config::sources::{self, Driver, Origin, VENDORS_KEY};
 use coprthr_opencl_config::{Config, variable};
 use std::path::{Path, PathBuf};
 
@@ -106,8 +107,7 @@ fn absence(driver: &Driver) -> Problem {
     } else {
         (format!("{shown} does not exist"), "correct the path")
     };
-    let is_registered = matches!(driver.origin, Origin::IcdFile(_) | Origin::Registry);
-    let code = if is_registered { "stale-icd" } else { "no-driver" };
+    let code = if driver.is_registered() { "stale-icd" } else { "no-driver" };
     problem(code, cause, format!("install the driver again, {fix}, or {removal}"))
 }
 
@@ -119,7 +119,8 @@ fn removal(origin: &Origin) -> String {
         Origin::Platforms | Origin::Servers => "take it out of ocl.conf".into(),
         Origin::IcdFile(file) if file.symlink_metadata().is_err() => "unset OCL_ICD_VENDORS".into(),
         Origin::IcdFile(file) => format!("delete {}", file.display()),
-        Origin::Registry => r"delete its value in HKLM\SOFTWARE\Khronos\OpenCL\Vendors".into(),
+        Origin::Registry => format!(r"delete its value in HKLM\{VENDORS_KEY}"),
+        Origin::Device(key) => format!(r"delete OpenCLDriverName in HKLM\{key}"),
         Origin::Sdk => "list only the other drivers in ocl.conf".into(),
     }
 }
@@ -135,9 +136,7 @@ fn tell(driver: &Driver, state: &State, report: &mut Report) {
             if platforms.iter().all(|it| it.devices.is_empty()) =>
         {
             let cause = format!("{} loads, and finds no device", library.display());
-            let fix = "if the machine has such a device, check that its kernel module is loaded and \
-                matches the driver, and that you may open its files in /dev (the render or video group)";
-            report.warning(subject, problem("no-device", cause, fix));
+            report.warning(subject, problem("no-device", cause, FIND_THE_DEVICE));
         }
         State::Loaded { library, platforms } => {
             let describe =

@@ -3,11 +3,12 @@
 
 use super::drivers::{State, Tried};
 use super::title;
+use crate::advice::GET_A_LOADER;
 use crate::child::Runner;
 use crate::library;
 use crate::probe::{Job, Listing, Platform};
 use crate::report::{Problem, Report, problem};
-use coprthr_opencl_config::sources::{self, Origin, STANDARD_FOLDER};
+use coprthr_opencl_config::sources::{self, Origin, STANDARD_FOLDER, VENDORS_KEY};
 use coprthr_opencl_config::variable;
 use std::path::Path;
 
@@ -18,13 +19,6 @@ const SYSTEM_LIBRARY: &str = if cfg!(windows) {
     "libOpenCL.so"
 } else {
     "libOpenCL.so.1"
-};
-const HOW_TO_GET_A_LOADER: &str = if cfg!(windows) {
-    "install a graphics driver or an OpenCL runtime, which brings it"
-} else if cfg!(target_os = "android") {
-    "only the device's maker can supply it"
-} else {
-    "install ocl-icd (on Debian and Ubuntu, ocl-icd-libopencl1)"
 };
 
 /// The loader of programs that link `-lOpenCL`, or the one that was `chosen` in its place.
@@ -52,10 +46,10 @@ pub fn system(
                 "{SYSTEM_LIBRARY} is not installed, so programs that link -lOpenCL cannot start"
             );
             if has_libocl {
-                let fix = format!("{HOW_TO_GET_A_LOADER}. STDCL and -locl do not need it");
+                let fix = format!("{GET_A_LOADER}. STDCL and -locl do not need it");
                 report.warning(SYSTEM, problem("no-loader", cause, fix));
             } else {
-                report.fault(SYSTEM, problem("no-loader", cause, HOW_TO_GET_A_LOADER));
+                report.fault(SYSTEM, problem("no-loader", cause, GET_A_LOADER));
             }
         }
     }
@@ -140,6 +134,10 @@ fn refusal(tried: &Tried, platform: &Platform) -> Option<Problem> {
     if !tried.is_for_system || *origin == Origin::FileNames {
         return None;
     }
+    // Windows's loader reads the registry alone.
+    if cfg!(windows) && !matches!(origin, Origin::Registry | Origin::Device(_)) {
+        return None;
+    }
     if let Origin::IcdFile(file) = origin
         && let (Ok(text), Ok(name)) = (std::fs::read_to_string(file), sources::library_in(file))
         && Path::new(text.strip_suffix('\n').unwrap_or(&text)) != name
@@ -153,7 +151,11 @@ fn refusal(tried: &Tried, platform: &Platform) -> Option<Problem> {
     }
     if !platform.is_icd {
         let cause = "the platform does not report the extension cl_khr_icd";
-        let fix = "update the driver, or for ocl-icd set OCL_ICD_ASSUME_ICD_EXTENSION=1";
+        let fix = if cfg!(windows) {
+            "update the driver"
+        } else {
+            "update the driver, or for ocl-icd set OCL_ICD_ASSUME_ICD_EXTENSION=1"
+        };
         return Some(problem("no-icd-extension", cause, fix));
     }
     if variable("OCL_ICD_VENDORS").is_some_and(|value| !Path::new(&value).is_dir()) {
@@ -162,6 +164,10 @@ fn refusal(tried: &Tried, platform: &Platform) -> Option<Problem> {
         return Some(problem("variable-ignored", cause, fix));
     }
     let cause = format!("the driver works, but the loader does not take {}", title(&tried.driver));
+    if cfg!(windows) {
+        let fix = "update the graphics driver, which brings OpenCL.dll; OCL_ICD_ENABLE_TRACE=1 shows its reasons";
+        return Some(problem("not-offered", cause, fix));
+    }
     let fix = format!(
         "if it looks elsewhere, as conda's does, set OCL_ICD_VENDORS to the ICD file's folder, \
         usually {STANDARD_FOLDER}; OCL_ICD_DEBUG=7 or OCL_ICD_ENABLE_TRACE=1 shows its reasons"
@@ -172,7 +178,7 @@ fn refusal(tried: &Tried, platform: &Platform) -> Option<Problem> {
 fn oversight(origin: &Origin, library: &Path) -> Problem {
     let library = library.display();
     let fix = if cfg!(windows) {
-        format!(r"add a DWORD of 0 named {library} to HKLM\SOFTWARE\Khronos\OpenCL\Vendors")
+        format!(r"add a DWORD of 0 named {library} to HKLM\{VENDORS_KEY}")
     } else {
         format!(
             "write the line {library} to a new .icd file in {STANDARD_FOLDER}, \

@@ -41,7 +41,7 @@ fn title(driver: &sources::Driver) -> String {
         Origin::FileNames => format!("{name} in OCL_ICD_FILENAMES"),
         Origin::Vendors => format!("{name} in OCL_ICD_VENDORS"),
         Origin::Platforms => format!("{name} in ocl.conf"),
-        Origin::Registry => format!("{name} in the registry"),
+        Origin::Registry | Origin::Device(_) => format!("{name} in the registry"),
         Origin::IcdFile(file) => file.display().to_string(),
         Origin::Sdk => "the SDK's driver".into(),
         Origin::Servers => "libclrpc".into(),

@@ -1,5 +1,6 @@
 //! What chooses the drivers: variables, `ocl.conf`, and folders of ICD files.
 
+use crate::advice::{CONF_MANUAL, MAKE_FOLDER_READABLE};
 use crate::report::{Report, problem};
 use coprthr_opencl_config::sources;
 use coprthr_opencl_config::{Complaint, Config, Error, FILE_VARIABLE, variable};
@@ -10,8 +11,15 @@ const VARIABLES: [(&str, &str); 9] = [
     (FILE_VARIABLE, "libocl reads it in place of any other ocl.conf"),
     ("OCL_ICD_VENDORS", "loaders use it in place of the registered drivers"),
     ("OCL_ICD_FILENAMES", "libocl and Khronos's loader offer these drivers first"),
-    ("OPENCL_VENDOR_PATH", "libocl and ocl-icd read it in place of the system's ICD folder"),
-    ("OCL_ICD_PLATFORM_SORT", "none keeps libocl and ocl-icd from putting GPUs first"),
+    (
+        "OPENCL_VENDOR_PATH",
+        if cfg!(windows) {
+            "libocl also reads the ICD files there"
+        } else {
+            "libocl and ocl-icd read it in place of the system's ICD folder"
+        },
+    ),
+    ("OCL_ICD_PLATFORM_SORT", "none keeps loaders from putting GPUs first"),
     ("OPENCL_LAYERS", "the stock loaders put these around every call; libocl does not"),
     ("COPRTHR_PATH", "libocl also looks there for ocl.conf and the SDK's driver"),
     ("COPRTHR_CLRPC", "0 turns CLRPC's servers off"),
@@ -42,7 +50,7 @@ pub fn ocl_conf(report: &mut Report) -> (Config, Option<PathBuf>) {
         Complaint::Faulty(Error { file, line, message }) => {
             is_faulty = true;
             let cause = format!("line {line}: {message}; libocl uses its defaults instead");
-            let fix = format!("correct line {line}; `man ocl.conf` gives the syntax");
+            let fix = format!("correct line {line}; {CONF_MANUAL} gives the syntax");
             report.fault(file.display(), problem("conf-syntax", cause, fix));
         }
         Complaint::Skipped(Error { file, line, message }) => {
@@ -53,7 +61,7 @@ pub fn ocl_conf(report: &mut Report) -> (Config, Option<PathBuf>) {
             report.fault(file.display(), problem("conf-skipped", cause, fix));
         }
         Complaint::Idle(Error { file, line, message }) => {
-            let fix = format!("correct or remove line {line}; `man ocl.conf` lists the keys");
+            let fix = format!("correct or remove line {line}; {CONF_MANUAL} lists the keys");
             let cause = format!("line {line}: {message}");
             report.warning(file.display(), problem("conf-setting", cause, fix));
         }
@@ -82,7 +90,7 @@ pub fn icd_folders(config: &Config, report: &mut Report) {
             Ok(entries) => entries.flatten().for_each(|entry| misnamed(&entry.path(), report)),
             Err(error) => {
                 let cause = format!("the folder cannot be read: {error}");
-                let fix = "let everyone read it (chmod a+rx)";
+                let fix = MAKE_FOLDER_READABLE;
                 report.fault(folder.display(), problem("unreadable", cause, fix));
             }
         }

@@ -7,7 +7,7 @@ use libloading::Library;
 use opencl_sys::*;
 use serde::{Deserialize, Serialize};
 use std::error::Error;
-use std::ffi::{CStr, c_void};
+use std::ffi::c_void;
 use std::path::Path;
 use std::ptr::null_mut;
 
@@ -125,7 +125,7 @@ fn file_of(function: ListPlatforms) -> Option<String> {
         let mut info: libc::Dl_info = std::mem::zeroed();
         let is_found = libc::dladdr(function as *const _, &mut info) != 0;
         (is_found && !info.dli_fname.is_null())
-            .then(|| CStr::from_ptr(info.dli_fname).to_string_lossy().into())
+            .then(|| std::ffi::CStr::from_ptr(info.dli_fname).to_string_lossy().into())
     }
 }
 
