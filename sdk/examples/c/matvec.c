@@ -9,7 +9,6 @@ int main(void)
 {
     const cl_uint n = 1024;
 
-    stdcl_init(); /* needed on Windows only */
     CLCONTEXT* cp = stdgpu ? stdgpu : stddev;
     if (!cp) {
         fputs("matvec: no OpenCL device was found\n", stderr);

@@ -33,7 +33,6 @@ static void host_step(void)
 
 int main(void)
 {
-    stdcl_init(); /* needed on Windows only */
     CLCONTEXT* cp = stdgpu ? stdgpu : stddev;
     if (!cp) {
         fputs("nbody: no OpenCL device was found\n", stderr);

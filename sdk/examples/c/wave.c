@@ -48,7 +48,6 @@ static int draw(const char* file, const float* ez, const float* keep)
 
 int main(void)
 {
-    stdcl_init(); /* needed on Windows only */
     CLCONTEXT* cp = stdgpu ? stdgpu : stddev;
     if (!cp) {
         fputs("wave: no OpenCL device was found\n", stderr);

@@ -8,7 +8,6 @@
 
 int main()
 {
-    stdcl_init(); // needed on Windows only
     CLCONTEXT* cp = stdgpu ? stdgpu : stdcpu;
     const int plates = 8, side = 100, steps = 50;
     const float room = 20.0f;

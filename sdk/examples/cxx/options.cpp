@@ -10,7 +10,6 @@ static double normal(double x) { return 0.5 * erfc(-x / sqrt(2.0)); }
 
 int main()
 {
-    stdcl_init(); // needed on Windows only
     const size_t n = 1 << 20;
     const float rate = 0.03f, sigma = 0.25f, strike = 100.0f;
     clvector<float> spot(n), years(n), price(n);

@@ -65,7 +65,6 @@ int main(int argc, char** argv)
     MPI_Comm_rank(node, &rank_on_node);
 
     /* The ranks of a node take its devices in turn. If the scheduler shows each only one, that is 0. */
-    stdcl_init(); /* needed on Windows only */
     CLCONTEXT* cp = stdgpu ? stdgpu : stddev;
     require(cp != NULL, "no OpenCL device was found");
     unsigned device = (unsigned)(rank_on_node % clgetndev(cp));

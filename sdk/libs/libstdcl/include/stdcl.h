@@ -156,7 +156,7 @@ typedef struct _clcontext_ptr_struct {
 #define CONTEXT CLCONTEXT
 #endif
 
-/* Set before main, or on Windows by stdcl_init. NULL if disabled or without devices. */
+/* Set before main. NULL if disabled or without devices. */
 __STDCL_DATA CLCONTEXT* stddev;
 __STDCL_DATA CLCONTEXT* stdcpu;
 __STDCL_DATA CLCONTEXT* stdgpu;
@@ -164,6 +164,8 @@ __STDCL_DATA CLCONTEXT* stdrpu;
 __STDCL_DATA CLCONTEXT* stdacc;
 __STDCL_DATA CLCONTEXT* stdnpu;
 
+/* On Windows, sets them where the program itself has no file that includes this header: for a
+ * DLL, say. Never call it from DllMain. A second call does nothing. */
 void stdcl_init(void);
 void init_stdcl(void);
 
@@ -306,6 +308,10 @@ void clperror(const char* prefix);
 
 /* clarg_set, clforka, clexec and clexecb. */
 #include "stdcl_launch.h"
+
+#if defined(_WIN32) && !defined(STDCL_NO_AUTO_INIT)
+#include "stdcl_start.h"
+#endif
 
 #endif /* the host */
 

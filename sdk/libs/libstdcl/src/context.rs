@@ -4,7 +4,7 @@ use crate::c_text;
 use crate::errors::{attempt, or_null, status};
 use opencl_sys::*;
 use std::collections::BTreeMap;
-use std::ffi::{CString, c_char, c_int, c_uint};
+use std::ffi::{CString, c_char, c_int, c_uint, c_void};
 use std::ptr;
 use std::sync::atomic::{AtomicPtr, Ordering};
 use std::sync::{Once, RwLock};
@@ -86,12 +86,21 @@ pub struct Cp<'a>(pub Option<&'a ClContext>);
 impl<'a> Cp<'a> {
     #[inline]
     pub fn whole(self) -> Result<&'a ClContext> {
-        self.0.ok_or_else(|| Error::invalid("the context is NULL: it is disabled, or there is no such device; try stdcpu or stddev"))
+        self.0.ok_or_else(|| Error::invalid(why_null()))
     }
 
     #[inline]
     pub fn get(self) -> Result<&'a Context> {
         self.whole().map(|whole| &whole.context)
+    }
+}
+
+#[cold]
+fn why_null() -> &'static str {
+    if cfg!(windows) && !DEFAULTS_SET.is_completed() {
+        "the context is NULL, because stdcl_init() has not been called; on Windows, a DLL or a Fortran program must call it first"
+    } else {
+        "the context is NULL: it is disabled, or there is no such device; try stdcpu or stddev"
     }
 }
 
@@ -112,17 +121,44 @@ const DEFAULTS: [(&AtomicPtr<ClContext>, Standard); 5] = [
     (&stdnpu, Standard::Npu),
 ];
 
-/// The priority puts it before the constructors of a statically linked program. Windows has no
-/// counterpart, because a DLL may not load drivers while it is itself being loaded.
+static DEFAULTS_SET: Once = Once::new();
+
+/// The priority puts it before the constructors of a statically linked program.
 #[cfg(unix)]
 #[used]
 #[unsafe(link_section = ".init_array.00101")]
 static CONSTRUCTOR: extern "C" fn() = stdcl_init;
 
+/// For the constructor in `stdcl_start.h`.
+#[unsafe(no_mangle)]
+extern "C" fn __stdcl_start(caller: *const c_void) {
+    if !is_in_dll(caller) {
+        stdcl_init();
+    }
+}
+
+/// A DLL's constructors run under the loader's lock, where loading a driver can deadlock.
+#[cfg(windows)]
+fn is_in_dll(address: *const c_void) -> bool {
+    use windows_sys::Win32::System::LibraryLoader::*;
+    let flags =
+        GET_MODULE_HANDLE_EX_FLAG_FROM_ADDRESS | GET_MODULE_HANDLE_EX_FLAG_UNCHANGED_REFCOUNT;
+    let mut module = ptr::null_mut();
+    // SAFETY: with these flags the address is only compared, and a null name means the program.
+    unsafe {
+        GetModuleHandleExW(flags, address.cast(), &mut module);
+        module != GetModuleHandleW(ptr::null())
+    }
+}
+
+#[cfg(not(windows))]
+fn is_in_dll(_: *const c_void) -> bool {
+    false
+}
+
 #[unsafe(no_mangle)]
 extern "C" fn stdcl_init() {
-    static DONE: Once = Once::new();
-    DONE.call_once(|| {
+    DEFAULTS_SET.call_once(|| {
         for (variable, which) in DEFAULTS {
             if let Ok(Some(context)) = attempt("stdcl_init", || Ok(Context::standard(which))) {
                 variable
