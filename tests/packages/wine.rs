@@ -19,8 +19,7 @@ impl Wine {
     pub fn start(scratch: &Path) -> Self {
         let wine = Self { prefix: scratch.join("wine") };
         wine.command("wineboot").arg("--init").text();
-        let (source, dll) =
-            (scratch.join("prng.c"), wine.drive().join("windows/system32/bcryptprimitives.dll"));
+        let (source, dll) = (scratch.join("prng.c"), wine.system_dll("bcryptprimitives.dll"));
         if !dll.exists() {
             std::fs::write(&source, PROCESS_PRNG).unwrap();
             Command::new("x86_64-w64-mingw32-gcc")
@@ -30,7 +29,30 @@ impl Wine {
                 .arg(dll)
                 .text();
         }
+        // A new Windows has none.
+        let _ = std::fs::remove_file(wine.system_dll("opencl.dll"));
         wine
+    }
+
+    pub fn system_dll(&self, name: &str) -> PathBuf {
+        self.drive().join("windows/system32").join(name)
+    }
+
+    /// Whether it succeeds, with no dialogs.
+    pub fn msiexec(&self, verb: &str, msi: &Path) -> bool {
+        self.command("msiexec").arg(verb).arg(msi).arg("/qn").status().unwrap().success()
+    }
+
+    /// All that is below the key, if there is one.
+    pub fn registry(&self, key: &str) -> String {
+        let output = self.command("reg").args(["query", key, "/s"]).output().unwrap();
+        String::from_utf8_lossy(&output.stdout).into_owned()
+    }
+
+    /// The PATH of a new session.
+    pub fn path(&self) -> String {
+        self.log_off();
+        self.command("cmd").args(["/c", "path"]).text()
     }
 
     pub fn drive(&self) -> PathBuf {
@@ -43,7 +65,9 @@ impl Wine {
         let mut wine = user_command("setarch");
         wine.args(["--addr-no-randomize", "wine"]).env_remove("GLIBC_TUNABLES");
         wine.env("WINEPREFIX", &self.prefix).env("WINEDEBUG", "-all").env_remove("DISPLAY");
-        wine.env("WINEDLLOVERRIDES", "mscoree,mshtml=").arg(program);
+        // The menu builder would copy the Start menu into the user's own desktop, and Wine would
+        // use its own OpenCL.dll, which leads to the host's drivers, in place of any other.
+        wine.env("WINEDLLOVERRIDES", "mscoree,mshtml,winemenubuilder.exe=;opencl=n").arg(program);
         wine
     }
 

@@ -7,10 +7,11 @@ use crate::{files, ui, workspace};
 use anyhow::Result;
 use clap::CommandFactory;
 use clap_complete::Shell;
+use std::path::Path;
 
 pub fn run() -> Result<()> {
     let out = workspace::target_dir().join("doc");
-    process::cargo().args(["run", "--package=coprthr-manual"]).arg(out.join("manual")).run()?;
+    manual(&out.join("manual"))?;
     // The other crates are the insides of the C libraries and the tools.
     process::cargo().args(["doc", "--no-deps", "--package=stdcl"]).run()?;
     let own = out.join("xtask-manual");
@@ -27,4 +28,9 @@ pub fn run() -> Result<()> {
         ui::status("Wrote", format!("{what}: {}", workspace::shown(&path)));
     }
     Ok(())
+}
+
+/// Writes the manual as HTML.
+pub fn manual(folder: &Path) -> Result<()> {
+    process::cargo().args(["run", "--package=coprthr-manual"]).arg(folder).run()
 }

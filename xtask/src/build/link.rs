@@ -7,6 +7,7 @@ use super::symbols::{self, Symbols};
 use super::toolchain::{self, for_linker};
 use super::{Build, Purpose};
 use crate::component::{self, Library};
+use crate::plan::Plan;
 use crate::process::Run;
 use crate::target::System;
 use crate::{files, ui, workspace};
@@ -42,6 +43,35 @@ pub fn static_libraries(build: &Build, artifacts: &Artifacts) -> Result<()> {
         job.unless_fresh(|| job.archive())?;
     }
     Ok(())
+}
+
+/// The names that a Windows library offers.
+pub struct Dll<'a> {
+    pub name: &'a str,
+    pub exports: &'a BTreeMap<String, Export>,
+    /// The library that has their code, if this one has none.
+    pub forward_to: Option<&'a str>,
+}
+
+impl Dll<'_> {
+    /// Adds them to the link, and has the import libraries written to `lib_dir`.
+    pub fn export(
+        &self,
+        cc: &mut Command,
+        plan: &Plan,
+        scratch: &Path,
+        lib_dir: &Path,
+    ) -> Result<()> {
+        let Self { name, exports, forward_to } = *self;
+        let dlltool = plan.tools.dlltool.as_ref().context("the plan has no dlltool")?;
+        let file = scratch.join(format!("{name}.def"));
+        files::write(&file, exports::module_definition(name, exports, forward_to))?;
+        let flags = ["-m", "i386:x86-64", "-l", &format!("{name}.lib"), "-d"];
+        Command::new(dlltool).current_dir(lib_dir).args(flags).arg(&file).read()?;
+        cc.arg(file).args(["-Xlinker", "--no-insert-timestamp"]);
+        cc.args(for_linker("--out-implib", lib_dir.join(format!("lib{name}.dll.a"))));
+        Ok(())
+    }
 }
 
 /// The making of one library file.
@@ -154,15 +184,8 @@ impl<'a> Job<'a> {
         exports: &BTreeMap<String, Export>,
     ) -> Result<()> {
         let lib_dir = self.build.lib_dir();
-        let dlltool = self.build.plan.tools.dlltool.as_ref().context("the plan has no dlltool")?;
-        let add_exports = |cc: &mut Command, name: &str, forward_to| -> Result<()> {
-            let file = self.scratch.join(format!("{name}.def"));
-            files::write(&file, exports::module_definition(name, exports, forward_to))?;
-            let flags = ["-m", "i386:x86-64", "-l", &format!("{name}.lib"), "-d"];
-            Command::new(dlltool).current_dir(&lib_dir).args(flags).arg(&file).read()?;
-            cc.arg(file).args(["-Xlinker", "--no-insert-timestamp"]);
-            cc.args(for_linker("--out-implib", lib_dir.join(format!("lib{name}.dll.a"))));
-            Ok(())
+        let add_exports = |cc: &mut Command, name, forward_to| {
+            Dll { name, exports, forward_to }.export(cc, self.build.plan, &self.scratch, &lib_dir)
         };
         for alias in library.aliases.iter().filter(|_| name == library.name) {
             let mut forwarder = self.cc()?;

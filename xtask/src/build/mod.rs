@@ -1,8 +1,8 @@
 //! `build`: Cargo compiles the plan's crates, and xtask links the C libraries from them.
 
 pub mod cargo;
-mod exports;
-mod link;
+pub mod exports;
+pub mod link;
 pub mod symbols;
 pub mod toolchain;
 

@@ -2,6 +2,7 @@
 //! to put where and in which package.
 
 mod fortran;
+pub mod opencl_dll;
 mod table;
 
 pub use table::COMPONENTS;

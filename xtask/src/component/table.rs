@@ -4,7 +4,7 @@ use super::Item::{Driver, Files, Generated, OnlyOn, PkgConfig, Template};
 use super::Package::{Compiler, Development, Runtime, Server, Tools};
 use super::{Component, Item, Library, Optional, Program};
 use crate::layout::Dir;
-use crate::target::System::{Android, FreeBsd, Linux};
+use crate::target::System::{Android, FreeBsd, Linux, Windows};
 
 const CLMCTL: &str = "sdk/libs/libstdcl/shims/clmctl.c";
 
@@ -29,6 +29,10 @@ pub static COMPONENTS: &[Component] = &[
         Item::Library(Library { name: "ocl", aliases: &[], shims: &[], calls_opencl: false, archive: "stdcl" }),
         Template { from: "packaging/common/ocl.conf", to: (Dir::Config, "ocl.conf"), package: Runtime },
         PkgConfig { name: "ocl", description: "The OpenCL loader of the coprthr SDK", libs: "-locl", cflags: "" },
+    ] },
+    Component { name: "opencl-dll", switch: Some("enable-libocl"), items: &[
+        OnlyOn(&[Windows]),
+        Generated { make: super::opencl_dll::forwarder, to: (Dir::Lib, ""), package: Runtime },
     ] },
     Component { name: "hooks", switch: Some("enable-libocl-hook"), items: &[
         Item::Optional(Optional { exports: &["ocl_hook_add", "ocl_hook_remove"], header: None }),

@@ -4,9 +4,9 @@ use anyhow::{Context, Result, ensure};
 use cargo_metadata::semver;
 use std::fmt;
 
-/// MSI compares three numbers only, so the third holds the patch and the candidate together.
+/// A release comes after all its candidates.
 const RELEASE_RANK: u64 = 99;
-const MSI_LIMITS: [u64; 3] = [255, 255, 654];
+const MSI_LIMITS: [u64; 3] = [255, 255, 65535];
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Version {
@@ -22,7 +22,7 @@ impl Version {
         let numbers = [version.major, version.minor, version.patch];
         ensure!(
             numbers.iter().zip(MSI_LIMITS).all(|(number, limit)| *number <= limit),
-            "an MSI's version goes up to 255.255.654, so it cannot be `{text}`"
+            "an MSI's version goes up to 255.255.65535, so it cannot be `{text}`"
         );
         let candidate = version.pre.strip_prefix("rc.").and_then(|number| number.parse().ok());
         let candidate = candidate.filter(|number| (1..RELEASE_RANK).contains(number));
@@ -52,10 +52,10 @@ impl Version {
         self.with_candidate(".r")
     }
 
-    pub fn for_msi(&self) -> String {
+    /// Text that sorts as versions do, for the MSI, whose own version has three numbers only.
+    pub fn rank(&self) -> String {
         let [major, minor, patch] = self.numbers;
-        let third = patch * (RELEASE_RANK + 1) + self.candidate.unwrap_or(RELEASE_RANK);
-        format!("{major}.{minor}.{third}")
+        format!("{major:03}.{minor:03}.{patch:05}.{:02}", self.candidate.unwrap_or(RELEASE_RANK))
     }
 
     fn with_candidate(&self, mark: &str) -> String {
@@ -77,9 +77,8 @@ mod tests {
     fn candidates_sort_before_their_release_and_after_the_last() {
         let ascending = ["2.0.0-rc.2", "2.0.0-rc.10", "2.0.0", "2.0.1-rc.1", "2.0.1", "2.1.0-rc.1"];
         let versions = ascending.map(|text| Version::parse(text).unwrap());
-        let msi = |version: &Version| semver::Version::parse(&version.for_msi()).unwrap();
         for pair in versions.windows(2) {
-            assert!(msi(&pair[0]) < msi(&pair[1]));
+            assert!(pair[0].rank() < pair[1].rank());
             assert!(
                 rpm_version::Evr::parse(&pair[0].with_tilde())
                     < rpm_version::Evr::parse(&pair[1].with_tilde())
@@ -91,7 +90,8 @@ mod tests {
 
     #[test]
     fn versions_that_would_sort_wrongly_are_refused() {
-        for text in ["2.0", "2.0.0-beta.1", "2.0.0-rc.99", "2.0.0-rc.0", "2.0.0+local", "2.0.655"] {
+        for text in ["2.0", "2.0.0-beta.1", "2.0.0-rc.99", "2.0.0-rc.0", "2.0.0+local", "2.0.65536"]
+        {
             assert!(Version::parse(text).is_err(), "{text}");
         }
     }
