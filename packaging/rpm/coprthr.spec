@@ -34,7 +34,6 @@ Obsoletes: @former_name@ < %{version}-%{release}
 %setup -q -n @folder@
 
 %build
-export CARGO_NET_OFFLINE=true
 %configure --enable-fortran --enable-debug-info
 make
 
@@ -44,6 +43,7 @@ rm %{buildroot}%{_datadir}/coprthr/install-manifest.json
 rm %{buildroot}%{_datadir}/doc/coprthr/LICENSE-*
 
 %check
+%{?set_build_flags}
 make check
 
 %post -p /sbin/ldconfig

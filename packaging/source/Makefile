@@ -2,6 +2,9 @@
 .POSIX:
 .PHONY: all check install uninstall clean
 
+# Root often has no Cargo.
+XTASK = $${CARGO_TARGET_DIR:-target}/debug/xtask
+
 all:
 	cargo xtask build --locked
 
@@ -9,10 +12,10 @@ check:
 	cargo xtask examples --run
 
 install:
-	DESTDIR="$(DESTDIR)" cargo xtask install --no-build
+	DESTDIR="$(DESTDIR)" "$(XTASK)" install --no-build
 
 uninstall:
-	DESTDIR="$(DESTDIR)" cargo xtask uninstall
+	DESTDIR="$(DESTDIR)" "$(XTASK)" uninstall
 
 clean:
 	rm -rf target

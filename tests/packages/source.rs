@@ -8,6 +8,7 @@ use std::process::Command;
 const BUILD: &str = "cd /tmp/build; chown -R builder .
     exec setpriv --init-groups --reuid builder --regid builder sh -ec '
         export PATH=/opt/rust/bin:$PATH HOME=/nonexistent DEB_BUILD_OPTIONS=noopt
+        export DPKG_DEB_COMPRESSOR_TYPE=gzip DPKG_DEB_COMPRESSOR_LEVEL=1
         dpkg-source --extract *.dsc tree; cd tree
         dpkg-buildpackage --build=binary --no-sign --build-profiles=pkg.coprthr.own-rust 2>&1'";
 

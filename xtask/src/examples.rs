@@ -19,9 +19,7 @@ pub fn run(plan: &Plan, build_dir: &Path, goal: &str) -> Result<()> {
     fetch::problems(&machine, &missing, "cargo xtask fetch").into_result()?;
     let build = Build::new(plan, Purpose::Install, build_dir);
     build.run(&[])?;
-    let prefix = build_dir.join("examples").display().to_string();
-    let layout =
-        Layout { is_system: false, ..Layout::standard(&prefix, "lib", &format!("{prefix}/etc")) };
+    let layout = private_layout(&plan.layout, &build_dir.join("examples"));
     Destination::new(&layout, None).install(&stage::tree(&build, &layout)?, Foreign::Replace)?;
 
     let folder = layout.data.join("coprthr/examples");
@@ -46,6 +44,20 @@ pub fn run(plan: &Plan, build_dir: &Path, goal: &str) -> Result<()> {
     make.run()?;
     ui::status("Built", format!("the examples in {}", workspace::shown(&folder)));
     Ok(())
+}
+
+/// The binaries find each other by the folders that the plan has below its prefix.
+fn private_layout(planned: &Layout, prefix: &Path) -> Layout {
+    let text = prefix.display().to_string();
+    let usual = Layout::standard(&text, "lib", &format!("{text}/etc"));
+    let moved = |folder: &Path| Some(prefix.join(folder.strip_prefix(&planned.prefix).ok()?));
+    Layout {
+        bin: moved(&planned.bin).unwrap_or(usual.bin),
+        lib: moved(&planned.lib).unwrap_or(usual.lib),
+        include: moved(&planned.include).unwrap_or(usual.include),
+        is_system: false,
+        ..usual
+    }
 }
 
 fn assignment(name: &str, words: &[String]) -> String {

@@ -20,7 +20,7 @@ pub enum Need {
     Root,
     /// The right to make network and user namespaces
     Namespaces,
-    /// The right to make control groups, with cpuset, freezer and memory in version 1
+    /// The right to make control groups of version 2, and of version 1's cpuset, freezer and memory
     Cgroups,
     /// The address ::1
     Ipv6,
