@@ -22,12 +22,22 @@ BuildRequires: @clang@
 BuildRequires: cargo >= @rust@
 BuildRequires: rust >= @rust@
 %endif
+Requires: coprthr-opencl-icd = %{version}-%{release}
 Recommends: coprthr-compiler = %{version}-%{release}
 Provides: @former_name@ = %{version}-%{release}
 Obsoletes: @former_name@ < %{version}-%{release}
 
 %description
 @about@
+
+%package opencl-icd
+Summary: @icd_summary@
+Requires: coprthr = %{version}-%{release}
+
+%description opencl-icd
+@about@
+
+@icd_sentence@
 
 @packages@
 %prep
@@ -57,12 +67,14 @@ make check
 %postun server
 @postun@
 %files
+%{_libdir}/lib*.so.*
+%license LICENSE-APACHE LICENSE-MIT THIRD-PARTY-LICENSES
+
+%files opencl-icd
 %config(noreplace) %{_sysconfdir}/ocl.conf
 %config(noreplace) %{_sysconfdir}/OpenCL/vendors/coprthr.icd
-%{_libdir}/lib*.so.*
 %{_libdir}/libcoprthr_opencl.so
 %{_libdir}/libcoprthrcc.so
-%license LICENSE-APACHE LICENSE-MIT THIRD-PARTY-LICENSES
 
 %files devel
 %{_includedir}/*

@@ -67,7 +67,7 @@ fn lintian_and_rpmlint_find_no_error_in_a_release() {
         "export HOME='{scratch}'; echo '%_dbpath {scratch}/db' >~/.rpmmacros
         rpm --import coprthr.asc; rpmlint --config ~/rpmlint.toml */*.rpm */debug/*.rpm"
     ));
-    assert_says(&said, &["10 packages", " 0 errors"]);
+    assert_says(&said, &["11 packages", " 0 errors"]);
 }
 
 #[test]
@@ -108,10 +108,10 @@ fn dnf_installs_from_the_signed_repository_beside_fedoras_filesystem() {
     let tier = Tier::enter("dnf");
     let release = Release::once(&tier);
     let root = release.debian_root(&tier);
-    root.install("dnf clang-19 opencl-c-headers");
+    root.install("dnf rpm clang-19 opencl-c-headers");
     root.add("base", &[filesystem(release, &tier.scratch)]);
     let repository = format!(
-        "[coprthr]\nbaseurl=file:///tmp/release/{TARGET}\ngpgcheck=1\nrepo_gpgcheck=1\n\
+        "[coprthr]\nname=coprthr\nbaseurl=file:///tmp/release/{TARGET}\ngpgcheck=1\nrepo_gpgcheck=1\n\
          gpgkey=file:///tmp/release/coprthr.asc\n"
     );
     std::fs::write(root.0.join("tmp/base/coprthr.repo"), repository).unwrap();

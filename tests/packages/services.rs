@@ -27,7 +27,7 @@ fn the_mpi_example_runs_under_slurm_within_its_cores_and_memory() {
     let tier = Tier::enter("slurm");
     let root = Release::once(&tier).debian_root(&tier);
     root.install(
-        "slurmctld slurmd slurm-client munge libopenmpi-dev make iproute2 libcoprthr-dev coprthr-compiler",
+        "slurmctld slurmd slurm-client munge libopenmpi-dev make mount iproute2 libcoprthr-dev coprthr-compiler",
     );
     let said = run_in(&root, "slurm/start.sh");
     assert_says(&said, &["The script ran as it is."]);

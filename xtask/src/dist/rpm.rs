@@ -1,5 +1,6 @@
 //! RPM packages, named and laid out as Fedora's are.
 
+use super::deb::part::Part;
 use super::linkage::{self, Needs};
 use super::{ABOUT, Contents, LICENCE, Made, archive, debug, service};
 use crate::component::Package;
@@ -27,15 +28,21 @@ pub(super) fn make(contents: &Contents) -> Result<Vec<Made>> {
         Layout::standard("/usr", if contents.target.is_64_bit() { "lib64" } else { "lib" }, "/etc");
     let mut tree = contents.tree(&layout)?;
     archive::compress_below(&layout.man, &mut tree)?;
+    let licence_dir = layout.data.join(format!("licenses/coprthr-{}", contents.version));
     for entry in tree.iter_mut().filter(|entry| is_licence(entry)) {
-        entry.path =
-            layout.data.join("licenses/coprthr").join(entry.path.strip_prefix(&layout.doc)?);
+        entry.path = licence_dir.join(entry.path.strip_prefix(&layout.doc)?);
     }
     let packages = super::split(tree);
     let present: Vec<Package> = packages.keys().copied().collect();
     let mut made = Vec::new();
-    for (package, entries) in packages {
+    for (package, mut entries) in packages {
         let rpm = Rpm { contents, layout: &layout, package, present: &present };
+        if package == Package::Runtime {
+            let is_versioned =
+                |entry: &Entry| entry.role == Role::SharedLibrary || is_licence(entry);
+            let unversioned = entries.extract_if(.., |entry| !is_versioned(entry)).collect();
+            made.push(rpm.registration(unversioned)?);
+        }
         made.extend(rpm.debug_symbols(&entries)?);
         made.push(rpm.make(entries)?);
     }
@@ -58,7 +65,7 @@ fn is_licence(entry: &Entry) -> bool {
 
 /// Two packages that own a folder must agree on its mode, so ours own only the SDK's folders.
 fn is_ours(folder: &Path) -> bool {
-    folder.iter().any(|name| name == "coprthr" || name == "CLETE")
+    folder.iter().any(|name| name.to_string_lossy().starts_with("coprthr") || name == "CLETE")
 }
 
 pub(super) fn name(package: Package) -> &'static str {
@@ -86,6 +93,15 @@ impl Rpm<'_> {
         self.add_relations(&mut builder, &entries)?;
         self.add_scripts(&mut builder);
         self.pack(name(self.package), builder, entries)
+    }
+
+    fn registration(&self, entries: Vec<Entry>) -> Result<Made> {
+        let (summary, sentence) = Part::Registration.description();
+        let name = Part::Registration.name();
+        let mut builder = self.builder(&name, summary, format!("{ABOUT}\n\n{sentence}"))?;
+        let version = format!("{}-{RELEASE}", self.contents.version.with_tilde());
+        builder.requires(Dependency::eq(self::name(Package::Runtime), version));
+        self.pack(&name, builder, entries)
     }
 
     fn debug_symbols(&self, binaries: &[Entry]) -> Result<Option<Made>> {
@@ -141,10 +157,9 @@ impl Rpm<'_> {
     }
 
     fn add_scripts(&self, builder: &mut PackageBuilder) {
-        let ldconfig = || Scriptlet::new("").prog(vec![LDCONFIG]);
         let shell = |script| Scriptlet::new(script).prog(vec!["/bin/sh"]);
         if self.package == Package::Runtime {
-            builder.post_install_script(ldconfig()).post_uninstall_script(ldconfig());
+            builder.post_install_script(shell(LDCONFIG)).post_uninstall_script(shell(LDCONFIG));
         } else if self.package == Package::Server {
             let [pre, preun, postun] = service::for_rpm().map(shell);
             builder
@@ -211,6 +226,7 @@ impl Rpm<'_> {
         }
 
         if self.package == Package::Runtime {
+            builder.requires(Dependency::eq(Part::Registration.name(), &version));
             builder.provides(Dependency::eq(FORMER_NAME, &version));
             builder.obsoletes(Dependency::less(FORMER_NAME, &version));
         } else if self.package == Package::Compiler {

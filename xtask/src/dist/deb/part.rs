@@ -94,7 +94,7 @@ impl Part {
         (required, recommended)
     }
 
-    fn description(self) -> (&'static str, &'static str) {
+    pub fn description(self) -> (&'static str, &'static str) {
         match self {
             Of(Runtime) => (Runtime.description().0, "This package holds the shared libraries."),
             Of(package) => package.description(),

@@ -2,6 +2,7 @@
 
 use super::{OLDEST_RUST, Source};
 use crate::component::Package::{self, Compiler, Development, Runtime, Server, Tools};
+use crate::dist::deb::part::Part;
 use crate::dist::{ABOUT, LICENCE, SUMMARY, date, maintainer, rpm, service};
 use crate::files;
 use crate::process::Run;
@@ -23,6 +24,7 @@ pub fn make(source: &Source) -> Result<(String, Vec<u8>)> {
     for definition in [
         &format!("_topdir {}", top.display()),
         &format!("_buildhost {}", rpm::BUILD_HOST),
+        &format!("packager {}", maintainer().replace('%', "%%")),
         "use_source_date_epoch_as_buildtime 1",
         "clamp_mtime_to_source_date_epoch 1",
         "_source_payload w1.gzdio",
@@ -51,6 +53,8 @@ fn text(source: &Source) -> Result<String> {
         ("clang", rpm::any_clang(VERSIONS)),
         ("llvm_versions", Vec::from_iter(VERSIONS.map(|version| version.to_string())).join(" ")),
         ("packages", [Development, Compiler, Tools, Server].map(package).join("\n")),
+        ("icd_summary", rpm::heading(Part::Registration.description().0)),
+        ("icd_sentence", Part::Registration.description().1.into()),
         ("former_name", rpm::FORMER_NAME.into()),
         ("pre", pre.into()),
         ("preun", preun.into()),
