@@ -25,7 +25,8 @@ pub fn cancel_install_replace_repair_and_remove(
     let setup = |msi: &Path, presses: &[&[&str]]| {
         let mut installer = wine.command("msiexec").arg("/i").arg(msi).spawn().unwrap();
         for words in presses {
-            wine.command(&press).args(*words).text();
+            // No pipe: Wine's services would inherit it, and hold it open while the installer waits.
+            assert!(wine.command(&press).args(*words).status().unwrap().success(), "{words:?}");
         }
         installer.wait().unwrap().success()
     };

@@ -14,7 +14,8 @@ use std::process::Command;
 
 const VENDORS: &str = r"HKLM\SOFTWARE\Khronos\OpenCL\Vendors";
 const PRODUCTS: &str = r"HKLM\SOFTWARE\Microsoft\Windows\CurrentVersion\Uninstall";
-const START_MENU: &str = "ProgramData/Microsoft/Windows/Start Menu/Programs/coprthr SDK";
+/// Windows has it in the profile of all users, and Wine in the user's own.
+const START_MENU: &str = "Start Menu/Programs/coprthr SDK";
 
 #[test]
 #[ignore = "needs installed-sdk, slow-tier"]
@@ -54,18 +55,20 @@ fn the_msi_installs_runs_upgrades_and_removes() {
     );
     assert_eq!(wine.path().matches(r"C:\Program Files\coprthr\bin").count(), 1);
 
-    let (tree, menu) = (wine.drive().join("Program Files/coprthr"), wine.drive().join(START_MENU));
+    let tree = wine.drive().join("Program Files/coprthr");
     assert_eq!(
         children(&tree.join("share")),
         ["coprthr", "doc"].map(|it| tree.join("share").join(it))
     );
     assert_says(&listing(&tree), &["manual/index.html", "manual/docs/reference/stdcl.html"]);
-    assert_says(&listing(&menu), &["coprthr manual.lnk", "coprthr examples.lnk", "cldoctor.lnk"]);
+    for entry in ["coprthr manual", "coprthr examples", "cldoctor"] {
+        assert_says(&listing(&wine.drive()), &[&format!("{START_MENU}/{entry}.lnk")]);
+    }
     programs::all(&tier, &wine, &tree);
     doctor::all(&tier, &wine, &tree);
 
     assert!(wine.msiexec("/x", new));
-    assert!(!tree.exists() && !menu.exists());
+    assert!(!tree.exists() && !listing(&wine.drive()).contains(START_MENU));
     assert!(
         !(wine.path() + &wine.registry(VENDORS) + &wine.registry(PRODUCTS)).contains("coprthr")
     );

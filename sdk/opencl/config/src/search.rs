@@ -85,7 +85,7 @@ fn own_places() -> Vec<PathBuf> {
         below(HOME, ".ocl.conf"),
         cfg!(unix).then(|| "/etc/ocl.conf".into()),
         below("COPRTHR_PATH", "ocl.conf"),
-        own_prefix().map(|prefix| prefix.join("etc/ocl.conf")),
+        own_prefix().map(|prefix| prefix.join("etc").join("ocl.conf")),
         cfg!(unix).then(|| "/usr/local/browndeer/ocl.conf".into()),
     ];
     places.into_iter().flatten().collect()
