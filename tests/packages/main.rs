@@ -5,10 +5,12 @@
 
 mod clone;
 mod debian;
+mod elsewhere;
 mod emulated;
 mod freebsd;
 mod images;
 mod moved;
+mod parallella;
 mod prefix;
 mod repositories;
 mod root;

@@ -1,4 +1,4 @@
-//! The manual's fenced blocks, and the primer as steps to follow.
+//! The manual's fenced blocks, and its tutorials as steps to follow.
 
 use crate::repository;
 use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag, TagEnd};
@@ -16,7 +16,7 @@ pub struct Block {
     pub text: String,
 }
 
-/// What the primer tells its reader to do.
+/// What a tutorial tells its reader to do.
 pub enum Step {
     Save { name: String, text: String },
     Type(Commands),
@@ -25,7 +25,7 @@ pub enum Step {
 pub struct Commands {
     pub script: String,
     pub kind: Kind,
-    /// Lines that the primer shows of their output.
+    /// Lines that the page shows of their output.
     pub shown: String,
 }
 
@@ -51,8 +51,12 @@ fn pages(pattern: &str) -> Vec<PathBuf> {
 }
 
 pub fn primer() -> Vec<Step> {
+    steps_of("docs/getting-started/primer.md")
+}
+
+pub fn steps_of(page: &str) -> Vec<Step> {
     let mut steps = Vec::new();
-    for block in blocks_of(&repository().join("docs/getting-started/primer.md")) {
+    for block in blocks_of(&repository().join(page)) {
         let Block { place, language, remark, last_quoted, text } = block;
         match (language.as_str(), steps.last_mut()) {
             ("text", Some(Step::Type(commands))) => commands.shown = text,
@@ -79,7 +83,7 @@ impl Commands {
         assert!(has_succeeded != (*kind == Kind::Fails), "wrong exit status of\n{script}\n{said}");
         for line in shown.lines() {
             let is_said = said.lines().any(|said| said == line);
-            assert!(is_said, "the primer shows `{line}` for\n{script}but it printed\n{said}");
+            assert!(is_said, "the page shows `{line}` for\n{script}but it printed\n{said}");
         }
     }
 }

@@ -141,3 +141,20 @@ fn a_trap_fails_the_launch() {
     );
     work.run("./run k.cl").exits(2).complains("__builtin_trap()");
 }
+
+#[test]
+#[ignore = "needs installed-sdk"]
+fn a_compiler_on_another_machine_gets_the_included_files_and_is_cached() {
+    let work = Work::with(&["stdcl/run_kernel.c"]).on(Platform::Ours);
+    // As on another machine, it starts in an empty folder and has a clang of its own.
+    work.write("far away", "#!/bin/sh\necho >>runs; cd home; unset COPRTHR_CLANG; exec \"$1\"\n");
+    work.write("value.h", "#define VALUE 41\n");
+    work.write("k.cl", "#include <stdcl.h>\n#include \"value.h\"\nkernel void k(global int* out) { out[get_global_id(0)] = VALUE; }");
+    work.run("chmod +x 'far away'; cc run_kernel.c $INC $LIB -lstdcl").succeeds();
+    let command = format!("\"./far away\" \"{}\"", work.prefix.join("bin/clcc1").display());
+    let work = work.env("COPRTHR_REMOTE_COMPILER", command).env("COPRTHR_CLANG", "absent");
+    let work = work.env("COPRTHR_CACHE_DIR", work.path("cache"));
+    work.run("./a.out k.cl; ./a.out k.cl; wc -l <runs")
+        .prints("41 41 41 41 41 41 41 41\n41 41 41 41 41 41 41 41\n1\n");
+    work.run("sed -i s/41/42/ value.h; ./a.out k.cl").says("42 42");
+}

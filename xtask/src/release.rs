@@ -149,7 +149,9 @@ fn plans(profiles: &[String], problems: &mut Problems) -> Result<Vec<Plan>> {
                     format!("profile {profile} would overwrite another's packages for {target}");
                 problems.push(Problem::new(what).fix("name one profile for each target"));
             }
-            Ok((plan, _)) => {
+            Ok((mut plan, _)) => {
+                // A kit is for the machine that makes it, and carries GCC without its source.
+                plan.formats.retain(|&format| format != dist::Format::Kit);
                 problems.0.extend(dist::check(plan.target, &plan.formats).0);
                 plans.push(plan);
             }

@@ -194,7 +194,8 @@ fn candidates() -> Vec<PathBuf> {
     all
 }
 
-fn find_program(name: &Path) -> Option<PathBuf> {
+/// By its path, or by its name on `PATH`.
+pub fn find_program(name: &Path) -> Option<PathBuf> {
     let spellings = [name.with_added_extension(EXE_EXTENSION), name.into()];
     match name.components().count() {
         1 => on_path(&spellings),

@@ -168,6 +168,7 @@ impl<'a> Job<'a> {
         // Worker threads and exit handlers outlive a dlclose.
         cc.arg("-Wl,-z,nodelete");
         cc.args(["-Wl,-z,relro,-z,now,-z,noexecstack", "-Wl,--as-needed,--build-id=sha1"]);
+        cc.args(toolchain::page_size_flag(self.build.plan));
         // FreeBSD's libraries take `environ` from the program.
         if self.build.plan.target.system != System::FreeBsd {
             cc.arg("-Wl,-z,defs");

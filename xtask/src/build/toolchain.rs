@@ -56,9 +56,15 @@ pub fn folder() -> PathBuf {
 pub fn rust_flags(plan: &Plan) -> Vec<String> {
     let mut flags = vec![remap(workspace::root(), "."), remap(&workspace::target_dir(), "target")];
     flags.extend(registry_remaps());
+    flags.extend(page_size_flag(plan).map(|flag| format!("-Clink-arg={flag}")));
     flags
         .extend(plan.tools.rust_sysroot.iter().map(|root| format!("--sysroot={}", root.display())));
     flags
+}
+
+/// Android 15 has devices with pages of 16 KB, and NDKs before r28 align for 4 KB.
+pub fn page_size_flag(plan: &Plan) -> Option<&'static str> {
+    (plan.target.system == System::Android).then_some("-Wl,-z,max-page-size=16384")
 }
 
 pub fn registry_remaps() -> Vec<String> {

@@ -62,6 +62,9 @@ impl Request {
             tools::Search { machine: &self.machine, options: &options, rust: &rust, target };
         let (tools, platforms) = search.run(&mut report);
         report.missing.extend(crate::dist::missing_tools(&self.machine, &formats));
+        if formats.contains(&Format::Kit) && options.is_on("enable-epiphany") {
+            report.missing.extend(crate::dist::missing_epiphany_compiler(&self.machine));
+        }
         options.fill_defaults();
         let is_whole = report.problems.0.is_empty() && report.missing.is_empty();
         let plan = layout.filter(|_| is_whole).map(|layout| Plan {

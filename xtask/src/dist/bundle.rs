@@ -58,7 +58,7 @@ fn folder(plan: &Plan) -> Result<PathBuf, String> {
     }
 }
 
-fn read(folder: &Path, to: &Path) -> Result<Vec<Entry>> {
+pub(super) fn read(folder: &Path, to: &Path) -> Result<Vec<Entry>> {
     let mut entries = Vec::new();
     for found in walkdir::WalkDir::new(folder).follow_links(true).sort_by_file_name() {
         let found = found.with_context(|| format!("cannot read {}", folder.display()))?;

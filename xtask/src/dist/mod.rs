@@ -5,6 +5,7 @@ pub mod bundle;
 mod conda;
 mod deb;
 mod debug;
+mod kit;
 pub mod licences;
 pub mod linkage;
 mod msi;
@@ -18,6 +19,8 @@ pub mod source;
 mod tar;
 pub mod version;
 mod wheel;
+
+pub use kit::missing_epiphany_compiler;
 
 use crate::build::{Build, Purpose};
 use crate::component::Package;
@@ -52,6 +55,8 @@ pub enum Format {
     Msi,
     Wheel,
     Conda,
+    /// For the machine that builds programs for a board
+    Kit,
 }
 
 impl Format {
@@ -141,6 +146,7 @@ pub fn run(plan: &Plan, build_dir: &Path, order: &Order) -> Result<Vec<Artifact>
             Format::Msi => msi::make(&contents),
             Format::Wheel => wheel::make(&contents),
             Format::Conda => conda::make(&contents),
+            Format::Kit => kit::make(&contents, build_dir, order.cargo_flags),
         };
         for made in packages.with_context(|| format!("cannot make the {format} package"))? {
             let path = order.out.join(&made.file);
@@ -175,8 +181,13 @@ pub fn check(target: Target, formats: &[Format]) -> Problems {
         let fix = format!("use --format {}, or configure another profile", names(&usual).join(","));
         Problem::new(format!("{format} is not a format for {}", target.name())).fix(fix)
     };
-    let mut problems =
-        Problems(formats.iter().filter(|format| !usual.contains(format)).map(refuse).collect());
+    let mut problems = Problems(
+        formats
+            .iter()
+            .filter(|format| !usual.contains(format) && **format != Format::Kit)
+            .map(refuse)
+            .collect(),
+    );
     if problems.0.is_empty() {
         let machine = Machine::new(None);
         problems =

@@ -34,7 +34,9 @@ pub fn mpss(machine: &Machine) -> Finding {
 
 pub fn android_ndk(machine: &Machine, given: Option<PathBuf>) -> Finding {
     let usual = ["/usr/lib/android-ndk", "/usr/lib/android-sdk/ndk/*", "/opt/android-ndk*"];
-    let roots = roots(machine, given, &["ANDROID_NDK_HOME", "ANDROID_NDK_ROOT"], &usual);
+    let in_sdk = machine.variable("ANDROID_HOME").filter(|_| given.is_none());
+    let mut roots = roots(machine, given, &["ANDROID_NDK_HOME", "ANDROID_NDK_ROOT"], &usual);
+    roots.extend(in_sdk.iter().flat_map(|sdk| files::matching(sdk, "ndk/*").into_iter().rev()));
     Finding::folder_with("Android NDK", "toolchains", roots).with_version(|root: &Path| {
         version_in_file(&root.join("source.properties"), "Pkg.Revision")
     })

@@ -104,19 +104,15 @@ fn with_includes(name: &str, source: &[u8], options: &str, supplied: &[String]) 
     // Faulty options are for the server's compiler to report.
     let mut words =
         coprthr_compiler_client::options::split(options).unwrap_or_default().into_iter();
-    let (mut folders, mut macros) = (Vec::new(), Vec::new());
+    let mut flags = Vec::new();
     while let Some(mut word) = words.next() {
         if word == "-I" || word == "-D" {
             word.extend(words.next());
         }
-        folders.extend(word.strip_prefix("-I").map(Into::into));
-        macros.extend(word.strip_prefix("-D").map(|definition| definition.replacen('=', " ", 1)));
+        flags.push(word);
     }
-    let mut flattener = Flattener::new(folders, supplied.into());
-    macros.iter().for_each(|definition| flattener.note_macro(definition));
-    let flat = flattener.finish_with_text(name, source);
-    let flat = flat.map_err(|error| ErrorKind::BuildFailed.because(error.to_string()))?;
-    Ok(if flat.files.is_empty() { source.into() } else { flat.text })
+    let text = Flattener::with_flags(&flags, supplied.into()).text_of(name, source);
+    text.map_err(|error| ErrorKind::BuildFailed.because(error.to_string()))
 }
 
 fn binary_kind(binary_type: u32) -> BinaryKind {

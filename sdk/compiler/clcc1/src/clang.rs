@@ -101,7 +101,11 @@ impl Job {
                 None => arguments.push(flag.into()),
             }
         }
-        for folder in headers::unnamed_folders() {
+        // A client on another machine does not know where this SDK's headers are.
+        let is_named =
+            |folder: &PathBuf| options.clang_flags.contains(&format!("-I{}", folder.display()));
+        let own = headers::sdk_folders().into_iter().filter(|folder| !is_named(folder));
+        for folder in own.chain(headers::unnamed_folders()) {
             arguments.extend(["-idirafter".into(), folder.into()]);
         }
         arguments.push("-Wno-gnu-line-marker".into());

@@ -86,7 +86,9 @@ impl Cache {
         if texts.chain(flags).any(is_unrepeatable) {
             return None;
         }
-        let steering = [NO_FALLBACK_VARIABLE].into_iter().chain(headers::PATH_VARIABLES);
+        let steering = [NO_FALLBACK_VARIABLE, crate::remote::VARIABLE]
+            .into_iter()
+            .chain(headers::PATH_VARIABLES);
         let variables = Vec::from_iter(steering.map(variable));
         let circumstances = (config::VERSION, identity(compiler)?, variables);
         let hash = Sha256::new().chain_update(REQUEST.encode(request));

@@ -71,6 +71,20 @@ impl Flattener {
     }
 
     /// For a source that is not a file. Diagnostics call it `name`.
+    /// With the folders and macros of a compiler's `-I` and `-D`, each joined to its value.
+    pub fn with_flags(flags: &[String], supplied: Vec<String>) -> Self {
+        let values = |option| flags.iter().filter_map(move |flag| flag.strip_prefix(option));
+        let mut flattener = Self::new(values("-I").map(Into::into).collect(), supplied);
+        values("-D").for_each(|definition| flattener.note_macro(&definition.replacen('=', " ", 1)));
+        flattener
+    }
+
+    /// The text with its included files; as it is, if it has none.
+    pub fn text_of(self, name: &str, text: &[u8]) -> Result<Vec<u8>, Error> {
+        let flat = self.finish_with_text(name, text)?;
+        Ok(if flat.files.is_empty() { text.into() } else { flat.text })
+    }
+
     pub fn finish_with_text(mut self, name: &str, text: &[u8]) -> Result<Flat, Error> {
         let text = normalise(text);
         self.copy(Path::new(name), &statements(&text).collect::<Vec<_>>(), Some(0))?;

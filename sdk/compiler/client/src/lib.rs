@@ -8,6 +8,7 @@ pub mod flatten;
 pub mod kept;
 pub mod options;
 mod process;
+mod remote;
 mod settings;
 pub mod statement;
 
@@ -64,9 +65,14 @@ pub fn translate(
 /// include path.
 pub fn run(request: &Request) -> Response {
     let mut request = request.clone();
-    let folders = headers::sdk_folders();
-    let flags = folders.iter().filter_map(|folder| Some(format!("-I{}", folder.to_str()?)));
-    request.options.clang_flags.extend(flags);
+    let is_remote = remote::command().is_some();
+    if !is_remote {
+        let folders = headers::sdk_folders();
+        let flags = folders.iter().filter_map(|folder| Some(format!("-I{}", folder.to_str()?)));
+        request.options.clang_flags.extend(flags);
+    } else if let Err(error) = remote::make_self_contained(&mut request) {
+        return failure(error);
+    }
 
     let compiler = compiler_path();
     let kept = kept::folder();
@@ -78,10 +84,14 @@ pub fn run(request: &Request) -> Response {
         return response;
     }
     let started = SystemTime::now();
-    let response = match settings::time_limit() {
+    let mut response = match settings::time_limit() {
         Ok(limit) => compile(&compiler, &request, limit, kept.as_deref()).unwrap_or_else(failure),
         Err(variable) => failure(variable),
     };
+    if is_remote {
+        // They are the other machine's own headers.
+        response.included.clear();
+    }
     if let Some(folder) = kept {
         kept::store(&folder, &request, &response);
     }

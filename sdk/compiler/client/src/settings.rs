@@ -17,9 +17,10 @@ pub struct BadVariable {
     expected: &'static str,
 }
 
-/// Where `clcc1` is expected. It need not exist.
+/// Where `clcc1` is expected, or the program that reaches one on another machine. It need not exist.
 pub fn compiler_path() -> PathBuf {
-    path("COPRTHR_CLCC1").unwrap_or_else(|| layout::tool("clcc1"))
+    let remote = crate::remote::command().map(|(program, _)| program);
+    remote.or_else(|| path("COPRTHR_CLCC1")).unwrap_or_else(|| layout::tool("clcc1"))
 }
 
 /// The configured settings of the vectoriser, unless `COPRTHR_VECTOR_WIDTH` overrides them.

@@ -7,10 +7,13 @@ use coprthr_compiler_client::{kept, options};
 #[test]
 fn a_build_keeps_its_c_source_where_cldebug_asks() {
     let folder = tempfile::tempdir().unwrap();
-    // `cargo xtask test` names the compiler; otherwise it is the one that Cargo built.
-    let built = std::env::current_exe().unwrap().ancestors().nth(2).unwrap().join("clcc1");
+    // `cargo xtask test` names the compiler; otherwise it is the one that it last installed.
+    let built = std::ffi::OsString::from(concat!(
+        env!("CARGO_MANIFEST_DIR"),
+        "/../../../target/sdk/bin/clcc1"
+    ));
     let variables = [
-        ("COPRTHR_CLCC1", std::env::var_os("COPRTHR_CLCC1").map_or(built, Into::into)),
+        ("COPRTHR_CLCC1", std::env::var_os("COPRTHR_CLCC1").unwrap_or(built)),
         ("COPRTHR_TMP", folder.path().into()),
         ("COPRTHR_MIC_CC", "false".into()),
     ];

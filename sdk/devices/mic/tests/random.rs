@@ -16,8 +16,8 @@ fn random_kernels_agree_with_the_host() {
     let script =
         Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../tests/programs/mic/stand-in.sh");
     assert!(Command::new("sh").arg(script).current_dir(&folder).status().unwrap().success());
-    // `cargo xtask test` names the compiler; otherwise it is the one that Cargo built.
-    let built = std::env::current_exe().unwrap().ancestors().nth(2).unwrap().join("clcc1");
+    // `cargo xtask test` names the compiler; otherwise it is the one that it last installed.
+    let built = concat!(env!("CARGO_MANIFEST_DIR"), "/../../../target/sdk/bin/clcc1").into();
     let variables = [
         ("COPRTHR_CLCC1", std::env::var_os("COPRTHR_CLCC1").map_or(built, Into::into)),
         ("COPRTHR_SYSFS", folder.path().join("sys")),

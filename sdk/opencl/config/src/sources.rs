@@ -143,6 +143,8 @@ fn own_driver() -> Vec<PathBuf> {
 
 /// The files that this SDK has of one of its libraries, such as `ocl`.
 pub fn own_library(name: &str) -> Vec<PathBuf> {
+    let loader = cfg!(target_os = "android").then(coprthr_support::layout::module_path).flatten();
+    let in_app = loader.and_then(|loader| beside_in_app(&loader, name));
     let prefixes = own_prefix()
         .map(Path::to_owned)
         .into_iter()
@@ -150,7 +152,16 @@ pub fn own_library(name: &str) -> Vec<PathBuf> {
     prefixes
         .flat_map(|prefix| library_places(&prefix, config::OTHER_LIB_DIRS, name))
         .filter(|path| path.is_file())
+        .chain(in_app)
         .collect()
+}
+
+/// An Android app has all its libraries in one folder. That may be inside its package, as in
+/// `base.apk!/lib/arm64-v8a`, where only the dynamic linker can look.
+fn beside_in_app(loader: &Path, name: &str) -> Option<PathBuf> {
+    let library = loader.with_file_name(format!("lib{name}.so"));
+    let is_in_package = loader.to_str()?.contains("!/");
+    (loader.ends_with("libocl.so") && (is_in_package || library.is_file())).then_some(library)
 }
 
 /// `other_folders`, a colon list, are where the deb and rpm packages keep the libraries.
@@ -234,6 +245,19 @@ pub fn library_in(file: &Path) -> io::Result<PathBuf> {
 #[cfg(all(test, unix))]
 mod tests {
     use super::*;
+
+    #[test]
+    fn an_apps_driver_is_beside_its_loader() {
+        let packed = Path::new("/data/app/x/base.apk!/lib/arm64-v8a");
+        let found = beside_in_app(&packed.join("libocl.so"), "coprthr");
+        assert_eq!(found, Some(packed.join("libcoprthr.so")));
+        let folder = tempfile::tempdir().unwrap();
+        let [loader, driver] = ["libocl.so", "libcoprthr.so"].map(|name| folder.path().join(name));
+        assert_eq!(beside_in_app(&loader, "coprthr"), None);
+        std::fs::write(&driver, "").unwrap();
+        assert_eq!(beside_in_app(&loader, "coprthr"), Some(driver));
+        assert_eq!(beside_in_app(&folder.path().join("program"), "coprthr"), None);
+    }
 
     #[test]
     fn the_sdks_libraries_are_looked_for_where_each_package_puts_them() {

@@ -29,17 +29,28 @@ pub struct Built {
     pub log: String,
 }
 
-pub fn cross_target(line: &Line) -> Result<Option<CrossTarget>, Failure> {
-    let name = match (line.has("--coprthr-cc"), &line.values("-mtarget").collect::<Vec<_>>()[..]) {
-        (false, []) => return Ok(None),
-        (true, [name]) => name.to_string_lossy().to_lowercase(),
-        (true, []) => return Err(format!("--coprthr-cc needs -mtarget=; {}", target_list()).into()),
-        (true, _) => {
-            return Err("an object is for one target; run clcc once for each -mtarget".into());
+/// A CPU, co-processors, or both; none without `--coprthr-cc`.
+pub fn cross_targets(line: &Line) -> Result<Vec<CrossTarget>, Failure> {
+    match (line.has("--coprthr-cc"), line.has("-mtarget")) {
+        (true, false) => {
+            return Err(format!("--coprthr-cc needs -mtarget=; {}", target_list()).into());
         }
-        (false, _) => return Err("-mtarget needs --coprthr-cc".into()),
-    };
-    Ok(Some(CrossTarget::named(&name)?))
+        (false, true) => return Err("-mtarget needs --coprthr-cc".into()),
+        _ => {}
+    }
+    let mut targets = Vec::new();
+    for name in line.values("-mtarget") {
+        let target = CrossTarget::named(&name.to_string_lossy().to_lowercase())?;
+        if !targets.contains(&target) {
+            targets.push(target);
+        }
+    }
+    if targets.iter().filter(|target| matches!(target, CrossTarget::Cpu(_))).count() > 1 {
+        return Err(
+            "an object is for one CPU; run clcc once for each -mtarget that names one".into()
+        );
+    }
+    Ok(targets)
 }
 
 /// One for each kind of device that the options allow.

@@ -71,8 +71,8 @@ fn run(line: &Line) -> Result<(), Failure> {
         return Ok(());
     }
     check(line)?;
-    let target = compilers::cross_target(line)?;
-    let machine = machine(line, target)?;
+    let targets = compilers::cross_targets(line)?;
+    let machine = machine(line, &targets)?;
     let sources = line.files.iter().map(|file| flatten::flatten(file, line));
     let sources: Vec<_> = sources.collect::<Result<_, _>>()?;
     let output = line.path("-o").unwrap_or_else(|| default_output(&line.files));
@@ -83,8 +83,10 @@ fn run(line: &Line) -> Result<(), Failure> {
         return Err("the object and its make rule are one file; name another with -MF".into());
     }
 
-    let compilers =
-        target.map_or_else(|| compilers::installed(line), |target| vec![Compiler::cross(target)]);
+    let compilers = match targets[..] {
+        [] => compilers::installed(line),
+        _ => targets.into_iter().map(Compiler::cross).collect(),
+    };
     if compilers.is_empty() && line.has("-b") {
         let fix = "see clinfo -l, or use --coprthr-cc";
         return Err(format!("no OpenCL device matches, so -b leaves nothing; {fix}").into());
@@ -109,9 +111,10 @@ fn run(line: &Line) -> Result<(), Failure> {
 }
 
 /// The system whose linker will take the object.
-fn machine(line: &Line, target: Option<CrossTarget>) -> Result<Machine, Failure> {
+fn machine(line: &Line, targets: &[CrossTarget]) -> Result<Machine, Failure> {
+    let cpu = targets.iter().find(|target| matches!(target, CrossTarget::Cpu(_)));
     let host = line.values("-mhost").last().map(|name| CrossTarget::named(&name.to_string_lossy()));
-    match (target, host.transpose()?) {
+    match (cpu.or(targets.first()).copied(), host.transpose()?) {
         (Some(CrossTarget::Cpu(cpu)), None)
         | (Some(CrossTarget::Coprocessor(_)), Some(CrossTarget::Cpu(cpu))) => Ok(cpu.into()),
         (_, None) => Ok(Machine::host()),

@@ -44,6 +44,7 @@ pub fn run(
 ) -> Result<Response, Failure> {
     let deadline = Instant::now() + limit;
     let mut command = Command::new(compiler);
+    command.args(crate::remote::command().into_iter().flat_map(|(_, arguments)| arguments));
     // A sanitiser or tracer preloaded into the host is not meant for the compiler.
     command.env_remove("LD_PRELOAD");
     // It keeps to the limit by itself, should this process be stopped.

@@ -12,8 +12,8 @@ fn a_build_keeps_its_c_source_where_cldebug_asks_and_preloads_nothing() {
     std::fs::write(&compiler, "#!/bin/sh\necho \"preload: ${LD_PRELOAD-none}\" >&2\nexit 1\n")
         .unwrap();
     std::fs::set_permissions(&compiler, PermissionsExt::from_mode(0o755)).unwrap();
-    // `cargo xtask test` names the compiler; otherwise it is the one that Cargo built.
-    let built = std::env::current_exe().unwrap().ancestors().nth(2).unwrap().join("clcc1");
+    // `cargo xtask test` names the compiler; otherwise it is the one that it last installed.
+    let built = concat!(env!("CARGO_MANIFEST_DIR"), "/../../../../target/sdk/bin/clcc1").into();
     let variables = [
         ("COPRTHR_CLCC1", std::env::var_os("COPRTHR_CLCC1").map_or(built, Into::into)),
         ("COPRTHR_TMP", folder.path().into()),

@@ -78,8 +78,9 @@ pub extern "C" fn e_alloc(memory: &mut Handle, offset: c_long, bytes: usize) -> 
     })
 }
 
+/// `e_load_group`, which the tests put in the library where each release has it.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn e_load_group(
+pub unsafe extern "C" fn simulated_load_group(
     program: *const c_char,
     group: &Handle,
     row: c_uint,

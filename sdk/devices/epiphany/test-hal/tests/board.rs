@@ -8,14 +8,17 @@ use coprthr_epiphany_formats::Segment;
 use coprthr_random_kernels::check_on;
 use coprthr_runtime::{Device, Kernel, NdRange, Operation, Program};
 use std::fs;
+use std::path::Path;
 use std::process::Command;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use tempfile::TempDir;
 
 const RELEASES: [&str; 6] = ["5.13.07", "5.13.09", "2014.11", "2015.1", "2016.3", "2016.11"];
 const HDF: &str = "bsps/current/platform.hdf";
 
-/// An installed eSDK, whose e-hal is a copy of the test library and so has a chip of its own.
+/// An installed eSDK, with that release's libraries. They use a copy of the test library, and so
+/// have a chip of their own.
 fn install(release: &str) -> (TempDir, Esdk) {
     let folder = tempfile::Builder::new().prefix("ésdk ").tempdir().unwrap();
     let host = match release {
@@ -27,13 +30,36 @@ fn install(release: &str) -> (TempDir, Esdk) {
     fs::create_dir_all(hdf.parent().unwrap()).unwrap();
     fs::write(&hdf, include_str!("../../formats/tests/parallella.hdf")).unwrap();
     fs::write(hdf.with_file_name("release"), release).unwrap();
-    let built = std::env::current_exe().unwrap().with_file_name("libcoprthr_epiphany_test_hal.so");
-    fs::copy(built, lib.join("simulated.so")).unwrap();
-    let added = if release.starts_with('5') { "" } else { "void e_shm_alloc(void) {}" };
-    fs::write(lib.join("added.c"), added).unwrap();
-    let mut cc = Command::new("cc");
-    cc.args(["-shared", "-fPIC", "added.c", "-o", "libe-hal.so", "-Wl,--no-as-needed"]);
-    assert!(cc.arg(lib.join("simulated.so")).current_dir(lib).status().unwrap().success());
+    // Cargo puts the folder of what it built on the library path.
+    let folders = std::env::var_os("LD_LIBRARY_PATH").unwrap();
+    let built =
+        std::env::split_paths(&folders).map(|it| it.join("libcoprthr_epiphany_test_hal.so"));
+    let newest =
+        built.filter_map(|file| Some((file.metadata().ok()?.modified().ok()?, file))).max();
+    let [simulator, loader] = ["simulated.so", "libe-loader.so"].map(|name| lib.join(name));
+    fs::copy(newest.unwrap().1, &simulator).unwrap();
+    static INSTALLED: AtomicU32 = AtomicU32::new(0);
+    let own_name = format!("-DLOAD=ee_load_{}", INSTALLED.fetch_add(1, Relaxed));
+    let build = |name: &str, parts: &[&str], needs: &[&Path]| {
+        let mut cc = Command::new("cc");
+        cc.args([
+            "-shared",
+            "-fPIC",
+            concat!(env!("CARGO_MANIFEST_DIR"), "/tests/esdk.c"),
+            &own_name,
+        ]);
+        cc.arg(format!("-DSIMULATOR=\"{}\"", simulator.display())).args(parts);
+        cc.args(["-o", name, "-Wl,--no-as-needed"]).args(needs).arg("-ldl");
+        assert!(cc.current_dir(&lib).status().unwrap().success());
+    };
+    if release.starts_with('5') {
+        build("libe-hal.so", &["-DHAL", "-DLOADER", "-DESDK_5"], &[&simulator]);
+    } else {
+        build("libe-loader.so", &["-DLOADER"], &[]);
+        let needs: &[&Path] =
+            if release == "2016.11" { &[&simulator, &loader] } else { &[&simulator] };
+        build("libe-hal.so", &["-DHAL"], needs);
+    }
     let esdk = Esdk { root: folder.path().into(), hdf: None };
     (folder, esdk)
 }
@@ -85,6 +111,7 @@ fn each_missing_part_is_named() {
         ("tools/host/lib/simulated.so", None, "simulated.so"),
         (HDF, Some("CHIP E16G301\nCHIP_ROW x"), "platform.hdf: no line starts with EMEM_EPI_BASE"),
         (HDF, None, "EPIPHANY_HDF names the board's description"),
+        ("tools/host/lib/libe-loader.so", None, "e_load_group is not in e-hal"),
         ("tools/host/lib/libe-hal.so", None, "has no tools/host/lib/libe-hal.so"),
     ] {
         let (folder, esdk) = install("2015.1");

@@ -67,9 +67,9 @@ coprthr_opencl_driver::define_driver!(|| {
 
 pub fn platform() -> cl_platform_id {
     static PLATFORM: LazyLock<usize> = LazyLock::new(|| {
-        // `cargo xtask test` names the compiler; otherwise it is the one that Cargo built.
-        let folder = std::env::current_exe().unwrap().ancestors().nth(2).unwrap().to_owned();
-        let compiler = folder.join("clcc1").with_extension(std::env::consts::EXE_EXTENSION);
+        // `cargo xtask test` names the compiler; otherwise it is the one that it last installed.
+        let folder = std::path::Path::new(env!("CARGO_TARGET_TMPDIR"));
+        let compiler = concat!(env!("CARGO_MANIFEST_DIR"), "/../../../target/sdk/bin/clcc1").into();
         for (name, value) in
             [("COPRTHR_CLCC1", compiler), ("COPRTHR_CACHE_DIR", folder.join("kernel-cache"))]
         {

@@ -1,13 +1,13 @@
 //! Finds and runs the C compiler for Epiphany.
 
 use crate::esdk::{Esdk, variable};
-use coprthr_support::config;
+use coprthr_support::{config, layout};
 use std::env::consts::EXE_SUFFIX;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 const VARIABLE: &str = "COPRTHR_EPIPHANY_CC";
-/// Where `cargo xtask fetch` puts it, below its cache.
+/// Where `cargo xtask fetch` puts it, below its cache; and a cross kit, below `lib/coprthr`.
 const FETCHED: &str = "epiphany-elf/bin/epiphany-elf-gcc";
 
 pub struct Toolchain(PathBuf);
@@ -24,11 +24,12 @@ impl Toolchain {
             });
         }
         let configured = Some(PathBuf::from(config::EPIPHANY_CC));
+        let own = Some(layout::prefix().join("lib/coprthr").join(FETCHED));
         let in_esdk = Esdk::find().ok().and_then(|esdk| esdk.compiler());
         let installed = ["e-gcc", "epiphany-elf-gcc"].map(|name| on_path(name.as_ref()));
         let fetched = fetch_cache().map(|cache| cache.join(FETCHED));
         let mut places =
-            [configured, in_esdk].into_iter().chain(installed).chain([fetched]).flatten();
+            [configured, own, in_esdk].into_iter().chain(installed).chain([fetched]).flatten();
         places.find(|path| path.is_file()).map(Self).ok_or_else(|| {
             format!(
                 "there is no C compiler for Epiphany: no e-gcc in an eSDK, and no e-gcc or \

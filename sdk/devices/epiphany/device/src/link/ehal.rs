@@ -75,7 +75,7 @@ impl EHal {
         }
         let (group, shared) = (Handle([0; 32]), Handle([0; 32]));
         let link = Self {
-            load_group: function!("e_load_group"),
+            load_group: find_loader(library, &path)?,
             reset_system: function!("e_reset_system"),
             start: function!("e_start"),
             read: function!("e_read"),
@@ -221,6 +221,33 @@ impl Link for EHal {
         self.transfer(self.write, address, bytes.len(), |range, bounce, call| {
             bounce.copy_from_slice(&bytes[range]);
             call(bounce)
+        })
+    }
+}
+
+/// In eSDK 2014.11 to 2016.3 the function is in a library of its own, which does not name e-hal
+/// as a dependency and so finds its functions only if they are global.
+fn find_loader(hal: &Library, hal_path: &Path) -> std::result::Result<LoadGroup, String> {
+    const NAME: &[u8] = b"e_load_group";
+    let path = hal_path.with_file_name("libe-loader.so");
+    // SAFETY: every eSDK since 5 declares this type, and neither library is ever unloaded.
+    unsafe {
+        if let Ok(function) = hal.get(NAME) {
+            return Ok(*function);
+        }
+        let load = || {
+            #[cfg(unix)]
+            {
+                use libloading::os::unix::{Library, RTLD_GLOBAL, RTLD_LAZY};
+                std::mem::forget(Library::open(Some(hal_path), RTLD_LAZY | RTLD_GLOBAL)?);
+            }
+            Box::leak(Box::new(Library::new(&path)?)).get(NAME).map(|function| *function)
+        };
+        load().map_err(|error| {
+            format!(
+                "e_load_group is not in e-hal, nor in {}: {error}; install eSDK 5 or later",
+                path.display()
+            )
         })
     }
 }
