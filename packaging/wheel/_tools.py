@@ -17,6 +17,6 @@ def __getattr__(name: str) -> Callable[[], None]:
         # Python ignores these, and the programs that a tool starts would inherit that.
         for ignored in (signal.SIGPIPE, signal.SIGXFSZ):
             signal.signal(ignored, signal.SIG_DFL)
-        os.execv(program, [program, *sys.argv[1:]])
+        os.execv(program, [str(program), *sys.argv[1:]])
 
     return run

@@ -130,6 +130,16 @@ pub static FOR_TESTS: &[Prerequisite] = &[
         .zypper("ShellCheck")
         .pacman("shellcheck")
         .pkg("hs-ShellCheck"),
+    program("flake8", "flake8")
+        .dnf("python3-flake8")
+        .zypper("python3-flake8")
+        .pacman("flake8")
+        .pkg("devel/py-flake8"),
+    program("mypy", "mypy")
+        .dnf("python3-mypy")
+        .zypper("python3-mypy")
+        .pacman("mypy")
+        .pkg("devel/py-mypy"),
     program("clinfo", "clinfo").on_linux("clinfo").pkg("clinfo"),
     file("/usr/lib/*/libOpenCL.so /usr/lib*/libOpenCL.so", "ocl-icd-opencl-dev")
         .dnf("ocl-icd-devel")

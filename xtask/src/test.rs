@@ -33,7 +33,7 @@ pub struct Arguments {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 enum Step {
-    /// rustfmt, clippy and shellcheck
+    /// rustfmt, clippy, shellcheck, flake8 and mypy
     Lint,
     /// Each crate's own tests
     Unit,
@@ -43,6 +43,16 @@ enum Step {
 
 /// The packages of the end-to-end tests, as a pattern for Cargo.
 const END_TO_END: &str = "coprthr-tests*";
+
+const PYTHON_FOLDERS: &[&str] = &["packaging/wheel"];
+/// The packages that the scripts import need not be installed, and change no verdict if they are.
+const MYPY_FLAGS: &[&str] = &[
+    "--strict",
+    "--no-site-packages",
+    "--ignore-missing-imports",
+    "--allow-untyped-decorators",
+    "--cache-dir=target/mypy",
+];
 
 pub fn run(arguments: &Arguments, build_dir: &Path) -> Result<()> {
     let extra = ["--enable-mic-cross-compile", "--enable-fortran"].map(String::from);
@@ -90,6 +100,8 @@ pub fn run(arguments: &Arguments, build_dir: &Path) -> Result<()> {
     if runs(Step::Lint) {
         outcomes.record("rustfmt", || cargo(&["fmt", "--all", "--check"]).run());
         outcomes.record("shellcheck", || Command::new("shellcheck").args(shell_scripts()?).run());
+        outcomes.record("flake8", || python_check("flake8", &["--max-line-length=100"]));
+        outcomes.record("mypy", || python_check("mypy", MYPY_FLAGS));
         let clippy =
             ["clippy", "--workspace", "--all-targets", "--all-features", "--", "-D", "warnings"];
         outcomes.record("clippy", || cargo(&clippy).run());
@@ -140,6 +152,10 @@ impl Outcomes {
         ensure!(failed.is_empty(), "these steps failed: {}", failed.join(", "));
         Ok(())
     }
+}
+
+fn python_check(program: &str, flags: &[&str]) -> Result<()> {
+    Command::new(program).current_dir(workspace::root()).args(flags).args(PYTHON_FOLDERS).run()
 }
 
 fn shell_scripts() -> Result<Vec<PathBuf>> {
