@@ -52,6 +52,8 @@ fn debian_11_libraries() -> PathBuf {
         let _ = std::fs::remove_dir_all(&new);
         let mut unpack = Command::new("mmdebstrap");
         unpack.args(["--variant=extract", "--architectures=armhf", "--include=libc6,libgcc-s1"]);
+        // Its security updates are no longer published.
+        unpack.arg(r#"--setup-hook=sed -i /security/d "$1"/etc/apt/sources.list"#);
         unpack.args(["--skip=check/qemu", "bullseye"]).arg(&new).text();
         std::fs::rename(new, &root).unwrap();
     }
