@@ -32,6 +32,7 @@ Obsoletes: @former_name@ < %{version}-%{release}
 
 %package opencl-icd
 Summary: @icd_summary@
+BuildArch: noarch
 Requires: coprthr = %{version}-%{release}
 
 %description opencl-icd
@@ -68,13 +69,13 @@ make check
 @postun@
 %files
 %{_libdir}/lib*.so.*
+%{_libdir}/libcoprthr_opencl.so
+%{_libdir}/libcoprthrcc.so
 %license LICENSE-APACHE LICENSE-MIT THIRD-PARTY-LICENSES
 
 %files opencl-icd
 %config(noreplace) %{_sysconfdir}/ocl.conf
 %config(noreplace) %{_sysconfdir}/OpenCL/vendors/coprthr.icd
-%{_libdir}/libcoprthr_opencl.so
-%{_libdir}/libcoprthrcc.so
 
 %files devel
 %{_includedir}/*

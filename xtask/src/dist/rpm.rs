@@ -38,10 +38,8 @@ pub(super) fn make(contents: &Contents) -> Result<Vec<Made>> {
     for (package, mut entries) in packages {
         let rpm = Rpm { contents, layout: &layout, package, present: &present };
         if package == Package::Runtime {
-            let is_versioned =
-                |entry: &Entry| entry.role == Role::SharedLibrary || is_licence(entry);
-            let unversioned = entries.extract_if(.., |entry| !is_versioned(entry)).collect();
-            made.push(rpm.registration(unversioned)?);
+            let settings = entries.extract_if(.., |entry| entry.path.starts_with(&layout.config));
+            made.push(rpm.registration(settings.collect())?);
         }
         made.extend(rpm.debug_symbols(&entries)?);
         made.push(rpm.make(entries)?);
@@ -127,7 +125,7 @@ impl Rpm<'_> {
             name,
             &version.with_tilde(),
             LICENCE,
-            self.arch(),
+            self.arch(name),
             &heading(summary),
         );
         builder.using_config(config).release(RELEASE).packager(maintainer);
@@ -145,12 +143,13 @@ impl Rpm<'_> {
         self.add_files(&mut builder, &entries)?;
         let mut bytes = Vec::new();
         builder.build()?.write(&mut bytes)?;
-        let (version, arch) = (self.contents.version.with_tilde(), self.arch());
+        let (version, arch) = (self.contents.version.with_tilde(), self.arch(name));
         Ok(Made { file: format!("{name}-{version}-{RELEASE}.{arch}.rpm"), bytes, entries })
     }
 
-    fn arch(&self) -> &'static str {
+    fn arch(&self, name: &str) -> &'static str {
         match self.contents.target.arch {
+            _ if name == Part::Registration.name() => "noarch",
             Arch::Armv7 => "armv7hl",
             _ => self.contents.target.cpu(),
         }
