@@ -4,10 +4,13 @@ use crate::envelope::{Format, FormatError};
 use crate::kernel::KernelInfo;
 use crate::portable::PortableC;
 use crate::target::{Arch, Target};
+use crate::version::{SeparateKernel, Version};
 use serde::{Deserialize, Serialize};
 
 pub const FORMAT: Format =
-    Format { name: "coprthr program binary", magic: *b"CPRTHBIN", version: 1 };
+    Format { name: "coprthr program binary", magic: *b"CPRTHBIN", version: 2 };
+/// Version 2 only added variants, so the others are still written as version 1.
+const FIRST_FORMAT: Format = Format { version: 1, ..FORMAT };
 
 /// Images start on, and keep code and data apart by, a multiple of every target's page size.
 pub const SEGMENT_ALIGN: u32 = 0x1_0000;
@@ -21,6 +24,10 @@ pub enum ProgramBinary {
     Library(Unlinked),
     /// For a co-processor's own C compiler to finish.
     PortableC(PortableC),
+    /// An executable for one target, kernel by kernel.
+    Separate(Vec<SeparateKernel>),
+    /// The answer to [`Action::Generate`](crate::request::Action::Generate); it is no program.
+    Versions(Vec<Version>),
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -79,11 +86,30 @@ pub enum Provider {
 
 impl ProgramBinary {
     pub fn to_bytes(&self) -> Vec<u8> {
-        FORMAT.encode(self)
+        match self {
+            Self::Separate(_) | Self::Versions(_) => FORMAT.encode(self),
+            _ => FIRST_FORMAT.encode(self),
+        }
     }
 
     pub fn from_bytes(bytes: &[u8]) -> Result<Self, FormatError> {
-        FORMAT.decode(bytes)
+        match FORMAT.decode(bytes) {
+            Err(FormatError::Version { found: 1, .. }) => FIRST_FORMAT.decode(bytes),
+            result => result,
+        }
+    }
+
+    /// The kernels of an executable for CPUs, each with its target.
+    pub fn kernels(&self) -> Vec<(Target, &KernelInfo)> {
+        match self {
+            Self::Executable(images) => (images.iter())
+                .flat_map(|image| image.kernels.iter().map(|kernel| (image.target, &kernel.info)))
+                .collect(),
+            Self::Separate(kernels) => {
+                kernels.iter().map(|kernel| (kernel.source.target, &kernel.source.info)).collect()
+            }
+            _ => Vec::new(),
+        }
     }
 
     /// The fastest image that `machine` can run.

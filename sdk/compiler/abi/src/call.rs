@@ -35,6 +35,9 @@ pub const TRAP_IMPORT: &str = "__coprthr_trap";
 /// The import `fn() -> u64` behind `__builtin_readcyclecounter`.
 pub const CYCLES_IMPORT: &str = "__coprthr_cycles";
 
+/// The import `fn()` that makes the thread flush denormals, until the runtime restores its mode.
+pub const FLUSH_IMPORT: &str = "__coprthr_flush_denormals";
+
 /// The name of a last argument that [`Dialect::Threads`](crate::request::Dialect::Threads) may add.
 /// Such a kernel runs as groups of one, all at once, and sees them as one group. The argument is a
 /// buffer that they share: [`BLOCK_ALIGN`] zeros, then the local memory of a [`ScratchLayout`].

@@ -11,3 +11,4 @@ pub mod kernel;
 pub mod portable;
 pub mod request;
 pub mod target;
+pub mod version;

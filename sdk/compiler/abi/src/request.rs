@@ -7,6 +7,7 @@ use crate::binary::{ProgramBinary, Unlinked};
 use crate::envelope::Format;
 use crate::portable::Coprocessor;
 use crate::target::Target;
+use crate::version::{Assumptions, KernelSource, Mode};
 use serde::{Deserialize, Serialize};
 
 pub const REQUEST: Format = Format { name: "clcc1 request", magic: *b"CPRTHREQ", version: 1 };
@@ -24,6 +25,9 @@ pub const TIME_VARIABLE: &str = "COPRTHR_TIME_STAGES";
 pub const TIME_PREFIX: &str = "clcc1: time: ";
 /// Among [`BuildOptions::clang_flags`], makes remarks name source lines. The code stays the same.
 pub const LINE_TABLES_FLAG: &str = "-gline-tables-only";
+
+pub const FLUSH_DENORMALS_FLAG: &str = "-cl-denorms-are-zero";
+pub const UNOPTIMISED_FLAG: &str = "-cl-opt-disable";
 
 /// The extensions of the language that `clcc1` implements, which the CPU device reports.
 pub const EXTENSIONS: &[&str] = &[
@@ -78,6 +82,13 @@ pub enum Action {
     /// One of the others, for a co-processor: C takes the place of an executable, and the request's
     /// targets are ignored. `headers` are the device's, and can be included under their names.
     Translate { core: Coprocessor, headers: Vec<Source>, action: Box<Action> },
+    /// A build or a link for one target, which gives [`ProgramBinary::Separate`] if the program
+    /// allows it. Code is then generated at once only if that takes less time than asking again.
+    Prepare(Box<Action>),
+    /// The general version of each kernel, in order.
+    Generate(Vec<KernelSource>),
+    /// Some versions of one kernel, of which the cost model cannot tell the fastest.
+    Specialise(Box<KernelSource>, Assumptions),
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -119,6 +130,8 @@ pub struct Tuning {
     pub vector_width: Option<u32>,
     /// Makes every varying access a gather or scatter, for diagnosis.
     pub split_accesses: bool,
+    /// Calls every function that can be called, for testing.
+    pub avoids_inlining: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -130,13 +143,21 @@ pub struct Response {
     pub included: Vec<String>,
 }
 
+impl BuildOptions {
+    pub fn mode(&self) -> Mode {
+        let has = |wanted: &str| self.clang_flags.iter().any(|flag| flag == wanted);
+        Mode { flushes_denormals: has(FLUSH_DENORMALS_FLAG), is_unoptimised: has(UNOPTIMISED_FLAG) }
+    }
+}
+
 impl Action {
     /// The source, unless this only links, and then the headers that come with it.
     pub fn sources(&self) -> Vec<&Source> {
         match self {
             Self::Build(source) => vec![source],
             Self::Compile { source, headers } => [source].into_iter().chain(headers).collect(),
-            Self::Link(_) | Self::Archive(_) => vec![],
+            Self::Link(_) | Self::Archive(_) | Self::Generate(_) | Self::Specialise(..) => vec![],
+            Self::Prepare(action) => action.sources(),
             Self::Translate { headers, action, .. } => {
                 action.sources().into_iter().chain(headers).collect()
             }

@@ -2,7 +2,9 @@
 
 use crate::{Error, Result};
 use coprthr_abi::portable::Coprocessor;
-use coprthr_abi::request::{BuildOptions, LINE_TABLES_FLAG, Source, line_directive};
+use coprthr_abi::request::{
+    BuildOptions, FLUSH_DENORMALS_FLAG, LINE_TABLES_FLAG, Source, UNOPTIMISED_FLAG, line_directive,
+};
 use coprthr_abi::target::Target;
 use coprthr_support::llvm::Clang;
 use coprthr_support::{files, headers};
@@ -16,8 +18,8 @@ use tempfile::TempDir;
 
 /// With `__SPIR__` defined, clang's header advertises every extension that SPIR can express.
 const COMMON_FLAGS: &str = "-U__SPIR__ -U__SPIR32__ -U__SPIR64__ -fno-strict-aliasing -fno-color-diagnostics -fdebug-compilation-dir=. -O2 -Xclang -disable-llvm-passes";
-/// They would only keep the vectoriser from seeing the program's structure.
-const IGNORED_FLAGS: [&str; 2] = ["-cl-opt-disable", "-g"];
+/// These act after the front end, or not at all.
+const IGNORED_FLAGS: [&str; 3] = [UNOPTIMISED_FLAG, FLUSH_DENORMALS_FLAG, "-g"];
 
 pub static FOUND: LazyLock<Result<Clang, String>> = LazyLock::new(Clang::find_and_ask);
 
@@ -168,6 +170,8 @@ impl Job {
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         let mut clang =
             command.spawn().map_err(|error| Error::StartClang(self.program.clone(), error))?;
+        // clang takes longer to start than this does.
+        crate::llvm::load();
         // clang reads all its input before it writes, and closes the pipe early only to report an error.
         let written = clang.stdin.as_mut().expect("it was piped").write_all(input);
         match written {

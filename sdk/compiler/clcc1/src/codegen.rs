@@ -7,6 +7,7 @@ use coprthr_abi::target::{Arch, Simd, System, Target};
 
 /// `instcombine` is left out: it has run before widening, and would undo our form of masks.
 const CLEAN_UP: &str = "function(lower-expect, mem2reg, early-cse, jump-threading, simplifycfg, loop-mssa(licm), loop(indvars), early-cse, adce, simplifycfg)";
+const LEAST_CLEAN_UP: &str = "function(lower-expect, mem2reg)";
 /// Puts vectors such as `float4` together again in kernels that were not widened.
 const REJOIN_VECTORS: &str =
     "function(instcombine<no-verify-fixpoint>, slp-vectorizer, instcombine<no-verify-fixpoint>)";
@@ -16,23 +17,41 @@ const BOUND_SCHEDULING: &str = "-dag-maps-huge-region=64";
 /// LLVM 19 clears an undefined `ymm` operand to break a dependency, even if its low half is in use.
 const KEEP_UNDEFINED_REGISTERS: &str = "-undef-reg-clearance=0";
 
+/// How much work LLVM puts in.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Effort {
+    Least,
+    Usual,
+    /// For a module with a kernel that was not widened.
+    RejoiningVectors,
+}
+
+/// This must be done before a second thread uses LLVM.
+pub fn set_options() {
+    llvm::set_options(&[BOUND_SCHEDULING, KEEP_UNDEFINED_REGISTERS].join(" "));
+}
+
 /// An ELF object for every system; it only carries the code to the prelinker.
 pub fn object_file(
     module: &Module,
     target: Target,
-    has_scalar_kernel: bool,
+    effort: Effort,
     stages: &mut Stages,
 ) -> Result<Vec<u8>> {
-    let machine = target_machine(target)?;
-    llvm::set_options(&[BOUND_SCHEDULING, KEEP_UNDEFINED_REGISTERS].join(" "));
+    let machine = target_machine(target, effort)?;
+    set_options();
     machine.adopt(module);
     stages.finish("emit", &[]);
     if stages.verifies {
         module.verify()?;
         stages.finish("verify", &[]);
     }
-    llvm::run_passes(module, CLEAN_UP, Some(&machine));
-    if has_scalar_kernel {
+    llvm::run_passes(
+        module,
+        if effort == Effort::Least { LEAST_CLEAN_UP } else { CLEAN_UP },
+        Some(&machine),
+    );
+    if effort == Effort::RejoiningVectors {
         llvm::run_passes(module, REJOIN_VECTORS, Some(&machine));
     }
     stages.finish("clean up", &[]);
@@ -46,7 +65,7 @@ pub fn object_file(
     object
 }
 
-fn target_machine(target: Target) -> Result<TargetMachine> {
+fn target_machine(target: Target, effort: Effort) -> Result<TargetMachine> {
     let x86 = match target.simd {
         Simd::Avx512 => ("x86-64-v4", "-prefer-256-bit"),
         Simd::KnightsLanding => ("knl", ""),
@@ -62,5 +81,5 @@ fn target_machine(target: Target) -> Result<TargetMachine> {
         }
         (Arch::Armv7, _) => ("armv7-unknown-linux-gnueabihf", ("generic", "+neon,+vfp3")),
     };
-    TargetMachine::new(target.arch, name, cpu, features)
+    TargetMachine::new(target.arch, name, cpu, features, effort != Effort::Least)
 }

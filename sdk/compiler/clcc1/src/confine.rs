@@ -12,9 +12,7 @@ pub fn run(build: fn() -> bool) -> ! {
     let memory = limits::compiler_memory().bytes;
     #[cfg(unix)]
     let watch = unix::Watch::begin(memory);
-    // All of the stack counts against the limit, used or not.
-    let builder = std::thread::Builder::new().stack_size(STACK_BYTES.min(memory / 4) as usize);
-    let worker = builder.spawn(move || {
+    let worker = build_thread().spawn(move || {
         let succeeded = std::panic::catch_unwind(build).unwrap_or(false);
         process::exit((!succeeded).into())
     });
@@ -26,6 +24,12 @@ pub fn run(build: fn() -> bool) -> ! {
         Err(error) => eprintln!("clcc1: no memory or no thread is left for the build: {error}"),
     }
     process::exit(1)
+}
+
+pub fn build_thread() -> std::thread::Builder {
+    // All of the stack counts against the limit, used or not.
+    let bytes = STACK_BYTES.min(limits::compiler_memory().bytes / 4);
+    std::thread::Builder::new().stack_size(bytes as usize)
 }
 
 #[cfg(unix)]
@@ -49,7 +53,8 @@ mod unix {
             let kind =
                 if cfg!(target_os = "freebsd") { libc::RLIMIT_AS } else { libc::RLIMIT_DATA };
             // The limit on processor time ends a clang that has lost both us and the client.
-            let cpu = seconds.map(|seconds| (libc::RLIMIT_CPU, 4 * (seconds + 1)));
+            let threads = crate::workers::count() as u64;
+            let cpu = seconds.map(|seconds| (libc::RLIMIT_CPU, threads.max(4) * (seconds + 1)));
             for (resource, most) in [(kind, memory)].into_iter().chain(cpu) {
                 let mut limit = libc::rlimit { rlim_cur: 0, rlim_max: 0 };
                 // SAFETY: the pointers are to a local.

@@ -51,7 +51,7 @@ pub enum Error {
     #[error("the compiler made invalid code: {0}")]
     InvalidCode(String),
     #[error("cannot prelink the kernels: {0}")]
-    Prelink(Box<dyn std::error::Error>),
+    Prelink(Box<dyn std::error::Error + Send + Sync>),
 }
 
 #[derive(Debug, thiserror::Error)]

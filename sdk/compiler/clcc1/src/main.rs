@@ -1,27 +1,33 @@
 //! `clcc1`, the kernel compiler. It reads one request on standard input and writes one response;
 //! `coprthr_abi::request` has the details. Libraries and `clcc` run it, and users need not.
 
+mod aliasing;
+mod assume;
+mod backend;
 mod builtins;
 mod check;
 mod clang;
 mod codegen;
 mod confine;
 mod driver;
-
 mod emit;
 mod error;
 mod fallback;
 mod frontend;
+mod helpers;
 mod llvm;
 mod local;
+mod maths;
 mod opcodes;
 mod polling;
 mod prelink;
 mod prepare;
 mod read;
+mod separate;
 mod signature;
 mod stages;
 mod threads;
+mod workers;
 
 use coprthr_abi::request::{REQUEST, RESPONSE};
 use error::{Error, ProgramError, Result};
@@ -48,11 +54,8 @@ fn main() -> ExitCode {
 fn serve() -> Result<(), Box<dyn std::error::Error>> {
     let mut input = vec![];
     io::stdin().read_to_end(&mut input)?;
-    if let Err(reason) = llvm::load(clang::FOUND.as_ref().ok()) {
-        eprintln!("{reason}");
-        std::process::exit(coprthr_support::llvm::NO_LIBRARY_STATUS);
-    }
     let response = driver::run(&REQUEST.decode(&input)?);
+    llvm::load();
     let mut output = io::stdout();
     output.write_all(&RESPONSE.encode(&response))?;
     Ok(output.flush()?)

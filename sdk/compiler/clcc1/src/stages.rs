@@ -24,14 +24,24 @@ impl Stages {
     /// A fault is a panic, like any other failure of a pass.
     pub fn finish(&mut self, stage: &'static str, made: &[&Function]) {
         let time = std::mem::replace(&mut self.last_end, Instant::now()).elapsed();
-        match self.times.iter_mut().find(|(known, _)| *known == stage) {
-            Some((_, total)) => *total += time,
-            None => self.times.push((stage, time)),
-        }
+        self.add(stage, time);
         for func in if self.verifies { made } else { &[] } {
             let faults = verify(func);
             assert!(faults.is_empty(), "after the stage '{stage}': {}", faults.join("; "));
             self.finish("verify", &[]);
+        }
+    }
+
+    /// Adds the times of another thread, in place of the time that this one has waited for it.
+    pub fn absorb(&mut self, other: Self) {
+        other.times.into_iter().for_each(|(stage, time)| self.add(stage, time));
+        self.last_end = Instant::now();
+    }
+
+    fn add(&mut self, stage: &'static str, time: Duration) {
+        match self.times.iter_mut().find(|(known, _)| *known == stage) {
+            Some((_, total)) => *total += time,
+            None => self.times.push((stage, time)),
         }
     }
 
@@ -49,12 +59,16 @@ fn switch(name: &str) -> Option<bool> {
     variable(name).map(|value| value != "0")
 }
 
+pub fn is_dumping() -> bool {
+    variable(DUMP_VARIABLE).is_some()
+}
+
 /// Appends to `$COPRTHR_DUMP.<stage>`, if that variable is set.
 pub fn dump(stage: &str, text: impl FnOnce() -> String) {
     let Some(mut path) = variable(DUMP_VARIABLE) else { return };
     path.push(format!(".{stage}"));
     let file = std::fs::File::options().create(true).append(true).open(&path);
-    if let Err(error) = file.and_then(|mut file| writeln!(file, "{}", text())) {
+    if let Err(error) = file.and_then(|mut file| file.write_all((text() + "\n").as_bytes())) {
         eprintln!("clcc1: cannot write {}: {error}", path.display());
     }
 }

@@ -11,6 +11,7 @@ mod process;
 mod remote;
 mod settings;
 pub mod statement;
+pub mod versions;
 
 pub use process::{Tools, tools};
 pub use settings::{BadVariable, compiler_path, tuning};
@@ -29,10 +30,13 @@ use std::fmt::{Display, Write};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
-/// Builds for this machine, as an option string asks.
+/// Builds for this machine, as an option string asks. The kernels of an executable may still lack
+/// their code, which [`versions::generate`] then gives.
 pub fn build(action: Action, options: &Options) -> Response {
     let host = Target::host();
     let targets = if options.portable { host.all_levels().collect() } else { vec![host] };
+    let may_defer = !options.portable && matches!(action, Action::Build(_) | Action::Link(_));
+    let action = if may_defer { Action::Prepare(action.into()) } else { action };
     let check = options.build.check || coprthr_support::check::is_on();
     let build = BuildOptions { check, ..options.build.clone() };
     let mut response = match tuning() {
@@ -74,20 +78,14 @@ pub fn run(request: &Request) -> Response {
         return failure(error);
     }
 
-    let compiler = compiler_path();
     let kept = kept::folder();
-    let cache = Cache::from_settings().filter(|_| kept.is_none());
-    let clang = llvm::Clang::find().ok().map(|clang| clang.program);
     let slot =
-        cache.and_then(|cache| cache.slot(&compiler, clang.as_deref(), &request, settings::path));
+        kept.is_none().then(|| cache_slots(std::slice::from_ref(&request)).remove(0)).flatten();
     if let Some(response) = slot.as_ref().and_then(cache::Slot::load) {
         return response;
     }
     let started = SystemTime::now();
-    let mut response = match settings::time_limit() {
-        Ok(limit) => compile(&compiler, &request, limit, kept.as_deref()).unwrap_or_else(failure),
-        Err(variable) => failure(variable),
-    };
+    let mut response = ask_compiler(&request, kept.as_deref());
     if is_remote {
         // They are the other machine's own headers.
         response.included.clear();
@@ -101,6 +99,25 @@ pub fn run(request: &Request) -> Response {
     response
 }
 
+/// Where the cache keeps the answer to each request, if it does.
+fn cache_slots(requests: &[Request]) -> Vec<Option<cache::Slot>> {
+    let (cache, compiler) = (Cache::from_settings(), compiler_path());
+    // Finding clang takes longer than a hit does, and later stages do not run it.
+    let runs_clang =
+        |request: &Request| !matches!(request.action, Action::Generate(_) | Action::Specialise(..));
+    let clang = requests.iter().any(runs_clang).then(llvm::Clang::find).and_then(Result::ok);
+    let clang = clang.map(|clang| clang.program);
+    let slot = |request| cache.as_ref()?.slot(&compiler, clang.as_deref(), request, settings::path);
+    requests.iter().map(slot).collect()
+}
+
+fn ask_compiler(request: &Request, stages: Option<&Path>) -> Response {
+    match settings::time_limit() {
+        Ok(limit) => compile(&compiler_path(), request, limit, stages).unwrap_or_else(failure),
+        Err(variable) => failure(variable),
+    }
+}
+
 /// `clcc1` recovers from a panic in its own passes, but not from a crash in LLVM on what they made.
 fn compile(
     compiler: &Path,
@@ -112,13 +129,20 @@ fn compile(
         Ok(response) => return Ok(response),
         Err(failure) => failure,
     };
-    let tuning = Tuning { vector_width: Some(1), split_accesses: false };
-    let was_widening = matches!(request.action, Action::Build(_) | Action::Link(_))
-        && request.tuning.vector_width != tuning.vector_width;
+    let tuning = Tuning { vector_width: Some(1), ..Tuning::default() };
+    let mut scalar = Request { tuning, ..request.clone() };
+    if let Action::Generate(sources) = &mut scalar.action {
+        sources.iter_mut().for_each(|source| source.tuning = tuning);
+    }
+    let was_widening = request.tuning.vector_width != tuning.vector_width
+        && matches!(
+            request.action,
+            Action::Build(_) | Action::Link(_) | Action::Prepare(_) | Action::Generate(_)
+        );
     if !first.fault.is_crash() || !was_widening || settings::path(NO_FALLBACK_VARIABLE).is_some() {
         return Err(first);
     }
-    let scalar = process::run(compiler, &Request { tuning, ..request.clone() }, limit, stages);
+    let scalar = process::run(compiler, &scalar, limit, stages);
     let Ok(mut response) = scalar else { return Err(first) };
     response.log += &format!(
         "warning: the vectoriser failed, so the program is built scalar; please report this: {first}\n"
@@ -133,13 +157,10 @@ pub fn cache_folder() -> Option<PathBuf> {
 
 /// Adds what the vectoriser decided for each kernel to the log.
 fn append_remarks(response: &mut Response) {
-    let Some(ProgramBinary::Executable(images)) = &response.binary else { return };
-    for image in images {
-        let level = image.target.simd.name();
-        for info in image.kernels.iter().map(|kernel| &kernel.info) {
-            for remark in &info.remarks {
-                let _ = writeln!(response.log, "remark: {} ({level}): {remark}", info.name);
-            }
+    for (target, info) in response.binary.iter().flat_map(ProgramBinary::kernels) {
+        for remark in &info.remarks {
+            let _ =
+                writeln!(response.log, "remark: {} ({}): {remark}", info.name, target.simd.name());
         }
     }
 }

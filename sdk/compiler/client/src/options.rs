@@ -4,7 +4,9 @@
 //! whole word or a folder; elsewhere they are a character literal's. A backslash escapes only a
 //! double quote or a space, so Windows paths can be written as they are.
 
-use coprthr_abi::request::{BuildOptions, Dialect, LINE_TABLES_FLAG};
+use coprthr_abi::request::{
+    BuildOptions, Dialect, FLUSH_DENORMALS_FLAG, LINE_TABLES_FLAG, UNOPTIMISED_FLAG,
+};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Options {
@@ -33,12 +35,13 @@ pub enum OptionError {
     OpenQuote(char),
 }
 
-/// Options that go to clang as they are.
+/// Options that go to the compiler as they are.
 const PASSED_ON: &[&str] = &[
     "-w",
     "-cl-single-precision-constant",
     "-cl-fp32-correctly-rounded-divide-sqrt",
-    "-cl-opt-disable",
+    UNOPTIMISED_FLAG,
+    FLUSH_DENORMALS_FLAG,
     "-cl-mad-enable",
     "-cl-no-signed-zeros",
     "-cl-unsafe-math-optimizations",
@@ -49,7 +52,6 @@ const PASSED_ON: &[&str] = &[
 
 /// Permissions that this compiler has no use for, and requests that it always meets.
 const WITHOUT_EFFECT: &[&str] = &[
-    "-cl-denorms-are-zero",
     "-cl-kernel-arg-info",
     "-cl-no-subgroup-ifp",
     "-cl-strict-aliasing",
@@ -84,7 +86,7 @@ pub fn parse_words(words: Vec<String>) -> Result<Options, OptionError> {
             }
             // OpenCL 1.2 spells it this way among the linker's options.
             "-cl-no-signed-zeroes" => flags.push("-cl-no-signed-zeros".into()),
-            "-O0" => flags.push("-cl-opt-disable".into()),
+            "-O0" => flags.push(UNOPTIMISED_FLAG.into()),
             known if WITHOUT_EFFECT.contains(&known) => {}
             known if is_for_clang(known) => flags.push(word),
             _ => options.build.dialect = dialect(word)?,

@@ -35,12 +35,15 @@ fn include_files(
         Action::Translate { headers, action, .. } => {
             return include_files(action, flags, names(headers));
         }
+        Action::Prepare(action) => return include_files(action, flags, supplied),
         Action::Build(source) => vec![source],
         Action::Compile { source, headers } => {
             supplied.extend(names(headers));
             headers.iter_mut().chain([source]).collect()
         }
-        Action::Link(_) | Action::Archive(_) => Vec::new(),
+        Action::Link(_) | Action::Archive(_) | Action::Generate(_) | Action::Specialise(..) => {
+            Vec::new()
+        }
     };
     for source in sources {
         source.text =

@@ -28,7 +28,11 @@ pub fn tuning() -> Result<Tuning, BadVariable> {
     let is_width = |width: u32| width.is_power_of_two() && width <= 128;
     let chosen = number("COPRTHR_VECTOR_WIDTH", "1, 2, 4, 8, 16, 32, 64 or 128", is_width)?;
     let configured = (!config::VECTORISE).then_some(1);
-    Ok(Tuning { vector_width: chosen.or(configured), split_accesses: config::SPLIT_ACCESSES })
+    Ok(Tuning {
+        vector_width: chosen.or(configured),
+        split_accesses: config::SPLIT_ACCESSES,
+        avoids_inlining: false,
+    })
 }
 
 pub fn time_limit() -> Result<Duration, BadVariable> {

@@ -55,6 +55,11 @@ pub enum Op {
     Fence(Ordering),
     /// `[callee, arguments...]`
     Call(Call),
+    /// `[arguments...]`: calls this [`Helper`](crate::program::Helper). Its results follow in the
+    /// same block, each as an [`Op::Field`].
+    Invoke(u32),
+    /// `[results...]`, just before a helper returns.
+    Yield,
     /// In a checked kernel `[callee, site]`, until its stops have been recorded.
     Barrier,
     /// `[value]`: becomes [`Op::Shared`] once every work-item has reached the barrier.
@@ -64,7 +69,7 @@ pub enum Op {
 
     // Only the vectoriser makes these.
     CrossLane(CrossLane),
-    /// `[address, mask]`: one record for each lane, from consecutive memory, for [`Op::Field`].
+    /// `[address, mask]`: one record for each lane, for [`Op::Field`]. It is addressed like a load.
     LoadRecords(Record),
     Field(u8),
     /// `[address, mask, one value for each used field...]`
@@ -143,7 +148,7 @@ named! {
         Fma = "fma", MulAdd = "fmuladd", Sqrt = "sqrt", FAbs = "fabs", CopySign = "copysign",
         /// Within 2 ulp.
         Rsqrt = "rsqrt",
-        /// Within 2^-14. Only the vectoriser makes it, for a machine that has it.
+        /// Within 2^-14. Only passes make it, for a machine that has it.
         RsqrtEstimate = "rsqrt_estimate",
         /// `[x, k]`: `x` times 2 to the `k`, a whole float of up to nearly twice the greatest exponent.
         Scale = "scale",
@@ -211,6 +216,8 @@ impl Op {
             | Self::StoreRecords(_)
             | Self::Atomic(..)
             | Self::Fence(_)
+            | Self::Invoke(_)
+            | Self::Yield
             | Self::Barrier
             | Self::Publish(_) => true,
             _ => false,

@@ -6,10 +6,19 @@ use coprthr_abi::kernel::KernelInfo;
 
 pub struct Program {
     pub kernels: Vec<(KernelInfo, Function)>,
+    /// What `Op::Invoke` indexes. Each calls only those before it.
+    pub helpers: Vec<Helper>,
     /// What `Op::Symbol` indexes.
     pub symbols: Vec<Symbol>,
     /// The names of the source files, for each [`Location`](crate::Location).
     pub files: Vec<String>,
+}
+
+/// A function that is called and not inlined, to keep the program small. It has no barrier, atomic
+/// or local variable, and the work-item's ids reach it as parameters.
+pub struct Helper {
+    pub body: Function,
+    pub parameters: Vec<Type>,
 }
 
 pub enum Symbol {

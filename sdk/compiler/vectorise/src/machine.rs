@@ -2,10 +2,8 @@
 
 use coprthr_abi::request::Tuning;
 use coprthr_abi::target::{Arch, Simd, Target};
+use coprthr_abi::version::MAX_LANES;
 use coprthr_ir::passes::FloatSupport;
-
-/// Work-items in the widest step.
-pub const MAX_LANES: u8 = 128;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Machine {

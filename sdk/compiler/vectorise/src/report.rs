@@ -3,6 +3,7 @@
 use crate::Machine;
 use crate::analysis::access::{Pattern, group_accesses};
 use crate::analysis::shape::{Lanes, Shapes};
+use crate::lane_map::LaneMap;
 use crate::plan::Plan;
 use coprthr_ir::analysis::structure::Structure;
 use coprthr_ir::text::annotated;
@@ -12,12 +13,18 @@ use coprthr_ir::{Function, Location, Op, Type};
 const MAX_LINES: usize = 8;
 
 /// One line for `clcc --report`.
-pub fn describe(func: &Function, plan: &Plan, machine: &Machine, files: &[String]) -> String {
+pub fn describe(
+    func: &Function,
+    plan: &Plan,
+    map: LaneMap,
+    machine: &Machine,
+    files: &[String],
+) -> String {
     let steps = match plan {
         Plan::Scalar(reason, causes) => {
             return format!("scalar, because {reason}{}", lines(causes, files));
         }
-        Plan::Steps(steps) => steps,
+        Plan::Steps { steps, .. } => steps,
     };
     let structure = Structure::new(func).expect("only reducible regions are widened");
     let shapes = Shapes::new(func, &structure, steps[0]);
@@ -43,7 +50,12 @@ pub fn describe(func: &Function, plan: &Plan, machine: &Machine, files: &[String
     let accesses = kinds.iter().map(|(kind, count, locations)| {
         format!(", {count} {kind}{}{}", if *count == 1 { "" } else { "s" }, lines(locations, files))
     });
-    format!("width {}{}", plan.widest(), accesses.collect::<String>())
+    let direction = match map.order[0] {
+        _ if map.is_folded => " across the whole group".into(),
+        0 => String::new(),
+        dimension => format!(" along dimension {dimension}"),
+    };
+    format!("width {}{direction}{}", plan.widest(), accesses.collect::<String>())
 }
 
 /// A region's text, with the shape of each value in a full step of one vector.

@@ -3,7 +3,7 @@
 //! One core runs a group's work-items in turn, which hangs if they wait for each other. So each
 //! becomes a group of its own, and they share their local memory and barrier through a buffer.
 
-use crate::analysis::ids::asks_about_groups;
+use crate::analysis::ids::{asks_about_groups, works_in_groups};
 use coprthr_abi::call::BLOCK_ALIGN;
 use coprthr_ir::{
     Arith, Atomic, Block, Builder, Call, Exit, Function, Map, Op, Ordering, Query, Type, Value,
@@ -17,7 +17,7 @@ const ROUND: i64 = 1 << (2 * COUNT_BITS);
 
 /// Whether the kernel can tell a group of many work-items from many groups of one.
 pub fn works_as_group(body: &Function) -> bool {
-    asks_about_groups(body) || body.placed().any(|value| body[value].op == Op::Barrier)
+    asks_about_groups(body, 0) || works_in_groups(body)
 }
 
 /// `shared_arg` is the offset of [`coprthr_abi::call::GROUP_ARGUMENT`], and `pause` the symbol of

@@ -11,7 +11,7 @@ use coprthr_ir::{Builder, Function, Op, Type};
 use coprthr_vectorise::analysis::shape::{Lanes, Shapes};
 use coprthr_vectorise::passes::{self, PrivateLayout};
 use coprthr_vectorise::widen::{Bindings, widen};
-use coprthr_vectorise::{Kernel, Machine, lower_kernel};
+use coprthr_vectorise::{Callees, Goal, Kernel, Machine, plan_kernel};
 
 fn lanes(kind: &str, count: &str) -> Lanes {
     let count = count.parse().unwrap();
@@ -68,7 +68,7 @@ fn run(stage: &str, mut func: Function) -> String {
             widen(
                 &mut out,
                 &Shapes::new(&func, &structure, lanes),
-                &machine,
+                &Callees::new(&[], 0, &machine),
                 &mut Bindings::default(),
                 mask,
                 side_exit,
@@ -79,9 +79,12 @@ fn run(stage: &str, mut func: Function) -> String {
         }
         ["lower"] => {
             let (info, files) = (Default::default(), ["k.cl", "util.h"].map(String::from));
-            let kernel = Kernel { info: &info, body: func, scalar_plan: None, files: &files };
-            let check = |_, made: &[&Function]| made.iter().for_each(|func| drop(shown(func)));
-            let (info, entry) = lower_kernel(kernel, &machine, check).unwrap();
+            let kernel = Kernel { info: &info, body: func, scalar_plan: None, goal: Goal::General };
+            let mut check = |_, made: &[&Function]| made.iter().for_each(|func| drop(shown(func)));
+            let callees = Callees::new(&[], 0, &machine);
+            let chosen = plan_kernel(kernel, &callees, &mut check).unwrap().remove(0);
+            let (info, entry) =
+                (chosen.describe(&info, &machine, &files), shown(&chosen.emit(&callees)));
             return format!("{}\n{entry}", info.remarks.join("\n"));
         }
         _ => panic!("there is no stage `{stage}`"),

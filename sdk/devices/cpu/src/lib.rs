@@ -1,8 +1,10 @@
 //! The host's processors as a [`Device`]. Kernels come from `clcc1`, and operations are done by the
 //! thread that starts them, with helpers from others when they are long enough to share.
 
-mod float_mode;
+mod background;
+mod code;
 mod info;
+mod kernel;
 mod launch;
 mod local_size;
 mod machine;
@@ -11,6 +13,7 @@ mod parallel;
 mod program;
 mod spare;
 mod transfer;
+mod versions;
 
 use coprthr_runtime::{
     BinaryKind, BuildJob, Built, Device, DeviceInfo, ErrorKind, Executable, ImageLayout, Memory,

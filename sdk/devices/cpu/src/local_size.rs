@@ -9,13 +9,15 @@ const LONGEST_ROW: usize = 1024;
 /// whose local arrays are usually sized for a GPU.
 const USUAL_ITEMS: usize = 256;
 
-/// Long rows along dimension 0 that are whole vectors, while leaving groups for every thread.
+/// Long rows along the lanes' dimension that are whole vectors, while leaving groups for every thread.
 pub fn choose(
     kernel: &KernelInfo,
-    global: [usize; 3],
+    lane_dimension: usize,
+    mut global: [usize; 3],
     max_items: usize,
     threads: usize,
 ) -> [usize; 3] {
+    global[..=lane_dimension].rotate_right(1);
     let width = (kernel.vector_width as usize).max(1);
     let works_as_group = kernel.has_barriers || kernel.local_bytes > 0;
     let most = max_items.min(if works_as_group { USUAL_ITEMS } else { usize::MAX });
@@ -27,6 +29,7 @@ pub fn choose(
         let room = wanted.min(USUAL_ITEMS) / local.iter().product::<usize>();
         local[axis] = largest_divisor(global[axis], room, 1).unwrap_or(1);
     }
+    local[..=lane_dimension].rotate_left(1);
     local
 }
 
@@ -72,9 +75,10 @@ mod tests {
             ([1, 1, 1], [1, 1, 1]),
         ];
         for (global, local) in cases {
-            assert_eq!(choose(&kernel(true), global, 4096, 2), local, "{global:?}");
+            assert_eq!(choose(&kernel(true), 0, global, 4096, 2), local, "{global:?}");
         }
-        assert_eq!(choose(&kernel(false), [1_000_003, 1, 1], 4096, 2), [1024, 1, 1]);
+        assert_eq!(choose(&kernel(false), 0, [1_000_003, 1, 1], 4096, 2), [1024, 1, 1]);
+        assert_eq!(choose(&kernel(true), 2, [4096, 5, 4], 4096, 2), [64, 1, 4]);
     }
 
     #[test]
@@ -82,7 +86,7 @@ mod tests {
         for size in (1..3000).step_by(7) {
             for max_items in [1, 5, 64, 4096] {
                 let global = [size, 6, 35];
-                let local = choose(&kernel(true), global, max_items, 4);
+                let local = choose(&kernel(true), 0, global, max_items, 4);
                 assert!((0..3).all(|axis| global[axis] % local[axis] == 0), "{global:?} {local:?}");
                 assert!(local.iter().product::<usize>() <= max_items, "{global:?} {local:?}");
             }

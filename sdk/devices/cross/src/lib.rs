@@ -78,6 +78,9 @@ pub fn kernel_names(binary: &[u8]) -> Result<Vec<String>> {
             let kernels = images.into_iter().take(1).flat_map(|image| image.kernels);
             Ok(kernels.map(|kernel| kernel.info.name).collect())
         }
+        ProgramBinary::Separate(kernels) => {
+            Ok(kernels.into_iter().map(|kernel| kernel.source.info.name).collect())
+        }
         _ => Err(ErrorKind::InvalidBinary.because("the binary has not been linked")),
     }
 }

@@ -14,10 +14,10 @@ impl ClProgram {
     }
 
     /// One for each device; empty where there is none.
-    fn binaries(&self) -> impl Iterator<Item = Arc<[u8]>> {
-        (0..self.devices.len()).map(|device| {
-            self.core.record(device).binary.map(|binary| binary.bytes).unwrap_or_default()
-        })
+    fn binaries(&self) -> ClResult<Vec<Arc<[u8]>>> {
+        (0..self.devices.len())
+            .map(|device| Ok(self.core.binary(device)?.unwrap_or_default()))
+            .collect()
     }
 }
 
@@ -38,11 +38,13 @@ pub unsafe fn clGetProgramInfo(
             CL_PROGRAM_DEVICES => context::handles(&program.devices),
             CL_PROGRAM_SOURCE => text(program.core.source().unwrap_or_default()),
             CL_PROGRAM_IL => list::<u8>(&[]),
-            CL_PROGRAM_BINARY_SIZES => {
-                list::<usize>(&program.binaries().map(|binary| binary.len()).collect::<Vec<_>>())
-            }
+            CL_PROGRAM_BINARY_SIZES => list::<usize>(
+                &program.binaries()?.iter().map(|binary| binary.len()).collect::<Vec<_>>(),
+            ),
             // SAFETY: the call's contract.
-            CL_PROGRAM_BINARIES => unsafe { write_binaries(program, room, place.as_input()) },
+            CL_PROGRAM_BINARIES => unsafe {
+                write_binaries(&program.binaries()?, room, place.as_input())
+            },
             CL_PROGRAM_NUM_KERNELS => value::<usize>(program.kernel_names()?.len()),
             CL_PROGRAM_KERNEL_NAMES => text(program.kernel_names()?.join(";")),
             CL_PROGRAM_SCOPE_GLOBAL_CTORS_PRESENT | CL_PROGRAM_SCOPE_GLOBAL_DTORS_PRESENT => {
@@ -57,14 +59,18 @@ pub unsafe fn clGetProgramInfo(
 ///
 /// # Safety
 /// It has `room` bytes, and each of its places has room for its binary.
-unsafe fn write_binaries(program: &ClProgram, room: usize, places: InArray<OutArray<u8>>) -> Info {
-    let count = program.devices.len();
+unsafe fn write_binaries(
+    binaries: &[Arc<[u8]>],
+    room: usize,
+    places: InArray<OutArray<u8>>,
+) -> Info {
+    let count = binaries.len();
     // SAFETY: the caller's promise.
     let places = unsafe { places.slice(count.min(room / size_of::<Address>())) };
     let Some(places) = places.filter(|places| places.len() == count) else {
         return list(&vec![Address::default(); count]);
     };
-    for (place, binary) in places.iter().zip(program.binaries()) {
+    for (place, binary) in places.iter().zip(binaries) {
         // SAFETY: the caller's promise.
         unsafe { place.with_room(binary.len()) }.fill(binary.iter().copied());
     }

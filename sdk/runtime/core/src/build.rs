@@ -47,9 +47,9 @@ impl From<Response> for Built {
 impl BinaryKind {
     pub fn of(binary: &ProgramBinary) -> Self {
         match binary {
-            ProgramBinary::Executable(_) | ProgramBinary::PortableC(_) => Self::Executable,
             ProgramBinary::Object(_) => Self::Object,
             ProgramBinary::Library(_) => Self::Library,
+            _ => Self::Executable,
         }
     }
 

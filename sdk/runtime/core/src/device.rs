@@ -65,6 +65,19 @@ pub trait Memory: Any + Send + Sync {
 /// A program that is ready to run on one device.
 pub trait Executable: Any + Send + Sync {
     fn info(&self) -> &ExecutableInfo;
+
+    /// A device may generate each kernel's code after the build. This is its cue to begin.
+    fn expect_launch(&self, _kernel: usize) {}
+
+    /// Waits for that code.
+    fn make_ready(&self, _kernel: usize) -> Result<()> {
+        Ok(())
+    }
+
+    /// A binary with the code of every kernel, if the one that was loaded lacked some.
+    fn completed_binary(&self) -> Result<Option<Arc<[u8]>>> {
+        Ok(None)
+    }
 }
 
 pub struct ExecutableInfo {

@@ -51,6 +51,12 @@ impl<T: Default + Send + Sync> PerProcess<T> {
     }
 }
 
+impl<T: Default + Send + Sync> Default for PerProcess<T> {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
 impl<T> Drop for PerProcess<T> {
     fn drop(&mut self) {
         let current = *self.0.get_mut();

@@ -54,6 +54,7 @@ impl Kernel {
             InconsistentKernel,
             "kernel `{name}` differs between the program's devices"
         );
+        builds.iter().for_each(|build| build.executable.expect_launch(build.index));
         let args = vec![Slot::Unset; builds[0].info().args.len()];
         program.kernel_objects.fetch_add(1, Relaxed);
         Ok(Self { program: program.clone(), builds, args: Mutex::new(args) })
@@ -169,6 +170,7 @@ impl Kernel {
             OutOfResources,
             "kernel `{name}` needs {needed} bytes of local memory and the device has {offered}"
         );
+        build.executable.make_ready(build.index)?;
         let (executable, kernel) = (build.executable.clone(), build.index);
         Ok(KernelLaunch { executable, kernel, args, range, all_at_once: false })
     }

@@ -45,14 +45,14 @@ pub use device::{
 };
 pub use error::{Error, ErrorKind, Result};
 pub use event::{Event, Stage, now};
-pub use fork::generation as fork_generation;
+pub use fork::{PerProcess, generation as fork_generation};
 pub use host::HostMemory;
 pub use image::{ImageFormat, ImageKind, ImageLayout};
 pub use kernel::Kernel;
 pub use launch::{Arg, KernelLaunch, NdRange};
 pub use operation::{Base, BoxCopy, BoxFill, Operation, Place};
 pub use pool::{Helpers, Team, run_if_no_workers};
-pub use processors::{processor_count, use_all_processors};
+pub use processors::{processor_count, share_of_node, use_all_processors};
 pub use program::{BuildRecord, BuildStatus, Program};
 pub use queue::{Order, Queue, Work};
 pub use signals::without_signals;

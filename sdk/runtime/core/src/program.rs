@@ -28,6 +28,7 @@ pub struct BuildRecord {
     pub status: BuildStatus,
     pub options: String,
     pub log: String,
+    /// As the device built it; [`Program::binary`] is the one to store.
     pub binary: Option<Binary>,
     pub executable: Option<Arc<dyn Executable>>,
 }
@@ -73,6 +74,13 @@ impl Program {
 
     pub fn record(&self, device: usize) -> BuildRecord {
         lock(&self.records)[device].clone()
+    }
+
+    /// What a program can store and load again. It waits for any code that is still to be generated.
+    pub fn binary(&self, device: usize) -> Result<Option<Arc<[u8]>>> {
+        let BuildRecord { binary, executable, .. } = self.record(device);
+        let completed = executable.map(|executable| executable.completed_binary()).transpose()?;
+        Ok(completed.flatten().or(binary.map(|binary| binary.bytes)))
     }
 
     /// The executable of each device that has one, with the device's index.

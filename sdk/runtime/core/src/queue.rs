@@ -3,6 +3,9 @@
 //! A queue has no thread of its own. Its commands are started one at a time by whichever thread
 //! claims it: a worker, or a thread that waits for one of them. Enqueueing never runs a command, so
 //! a kernel that blocks, or that takes longer than expected, cannot hold up its caller.
+//!
+//! Out of order, a long command that runs on the host's processors leaves the queue unclaimed, so
+//! that others which are ready run beside it.
 
 use crate::callback::{self, CallbackQueue};
 use crate::event::FailedBy;
@@ -58,6 +61,8 @@ struct State {
     /// Out of order, a command gets here only when it is ready.
     commands: VecDeque<Command>,
     is_claimed: bool,
+    /// The commands that run side by side.
+    sharing: usize,
     /// Whether the pool has it, and so a worker will come.
     is_scheduled: bool,
     /// Whether the first command waits for an event, whose callback will schedule the queue.
@@ -216,27 +221,49 @@ impl Queue {
         mut state: MutexGuard<'a, State>,
         mut wants: impl FnMut(&Command) -> bool,
     ) -> Option<Arc<Event>> {
-        if state.is_claimed {
-            return None;
-        }
-        while state.commands.front().is_some_and(&mut wants) {
+        while !self.is_taken(&state) && state.commands.front().is_some_and(&mut wants) {
             if let Some(blocker) = self.first_blocker(&mut state) {
                 self.stall(state, &blocker);
                 return Some(blocker);
             }
             let command = state.commands.pop_front().expect("seen above");
-            state.is_claimed = true;
+            let shares = self.may_share(&command.work);
+            state.is_claimed = !shares;
+            state.sharing += usize::from(shares);
             state.is_stalled = false;
             let previous = self.existing_callback_queue().and_then(|_| state.in_flight.upgrade());
-            drop(state);
+            if shares {
+                self.schedule_rest(state)
+            } else {
+                drop(state)
+            }
             // Whoever sees this command finish counts on the callbacks of the one before it.
             if let Some(previous) = previous.filter(|event| event.stage() == Stage::Finished) {
                 previous.await_settling();
             }
             let in_flight = callback::during_command(self, || self.start(command));
             state = self.state();
-            state.is_claimed = false;
+            state.is_claimed &= shares;
+            state.sharing -= usize::from(shares);
             state.in_flight = in_flight;
+        }
+        self.schedule_rest(state);
+        None
+    }
+
+    fn is_taken(&self, state: &State) -> bool {
+        state.is_claimed || (state.sharing > 0 && state.sharing >= self.device.info().compute_units)
+    }
+
+    fn may_share(&self, work: &Work) -> bool {
+        self.order == Order::OutOfOrder
+            && self.device.info().shares_host_memory
+            && self.urgency(work) == Urgency::Now
+    }
+
+    fn schedule_rest(self: &Arc<Self>, mut state: MutexGuard<State>) {
+        if self.is_taken(&state) {
+            return;
         }
         match state.commands.front() {
             Some(next) => {
@@ -245,7 +272,6 @@ impl Queue {
             }
             None => state.commands.shrink_to(SPARE_COMMANDS),
         }
-        None
     }
 
     fn first_blocker(self: &Arc<Self>, state: &mut State) -> Option<Arc<Event>> {
@@ -313,7 +339,7 @@ impl Queue {
 
     /// Makes sure that some thread will see to the queue's commands.
     fn schedule(self: &Arc<Self>, mut state: MutexGuard<State>, urgency: Urgency) {
-        if state.is_claimed || state.is_stalled {
+        if self.is_taken(&state) || state.is_stalled {
             return;
         }
         let was_scheduled = std::mem::replace(&mut state.is_scheduled, true);
@@ -352,7 +378,9 @@ impl Runnable for Queue {
     fn run(self: Arc<Self>, most: usize) -> bool {
         let mut state = self.state();
         state.is_scheduled = false;
-        let Some(last) = state.commands.back().filter(|_| !state.is_claimed) else { return false };
+        let Some(last) = state.commands.back().filter(|_| !self.is_taken(&state)) else {
+            return false;
+        };
         let is_busy = self.urgency(&last.work) == Urgency::Now;
         drop(state);
         // This queue may keep the worker for long, so the others need one of their own.

@@ -1,7 +1,7 @@
 //! From an import's name to its address.
 
-use crate::{check, helpers, maths, printf, trap};
-use coprthr_abi::call::{PRINTF_IMPORT, TRAP_IMPORT};
+use crate::{check, float_mode, helpers, maths, printf, trap};
+use coprthr_abi::call::{FLUSH_IMPORT, PRINTF_IMPORT, TRAP_IMPORT};
 use coprthr_abi::check::{FAULT_IMPORT, STOPS_IMPORT};
 use libloading::Library;
 use std::sync::LazyLock;
@@ -11,6 +11,7 @@ pub fn runtime_import(name: &str) -> Option<usize> {
     match name {
         PRINTF_IMPORT => Some(printf::printf as *const () as usize),
         TRAP_IMPORT => Some(trap::trap as *const () as usize),
+        FLUSH_IMPORT => Some(float_mode::flush_denormals as *const () as usize),
         FAULT_IMPORT => Some(check::fault as *const () as usize),
         STOPS_IMPORT => Some(check::stops as *const () as usize),
         _ => maths::find(name).or_else(|| helpers::find(name)),

@@ -13,6 +13,7 @@ macro_rules! kernel_callable {
 
 mod arena;
 mod check;
+mod float_mode;
 mod helpers;
 mod image;
 mod imports;
@@ -23,6 +24,7 @@ mod symbols;
 mod trap;
 
 pub use check::{Checker, Findings};
+pub use float_mode::DefaultFloatMode;
 pub use image::{Entry, LoadError, LoadedImage};
 pub use imports::runtime_import;
 pub use trap::take_trap;

@@ -1,9 +1,9 @@
 //! Loads, stores and atomics.
 
 use super::{Emitter, Parts, element_type};
-use crate::llvm::{self, IntPredicate, Ty, Val};
+use crate::llvm::{self, IntPredicate, Opcode, Ty, Val};
 use crate::opcodes::{ATOMIC_UPDATES, to_llvm};
-use coprthr_ir::{Atomic, Inst, Op, Ordering, Record, Type, Value};
+use coprthr_ir::{Arith, Atomic, CrossLane, Inst, Op, Ordering, Record, Type, Value};
 
 impl Emitter<'_> {
     pub(super) fn memory(&self, value: Value) -> Parts {
@@ -17,7 +17,7 @@ impl Emitter<'_> {
                     .map(|&mask| self.unpack(Type::BOOL.with_lanes(ty.lanes), mask));
                 let align = access.align.into();
                 if args[0].ty().is_vector() {
-                    return self.scattered(ty, args[0], stored, mask, align);
+                    return self.scattered(ty, (inst.args[0], part), stored, mask, align);
                 }
                 let address = self.part_address(args[0], ty, part);
                 let done = self.contiguous(self.part_type(ty), address, stored, mask, align);
@@ -25,7 +25,26 @@ impl Emitter<'_> {
             }),
             Op::LoadRecords(record) | Op::StoreRecords(record) => {
                 let ty = inst.args.get(2).map_or(ty, |&first_field| self.func[first_field].ty);
-                self.each_part(ty, &inst.args, |args, part| self.records(record, ty, args, part))
+                let copied = (inst.args.len() > 2)
+                    .then(|| self.copied_records(record, &inst.args[2..]))
+                    .flatten();
+                self.each_part(ty, &inst.args, |args, part| {
+                    let interleaved =
+                        || (args.len() > 2).then(|| self.interleave(&args[2..], record, ty));
+                    let stored = copied.map(|load| self.parts(load)[part]).or_else(interleaved);
+                    if !args[0].ty().is_vector() {
+                        return self.records(record, ty, [args[0], args[1]], stored, part);
+                    }
+                    let is_masked = self.func.as_int(inst.args[1]) != Some(-1);
+                    let mask =
+                        is_masked.then(|| self.unpack(Type::BOOL.with_lanes(ty.lanes), args[1]));
+                    self.scattered_records(
+                        record,
+                        ty,
+                        &self.lane_addresses((inst.args[0], part), mask),
+                        stored,
+                    )
+                })
             }
             Op::Field(field) => {
                 let Op::LoadRecords(record) = self.func[inst.args[0]].op else {
@@ -93,28 +112,78 @@ impl Emitter<'_> {
     fn scattered(
         &self,
         ty: Type,
-        mut addresses: Val,
+        addresses: (Value, usize),
         stored: Option<Val>,
-        mut mask: Option<Val>,
+        mask: Option<Val>,
         align: u32,
     ) -> Val {
         let (machine, bytes, lanes) = (self.unit.machine, self.func.bytes(ty), self.part_lanes(ty));
-        let has_instruction =
-            if stored.is_some() { machine.scatters(bytes) } else { machine.gathers(bytes) };
-        // LLVM would otherwise test and branch for each lane.
-        if let Some(active) = mask.take_if(|_| !has_instruction) {
-            addresses = self.out.select(active, addresses, self.out.splat(self.sink, lanes));
+        if if stored.is_some() { machine.scatters(bytes) } else { machine.gathers(bytes) } {
+            let mask = mask.unwrap_or_else(|| Ty::int(1).times(lanes).constant(1));
+            return self.masked(
+                self.part_type(ty),
+                self.parts(addresses.0)[addresses.1],
+                stored,
+                mask,
+                align,
+            );
         }
-        let mask = mask.unwrap_or_else(|| Ty::int(1).times(lanes).constant(1));
-        self.masked(self.part_type(ty), addresses, stored, mask, align)
+        let access = |so_far: Val, (lane, address): (u32, Val)| match stored {
+            Some(all) => self.out.store(address, self.out.extract_lane(all, lane), align),
+            None => self.out.insert_lane(
+                so_far,
+                lane,
+                self.out.load(element_type(ty.scalar), address, align),
+            ),
+        };
+        (0..).zip(self.lane_addresses(addresses, mask)).fold(self.part_type(ty).poison(), access)
     }
 
-    /// `args` are the address, the mask and, for a store, the fields.
-    fn records(&self, record: Record, ty: Type, args: &[Val], part: usize) -> Val {
+    /// Of one part of a vector. An inactive lane gets the sink's, which spares it a branch.
+    fn lane_addresses(&self, (addresses, part): (Value, usize), mask: Option<Val>) -> Parts {
+        let (func, out, vector) = (self.func, &self.out, self.parts(addresses)[part]);
+        let lanes = 0..vector.ty().width();
+        match (func[addresses].op, &func[addresses].args[..], mask) {
+            // Scalar code adds a base, and extends and scales an index, for nothing.
+            (Op::Index(scale), &[base, index], None)
+                if func[base].op == Op::CrossLane(CrossLane::Splat) =>
+            {
+                let (extend, narrow) = match (func[index].op, &func[index].args[..]) {
+                    (Op::Pure(Arith::SExt, _), &[narrow]) if !func[narrow].ty.is_bool() => {
+                        (Opcode::LLVMSExt, narrow)
+                    }
+                    (Op::Pure(Arith::ZExt, _), &[narrow]) if !func[narrow].ty.is_bool() => {
+                        (Opcode::LLVMZExt, narrow)
+                    }
+                    _ => (Opcode::LLVMSExt, index),
+                };
+                let (base, indices) = (self.parts(func[base].args[0])[0], self.parts(narrow)[part]);
+                let whole = |lane| {
+                    out.cast(extend, out.extract_lane(indices, lane), Ty::int(func.pointer_bits))
+                };
+                lanes.map(|lane| self.index(base, whole(lane), scale)).collect()
+            }
+            _ => {
+                let safe = mask.map_or(vector, |active| {
+                    out.select(active, vector, out.splat(self.sink, lanes.end))
+                });
+                lanes.map(|lane| out.extract_lane(safe, lane)).collect()
+            }
+        }
+    }
+
+    /// `args` are the address and the mask.
+    fn records(
+        &self,
+        record: Record,
+        ty: Type,
+        args: [Val; 2],
+        stored: Option<Val>,
+        part: usize,
+    ) -> Val {
         let (lanes, fields) = (self.part_lanes(ty), u32::from(record.fields));
         let is_used = |field: u32| record.used >> field & 1 != 0;
         let address = self.part_address(args[0], ty, part * usize::from(record.fields));
-        let stored = (args.len() > 2).then(|| self.interleave(&args[2..], record, ty));
         let all_active = args[1] == args[1].ty().constant(u64::MAX);
         // A load may read the gaps between records, but not what follows the last used field.
         let end = (lanes - 1) * fields + (u16::BITS - record.used.leading_zeros());

@@ -15,6 +15,7 @@ use coprthr_ir::passes::specialise;
 use coprthr_ir::program::{Data, Symbol};
 use coprthr_ir::{Array, Call, Exit, Function, Op, Scalar, Type, Value};
 use coprthr_vectorise::Machine;
+use coprthr_vectorise::analysis::access::SCATTERED_RECORD_BYTES;
 
 const WIN64_CONVENTION: u32 = 79;
 
@@ -26,7 +27,7 @@ pub fn entry_name(number: usize) -> String {
 }
 
 pub fn emit_module(
-    symbols: &[Symbol],
+    symbols: &[&Symbol],
     entries: &[Function],
     target: Target,
     machine: &Machine,
@@ -49,7 +50,7 @@ pub fn emit_module(
             llvm::declare(&module, name, Ty::function(Ty::void(), &[], false))
         }
     };
-    let addresses: Vec<Val> = symbols.iter().map(declare).collect();
+    let addresses: Vec<Val> = symbols.iter().copied().map(declare).collect();
     let unit = Unit { symbols, addresses: &addresses, target, machine };
     for (symbol, &address) in symbols.iter().zip(&addresses) {
         match symbol {
@@ -99,7 +100,7 @@ fn element_type(scalar: Scalar) -> Ty {
 
 #[derive(Clone, Copy)]
 struct Unit<'a> {
-    symbols: &'a [Symbol],
+    symbols: &'a [&'a Symbol],
     addresses: &'a [Val],
     target: Target,
     machine: &'a Machine,
@@ -130,7 +131,7 @@ impl Unit<'_> {
         out.append_to(blocks[0]);
         let allocate = |array: &Array| out.alloca(Ty::int(8).array(array.bytes), array.align);
         let arrays = func.arrays.iter().map(allocate).collect();
-        let sink = out.alloca(Ty::int(64), 8);
+        let sink = out.alloca(Ty::int(8).array(SCATTERED_RECORD_BYTES.into()), 16);
         let values = vec![vec![]; func.insts.len()];
         let mut emitter = Emitter {
             unit: self,

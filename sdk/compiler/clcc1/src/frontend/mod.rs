@@ -123,7 +123,13 @@ impl Input<'_> {
             }
         }
         let run = runner(language, usage);
-        if self.adapt(&mut job, language, usage) || was_guarded != usage.swizzles_results {
+        // Compiling takes much longer than looking whether there is anything to guard.
+        let needs_guards = |job: &Job| -> Result<bool> {
+            let text = || job.run(&["-E"], &job.text()).map(|it| it.output.unwrap_or_default());
+            Ok(was_guarded != usage.swizzles_results
+                && !literals::guard_swizzles(&text()?).is_empty())
+        };
+        if self.adapt(&mut job, language, usage) || needs_guards(&job)? {
             attempt = standard.compile(&mut job, run)?;
         }
         if language == Language::PlainC {

@@ -81,6 +81,15 @@ impl Val {
         ffi!(LLVMAddTargetDependentFunctionAttr(self.0, key.as_ptr(), value.as_ptr()));
     }
 
+    pub fn remove_string_attribute(self, key: &str) {
+        ffi!(LLVMRemoveStringAttributeAtIndex(
+            self.0,
+            FUNCTION,
+            key.as_ptr().cast(),
+            key.len() as u32
+        ));
+    }
+
     /// Promises that an integer parameter is below `end`.
     pub fn bound_parameter(self, parameter: usize, end: u64) {
         let (context, bits) = (context(), self.parameters()[parameter].ty().int_bits());

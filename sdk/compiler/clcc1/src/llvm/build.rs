@@ -96,6 +96,10 @@ impl Builder {
         build!(self, LLVMBuildExtractElement(vector.0, Ty::int(32).constant(lane.into()).0))
     }
 
+    pub fn insert_lane(&self, vector: Val, lane: u32, value: Val) -> Val {
+        build!(self, LLVMBuildInsertElement(vector.0, value.0, Ty::int(32).constant(lane.into()).0))
+    }
+
     pub fn extract_member(&self, aggregate: Val, index: u32) -> Val {
         build!(self, LLVMBuildExtractValue(aggregate.0, index))
     }

@@ -3,9 +3,15 @@
 use coprthr_support::llvm::{self, Clang};
 use libloading::Library;
 use std::path::Path;
-use std::sync::OnceLock;
+use std::sync::{LazyLock, OnceLock};
 
-static LOADED: OnceLock<(Library, u32)> = OnceLock::new();
+/// The process ends if there is none, which its status tells the client.
+static LOADED: LazyLock<(Library, u32)> = LazyLock::new(|| {
+    find(crate::clang::FOUND.as_ref().ok()).unwrap_or_else(|reason| {
+        eprintln!("{reason}");
+        std::process::exit(llvm::NO_LIBRARY_STATUS)
+    })
+});
 
 /// Calls a function of LLVM's C API. llvm-sys gives its type, and the loaded library its address.
 macro_rules! ffi {
@@ -21,15 +27,19 @@ macro_rules! ffi {
 
 pub(super) use ffi;
 
-/// This must come before any other call. The error says why each library was passed over.
-pub fn load(clang: Option<&Clang>) -> Result<(), String> {
+/// Any other call does this too. It is for a moment when the time is free.
+pub fn load() {
+    LazyLock::force(&LOADED);
+}
+
+/// The error says why each library was passed over.
+fn find(clang: Option<&Clang>) -> Result<(Library, u32), String> {
     let oldest = clang.and_then(Clang::version).unwrap_or(*llvm::usable_versions().start());
     let mut reasons = Vec::new();
     for path in llvm::libraries(clang) {
         match open(&path) {
             Ok((library, version)) if (oldest..=*llvm::VERSIONS.end()).contains(&version) => {
-                LOADED.get_or_init(|| (library, version));
-                return Ok(());
+                return Ok((library, version));
             }
             Ok((_, version)) => reasons.push(format!("{} is LLVM {version}", path.display())),
             // Most of the names that are left to the system's search are absent.
@@ -43,7 +53,7 @@ pub fn load(clang: Option<&Clang>) -> Result<(), String> {
 
 /// LLVM's major version.
 pub fn version() -> u32 {
-    LOADED.get().expect("LLVM is loaded first").1
+    LOADED.1
 }
 
 /// `_declared` is never called, so the linker never looks for the function.
@@ -58,7 +68,7 @@ pub(super) fn function<F>(
 }
 
 fn address_of(name: &str) -> usize {
-    let (library, version) = LOADED.get().expect("LLVM is loaded first");
+    let (library, version) = &*LOADED;
     // SAFETY: only the symbol's address is taken.
     let symbol = unsafe { library.get::<usize>(name.as_bytes()) };
     *symbol.unwrap_or_else(|_| panic!("this LLVM {version} was built without {name}"))

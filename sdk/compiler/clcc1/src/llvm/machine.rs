@@ -20,7 +20,15 @@ pub struct TargetMachine {
 }
 
 impl TargetMachine {
-    pub fn new(arch: Arch, triple: &'static str, cpu: &str, features: &str) -> Result<Self> {
+    pub fn new(
+        arch: Arch,
+        triple: &'static str,
+        cpu: &str,
+        features: &str,
+        optimises: bool,
+    ) -> Result<Self> {
+        static REGISTRY: std::sync::Mutex<()> = std::sync::Mutex::new(());
+        let _alone = coprthr_support::sync::lock(&REGISTRY);
         macro_rules! start {
             ($($function:ident)*) => {{ $(ffi!($function());)* }};
         }
@@ -42,8 +50,11 @@ impl TargetMachine {
             Arch::I686 => LLVMRelocMode::LLVMRelocStatic,
             _ => LLVMRelocMode::LLVMRelocPIC,
         };
-        let (level, model) =
-            (LLVMCodeGenOptLevel::LLVMCodeGenLevelDefault, LLVMCodeModel::LLVMCodeModelSmall);
+        let level = match optimises {
+            true => LLVMCodeGenOptLevel::LLVMCodeGenLevelDefault,
+            false => LLVMCodeGenOptLevel::LLVMCodeGenLevelNone,
+        };
+        let model = LLVMCodeModel::LLVMCodeModelSmall;
         let raw =
             ffi!(LLVMCreateTargetMachine(target, name, cpu, features, level, relocation, model));
         Ok(Self { raw: non_null(raw).ok_or(Error::NoBackEnd(triple))?, triple })

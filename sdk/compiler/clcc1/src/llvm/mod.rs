@@ -1,8 +1,8 @@
 //! The only code that calls LLVM. Values and types go through untyped handles, because a
 //! translator treats all of them alike.
 //!
-//! Every handle belongs to one context, which lives as long as the process and is used by one
-//! thread. Callers keep LLVM's own preconditions, such as asking only a call for its callee;
+//! Every handle belongs to the context of the thread that made it, which lives as long as the
+//! process. Callers keep LLVM's own preconditions, such as asking only a call for its callee;
 //! `clcc1` is a process of its own so that breaking one costs no more than a build.
 
 mod attributes;
@@ -10,6 +10,7 @@ mod build;
 mod library;
 mod location;
 mod machine;
+mod metadata;
 mod module;
 mod types;
 mod value;
@@ -18,6 +19,7 @@ pub use build::Builder;
 pub use library::{load, version};
 pub use location::{Site, strip_line_tables};
 pub use machine::{FileType, TargetMachine, run_passes, set_options};
+pub use metadata::Metadata;
 pub use module::*;
 pub use sys::{
     LLVMAtomicOrdering as Ordering, LLVMAtomicRMWBinOp as AtomicOp,

@@ -70,7 +70,7 @@ pub fn parse(bitcode: &[u8]) -> Result<Module> {
 }
 
 /// Reads function bodies only when the linker asks for them.
-pub fn parse_lazily(bitcode: &'static [u8]) -> Result<Module> {
+pub fn parse_lazily(bitcode: &[u8]) -> Result<Module> {
     let mut module = null_mut();
     match ffi!(LLVMGetBitcodeModuleInContext2(context(), buffer(bitcode), &mut module)) {
         0 => Ok(Module(module)),
@@ -91,6 +91,10 @@ pub fn link(module: &Module, other: Module) -> Result<()> {
 
 pub fn functions(module: &Module) -> impl Iterator<Item = Val> + use<> {
     chain(ffi!(LLVMGetFirstFunction(module.0)), |it| ffi!(LLVMGetNextFunction(it))).map(Val)
+}
+
+pub fn variables(module: &Module) -> impl Iterator<Item = Val> + use<> {
+    chain(ffi!(LLVMGetFirstGlobal(module.0)), |it| ffi!(LLVMGetNextGlobal(it))).map(Val)
 }
 
 /// The functions that have a body.

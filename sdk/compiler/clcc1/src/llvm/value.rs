@@ -122,6 +122,11 @@ impl Val {
         ffi!(LLVMSetLinkage(self.0, LLVMLinkage::LLVMWeakODRLinkage));
     }
 
+    /// Lets LLVM's linker leave it out of a module that does not ask for it.
+    pub fn link_on_demand(self) {
+        ffi!(LLVMSetLinkage(self.0, LLVMLinkage::LLVMLinkOnceODRLinkage));
+    }
+
     pub fn set_name(self, name: &str) {
         ffi!(LLVMSetValueName2(self.0, name.as_ptr().cast(), name.len()));
     }
@@ -181,8 +186,22 @@ impl Val {
     }
 
     pub fn allows_reassociation(self) -> bool {
-        ffi!(LLVMCanValueUseFastMathFlags(self.0)) != 0
-            && ffi!(LLVMGetFastMathFlags(self.0)) & super::sys::LLVMFastMathAllowReassoc != 0
+        self.fast_maths() & super::sys::LLVMFastMathAllowReassoc != 0
+    }
+
+    pub fn allows_contraction(self) -> bool {
+        self.fast_maths() & super::sys::LLVMFastMathAllowContract != 0
+    }
+
+    pub fn make_exact(self) {
+        if self.fast_maths() != 0 {
+            ffi!(LLVMSetFastMathFlags(self.0, 0));
+        }
+    }
+
+    fn fast_maths(self) -> u32 {
+        let has_flags = ffi!(LLVMCanValueUseFastMathFlags(self.0)) != 0;
+        if has_flags { ffi!(LLVMGetFastMathFlags(self.0)) } else { 0 }
     }
 
     /// The bits of an integer or floating-point constant, 64 at a time from the lowest.

@@ -15,7 +15,7 @@ use relocations::{Effect, Site};
 use std::collections::HashMap;
 
 /// A defect of the object or of this linker; nothing that a user or a caller can act on.
-type Fault = Box<dyn std::error::Error>;
+type Fault = Box<dyn std::error::Error + Send + Sync>;
 
 /// A stub is a jump through the address that follows it, which also serves as a GOT entry.
 const STUB_BYTES: usize = 16;
@@ -39,7 +39,7 @@ pub fn image(
     object: &[u8],
     target: Target,
     kernels: Vec<KernelInfo>,
-    symbols: &[Symbol],
+    symbols: &[&Symbol],
 ) -> Result<KernelImage, Fault> {
     let image = KernelImage {
         target,
@@ -109,7 +109,7 @@ impl Linker<'_> {
     }
 
     /// One for each undefined symbol that placed code uses; all that we define is reached directly.
-    fn make_stubs(&mut self, symbols: &[Symbol]) -> object::Result<()> {
+    fn make_stubs(&mut self, symbols: &[&Symbol]) -> object::Result<()> {
         let is_loaded = |section: &object::Section<'_, '_>| {
             self.sections.contains_key(&section.index()) || section.kind() == SectionKind::Data
         };

@@ -2,9 +2,11 @@
 
 use super::{Parts, Reader, Result};
 use crate::ProgramError::Restricted;
+use crate::assume::{IMAGE_FIELD, MAKE_SAMPLER, UNWRAP};
+use crate::helpers::is_helper;
 use crate::llvm::Val;
 use crate::polling::POLL;
-use crate::prepare::BARRIER;
+use crate::prepare::{BARRIER, query_of};
 use coprthr_abi::call::{CYCLES_IMPORT, PAUSE_IMPORT, PRINTF_IMPORT};
 use coprthr_builtins::source_name;
 use coprthr_ir::{Arith, Array, Call, Op, Ordering, Query, Type, Value};
@@ -13,6 +15,9 @@ impl Reader<'_> {
     pub(super) fn call(&mut self, call: Val) -> Result<Parts> {
         if call.callee().is_assembly() {
             return self.assembly(call);
+        }
+        if is_helper(call.callee()) {
+            return self.invoke(call);
         }
         let name =
             call.callee_name().filter(|_| call.callee().is_declaration()).unwrap_or_default();
@@ -41,14 +46,22 @@ impl Reader<'_> {
                 self.out.emit(Op::Fence(Ordering::Relaxed), Type::VOID, &[])
             }
             // Images and samplers are opaque in OpenCL C, and plain addresses and bits to us.
-            _ if source_name(&name) == "__coprthr_unwrap" => args[0],
+            _ if source_name(&name) == UNWRAP => args[0],
+            _ if source_name(&name) == IMAGE_FIELD => {
+                let offset = self.out.resize(Arith::SExt, args[1], self.out.func.size_type());
+                let address = self.out.index(args[0], offset, 1);
+                self.out.load(result, address)
+            }
+            _ if let Some((query, dim)) = query_of(&name) => {
+                self.out.func.leaf(Op::Query(query, dim), result)
+            }
             "__coprthr_group_cell" => self.local_storage(call.callee(), 8, 8)?,
             _ if let Some(operation) = source_name(&name).strip_prefix("__coprthr_op_")
                 && let Some(arith) = Arith::from_name(operation) =>
             {
                 self.out.pure(arith, &args)
             }
-            "__translate_sampler_initializer" => {
+            MAKE_SAMPLER => {
                 let bits = self.out.resize(Arith::ZExt, args[0], self.out.func.size_type());
                 self.out.from_bits(bits, Type::PTR)
             }

@@ -4,6 +4,7 @@ mod arithmetic;
 mod assembly;
 mod calls;
 mod checks;
+mod helpers;
 mod intrinsics;
 mod memory;
 mod symbols;
@@ -25,20 +26,20 @@ type Parts = Vec<Value>;
 
 pub fn read_program(
     module: &Module,
-    entries: Vec<Entry>,
+    entries: &[Entry],
     pointer_bytes: u32,
     allows_host: bool,
 ) -> Result<Program> {
     let mut symbols = Symbols::new(module, pointer_bytes, allows_host);
     let kernels =
-        entries.into_iter().map(|entry| read_kernel(entry, &mut symbols)).collect::<Result<_>>()?;
+        entries.iter().map(|entry| read_kernel(entry, &mut symbols)).collect::<Result<_>>()?;
     while let Some((function, number)) = symbols.unread.pop() {
         symbols.table[number as usize] = read_function(function, &mut symbols)?;
     }
-    Ok(Program { kernels, symbols: symbols.table, files: symbols.files })
+    Ok(Program { kernels, helpers: symbols.helpers, symbols: symbols.table, files: symbols.files })
 }
 
-fn read_kernel(entry: Entry, symbols: &mut Symbols) -> Result<(KernelInfo, Function)> {
+fn read_kernel(entry: &Entry, symbols: &mut Symbols) -> Result<(KernelInfo, Function)> {
     let mut reader = Reader { is_kernel: true, ..Reader::new(symbols) };
     let parameters = entry.function.parameters();
     for (arg, &parameter) in entry.info.args.iter().zip(&parameters) {
@@ -69,7 +70,7 @@ fn read_kernel(entry: Entry, symbols: &mut Symbols) -> Result<(KernelInfo, Funct
         .map_err(|reason| ProgramError::InKernel(entry.info.name.clone(), reason.into()))?;
     let (func, local_bytes) = (reader.out.func, reader.local_bytes);
     let may_block = symbols.allows_host && blocking_calls(&func, &symbols.table).next().is_some();
-    Ok((KernelInfo { local_bytes, may_block, ..entry.info }, func))
+    Ok((KernelInfo { local_bytes, may_block, ..entry.info.clone() }, func))
 }
 
 /// The calls that may reach the host, and the pause in each loop that polls memory.
@@ -112,7 +113,8 @@ struct Reader<'a> {
     symbols: &'a mut Symbols,
     layout: Layout,
     is_kernel: bool,
-
+    /// In a helper.
+    returns: Option<helpers::Returns>,
     values: Map<Val, Parts>,
     /// Where each `__local` variable is.
     locals: Map<Val, u64>,
@@ -127,7 +129,7 @@ impl<'a> Reader<'a> {
             layout: symbols.layout,
             symbols,
             is_kernel: false,
-
+            returns: None,
             values: Map::default(),
             locals: Map::default(),
             local_bytes: 0,
@@ -183,6 +185,9 @@ impl<'a> Reader<'a> {
                 Exit::Branch(self.single(last.operand(0))?, [taken, other])
             }
             (Some(Opcode::LLVMBr), &[target, ..]) => Exit::Jump(target),
+            (Some(Opcode::LLVMRet | Opcode::LLVMUnreachable), _) if self.returns.is_some() => {
+                self.leave_helper(last.operands().first().copied())?
+            }
             (Some(Opcode::LLVMRet | Opcode::LLVMUnreachable), _) => {
                 Exit::Return(last.operands().first().map(|&value| self.single(value)).transpose()?)
             }

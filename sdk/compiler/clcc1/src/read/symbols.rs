@@ -5,7 +5,7 @@ use crate::ProgramError;
 use crate::llvm::{AddressTerm, Layout, Module, Opcode, Site, Val};
 use coprthr_abi::binary::{Provider, SEGMENT_ALIGN};
 use coprthr_builtins::source_name;
-use coprthr_ir::program::{Data, Pointer, Symbol};
+use coprthr_ir::program::{Data, Helper, Pointer, Symbol};
 use coprthr_ir::{Location, Map, sign_extend};
 
 const MAX_VARIABLE_BYTES: u64 = 1 << 30;
@@ -14,6 +14,8 @@ pub struct Symbols {
     pub table: Vec<Symbol>,
     /// Functions that have a number but are not in the table yet.
     pub unread: Vec<(Val, u32)>,
+    pub helpers: Vec<Helper>,
+    pub known_helpers: Map<Val, super::helpers::Known>,
     pub files: Vec<String>,
     pub layout: Layout,
     pub pointer_bytes: u32,
@@ -25,8 +27,18 @@ pub struct Symbols {
 impl Symbols {
     pub fn new(module: &Module, pointer_bytes: u32, allows_host: bool) -> Self {
         let layout = Layout::of(module);
-        let (table, unread, files, numbers) = Default::default();
-        Self { table, unread, files, layout, pointer_bytes, allows_host, numbers }
+        let (table, unread, helpers, known_helpers, files, numbers) = Default::default();
+        Self {
+            table,
+            unread,
+            helpers,
+            known_helpers,
+            files,
+            layout,
+            pointer_bytes,
+            allows_host,
+            numbers,
+        }
     }
 
     pub fn runtime_import(&mut self, wanted: &str) -> u32 {

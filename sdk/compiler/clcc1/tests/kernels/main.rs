@@ -2,6 +2,7 @@
 
 mod addresses;
 mod barriers;
+mod calls;
 mod dialects;
 mod extensions;
 mod halves;
@@ -16,4 +17,5 @@ mod reports;
 mod results;
 mod support;
 mod variables;
+mod versions;
 mod walkthrough;

@@ -1,10 +1,11 @@
 //! Seeded random kernels must agree with their evaluator at every width and SIMD level. Each is
-//! built at one forced width or the default, or in the slow tier at all of them.
+//! built at one forced width or the default, or in the slow tier at all of them. At the default it
+//! is built as a driver builds it, with versions for some of its local sizes.
 
-use crate::support::{Arg, Program, host_levels, request, send, value};
+use crate::support::{Arg, Program, assumptions, host_levels, prepare, request, send, value};
 use coprthr_abi::binary::ProgramBinary;
 use coprthr_abi::request::{Action, Dialect, Request, Tuning};
-use coprthr_random_kernels::{Case, LOCAL_SIZES, USUAL_SEEDS, check_each, is_thorough, seeds};
+use coprthr_random_kernels::{Case, LOCAL_SIZES, Run, USUAL_SEEDS, check_each, is_thorough, seeds};
 use std::process::Command;
 use std::time::Duration;
 
@@ -35,7 +36,11 @@ fn builds(seed: u64, source: &str) -> Vec<Request> {
         let slower = if width >= 32 && round % 5 != 1 { 0 } else { round % levels.len() };
         let split_accesses = (2..32).contains(&width) && (turn + number) % 7 == 0;
         Request {
-            tuning: Tuning { vector_width: (width > 0).then_some(width), split_accesses },
+            tuning: Tuning {
+                vector_width: (width > 0).then_some(width),
+                split_accesses,
+                avoids_inlining: (turn + number) % 4 == 1,
+            },
             targets: vec![levels[levels.len() - 1 - slower]],
             ..base.clone()
         }
@@ -61,15 +66,36 @@ fn check_here(seed: u64) {
     let runs = LOCAL_SIZES.map(|local| case.run(local));
     for request in builds(seed, &case.source) {
         eprintln!("with {} and {:?}", request.targets[0].simd.name(), request.tuning);
-        let program = Program::build_all(&request).remove(0);
-        for run in &runs {
-            let mut memory = run.initial.clone();
-            let mut args = Vec::from_iter(memory.buffers().map(Arg::Buffer));
-            args.extend([Arg::Local(run.local_bytes), value(run.argument)]);
-            program.run("test", run.range, &mut args);
-            run.check(memory).unwrap_or_else(|difference| panic!("{difference}"));
+        let is_default =
+            request.tuning.vector_width.is_none() && request.options.dialect != Dialect::PlainC;
+        let Some(kernel) =
+            is_default.then(|| prepare(&request)).flatten().map(|mut all| all.remove(0))
+        else {
+            let program = Program::build_all(&request).remove(0);
+            runs.iter().for_each(|run| check_run(&program, run));
+            continue;
+        };
+        let general = Program::general(&kernel);
+        runs.iter().for_each(|run| check_run(&general, run));
+        let has_small_ids =
+            |run: &&Run| (0..3).all(|dim| run.range.offset[dim] + run.range.global[dim] < 1 << 31);
+        let chosen = runs.iter().filter(has_small_ids).cycle().skip(seed as usize).step_by(5);
+        for run in chosen.take(if is_thorough() { 4 } else { 1 }) {
+            eprintln!("in versions for {:?}", run.range.local);
+            Program::versions(&kernel, assumptions(&kernel, run.range))
+                .iter()
+                .for_each(|version| check_run(version, run));
         }
     }
+}
+
+fn check_run(program: &Program, run: &Run) {
+    let mut memory = run.initial.clone();
+    let mut args = Vec::from_iter(memory.buffers().map(Arg::Buffer));
+    args.extend([Arg::Local(run.local_bytes), value(run.argument)]);
+    program.run("test", run.range, &mut args);
+    run.check(memory)
+        .unwrap_or_else(|difference| panic!("{difference} in {:?}", program.kernels[0].remarks));
 }
 
 /// A kernel may crash its process, so the calling test runs again in a child for each seed.

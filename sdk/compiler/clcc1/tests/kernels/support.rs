@@ -1,12 +1,13 @@
 //! The least runtime that can run a kernel: one thread, and memory that the test owns.
 
 use bytemuck::Pod;
-use coprthr_abi::binary::ProgramBinary;
+use coprthr_abi::binary::{KernelImage, ProgramBinary};
 use coprthr_abi::call::{BLOCK_ALIGN, GroupRow, Launch, ScratchLayout};
 use coprthr_abi::kernel::KernelInfo;
 use coprthr_abi::portable::{Coprocessor, entry_name};
 use coprthr_abi::request::*;
 use coprthr_abi::target::{Arch, Simd, System, Target};
+use coprthr_abi::version::{Assumptions, SeparateKernel};
 pub use coprthr_random_kernels::Range;
 use coprthr_runtime_image::LoadedImage;
 use coprthr_support::printf::PrintfSink;
@@ -82,6 +83,28 @@ pub fn line(global: usize, local: usize) -> Range {
     Range { global: [global, 1, 1], local: [local, 1, 1], offset: [0; 3] }
 }
 
+/// `None` if the program is built whole.
+pub fn prepare(request: &Request) -> Option<Vec<SeparateKernel>> {
+    let action = Action::Prepare(request.action.clone().into());
+    let response = send(&Request { action, ..request.clone() });
+    match response.binary.expect(&response.log) {
+        ProgramBinary::Separate(kernels) => Some(kernels),
+        _ => None,
+    }
+}
+
+/// What the runtime assumes of this range, if all buffers are distinct.
+pub fn assumptions(kernel: &SeparateKernel, Range { global, local, .. }: Range) -> Assumptions {
+    let is_uniform = (0..3).all(|dim| global[dim].is_multiple_of(local[dim]));
+    Assumptions {
+        local_size: (is_uniform && !kernel.source.ignores_groups)
+            .then(|| local.map(|size| size as u32)),
+        extents: global.map(|size| 1 << size.min(128).ilog2()),
+        distinct_buffers: u64::MAX,
+        fixed: vec![],
+    }
+}
+
 impl Program {
     /// One for each of the request's targets.
     pub fn build_all(request: &Request) -> Vec<Self> {
@@ -89,14 +112,29 @@ impl Program {
         let Some(ProgramBinary::Executable(images)) = response.binary else {
             panic!("the build failed:\n{}", response.log)
         };
-        images
-            .into_iter()
-            .map(|image| Self {
-                code: Code::Native(LoadedImage::load(&image).unwrap()),
-                level: image.target.simd.name(),
-                kernels: image.kernels.into_iter().map(|kernel| kernel.info).collect(),
-            })
-            .collect()
+        images.iter().map(Self::load).collect()
+    }
+
+    pub fn load(image: &KernelImage) -> Self {
+        Self {
+            code: Code::Native(LoadedImage::load(image).unwrap()),
+            level: image.target.simd.name(),
+            kernels: image.kernels.iter().map(|kernel| kernel.info.clone()).collect(),
+        }
+    }
+
+    pub fn general(kernel: &SeparateKernel) -> Self {
+        Self::load(&kernel.general.as_ref().expect("it has its code").image)
+    }
+
+    /// Every candidate.
+    pub fn versions(kernel: &SeparateKernel, assumed: Assumptions) -> Vec<Self> {
+        let action = Action::Specialise(kernel.source.clone().into(), assumed);
+        let response = send(&Request { action, ..request("") });
+        let Some(ProgramBinary::Versions(versions)) = response.binary else {
+            panic!("{}", response.log)
+        };
+        versions.iter().map(|version| Self::load(&version.image)).collect()
     }
 
     /// Through the C back end and this machine's C compiler.

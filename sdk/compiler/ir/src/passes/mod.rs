@@ -4,6 +4,7 @@ mod canonical;
 mod clean;
 pub mod copy;
 mod promote;
+pub mod roots;
 mod specialise;
 
 pub use canonical::canonicalise;

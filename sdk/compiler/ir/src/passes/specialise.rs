@@ -1,5 +1,6 @@
 //! Settles the operations that the built-ins leave to the machine.
 
+use super::roots::reciprocal_root;
 use crate::{Arith, Builder, Function, Map, Op, Type, Value};
 
 /// The optional floating-point instructions that a machine has.
@@ -11,6 +12,7 @@ pub struct FloatSupport {
 }
 
 /// Afterwards no [`Arith::IfFused`] is left, and no [`Arith::Scale`] unless the machine has it.
+/// Inexact operations get their form here, so that every width gives the same bits.
 pub fn specialise(func: Function, support: FloatSupport) -> Function {
     let mut out = Builder::new(func);
     let mut replacements = Map::default();
@@ -21,6 +23,9 @@ pub fn specialise(func: Function, support: FloatSupport) -> Function {
             }
             (Op::Pure(Arith::Scale, _), &[x, exponent]) if !support.scale_and_estimate => {
                 replacements.insert(value, scale(out, x, exponent));
+            }
+            (Op::Pure(Arith::Rsqrt, _), &[x]) if support.scale_and_estimate => {
+                replacements.insert(value, reciprocal_root(out, x));
             }
             _ => out.keep(value),
         });

@@ -153,6 +153,8 @@ fn parse_op(word: &str) -> Option<Op> {
         ["call", ..] => {
             Op::Call(Call { variadic_after: number(parts[parts.len() - 1]), pure: has("pure") })
         }
+        ["invoke", helper] => Op::Invoke(number(helper)?),
+        ["yield"] => Op::Yield,
         ["barrier"] => Op::Barrier,
         ["publish", at] => Op::Publish(number(at)?),
         ["get", at] => Op::Get(Variable(number(at)?)),

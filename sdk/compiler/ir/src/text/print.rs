@@ -44,6 +44,8 @@ impl Display for Op {
                 write!(out, "call{}", flag(call.pure, ".pure"))?;
                 call.variadic_after.map_or(Ok(()), |named| write!(out, ".{named}"))
             }
+            Op::Invoke(helper) => write!(out, "invoke.{helper}"),
+            Op::Yield => out.write_str("yield"),
             Op::Barrier => out.write_str("barrier"),
             Op::Publish(number) => write!(out, "publish.{number}"),
             Op::Get(variable) => write!(out, "get.{}", variable.0),

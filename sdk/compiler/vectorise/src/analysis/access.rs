@@ -8,6 +8,8 @@ use coprthr_ir::{Block, Op, Record, Value};
 const MAX_FIELDS: i64 = 16;
 /// Fields of a record for each that is used. With more, a gather moves less data.
 const MAX_FIELDS_PER_USED: i64 = 4;
+/// The bytes that one lane of a gather or a scatter takes in one piece: those of a `float4`.
+pub const SCATTERED_RECORD_BYTES: u32 = 16;
 /// Stores that are reordered together. Each is compared with all before it, so this bounds time.
 const MAX_STORES_IN_RUN: usize = 64;
 
@@ -19,7 +21,7 @@ pub enum Pattern {
     Reversed,
     /// Whole vectors and shuffles.
     Records(Record),
-    /// An address for each lane.
+    /// An address for each lane, at which it may take several neighbouring fields at once.
     Scattered,
 }
 
@@ -27,7 +29,7 @@ pub enum Pattern {
 #[derive(Clone, Debug)]
 pub struct Group {
     pub pattern: Pattern,
-    /// In order of address. Only records have more than one.
+    /// In order of address. Only records and scattered accesses have more than one.
     pub members: Vec<Value>,
     /// The member at whose place all happen: the first load, or the last store.
     pub leader: Value,
@@ -123,6 +125,16 @@ fn group_run(
             }
             _ => Pattern::Scattered,
         };
+        if pattern == Pattern::Scattered && !machine.split_accesses {
+            let is_near = |&&(_, next): &&(usize, Value)| {
+                place(shapes, next).0 == place(shapes, first).0
+                    && size(shapes, next) == size(shapes, first)
+            };
+            let offsets =
+                rest.iter().take_while(is_near).map(|&(_, access)| place(shapes, access).1);
+            count = scattered_record(offsets, size(shapes, first), is_load)
+                .map_or(1, |record| record.used.count_ones() as usize);
+        }
         let (members, later) = rest.split_at(count);
         let leader = if is_load { members.iter().min() } else { members.iter().max() };
         groups.push(Group {
@@ -132,6 +144,30 @@ fn group_run(
         });
         rest = later;
     }
+}
+
+/// The record of which a lane takes the first of these rising `offsets` in one piece, if that is
+/// more than one. A load may read the gaps between them.
+pub fn scattered_record(
+    mut offsets: impl Iterator<Item = i64>,
+    bytes: u32,
+    is_load: bool,
+) -> Option<Record> {
+    let (start, most) = (offsets.next()?, i64::from(SCATTERED_RECORD_BYTES / bytes));
+    let (mut used, mut last) = (1u16, 0);
+    for distance in
+        offsets.map(|offset| offset.wrapping_sub(start)).take_while(|_| matches!(bytes, 4 | 8))
+    {
+        let field = distance / i64::from(bytes);
+        if distance % i64::from(bytes) != 0
+            || !(last + 1..most).contains(&field)
+            || !(is_load || field == last + 1)
+        {
+            break;
+        }
+        (used, last) = (used | 1 << field, field);
+    }
+    (last > 0).then(|| Record { fields: (last as u8 + 1).next_power_of_two(), used, align: 1 })
 }
 
 /// The record that the leading `accesses`, which are in order of address, are fields of.

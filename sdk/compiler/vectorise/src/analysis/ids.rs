@@ -16,10 +16,23 @@ pub fn is_id32(func: &Function, value: Value) -> bool {
         && is_id64(func, inst.args[0])
 }
 
-/// Whether it uses a query whose answer depends on how dimension 0 is cut into groups.
-pub fn asks_about_groups(func: &Function) -> bool {
-    use Query::{EnqueuedSize, GroupCount, GroupId, LocalId, LocalMemory, LocalSize};
-    let queries = [EnqueuedSize, GroupCount, GroupId, LocalId, LocalSize, LocalMemory];
-    let ops = queries.map(|query| Op::Query(query, 0));
-    func.operands().any(|value| ops.contains(&func[value].op))
+/// Whether it uses a query whose answer depends on how this dimension is cut into groups.
+pub fn asks_about_groups(func: &Function, dim: u8) -> bool {
+    use Query::{EnqueuedSize, GroupCount, GroupId, LocalId, LocalSize};
+    asks(func, &[EnqueuedSize, GroupCount, GroupId, LocalId, LocalSize], dim)
+}
+
+/// Whether its work-items have anything to do with the others of their group.
+pub fn works_in_groups(func: &Function) -> bool {
+    asks(func, &[Query::LocalMemory], 0) || func.placed().any(|value| func[value].op == Op::Barrier)
+}
+
+/// Whether neighbours in this dimension can do different things.
+pub fn tells_neighbours_apart(func: &Function, dim: u8) -> bool {
+    asks(func, &[Query::LocalId, Query::GlobalId], dim)
+}
+
+pub fn asks(func: &Function, queries: &[Query], dim: u8) -> bool {
+    let is_asked = |op: Op| queries.iter().any(|&query| op == Op::Query(query, dim));
+    func.operands().any(|value| is_asked(func[value].op))
 }

@@ -6,3 +6,4 @@ pub mod ids;
 pub mod overwritten;
 pub mod pressure;
 pub mod shape;
+pub mod waiting;

@@ -21,6 +21,7 @@ pub fn overwritten_loads(func: &Function, cfg: &Cfg, barriers: &[Block]) -> Set<
     let written = |value: Value| match func[value].op {
         Op::Store(_) | Op::Atomic(..) => accessed(value),
         Op::Call(call) if !call.pure => ANYWHERE,
+        Op::Invoke(_) => ANYWHERE,
         _ => 0,
     };
     // A work-item that goes on to return keeps nothing across a barrier.

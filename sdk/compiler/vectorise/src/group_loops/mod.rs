@@ -2,17 +2,14 @@
 
 mod regions;
 
-use crate::Machine;
+use crate::Callees;
 use crate::analysis::ids::is_id32;
 use crate::analysis::shape::{Lanes, Shapes};
-use crate::passes::Region;
-use crate::passes::states::ItemStates;
-use crate::plan::Plan;
-use crate::widen::{Bindings, widen};
+use crate::arrangement::Arrangement;
+use crate::plan::{Plan, SHORT_ROW};
+use crate::widen::{Bindings, copy_scalar, widen};
 use coprthr_abi::call::{GroupRow, Launch};
-use coprthr_ir::analysis::cfg::Cfg;
 use coprthr_ir::analysis::structure::Structure;
-use coprthr_ir::passes::copy::Copier;
 use coprthr_ir::{
     Access, Arith, Block, Builder, Exit, Function, Map, Op, Query, Type, Value, Variable,
 };
@@ -30,21 +27,17 @@ pub enum Tiling {
 }
 
 pub struct EntryPoint<'a> {
-    pub regions: &'a [Region],
+    pub arrangement: &'a Arrangement,
     pub plans: &'a [Plan],
-    /// `None` if the group is proved convergent.
-    pub states: Option<&'a ItemStates>,
     pub tiling: Tiling,
-    /// The work-items in every row of a tile, if that is known.
-    pub row: Option<u32>,
-    /// Whether private storage has a slot for each work-item, rather than for each lane.
-    pub slots_per_item: bool,
-    pub bytes_per_slot: u64,
+    /// Whether a global id may reach 2^31.
+    pub ids_may_wrap: bool,
     /// In a checked kernel, the runtime's function that looks at where the work-items stopped.
     pub stops_callee: Option<Op>,
-    pub machine: &'a Machine,
+    pub callees: &'a Callees<'a>,
 }
 
+/// Dimensions here are numbered as the lane map has them.
 struct Emitter<'a> {
     out: Builder,
     entry: &'a EntryPoint<'a>,
@@ -65,7 +58,7 @@ struct Cursor {
 
 impl EntryPoint<'_> {
     pub fn emit(&self) -> Function {
-        let out = Builder::new(Function::new(self.regions[0].func.pointer_bits));
+        let out = Builder::new(Function::new(self.arrangement.regions[0].func.pointer_bits));
         let mut emitter = Emitter {
             out,
             entry: self,
@@ -84,22 +77,27 @@ impl Emitter<'_> {
             [0, 1, 2, 3].map(|number| self.out.func.leaf(Op::Param(number), Type::PTR));
         self.read_launch(launch, scratch);
         self.read_arguments(args);
-        for dim in 0..3 {
+        let Arrangement { map, loops, .. } = *self.entry.arrangement;
+        for (dim, real) in (0..).zip(map.order) {
             let group =
-                self.word(groups, offset_of!(GroupRow, first), dim, self.out.func.size_type());
+                self.word(groups, offset_of!(GroupRow, first), real, self.out.func.size_type());
             let start = self.out.pure(Arith::Mul, &[group, self.answer(Query::EnqueuedSize, dim)]);
             let left = self.out.pure(Arith::Sub, &[self.answer(Query::GlobalSize, dim), start]);
-            let size = self.out.pure(Arith::UMin, &[left, self.answer(Query::EnqueuedSize, dim)]);
+            let size =
+                self.extent(loops[usize::from(dim)], left, self.answer(Query::EnqueuedSize, dim));
             self.origin
                 .push(self.out.pure(Arith::Add, &[start, self.answer(Query::GlobalOffset, dim)]));
             self.answers.extend([((Query::GroupId, dim), group), ((Query::LocalSize, dim), size)]);
         }
-        let group_width = self.answer(Query::EnqueuedSize, 0);
+        // The groups of one call follow each other along the real dimension 0.
+        let dim = map.position(0);
+        let origin = self.origin[usize::from(dim)];
+        let group_width = self.answer(Query::EnqueuedSize, dim);
         let count = self.word(groups, offset_of!(GroupRow, count), 0, self.out.func.size_type());
         let whole = self.out.pure(Arith::Mul, &[count, group_width]);
-        let range = [Query::GlobalOffset, Query::GlobalSize].map(|query| self.answer(query, 0));
+        let range = [Query::GlobalOffset, Query::GlobalSize].map(|query| self.answer(query, dim));
         let range_end = self.out.pure(Arith::Add, &range);
-        let left = self.out.pure(Arith::Sub, &[range_end, self.origin[0]]);
+        let left = self.out.pure(Arith::Sub, &[range_end, origin]);
         let row_width = self.out.pure(Arith::UMin, &[whole, left]);
         let tile_width = match self.entry.tiling {
             Tiling::Groups => group_width,
@@ -110,20 +108,26 @@ impl Emitter<'_> {
                 self.out.with_constant(Arith::And, rounded_up, -i64::from(lanes))
             }
         };
-        let (group, zero) = (self.out.variable(self.answer(Query::GroupId, 0)), self.out.size(0));
+        let (group, zero) = (self.out.variable(self.answer(Query::GroupId, dim)), self.out.size(0));
         let (tiles, done) = self.out.begin_loop(zero);
         let left = self.out.pure(Arith::Sub, &[row_width, done]);
-        let width = match self.entry.row {
-            Some(row) => self.out.size(row.into()),
-            None => self.out.pure(Arith::UMin, &[left, tile_width]),
-        };
+        let width = self.extent(loops[usize::from(dim)], left, tile_width);
         let this_group = self.out.get(group);
-        self.answers.extend([((Query::GroupId, 0), this_group), ((Query::LocalSize, 0), width)]);
-        self.origin[0] = self.out.pure(Arith::Add, &[self.origin[0], done]);
+        self.answers
+            .extend([((Query::GroupId, dim), this_group), ((Query::LocalSize, dim), width)]);
+        self.origin[usize::from(dim)] = self.out.pure(Arith::Add, &[origin, done]);
         self.regions();
         let next_group = self.out.with_constant(Arith::Add, this_group, 1);
         self.out.set(group, next_group);
         self.out.end_loop(tiles, tile_width, row_width);
+    }
+
+    /// The work-items of a tile in one dimension, of which the range has some `left`.
+    fn extent(&mut self, known: Option<u32>, left: Value, most: Value) -> Value {
+        match known {
+            Some(extent) => self.out.size(extent.into()),
+            None => self.out.pure(Arith::UMin, &[left, most]),
+        }
     }
 
     fn answer(&self, query: Query, dim: u8) -> Value {
@@ -150,7 +154,9 @@ impl Emitter<'_> {
         ];
         for (query, field, dims, ty) in fields {
             for dim in 0..dims {
-                let answer = self.word(launch, field, dim, ty);
+                let real =
+                    if dims == 1 { 0 } else { self.entry.arrangement.map.order[usize::from(dim)] };
+                let answer = self.word(launch, field, real, ty);
                 self.answers.insert((query, dim), answer);
             }
         }
@@ -166,7 +172,7 @@ impl Emitter<'_> {
 
     fn read_arguments(&mut self, args: Value) {
         self.answers.insert((Query::Arguments, 0), args);
-        for inst in self.entry.regions.iter().flat_map(|region| &region.func.insts) {
+        for inst in self.entry.arrangement.regions.iter().flat_map(|region| &region.func.insts) {
             if let Op::Arg(offset) = inst.op {
                 let address = self.out.offset(args, offset.into());
                 let access = Access::aligned(1 << offset.trailing_zeros().min(3));
@@ -192,7 +198,17 @@ impl Emitter<'_> {
         };
         match plan {
             Plan::Scalar(..) => self.scalar_row(region, cursor),
-            Plan::Steps(steps) => self.vector_row(region, steps, cursor),
+            Plan::Steps { steps, has_scalar_step: false } => self.vector_row(region, steps, cursor),
+            Plan::Steps { steps, has_scalar_step: true } => {
+                let [long, done] = [(); 2].map(|()| self.out.func.add_block());
+                let is_short = self.out.with_constant(Arith::ULe, width, SHORT_ROW.into());
+                self.out.continue_if(is_short, long);
+                self.scalar_row(region, cursor);
+                self.out.finish_block(Exit::Jump(done));
+                self.out.switch_to(long);
+                self.vector_row(region, steps, cursor);
+                self.out.enter(done);
+            }
         }
         self.out.end_loop(rows, one, height);
         self.out.end_loop(planes, one, depth);
@@ -207,14 +223,15 @@ impl Emitter<'_> {
     /// Binds the region's queries for a step that starts at `x`.
     fn bind_step(&mut self, region: &Function, cursor: Cursor, x: Value, lanes: u8) {
         self.set_position(0, x);
-        let slot = if self.entry.slots_per_item {
+        // With barriers, private storage has a slot for each work-item, and otherwise for each lane.
+        let slot = if self.entry.arrangement.regions.len() > 1 {
             self.out.pure(Arith::Add, &[cursor.first_slot, x])
         } else {
             self.answers.insert((Query::Slots, 0), self.out.size(lanes.into()));
             self.out.size(0)
         };
         let (memory, slots) = (self.answer(Query::PrivateMemory, 0), self.answer(Query::Slots, 0));
-        let end = self.out.index(memory, slots, self.entry.bytes_per_slot as i64);
+        let end = self.out.index(memory, slots, self.entry.arrangement.bytes_per_slot as i64);
         self.answers.extend([((Query::Slot, 0), slot), ((Query::PrivateEnd, 0), end)]);
         for inst in &region.insts {
             if let Op::Query(query, dim) = inst.op {
@@ -227,30 +244,7 @@ impl Emitter<'_> {
         let (zero, one) = (self.out.size(0), self.out.size(1));
         let (items, x) = self.out.begin_loop(zero);
         self.bind_step(region, cursor, x, 1);
-        let mut copier = Copier::new(region);
-        for (number, inst) in region.insts.iter().enumerate() {
-            if let Some(&bound) = self.bindings.leaves.get(&(inst.op, inst.ty)) {
-                copier.values.insert(Value(number as u32), bound);
-            }
-        }
-        let (start, done) =
-            (copier.block(&mut self.out, Function::ENTRY), self.out.func.add_block());
-        self.out.finish_block(Exit::Jump(start));
-        for block in Cfg::new(region).order {
-            copier.body(&mut self.out, block, |out, value, args| match region[value].op {
-                Op::Hint(_) => args[0],
-                Op::Publish(number) => {
-                    self.bindings.publish(out, number, args[0]);
-                    args[0]
-                }
-                op => out.emit(op, region[value].ty, args),
-            });
-            match region[block].exit {
-                Exit::Return(_) => self.out.finish_block(Exit::Jump(done)),
-                _ => copier.exit(&mut self.out, block),
-            }
-        }
-        self.out.switch_to(done);
+        copy_scalar(&mut self.out, region, self.entry.callees, &mut self.bindings);
         self.out.end_loop(items, one, cursor.end);
     }
 
@@ -262,7 +256,8 @@ impl Emitter<'_> {
         let x = self.out.get(cursor.x);
         let more = self.out.pure(Arith::ULt, &[x, cursor.end]);
         self.out.continue_if(more, finished);
-        let may_wrap = region.placed().any(|value| is_id32(region, value));
+        let may_wrap =
+            self.entry.ids_may_wrap && region.placed().any(|value| is_id32(region, value));
         let end = if may_wrap { self.before_ids_wrap(x, cursor.end) } else { cursor.end };
         let when_done = if may_wrap { top } else { finished };
         for (number, &step) in steps.iter().enumerate() {
@@ -271,8 +266,9 @@ impl Emitter<'_> {
             let x = self.out.get(cursor.x);
             let left = self.out.pure(Arith::Sub, &[end, x]);
             let mut width = self.out.size(lanes.into());
-            let always_fits =
-                !may_wrap && self.entry.row.is_some_and(|row| row.is_multiple_of(lanes.into()));
+            let always_fits = !may_wrap
+                && self.entry.arrangement.loops[0]
+                    .is_some_and(|row| row.is_multiple_of(lanes.into()));
             let mask = if step == Lanes::Full(lanes) {
                 let fits = self.out.pure(Arith::ULe, &[width, left]);
                 let otherwise = if number == 0 {
@@ -295,8 +291,8 @@ impl Emitter<'_> {
             let shapes = Shapes::new(region, &structure, step);
             let no = self.out.constant(Type::BOOL, 0);
             let row_is_done = *self.bindings.row_is_done.insert(self.out.variable(no));
-            let (out, machine) = (&mut self.out, self.entry.machine);
-            let has_side_exit = widen(out, &shapes, machine, &mut self.bindings, mask, next_kind);
+            let (out, callees) = (&mut self.out, self.entry.callees);
+            let has_side_exit = widen(out, &shapes, callees, &mut self.bindings, mask, next_kind);
             let done = self.out.get(row_is_done);
             let more = self.out.not(done);
             self.out.continue_if(more, finished);

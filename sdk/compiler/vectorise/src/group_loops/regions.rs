@@ -9,7 +9,7 @@ use coprthr_ir::{Arith, Block, Call, Exit, Op, Query, Type, Value, Variable};
 
 impl Emitter<'_> {
     pub(super) fn regions(&mut self) {
-        for func in self.entry.regions.iter().map(|region| &region.func) {
+        for func in self.entry.arrangement.regions.iter().map(|region| &region.func) {
             for inst in func.placed().map(|value| &func[value]) {
                 if let Op::Publish(number) = inst.op {
                     self.published(number, func[inst.args[0]].ty);
@@ -17,9 +17,9 @@ impl Emitter<'_> {
             }
         }
         let starts: Vec<Block> =
-            self.entry.regions.iter().map(|_| self.out.func.add_block()).collect();
+            self.entry.arrangement.regions.iter().map(|_| self.out.func.add_block()).collect();
         let finished = self.out.func.add_block();
-        match self.entry.states {
+        match &self.entry.arrangement.states {
             None => self.convergent_order(&starts, finished),
             Some(states) => self.in_rounds(states, &starts, finished),
         }
@@ -35,7 +35,7 @@ impl Emitter<'_> {
 
     /// `shared` gives each shared value, before any work-item publishes the next ones.
     fn region(&mut self, number: usize, shared: impl Fn(&mut Self, u32, Type) -> Value) {
-        let func = &self.entry.regions[number].func;
+        let func = &self.entry.arrangement.regions[number].func;
         for inst in &func.insts {
             if let Op::Shared(which) = inst.op {
                 let value = shared(self, which, inst.ty);
@@ -58,7 +58,7 @@ impl Emitter<'_> {
             self.out.switch_to(start);
             self.out.set_constant(next, 0);
             self.region(number, Self::last_published);
-            for &successor in &self.entry.regions[number].successors {
+            for &successor in &self.entry.arrangement.regions[number].successors {
                 let chosen = self.out.get(next);
                 let elsewhere = self.out.with_constant(Arith::Ne, chosen, successor as i64);
                 self.out.continue_if(elsewhere, starts[successor]);

@@ -16,6 +16,9 @@ const MAX_OPERATIONS: u32 = 24;
 /// Terms of an address. Each becomes an addition, so a longer sum is left as it is.
 const MAX_TERMS: usize = 6;
 
+/// Equal values in other blocks that are looked at, for one that is at hand. This bounds time.
+const MAX_EQUALS: usize = 4;
+
 /// An integer as wide as a pointer.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Term {
@@ -54,7 +57,37 @@ pub fn split_addresses(func: Function) -> Function {
         }
         sums.insert(address, sum);
     }
-    rebuild(func, &structure.cfg.order, &sums, &early)
+    share_across_blocks(rebuild(func, &structure.cfg.order, &sums, &early))
+}
+
+/// Accesses form a record only if their base is one value, wherever each address was computed.
+fn share_across_blocks(mut func: Function) -> Function {
+    let structure = Structure::new(&func).expect("no pass here changes control flow");
+    let mut known: Map<(Op, Type, Vec<Value>), Vec<(Value, Block)>> = Map::default();
+    let mut replacements: Map<Value, Value> = Map::default();
+    for &block in &structure.cfg.order {
+        for &value in &func[block].insts {
+            let inst = &func[value];
+            if !matches!(
+                inst.op,
+                Op::Index(_) | Op::Pure(Arith::SExt | Arith::ZExt | Arith::Trunc, _)
+            ) {
+                continue;
+            }
+            let args = inst.args.iter().map(|arg| *replacements.get(arg).unwrap_or(arg)).collect();
+            let equals = known.entry((inst.op, inst.ty, args)).or_default();
+            let is_at_hand = |&&(_, home): &&(Value, Block)| {
+                structure.cfg.dominates(home, block)
+                    && structure.loops.left_between(home, block).next().is_none()
+            };
+            match equals.iter().rev().take(MAX_EQUALS).find(is_at_hand) {
+                Some(&(earlier, _)) => _ = replacements.insert(value, earlier),
+                None => equals.push((value, block)),
+            }
+        }
+    }
+    func.replace(&replacements);
+    func
 }
 
 fn rebuild(

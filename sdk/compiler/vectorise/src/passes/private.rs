@@ -6,7 +6,7 @@
 use coprthr_ir::{Arith, Array, Builder, Function, Map, Op, Query, Set, Type, Value};
 
 /// Hands out private memory. `bytes` for each slot, at `offset`, start at `offset * slots`.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct PrivateLayout {
     pub bytes_per_slot: u64,
 }

@@ -3,12 +3,12 @@
 //! The unit is the *slot*: the time to issue one scalar integer instruction. The figures are
 //! estimates for an out-of-order CPU, and only their ratios matter.
 
-use crate::Machine;
 use crate::analysis::access::{Pattern, group_accesses};
 use crate::analysis::shape::{Shape, Shapes};
+use crate::{Callees, Machine};
 use Widening::{LaneByLane, Once, PerElement, PerRegister};
 use coprthr_ir::analysis::cold::is_cold;
-use coprthr_ir::{Arith, Block, Map, Op, Ordering, Value};
+use coprthr_ir::{Arith, Block, Exit, Map, Op, Ordering, Value};
 
 /// The slots of an operation for one work-item, and what it takes for a vector of them.
 struct Cost(f64, Widening);
@@ -24,7 +24,7 @@ enum Widening {
     LaneByLane(f64),
 }
 
-/// A phi, a hint or a published value becomes no instruction.
+/// A jump, a phi, a hint or a published value becomes no instruction.
 const FREE: Cost = Cost(0.0, Once(0.0));
 /// Uniform and strided values stay scalar, and often leave the loop over work-items.
 const NOT_VARYING: Cost = Cost(0.5, Once(0.5));
@@ -64,6 +64,8 @@ const DIVERGENT_BRANCH: Cost = Cost(1.0, Once(4.0));
 
 /// Runs of a loop's body for each run of what surrounds it. Trip counts are seldom known.
 const LOOP_FREQUENCY: f64 = 16.0;
+/// How much longer a divergent loop runs for a vector than for one work-item: until its last lane ends.
+const DIVERGENT_LOOP_FACTOR: f64 = 1.5;
 /// Runs of a cold block for each run of what surrounds it.
 const COLD_FREQUENCY: f64 = 0.01;
 
@@ -74,28 +76,49 @@ pub struct Costs {
     pub vector: f64,
     /// The part of `vector` that is done lane by lane.
     pub irregular: f64,
+    /// Slots of the vector code if each instruction ran once, which is a measure of its compile time.
+    pub length: f64,
     /// The instructions that make up `irregular`.
     pub irregular_values: Vec<Value>,
 }
 
 impl Costs {
-    pub fn new(shapes: &Shapes<'_>, machine: &Machine) -> Self {
-        let (func, structure) = (shapes.func, shapes.structure);
+    pub fn new(shapes: &Shapes<'_>, callees: &Callees<'_>) -> Self {
+        let (func, structure, machine) = (shapes.func, shapes.structure, callees.machine);
         let lanes = f64::from(shapes.lanes.count().min(machine.lanes()));
         let mut costs = Self::default();
         for block in func.block_ids() {
-            let mut patterns: Map<Value, Pattern> = Map::default();
+            let mut patterns: Map<Value, (Pattern, usize)> = Map::default();
             for group in group_accesses(shapes, block, machine) {
-                patterns.extend(group.members.iter().map(|&member| (member, group.pattern)));
+                patterns.extend(
+                    group
+                        .members
+                        .iter()
+                        .map(|&member| (member, (group.pattern, group.members.len()))),
+                );
             }
             let frequency = LOOP_FREQUENCY.powi(structure.loops.around(block).count() as i32)
                 * if is_cold(func, structure, block) { COLD_FREQUENCY } else { 1.0 };
-            let branch =
-                if shapes.branch_diverges(block) { DIVERGENT_BRANCH } else { UNIFORM_BRANCH };
+            let diverges = structure.loops.around(block).any(|header| shapes.loop_diverges(header));
+            let frequency =
+                [frequency, frequency * if diverges { DIVERGENT_LOOP_FACTOR } else { 1.0 }];
+            let branch = match func[block].exit {
+                Exit::Branch(..) if shapes.branch_diverges(block) => DIVERGENT_BRANCH,
+                Exit::Branch(..) => UNIFORM_BRANCH,
+                _ => FREE,
+            };
             costs.add(branch, frequency, lanes, 1.0);
             for &value in &func[block].insts {
+                if let Op::Invoke(helper) = func[value].op {
+                    let inner = callees.costs(callees.signature(helper, shapes, value, block));
+                    costs.scalar += frequency[0] * inner.scalar;
+                    costs.vector += frequency[1] * inner.vector;
+                    costs.irregular += frequency[1] * inner.irregular;
+                    costs.length += inner.length;
+                }
                 let cost = match patterns.get(&value) {
-                    Some(&pattern) => of_access(shapes, machine, value, pattern),
+                    Some(&(Pattern::Scattered, fields @ 2..)) => scattered_field(fields),
+                    Some(&(pattern, _)) => of_access(shapes, machine, value, pattern),
                     None => of_operation(shapes, value, block),
                 };
                 if matches!(cost.1, LaneByLane(_)) {
@@ -108,22 +131,40 @@ impl Costs {
         costs
     }
 
-    fn add(&mut self, Cost(scalar, widening): Cost, frequency: f64, lanes: f64, registers: f64) {
+    /// `frequency` is that of the scalar code, and that of the vector code.
+    fn add(
+        &mut self,
+        Cost(scalar, widening): Cost,
+        frequency: [f64; 2],
+        lanes: f64,
+        registers: f64,
+    ) {
         let (regular, irregular) = match widening {
             Once(slots) => (slots, 0.0),
             PerRegister(slots) => (slots * registers, 0.0),
             PerElement(slots) => (slots * lanes * registers, 0.0),
             LaneByLane(slots) => (0.0, slots * lanes),
         };
-        self.scalar += frequency * scalar;
-        self.vector += frequency * (regular + irregular);
-        self.irregular += frequency * irregular;
+        self.scalar += frequency[0] * scalar;
+        self.vector += frequency[1] * (regular + irregular);
+        self.length += regular + irregular;
+        self.irregular += frequency[1] * irregular;
     }
+}
+
+/// The fields share each lane's access, and each needs shuffles.
+fn scattered_field(fields: usize) -> Cost {
+    Cost(1.0, LaneByLane(0.4 + 2.4 / fields as f64))
 }
 
 fn of_access(shapes: &Shapes<'_>, machine: &Machine, access: Value, pattern: Pattern) -> Cost {
     let inst = &shapes.func[access];
     match pattern {
+        Pattern::Uniform
+            if inst.args.get(1).is_some_and(|&stored| shapes.of(stored) != Shape::Uniform) =>
+        {
+            SCATTER
+        }
         Pattern::Uniform | Pattern::Consecutive | Pattern::Reversed => REGULAR_ACCESS,
         Pattern::Records(_) => RECORD_ACCESS,
         Pattern::Scattered if matches!(inst.op, Op::Store(_)) => SCATTER,
@@ -138,6 +179,11 @@ fn of_operation(shapes: &Shapes<'_>, value: Value, block: Block) -> Cost {
     let has_one_address = || shapes.is_uniform(inst.args[0], block);
     match inst.op {
         Op::Phi | Op::Hint(_) | Op::Publish(_) => FREE,
+        Op::Invoke(_) | Op::Yield => {
+            let slots = 2.0 * inst.args.len() as f64;
+            Cost(slots, Once(slots))
+        }
+        Op::Field(_) => REGULAR_ACCESS,
         _ if shapes.of(value) != Shape::Varying => NOT_VARYING,
         Op::Index(_) | Op::Pure(Arith::SExt | Arith::ZExt | Arith::Trunc, _) => ADDRESSING,
         Op::Pure(arith, _) if arith.is_integer_division() => INTEGER_DIVISION,

@@ -1,7 +1,7 @@
 //! How many vectors one step runs.
 
 use super::costs::Costs;
-use crate::Machine;
+use crate::Callees;
 use crate::analysis::pressure::registers_needed;
 use crate::analysis::shape::{Lanes, Shape, Shapes};
 use coprthr_ir::analysis::liveness::Liveness;
@@ -25,8 +25,8 @@ const LATENCY_BOUND_VECTORS: u8 = (FLOAT_LATENCY * VECTOR_UNITS) as u8;
 const MIN_IDLE_COPIES: u32 = USUAL_VECTORS as u32 + 1;
 
 /// Several vectors a step hide latency and share uniform work, as long as they fit the registers.
-pub fn vectors_per_step(shapes: &Shapes<'_>, machine: &Machine, costs: &Costs, room: u8) -> u8 {
-    let (func, structure) = (shapes.func, shapes.structure);
+pub fn vectors_per_step(shapes: &Shapes<'_>, callees: &Callees<'_>, costs: &Costs, room: u8) -> u8 {
+    let (func, structure, machine) = (shapes.func, shapes.structure, callees.machine);
     let has_loop = func.block_ids().any(|block| structure.loops.is_header(block));
     let is_short = !has_loop && costs.vector < SELF_OVERLAPPING_SLOTS;
     if is_short || costs.irregular > MAX_IRREGULAR_SHARE * costs.vector {
@@ -48,7 +48,7 @@ pub fn vectors_per_step(shapes: &Shapes<'_>, machine: &Machine, costs: &Costs, r
     // An index such as `i % 32` is consecutive in a narrow step and not in a wide one.
     let stays_regular = |vectors: u8| {
         let wider = Shapes::new(func, structure, Lanes::Full(machine.lanes() * vectors));
-        Costs::new(&wider, machine).irregular <= costs.irregular
+        Costs::new(&wider, callees).irregular <= costs.irregular
     };
     let fits = |vectors: u8| u32::from(vectors) * pressure <= machine.vector_registers;
     let mut halvings = (1..=room.min(most).max(1).ilog2()).rev().map(|power| 1 << power);

@@ -2,7 +2,7 @@
 
 use super::Widener;
 use super::values::Widened;
-use crate::analysis::access::{Group, Pattern};
+use crate::analysis::access::{Group, Pattern, scattered_record};
 use coprthr_ir::{Access, Arith, Block, CrossLane, Op, Record, Type, Value};
 
 /// One member of a group, ready to be emitted in either form.
@@ -59,7 +59,7 @@ impl Widener<'_> {
             return self.scattered(base, members, mask);
         }
         let mut condition = self
-            .both(base.holds, base.holds_if_masked.filter(|_| !self.shapes.has_entry_mask(block)));
+            .both(base.holds, base.holds_if_masked.filter(|_| !self.shapes.has_first_lane(block)));
         let mut regular_mask = mask;
         if !self.shapes.is_full(block)
             && pattern != Pattern::Uniform
@@ -86,12 +86,22 @@ impl Widener<'_> {
 
     fn scattered(&mut self, base: Widened, members: &[Member], mask: Value) -> Vec<Value> {
         let pointers = self.vector(base);
-        let each = |member: &Member| {
-            let offset = self.out.size(member.offset);
+        let (mut loaded, mut rest) = (vec![], members);
+        while let Some(first) = rest.first() {
+            let offset = self.out.size(first.offset);
             let addresses = self.index_uniformly(pointers, offset, 1);
-            self.masked(member, addresses, member.stored, mask)
-        };
-        members.iter().filter_map(each).collect()
+            let offsets = rest.iter().map(|member| member.offset);
+            let record =
+                scattered_record(offsets, self.func.bytes(first.ty), first.stored.is_none());
+            let (together, later) =
+                rest.split_at(record.map_or(1, |record| record.used.count_ones() as usize));
+            match record {
+                Some(record) => loaded.extend(self.records(record, addresses, together, mask)),
+                None => loaded.extend(self.masked(first, addresses, first.stored, mask)),
+            }
+            rest = later;
+        }
+        loaded
     }
 
     fn regular(

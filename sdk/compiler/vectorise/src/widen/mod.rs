@@ -4,15 +4,20 @@
 //! branch run one after the other, under masks. A block is entered only if some lane is active in
 //! it, so uniform loads, divisions and loops need no guard of their own.
 
+mod calls;
 mod control;
 mod memory;
 mod per_lane;
 mod roots;
+mod scalar;
 mod stride_tests;
 mod values;
 
-use crate::Machine;
+pub(crate) use calls::{instance_slot, load_slot};
+pub(crate) use scalar::copy_scalar;
+
 use crate::analysis::shape::Shapes;
+use crate::{Callees, Machine};
 use control::Predicate;
 use coprthr_ir::analysis::structure::Node;
 use coprthr_ir::{Block, Builder, Function, Map, Op, Set, Type, Value, Variable};
@@ -21,13 +26,15 @@ use values::{WideVariable, Widened};
 /// What surrounds one step.
 #[derive(Default)]
 pub struct Bindings {
-    /// What each leaf is for the first lane. Others are copied as they are.
+    /// What each leaf is for the first lane, or for all if it varies. Others are copied as they are.
     pub leaves: Map<(Op, Type), Value>,
     pub published: Map<u32, Variable>,
     /// A step sets this to true if the rest of its row has nothing to do.
     pub row_is_done: Option<Variable>,
     /// Arrays in which single lanes are read and written; shared by all steps of a function.
     lane_buffers: Vec<Value>,
+    /// The array in which a helper gets its arguments and leaves its results; likewise shared.
+    frame: Option<Value>,
 }
 
 /// Emits at `out`'s position, and leaves that at the end of the step. Code for
@@ -36,7 +43,7 @@ pub struct Bindings {
 pub fn widen(
     out: &mut Builder,
     shapes: &Shapes<'_>,
-    machine: &Machine,
+    callees: &Callees<'_>,
     bindings: &mut Bindings,
     mask: Value,
     side_exit: Block,
@@ -45,7 +52,8 @@ pub fn widen(
         out,
         func: shapes.func,
         shapes,
-        machine,
+        machine: callees.machine,
+        callees,
         bindings,
         lanes: shapes.lanes.count(),
         side_exit,
@@ -68,6 +76,7 @@ struct Widener<'a> {
     func: &'a Function,
     shapes: &'a Shapes<'a>,
     machine: &'a Machine,
+    callees: &'a Callees<'a>,
     bindings: &'a mut Bindings,
     lanes: u8,
     side_exit: Block,

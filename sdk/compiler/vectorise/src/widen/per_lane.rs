@@ -3,7 +3,7 @@
 use super::Widener;
 use super::values::Widened;
 use crate::analysis::shape::Shape;
-use crate::machine::MAX_LANES;
+use coprthr_abi::version::MAX_LANES;
 use coprthr_ir::{Arith, Array, Block, CrossLane, Op, Type, Value};
 
 /// Room for the widest step of the widest type.

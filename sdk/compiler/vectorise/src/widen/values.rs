@@ -77,6 +77,18 @@ impl Widener<'_> {
                     continue;
                 }
                 Op::Pure(..) | Op::Index(_) | Op::Hint(_) => self.computation(value, block),
+                Op::Invoke(helper) => {
+                    self.invoke(helper, value, block);
+                    continue;
+                }
+                Op::Yield => {
+                    self.yield_results(value, block);
+                    continue;
+                }
+                Op::Field(number) => {
+                    let ty = self.func[value].ty.with_lanes(self.lanes);
+                    Widened::varying(self.bindings.result(self.out, number, ty))
+                }
                 _ => self.lane_by_lane(value, block),
             };
             self.define(value, result, block);
@@ -98,8 +110,10 @@ impl Widener<'_> {
         if inst.op.is_leaf() {
             let bound = self.bindings.leaves.get(&(inst.op, inst.ty)).copied();
             let first = bound.unwrap_or_else(|| self.out.func.leaf(inst.op, inst.ty));
-            let stride = self.shapes.of(value).strided().map_or(0, |strided| strided.stride);
-            return Widened::strided(first, stride);
+            return match self.shapes.of(value).strided() {
+                Some(strided) => Widened::strided(first, strided.stride),
+                None => Widened::varying(first),
+            };
         }
         match self.shapes.structure.loops_left(value, user).last() {
             None => self.values[&value],
@@ -255,9 +269,9 @@ impl Widener<'_> {
                 Widened { vector: result.vector.filter(|_| !strided.exact), ..result }
             }
             Shape::Varying | Shape::Unknown => {
-                if let Op::Pure(arith @ (Arith::Sqrt | Arith::Rsqrt), _) = inst.op {
+                if let Op::Pure(Arith::Sqrt, _) = inst.op {
                     let x = self.vector(operands[0]);
-                    if let Some(root) = self.refined_root(arith, x, block) {
+                    if let Some(root) = self.refined_root(x, block) {
                         return Widened::varying(root);
                     }
                 }

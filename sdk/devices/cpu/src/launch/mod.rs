@@ -1,57 +1,72 @@
 //! Runs an NDRange: on one thread if the kernel's history says that it is brief, else on all.
 
 mod arguments;
+mod history;
 mod scratch;
 
-use crate::float_mode::DefaultFloatMode;
+pub use history::History;
+
+use crate::code::Code;
+use crate::memory;
 use crate::parallel::{ChunkSize, Threads};
 use crate::program::CpuExecutable;
-use crate::{local_size, memory};
+use crate::versions::{self, Contest, Kind};
 use arguments::ArgumentBlock;
-use coprthr_abi::call::{GroupRow, Launch};
+use coprthr_abi::call::{GroupRow, Launch, ScratchLayout};
 use coprthr_abi::check::Event;
+use coprthr_abi::kernel::KernelInfo;
 use coprthr_runtime::{
-    Error, ErrorKind, Helpers, KernelLaunch, Result, runs, use_all_processors, without_signals,
+    Arg, Error, ErrorKind, Helpers, KernelLaunch, Result, runs, use_all_processors, without_signals,
 };
-use coprthr_runtime_image::{Checker, Entry, take_trap};
+use coprthr_runtime_image::{Checker, DefaultFloatMode, take_trap};
 use coprthr_support::clmesg;
 use coprthr_support::printf::PrintfSink;
+// Time that another thread took would count against a version. Windows counts only whole ticks.
+#[cfg(unix)]
+use cpu_time::ThreadTime as ThreadClock;
 use scratch::Scratch;
+use smallvec::SmallVec;
 use std::ops::Range;
-use std::sync::Mutex;
+use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize};
 use std::time::Instant;
+#[cfg(not(unix))]
+use std::time::Instant as ThreadClock;
 
 /// Less work than this, in picoseconds, is not worth calling another thread for.
 const BRIEF: u64 = 8_000_000;
 /// Nor is a smaller chunk worth an atomic operation.
 const LEAST_CHUNK: u64 = 1_000_000;
+/// What each further thread adds to a launch, since they are called and counted one by one.
+const THREAD_COST: u64 = 400_000;
+/// The parts into which a contest cuts each thread's share of a launch, and the least time of one.
+const CONTEST_PARTS: usize = 16;
+const LEAST_PART: u64 = 20_000_000;
 pub const MAX_THREADS_AT_ONCE: usize = 4096;
 
 static STDOUT: PrintfSink = PrintfSink::stdout();
 
-/// What earlier launches of a kernel have taught.
-#[derive(Default)]
-pub struct History {
-    /// 0 until it has been measured.
-    picoseconds_per_item: AtomicU64,
-    last_choice: Mutex<Option<Choice>>,
-}
-
-/// A global size and a number of threads, and the local size that was chosen for them.
-type Choice = (([usize; 3], usize), [usize; 3]);
-
 /// All that a thread needs in order to run groups.
 struct Prepared<'a> {
-    entry: Entry<'a>,
-    history: &'a History,
+    runner: Runner<'a>,
+    kind: Option<&'a Arc<Kind>>,
+    /// Picoseconds on one thread, if the kernel has run before.
+    expected: Option<u64>,
+    /// Groups that fill a step between them, and are handed out together.
+    granule: usize,
     arguments: ArgumentBlock,
     launch: Launch,
     /// Takes the place of `launch` for a checked kernel.
     checker: Option<Box<Checker<'a>>>,
     scratch_bytes: usize,
     has_trapped: AtomicBool,
+}
+
+enum Runner<'a> {
+    Only(&'a Code),
+    /// With the groups that a candidate gets at a time.
+    Contest(&'a Contest, usize),
 }
 
 /// What the threads of a launch have done between them.
@@ -69,7 +84,7 @@ pub fn is_brief(launch: &KernelLaunch) -> bool {
     let expected = launch
         .kernel::<CpuExecutable>()
         .ok()
-        .and_then(|(own, at)| own.histories[at].expected(launch));
+        .and_then(|(own, at)| own.kernels[at].history.expected(launch));
     expected.is_some_and(|time| time < BRIEF) && !launch.info().may_block && !launch.all_at_once
 }
 
@@ -97,73 +112,91 @@ fn schedule(launch: &KernelLaunch, prepared: &Prepared, threads: Threads) -> Res
     // unit. One that neither chose its groups nor asks about them cannot.
     let may_meet = (2..=threads.count).contains(&prepared.group_count())
         && (launch.range().local.is_some() || launch.info().observes_groups);
-    let time = match prepared.history.expected(launch) {
+    let time = match prepared.expected {
         Some(time) if may_meet && time < BRIEF => prepared.run_briefly_side_by_side(threads),
         _ if may_meet => prepared.run_in_parallel(0, 1, Helpers::Required, threads),
         expected => prepared.run(expected, threads),
     };
-    time.map(|time| prepared.history.record(launch, time))
-}
-
-impl History {
-    /// Picoseconds on one thread.
-    fn expected(&self, launch: &KernelLaunch) -> Option<u64> {
-        let per_item = self.picoseconds_per_item.load(Relaxed);
-        (per_item > 0).then(|| per_item.saturating_mul(launch.range().items() as u64))
-    }
-
-    fn record(&self, launch: &KernelLaunch, picoseconds: u64) {
-        let measured = picoseconds / launch.range().items() as u64 + 1;
-        // Small changes are not stored, which keeps the line shared with the thread that enqueues.
-        let known = self.picoseconds_per_item.load(Relaxed);
-        if measured.abs_diff(known) > known / 4 {
-            self.picoseconds_per_item.store(measured, Relaxed);
-        }
-    }
-
-    fn local_size(&self, launch: &KernelLaunch, threads: usize) -> [usize; 3] {
-        let question = (launch.range().global, threads);
-        // Never blocks: after a fork the lock may be held for good.
-        let mut last = self.last_choice.try_lock().ok();
-        if let Some(&Some((asked, answer))) = last.as_deref()
-            && asked == question
-        {
-            return answer;
-        }
-        let max_items = launch.max_group_items();
-        let answer = local_size::choose(launch.info(), launch.range().global, max_items, threads);
-        if let Some(last) = &mut last {
-            **last = Some((question, answer));
-        }
-        answer
-    }
+    let ((executable, kernel), time) = (launch.kernel::<CpuExecutable>()?, time?);
+    let kernel = &executable.kernels[kernel];
+    kernel.history.record(launch, time);
+    prepared.kind.inspect(|kind| kind.note(kernel, time));
+    Ok(())
 }
 
 impl<'a> Prepared<'a> {
     fn new(launch: &'a KernelLaunch, threads: usize) -> Result<Self> {
-        let (executable, kernel) = launch.kernel::<CpuExecutable>()?;
-        let (info, range) = (launch.info(), launch.range());
-        let history = &executable.histories[kernel];
-        let local_size = range.local.unwrap_or_else(|| history.local_size(launch, threads));
-        let layout = launch.scratch_layout(local_size).ok_or_else(out_of_scratch)?;
+        let (executable, index) = launch.kernel::<CpuExecutable>()?;
+        let (info, range, kernel) = (launch.info(), launch.range(), &*executable.kernels[index]);
+        let (general, expected) = (kernel.general()?, kernel.history.expected(launch));
+        let choose = |sizes: &KernelInfo, dimension| {
+            kernel.history.local_size(launch, sizes, dimension, threads)
+        };
+        let mut local_size =
+            range.local.unwrap_or_else(|| choose(&general.info, general.lane_dimension));
+
+        let kind =
+            versions::kind_of(kernel, launch, local_size, expected.map(|time| time < BRIEF))?;
+        let contest = kind.and_then(|kind| kind.contest.get());
+        let only = contest.map_or(Some(general), Contest::winner);
+        let (sizes, lane_dimension) = match (only, contest) {
+            (None, Some(contest)) => (
+                &contest.envelope,
+                contest.candidates().iter().map(|code| code.lane_dimension).fold(0, usize::max),
+            ),
+            _ => only.map_or((info, 0), |code| (&code.info, code.lane_dimension)),
+        };
+        // Rows along dimension 0 are joined across groups anyway. A few groups may wait for each other.
+        let is_cramped = lane_dimension != 0
+            && local_size[lane_dimension] < sizes.vector_width as usize
+            && range.group_count(local_size).iter().product::<usize>() > threads;
+        if kernel.source.as_ref().is_some_and(|source| source.ignores_groups)
+            && (is_cramped || (range.local.is_none() && contest.is_some()))
+        {
+            local_size = choose(sizes, lane_dimension);
+        }
+        let group_count = range.group_count(local_size);
+        let groups: usize = group_count.iter().product();
+        let is_joined = !sizes.observes_groups && (lane_dimension == 0 || only.is_none());
+        let granule =
+            match is_joined && local_size[0] < sizes.vector_width as usize && groups > threads {
+                true => (sizes.vector_width as usize).div_ceil(local_size[0]).min(groups / threads),
+                false => 1,
+            };
+        let runner = match (only, contest) {
+            (None, Some(contest)) => {
+                let parts = expected
+                    .map_or(usize::MAX, |time| (time / LEAST_PART) as usize)
+                    .clamp(1, threads * CONTEST_PARTS);
+                Runner::Contest(contest, groups.div_ceil(parts).next_multiple_of(granule))
+            }
+            _ => Runner::Only(only.unwrap_or(general)),
+        };
+
+        let local_args: SmallVec<[usize; 8]> =
+            launch.args().iter().filter_map(Arg::local_bytes).collect();
+        let layout =
+            ScratchLayout::new(sizes, local_size, &local_args).ok_or_else(out_of_scratch)?;
         let shape = Launch {
             work_dim: range.dimensions,
             global_size: range.global,
             global_offset: range.offset,
             local_size,
-            group_count: range.group_count(local_size),
+            group_count,
             private_offset: layout.private_offset,
             item_slots: layout.item_slots,
             printf_sink: STDOUT.as_ptr(),
         };
-        let checker = executable.findings.get(kernel).and_then(|findings| {
+        let checker = executable.findings.get(index).and_then(|findings| {
             findings.note_launch(if info.is_checked { Event::Checked } else { Event::Unchecked });
             let extents = || launch.args().iter().map(arguments::extent).collect();
             info.is_checked.then(|| Box::new(Checker::new(shape, extents(), findings)))
         });
         Ok(Self {
-            entry: executable.image.entry(kernel),
-            history,
+            runner,
+            kind,
+            expected,
+            granule,
             arguments: ArgumentBlock::new(launch, &layout)?,
             launch: shape,
             checker,
@@ -189,6 +222,11 @@ impl<'a> Prepared<'a> {
             return Ok(spent);
         }
         let least = LEAST_CHUNK.checked_div(per_group).unwrap_or(1).max(1) as usize;
+        // This many make the sum of both times least.
+        let worthwhile = expected
+            .filter(|_| done == 0)
+            .map_or(usize::MAX, |time| (time / THREAD_COST).isqrt() as usize);
+        let threads = Threads { count: threads.count.min(worthwhile.max(2)), ..threads };
         Ok(spent + self.run_in_parallel(done, least, Helpers::Optional, threads)?)
     }
 
@@ -202,9 +240,12 @@ impl<'a> Prepared<'a> {
     ) -> Result<u64> {
         let (groups, totals) = (first..self.group_count(), Totals::default());
         let count = threads.count.min(memory::scratch_budget() / self.scratch_bytes.max(1));
-        let size = ChunkSize { least, divisor: 8 };
-        Threads { count, ..threads }
-            .for_chunks(groups.clone(), size, helpers, |chunks| self.work(chunks, &totals));
+        let size = ChunkSize { least: least.div_ceil(self.granule), divisor: 8 };
+        let start = |granule: usize| (first + granule * self.granule).min(groups.end);
+        let granules = 0..groups.len().div_ceil(self.granule);
+        Threads { count, ..threads }.for_chunks(granules, size, helpers, |chunks| {
+            self.work(chunks.map(|chunk| start(chunk.start)..start(chunk.end)), &totals)
+        });
         totals.time_of(groups.len())
     }
 
@@ -237,7 +278,8 @@ impl<'a> Prepared<'a> {
         let scratch = Scratch::take(self.scratch_bytes).ok_or_else(out_of_scratch)?;
         let (start, _mode) = (Instant::now(), DefaultFloatMode::enter());
         let groups = self.group_count();
-        let (mut done, mut spent, mut step) = (0, 0, groups.div_ceil(16));
+        let (mut done, mut spent, mut step) =
+            (0, 0, groups.div_ceil(16).next_multiple_of(self.granule));
         while done < groups && spent < 2 * BRIEF {
             let end = groups.min(done + step);
             self.run_groups(done..end, &scratch);
@@ -273,12 +315,32 @@ impl<'a> Prepared<'a> {
     }
 
     fn run_groups(&self, groups: Range<usize>, scratch: &Scratch) {
+        let (contest, part) = match self.runner {
+            Runner::Only(code) => return self.run_code(code, groups, scratch),
+            Runner::Contest(contest, part) => (contest, part),
+        };
+        for first in groups.clone().step_by(part) {
+            if let Some(winner) = contest.winner() {
+                return self.run_code(winner, first..groups.end, scratch);
+            }
+            let (turn, end, start) =
+                (contest.next_turn(), groups.end.min(first + part), ThreadClock::now());
+            self.run_code(&contest.candidates()[turn], first..end, scratch);
+            let items = (end - first) * self.launch.local_size.iter().product::<usize>();
+            // What a call costs by itself would swamp a much shorter part.
+            if (end - first) * CONTEST_PARTS / 2 >= part {
+                contest.record(turn, start.elapsed().as_secs_f64() * 1e12 / items as f64);
+            }
+        }
+    }
+
+    fn run_code(&self, code: &Code, groups: Range<usize>, scratch: &Scratch) {
         let launch = self.checker.as_ref().map_or(&raw const self.launch, |own| own.as_ptr());
         for (first, count) in runs(self.launch.group_count, groups) {
             let (row, arguments) = (GroupRow { first, count }, self.arguments.as_ptr());
             // SAFETY: the launch holds the buffers, and the blocks have the sizes that the kernel
             // asked for. For the kernel itself, the caller of `Kernel::launch` has promised.
-            unsafe { self.entry.call(arguments, launch, &row, scratch.as_ptr()) };
+            unsafe { code.entry().call(arguments, launch, &row, scratch.as_ptr()) };
         }
         if take_trap() {
             self.has_trapped.store(true, Relaxed);

@@ -23,3 +23,4 @@ mod objects;
 mod programs;
 #[cfg(target_os = "linux")]
 mod soak;
+mod versions;

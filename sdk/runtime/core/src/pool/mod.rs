@@ -9,19 +9,21 @@
 //! When the system refuses another thread, the program's threads do the work: one that would sleep
 //! until an event has finished runs what is ready instead.
 
+mod seat;
 mod team;
 
 pub use team::{Helpers, Team};
 
 use crate::fork::PerProcess;
-use crate::sync::atomic::Ordering::{Acquire, Relaxed, Release};
-use crate::sync::atomic::{AtomicBool, AtomicUsize};
+use crate::sync::atomic::AtomicBool;
+use crate::sync::atomic::Ordering::Relaxed;
 use crate::sync::{
     Condvar, Instant, Mutex, MutexGuard, lock, processor_count, thread, thread_local,
 };
 use crate::{use_all_processors, without_signals};
 use coprthr_support::clmesg;
 use coprthr_support::sync::unpoisoned;
+use seat::Seat;
 use std::cell::Cell;
 use std::collections::VecDeque;
 use std::sync::Arc;
@@ -32,7 +34,14 @@ pub const SPIN: Duration = Duration::from_micros(100);
 const POLL_INTERVAL: Duration = Duration::from_micros(200);
 // To a model checker, more rounds of either kind are only more of the same.
 const SPINS_BEFORE_YIELD: u32 = if cfg!(test) { 1 } else { 64 };
-const POLLS_BEFORE_SLEEP: u32 = if cfg!(test) { 2 } else { 25 };
+// A wait on Windows lasts until the next tick of its timer, up to 16 ms, so no worker polls there.
+const POLLS_BEFORE_SLEEP: u32 = if cfg!(test) {
+    2
+} else if cfg!(windows) {
+    0
+} else {
+    25
+};
 /// Each queue with a long or blocked command occupies a worker.
 const MAX_WORKERS: usize = 1024;
 const STACK_BYTES: usize = 8 << 20;
@@ -67,8 +76,6 @@ struct Sleep {
 struct Pool {
     state: Mutex<State>,
     signal: Condvar,
-    /// Changes when spinning workers should look.
-    wakeups: AtomicUsize,
     cores: usize,
     /// Whether the last attempt to start a worker failed.
     is_short_of_threads: AtomicBool,
@@ -80,7 +87,8 @@ struct State {
     jobs: Vec<OpenJob>,
     workers: usize,
     starting: usize,
-    spinning: usize,
+    /// Of the workers that spin, or do a job that they were handed while they spun.
+    seats: Vec<Arc<Seat>>,
     /// Workers that poll or sleep, and how many of them have been woken.
     waiting: usize,
     woken: usize,
@@ -152,7 +160,8 @@ impl Sleeper {
         lock(&pool.state).sleepers.push(self.clone());
         let is_left_to_us = |state: &State| {
             pool.is_short_of_threads.load(Relaxed)
-                && state.spinning + state.waiting + state.starting == 0
+                && !state.is_watched()
+                && state.waiting + state.starting == 0
         };
         while !lock(&self.state).is_released && deadline.is_none_or(|end| Instant::now() < end) {
             match pool.take_if(is_left_to_us) {
@@ -188,7 +197,23 @@ impl Sleeper {
 impl State {
     /// Whether a worker will soon look for work without being woken.
     fn is_watched(&self) -> bool {
-        self.spinning > 0 || self.has_poller
+        self.has_poller || self.seats.iter().any(|seat| seat.is_free())
+    }
+
+    /// Has up to `wanted` spinning workers look for work, and says how many will.
+    fn alert(&self, wanted: usize) -> usize {
+        let alerted = self
+            .seats
+            .iter()
+            .filter(|seat| seat.is_idle())
+            .take(wanted)
+            .inspect(|seat| seat.alert())
+            .count();
+        if alerted == wanted {
+            wanted
+        } else {
+            self.seats.iter().filter(|seat| seat.is_alerted()).count()
+        }
     }
 }
 
@@ -201,7 +226,6 @@ impl Default for Pool {
         Self {
             state: Mutex::default(),
             signal: Condvar::new(),
-            wakeups: AtomicUsize::new(0),
             cores: processor_count(),
             is_short_of_threads: AtomicBool::new(false),
         }
@@ -211,7 +235,7 @@ impl Default for Pool {
 impl Pool {
     /// Sees to it that `wanted` workers look for work, starting new ones up to `most` in all.
     fn wake(&'static self, mut state: MutexGuard<State>, wanted: usize, most: usize) {
-        let missing = wanted.saturating_sub(state.spinning + state.starting + state.woken);
+        let missing = wanted.saturating_sub(state.alert(wanted) + state.starting + state.woken);
         let to_wake = missing.min(state.waiting - state.woken);
         let to_start = (missing - to_wake).min(most.saturating_sub(state.workers));
         state.woken += to_wake;
@@ -219,9 +243,6 @@ impl Pool {
         state.workers += to_start;
         let wakes_all = to_wake > 1 && state.woken == state.waiting;
         drop(state);
-        if wanted > 0 {
-            self.wakeups.fetch_add(1, Release);
-        }
         if wakes_all {
             self.signal.notify_all();
         } else {
@@ -258,7 +279,7 @@ impl Pool {
         use_all_processors();
         let mut state = lock(&self.state);
         state.starting -= 1;
-        let (mut may_spin, mut polls) = (false, 0);
+        let (mut may_spin, mut polls, seat) = (false, 0, Arc::new(Seat::default()));
         loop {
             if let Some(work) = state.ready.pop_front() {
                 drop(state);
@@ -269,14 +290,14 @@ impl Pool {
                 team::join_job(state, 0);
                 (may_spin, polls) = (true, 0);
                 state = lock(&self.state);
-            } else if std::mem::take(&mut may_spin) && state.spinning + 1 < self.cores {
-                (state, may_spin) = self.spin(state);
+            } else if std::mem::take(&mut may_spin) && state.seats.len() + 1 < self.cores {
+                (state, may_spin) = self.spin(state, &seat);
             } else if state.waiting >= self.cores.max(state.widest_job) {
                 // It was started for a busy queue, and enough others are idle.
                 state.workers -= 1;
                 return;
             } else {
-                let is_poller = !state.has_poller && polls < POLLS_BEFORE_SLEEP;
+                let is_poller = !state.has_poller && (0..POLLS_BEFORE_SLEEP).contains(&polls);
                 polls = if is_poller { polls + 1 } else { 0 };
                 (state, may_spin) = self.wait(state, is_poller);
             }
@@ -284,14 +305,24 @@ impl Pool {
     }
 
     /// Also returns whether the worker was woken.
-    fn spin(&'static self, mut state: MutexGuard<State>) -> (MutexGuard<'static, State>, bool) {
-        state.spinning += 1;
-        let seen = self.wakeups.load(Acquire);
+    fn spin(
+        &'static self,
+        mut state: MutexGuard<State>,
+        seat: &Arc<Seat>,
+    ) -> (MutexGuard<'static, State>, bool) {
+        seat.set_idle();
+        state.seats.push(seat.clone());
         drop(state);
-        let was_woken = spin_until(|| self.wakeups.load(Acquire) != seen);
-        let mut state = lock(&self.state);
-        state.spinning -= 1;
-        (state, was_woken)
+        loop {
+            while spin_until(|| !seat.is_idle()) && !seat.is_alerted() {
+                seat.take().inspect(|job| job.help(|| seat.set_idle()));
+            }
+            let mut state = lock(&self.state);
+            if seat.is_free() {
+                state.seats.retain(|other| !Arc::ptr_eq(other, seat));
+                return (state, seat.is_alerted());
+            }
+        }
     }
 
     /// Also returns whether the worker was woken.

@@ -1,11 +1,17 @@
 //! Running one command's work on several threads.
 
+use super::seat::Seat;
 use super::{MAX_WORKERS, POOL, State, expedite, spin_until};
 use crate::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, SeqCst};
 use crate::sync::atomic::{AtomicBool, AtomicUsize};
 use crate::sync::{Condvar, Mutex, MutexGuard, lock};
+use smallvec::SmallVec;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
+
+/// Sleeping workers that one thread wakes for an optional job. Each that comes in time wakes more,
+/// so a short job wakes few.
+const FAN_OUT: usize = 4;
 
 /// The threads that can share the work of one queue: workers, and those that wait for the queue.
 pub struct Team {
@@ -27,8 +33,10 @@ pub enum Helpers {
 }
 
 /// The references are really to the frame of [`Team::run`], which outlasts every use of them.
-pub(super) struct Job {
+pub struct Job {
     pub helpers: Helpers,
+    /// The workers that the pool may have for its sake.
+    most_workers: usize,
     team: &'static Team,
     work: &'static (dyn Fn() + Sync),
     active_helpers: AtomicUsize,
@@ -45,7 +53,10 @@ pub(super) struct OpenJob {
 }
 
 /// Withdraws the job when it is dropped, and waits until its helpers have left.
-struct JobGuard<'a>(&'a Arc<Job>);
+struct JobGuard<'a> {
+    job: &'a Arc<Job>,
+    handed_to: SmallVec<[Arc<Seat>; 4]>,
+}
 
 impl Team {
     pub(crate) const fn new() -> Self {
@@ -62,8 +73,14 @@ impl Team {
         // SAFETY: the guard ends every use of the references before this returns or unwinds.
         let (team, work) =
             unsafe { std::mem::transmute::<Borrowed, Borrowed<'static>>((self, work)) };
+        let pool = POOL.get();
         let job = Arc::new(Job {
             helpers,
+            most_workers: if helpers == Helpers::Optional {
+                threads.max(pool.cores)
+            } else {
+                MAX_WORKERS
+            },
             team,
             work,
             active_helpers: AtomicUsize::new(0),
@@ -71,20 +88,30 @@ impl Team {
             is_awaited: Mutex::new(false),
             helpers_left: Condvar::new(),
         });
-        let guard = JobGuard(&job);
-        let pool = POOL.get();
+        let mut guard = JobGuard { job: &job, handed_to: SmallVec::new() };
         let mut state = lock(&pool.state);
-        state.jobs.push(OpenJob { job: job.clone(), free_slots: threads - 1 });
         state.widest_job = state.widest_job.max(threads);
         if helpers == Helpers::RequiredIfSlow {
+            state.jobs.push(OpenJob { job: job.clone(), free_slots: threads - 1 });
             let wanted = usize::from(!state.is_watched());
             pool.wake(state, wanted, MAX_WORKERS);
         } else {
             self.has_open_job.store(true, SeqCst);
             let wanted = (threads - 1).saturating_sub(self.spinning_waiters.load(SeqCst));
-            let is_required = helpers == Helpers::Required;
-            let most = if is_required { MAX_WORKERS } else { threads.max(pool.cores) };
-            pool.wake(state, wanted, most);
+            // What is ready, and other jobs, may count on a worker that spins.
+            state.alert(usize::from(!state.ready.is_empty() || !state.jobs.is_empty()));
+            guard
+                .handed_to
+                .extend(state.seats.iter().filter(|seat| seat.is_idle()).take(wanted).cloned());
+            job.active_helpers.store(guard.handed_to.len(), Relaxed);
+            guard.handed_to.iter().for_each(|seat| seat.hand(job.clone()));
+            match threads - 1 - guard.handed_to.len() {
+                0 => self.has_open_job.store(false, Relaxed),
+                free_slots => state.jobs.push(OpenJob { job: job.clone(), free_slots }),
+            }
+            let wanted = wanted - guard.handed_to.len();
+            let wanted = if helpers == Helpers::Optional { wanted.min(FAN_OUT) } else { wanted };
+            pool.wake(state, wanted, job.most_workers);
         }
         job.work();
         drop(guard);
@@ -125,15 +152,25 @@ pub(super) fn join_job(mut state: MutexGuard<State>, index: usize) {
         job.team.has_open_job.store(false, Relaxed);
     }
     job.active_helpers.fetch_add(1, Relaxed);
-    let wanted = if job.helpers == Helpers::RequiredIfSlow { free_slots } else { 0 };
-    POOL.get().wake(state, wanted, MAX_WORKERS);
-    job.work();
-    if job.active_helpers.fetch_sub(1, AcqRel) == 1 && *lock(&job.is_awaited) {
-        job.helpers_left.notify_one();
-    }
+    let wanted = match job.helpers {
+        Helpers::Optional => free_slots.min(state.starting + state.woken + FAN_OUT),
+        Helpers::Required => 0,
+        Helpers::RequiredIfSlow => free_slots,
+    };
+    POOL.get().wake(state, wanted, job.most_workers);
+    job.help(|| ());
 }
 
 impl Job {
+    /// For a thread that is counted as active. It is `done` before the owner can go on.
+    pub fn help(&self, done: impl FnOnce()) {
+        self.work();
+        done();
+        if self.active_helpers.fetch_sub(1, AcqRel) == 1 && *lock(&self.is_awaited) {
+            self.helpers_left.notify_one();
+        }
+    }
+
     fn work(&self) {
         if catch_unwind(AssertUnwindSafe(self.work)).is_err() {
             self.has_panicked.store(true, Relaxed);
@@ -143,8 +180,12 @@ impl Job {
 
 impl Drop for JobGuard<'_> {
     fn drop(&mut self) {
-        let job = self.0;
-        lock(&POOL.get().state).jobs.retain(|open| !Arc::ptr_eq(&open.job, job));
+        let job = self.job;
+        let mut state = lock(&POOL.get().state);
+        state.jobs.retain(|open| !Arc::ptr_eq(&open.job, job));
+        let never_came = self.handed_to.iter().filter(|seat| seat.take_back(job)).count();
+        drop(state);
+        job.active_helpers.fetch_sub(never_came, Relaxed);
         job.team.has_open_job.store(false, Relaxed);
         let have_left = || job.active_helpers.load(Acquire) == 0;
         if !spin_until(have_left) {

@@ -7,6 +7,7 @@
 
 mod events;
 mod queues;
+mod scale;
 mod teams;
 
 use crate::sync::{PROCESSORS, THREADS_LEFT};
@@ -21,9 +22,10 @@ use std::sync::{Arc, Mutex};
 const PLENTY: &[usize] = &[usize::MAX];
 const PLENTY_OR_FEW: &[usize] = &[usize::MAX, 1, 0];
 
+/// The pool is the process's.
+static ONE_AT_A_TIME: Mutex<()> = Mutex::new(());
+
 fn check(thread_limits: &[usize], model: fn()) {
-    // The pool is the process's.
-    static ONE_AT_A_TIME: Mutex<()> = Mutex::new(());
     let _turn = coprthr_support::sync::lock(&ONE_AT_A_TIME);
     let setting = |name, usual| std::env::var(name).map_or(usual, |text| text.parse().unwrap());
     let seed = setting("COPRTHR_MODEL_SEED", 1) as u64;
@@ -36,6 +38,7 @@ fn check(thread_limits: &[usize], model: fn()) {
         for processors in [1, 2, 3] {
             println!("{processors} processors, at most {threads} workers");
             let run = move || {
+                crate::sync::LOCKED.take();
                 PROCESSORS.set(processors);
                 THREADS_LEFT.set(threads);
                 // As in the child of a fork, the pool starts anew.

@@ -123,3 +123,22 @@ fn a_devices_failure_reaches_what_depends_on_it_and_is_reported_once() {
         assert_eq!(log.entries(), []);
     });
 }
+
+#[test]
+fn long_commands_of_an_out_of_order_queue_run_side_by_side() {
+    check(PLENTY, || {
+        let info = DeviceInfo { shares_host_memory: true, compute_units: 2, ..Default::default() };
+        let device = Arc::new(Model(info, |task: Task| task.finish(Ok(()))));
+        let (queue, log) = (Queue::new(device, Order::OutOfOrder, false), Log::default());
+        let both = Arc::new(shuttle::sync::Barrier::new(2));
+        for both in [both.clone(), both] {
+            queue.enqueue(Work::Host(Box::new(move || _ = both.wait())), vec![]).unwrap();
+        }
+        queue.enqueue(Work::Barrier, vec![]).unwrap();
+        for work in [log.work(0), operation(&queue), log.work(1)] {
+            queue.enqueue(work, vec![]).unwrap();
+        }
+        assert_eq!(queue.finish(), Ok(()));
+        assert_eq!(log.sorted(), [0, 1]);
+    });
+}

@@ -16,6 +16,11 @@ std::thread_local! {
     pub static PROCESSORS: Cell<usize> = const { Cell::new(1) };
     /// How many more workers the system will start.
     pub static THREADS_LEFT: Cell<usize> = const { Cell::new(0) };
+    /// While this is set, no spin ends by itself.
+    pub static IS_CLOCK_STOPPED: Cell<bool> = const { Cell::new(false) };
+    /// The address of each mutex that has been locked, each time.
+    pub static LOCKED: std::cell::RefCell<Vec<usize>> = const { std::cell::RefCell::new(Vec::new()) };
+    pub static WAKE_UPS: Cell<usize> = const { Cell::new(0) };
     static CLOCK: Cell<Duration> = const { Cell::new(Duration::ZERO) };
 }
 
@@ -24,6 +29,7 @@ pub fn processor_count() -> usize {
 }
 
 pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    LOCKED.with_borrow_mut(|locked| locked.push(std::ptr::from_ref(mutex).addr()));
     MutexGuard { inner: unpoisoned(mutex.lock()), mutex }
 }
 
@@ -80,7 +86,9 @@ pub struct Instant(Duration);
 
 impl Instant {
     pub fn now() -> Self {
-        CLOCK.set(CLOCK.get() + Duration::from_micros(thread_rng().gen_range(1..140)));
+        if !IS_CLOCK_STOPPED.get() {
+            CLOCK.set(CLOCK.get() + Duration::from_micros(thread_rng().gen_range(1..140)));
+        }
         Self(CLOCK.get())
     }
 
@@ -130,7 +138,10 @@ impl Condvar {
     }
 
     pub fn wait<'a, T>(&self, guard: MutexGuard<'a, T>) -> Waited<'a, T> {
-        self.unlocked(guard, |notice| notice.recv().unwrap())
+        self.unlocked(guard, |notice| {
+            notice.recv().unwrap();
+            WAKE_UPS.set(WAKE_UPS.get() + 1);
+        })
     }
 
     /// Times out after a few steps of other threads, whatever the time.

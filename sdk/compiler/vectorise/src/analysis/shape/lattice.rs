@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Shape {
     /// Not reached by the analysis yet.
     Unknown,
@@ -12,7 +12,7 @@ pub enum Shape {
 }
 
 /// Lane `k` holds lane 0's value plus `k * stride`, wrapping at the type's width.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Strided {
     pub stride: i64,
     /// The lanes do not step from the greatest signed number to the least, or back.
@@ -38,6 +38,11 @@ impl Strided {
             needs_test: false,
             needs_test_if_masked: false,
         }
+    }
+
+    /// Whether the first lane and the stride say all.
+    pub fn needs_no_test(self) -> bool {
+        self.exact && !self.needs_test && !self.needs_test_if_masked
     }
 
     /// What holds of both, with this one's stride.

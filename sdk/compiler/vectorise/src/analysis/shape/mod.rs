@@ -22,8 +22,10 @@ use side_exits::SideExits;
 pub enum Lanes {
     /// All of a group. Tells only uniform from varying.
     Group,
-    /// Up to this many neighbours in dimension 0, of which the first is active.
+    /// Up to this many neighbours in a row, of which the first is active.
     Masked(u8),
+    /// Any of this many neighbours, as a helper is called.
+    Called(u8),
     /// This many neighbours, all active. Code may take a side exit before its first effect, and
     /// so can speculate on the usual case.
     Full(u8),
@@ -36,7 +38,7 @@ impl Lanes {
     pub fn count(self) -> u8 {
         match self {
             Self::Group => u8::MAX,
-            Self::Masked(count) | Self::Full(count) => count,
+            Self::Masked(count) | Self::Called(count) | Self::Full(count) => count,
         }
     }
 }
@@ -56,17 +58,28 @@ pub struct Shapes<'a> {
     boundary_tests: Set<Block>,
     /// Values that vary whatever their operands are.
     varying: Set<Value>,
+    /// Those of a helper. Without them, parameters are uniform.
+    parameters: Vec<Shape>,
 }
 
 impl<'a> Shapes<'a> {
     /// Runs twice: speculating on every stride, then only on those that led to an address.
     pub fn new(func: &'a Function, structure: &'a Structure, lanes: Lanes) -> Self {
-        Self::solved(func, structure, lanes, Set::default())
+        Self::solved(func, structure, lanes, Set::default(), vec![])
     }
 
     /// For [`Lanes::Group`], given some values that differ between work-items.
     pub fn of_group(func: &'a Function, structure: &'a Structure, varying: Set<Value>) -> Self {
-        Self::solved(func, structure, Lanes::Group, varying)
+        Self::solved(func, structure, Lanes::Group, varying, vec![])
+    }
+
+    pub fn of_call(
+        func: &'a Function,
+        structure: &'a Structure,
+        lanes: u8,
+        parameters: Vec<Shape>,
+    ) -> Self {
+        Self::solved(func, structure, Lanes::Called(lanes), Set::default(), parameters)
     }
 
     fn solved(
@@ -74,6 +87,7 @@ impl<'a> Shapes<'a> {
         structure: &'a Structure,
         lanes: Lanes,
         varying: Set<Value>,
+        parameters: Vec<Shape>,
     ) -> Self {
         let mut shapes = Self {
             func,
@@ -87,6 +101,7 @@ impl<'a> Shapes<'a> {
             worth_testing: None,
             boundary_tests: Set::default(),
             varying,
+            parameters,
         };
         shapes.solve();
         if lanes != Lanes::Group {
@@ -120,6 +135,11 @@ impl<'a> Shapes<'a> {
 
     pub fn has_entry_mask(&self, block: Block) -> bool {
         self.mask_owner(block) == Function::ENTRY
+    }
+
+    /// Whether lane 0 is known to be active.
+    pub fn has_first_lane(&self, block: Block) -> bool {
+        self.has_entry_mask(block) && !matches!(self.lanes, Lanes::Called(_))
     }
 
     pub fn loop_diverges(&self, header: Block) -> bool {
@@ -199,6 +219,7 @@ impl<'a> Shapes<'a> {
         match (op, self.lanes) {
             (Op::Query(GlobalId | LocalId | Slot, _), Lanes::Group) => Shape::Varying,
             (Op::Query(GlobalId | LocalId | Slot, 0), _) => Shape::Strided(Strided::exact(1)),
+            (Op::Param(number), Lanes::Called(_)) => self.parameters[number as usize],
             _ if op.is_leaf() => Shape::Uniform,
             _ => Shape::Unknown,
         }

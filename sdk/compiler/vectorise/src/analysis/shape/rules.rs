@@ -107,10 +107,12 @@ fn arithmetic(
     let shift = constant.filter(|&amount| (0..i64::from(bits)).contains(&amount));
     // Whether lanes can often avoid a boundary that comes every `period` values.
     let exceeds_span = |period: u128| period > span(stride, lanes);
+    let is_never_negative =
+        matches!((arith, constant), (And | URem | UMin, Some(0..)) | (LShr, Some(1..)));
     let in_range = |stride: i64, sign: Sign, test: Test| {
         let result = Strided {
             stride,
-            no_signed_wrap: sign == Signed,
+            no_signed_wrap: sign == Signed || is_never_negative,
             no_unsigned_wrap: sign == Unsigned,
             ..inherited
         };

@@ -54,7 +54,7 @@ pub fn plan_barriers(
 }
 
 /// Whether all work-items reach each barrier at once, and agree on the values that look uniform.
-fn is_convergent(group: &Shapes<'_>, liveness: &Liveness, barriers: &[Block]) -> bool {
+pub fn is_convergent(group: &Shapes<'_>, liveness: &Liveness, barriers: &[Block]) -> bool {
     let (func, structure) = (group.func, group.structure);
     let overwritten = overwritten_loads(func, &structure.cfg, barriers);
     let sure = Shapes::of_group(func, structure, overwritten);

@@ -5,6 +5,7 @@
 //! barriers may stand in loops and branches.
 
 mod crossings;
+mod overlap;
 pub mod states;
 
 use super::PrivateLayout;
@@ -32,14 +33,18 @@ pub fn split_at_barriers(
 ) -> Result<(Vec<Region>, Option<ItemStates>), Irreducible> {
     end_blocks_at_barriers(&mut func);
     canonicalise(&mut func);
-    let blocks: Vec<Block> =
-        func.block_ids().filter(|&block| ends_at_barrier(&func, block)).collect();
-    if blocks.is_empty() {
+    if barrier_blocks(&func).is_empty() {
         return Ok((vec![Region { func, successors: vec![], start: None }], None));
     }
+    let func = overlap::with_bounded_overlap(&func, &Structure::new(&func)?).unwrap_or(func);
+    let blocks = barrier_blocks(&func);
     let (barriers, states) = plan_barriers(&func, &Structure::new(&func)?, &blocks, layout);
     let starts = std::iter::once(None).chain(barriers.iter().map(Some));
     Ok((starts.map(|start| extract(&func, &barriers, start, states.as_ref())).collect(), states))
+}
+
+fn barrier_blocks(func: &Function) -> Vec<Block> {
+    func.block_ids().filter(|&block| ends_at_barrier(func, block)).collect()
 }
 
 fn ends_at_barrier(func: &Function, block: Block) -> bool {

@@ -25,8 +25,19 @@ impl Drop for DefaultFloatMode {
     }
 }
 
+kernel_callable! {
+    pub unsafe fn flush_denormals() {
+        let own = read();
+        if own & FLUSH != FLUSH {
+            write(own | FLUSH);
+        }
+    }
+}
+
 const IS_X86: bool = cfg!(any(target_arch = "x86", target_arch = "x86_64"));
 const DEFAULT: Mode = if IS_X86 { 0x1f80 } else { 0 };
+/// Both operands and results.
+const FLUSH: Mode = if IS_X86 { 0x8040 } else { 1 << 24 };
 /// The bits that are settings rather than flags.
 const CONTROL: Mode = if IS_X86 { 0xffc0 } else { 0x07ff_ff00 };
 
@@ -54,7 +65,7 @@ fn read() -> Mode {
 }
 
 fn write(mode: Mode) {
-    // SAFETY: the mode is the default, or one that the thread had before.
+    // SAFETY: the mode is the default, perhaps with flushing, or one that the thread had before.
     unsafe {
         #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
         asm!("ldmxcsr [{}]", in(reg) &raw const mode, options(nostack));

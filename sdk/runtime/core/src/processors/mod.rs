@@ -2,6 +2,13 @@
 //! for devices. A new thread would otherwise get those of the thread that happens to start it,
 //! which the program may have pinned to one since.
 
+#[cfg(windows)]
+#[path = "windows.rs"]
+mod affinity;
+mod nodes;
+
+pub use nodes::share_of_node;
+
 use crate::fork::PerProcess;
 
 static PROCESSORS: PerProcess<Processors> = PerProcess::new();
@@ -15,7 +22,10 @@ impl Default for Processors {
     fn default() -> Self {
         // This counts the CPU quota of the process's cgroup and of its ancestors too.
         let count = std::thread::available_parallelism().map_or(1, usize::from);
-        Self { count, mask: affinity::get() }
+        let mask = affinity::get();
+        #[cfg(windows)]
+        let count = mask.as_ref().map_or(count, affinity::Mask::count);
+        Self { count, mask }
     }
 }
 
@@ -71,8 +81,7 @@ mod affinity {
     }
 }
 
-/// On Windows a new thread gets the processors of the process.
-#[cfg(not(any(target_os = "linux", target_os = "android", target_os = "freebsd")))]
+#[cfg(not(any(target_os = "linux", target_os = "android", target_os = "freebsd", windows)))]
 mod affinity {
     pub enum Mask {}
 
