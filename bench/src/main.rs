@@ -12,6 +12,7 @@ mod job;
 mod measure;
 mod outside;
 mod peak;
+mod programs;
 mod remote;
 mod report;
 mod rows;
@@ -55,6 +56,9 @@ struct Arguments {
     /// Run the kernels under `cldebug --check`, beside Oclgrind
     #[arg(long, conflicts_with = "remote")]
     check: bool,
+    /// Measure real programs in place of the other rows, with a Python that has their packages
+    #[arg(long, value_name = "PYTHON", conflicts_with_all = ["remote", "check"])]
+    programs: Option<PathBuf>,
     /// How many turns each driver gets on a row; its best counts
     #[arg(long, default_value_t = 5, value_parser = clap::value_parser!(u32).range(1..))]
     rounds: u32,
@@ -94,11 +98,18 @@ fn run(arguments: Arguments) -> Result<()> {
         chosen.iter().for_each(|row| println!("{:<24}{}", row.name, row.group));
         println!("{:<24}{}", outside::STDCL_ROW, rows::LATENCY);
         println!("{:<24}{}", simulator::ROW, simulator::GROUP);
+        programs::NAMES.iter().for_each(|name| println!("{name:<24}{}", programs::GROUP));
         return Ok(());
     }
+    let programs =
+        Vec::from_iter(programs::NAMES.into_iter().filter(|name| is_chosen(name, programs::GROUP)));
+    ensure!(
+        arguments.programs.is_none() || !programs.is_empty(),
+        "no program matches; --list shows them"
+    );
     let compares_stdcl = is_chosen(outside::STDCL_ROW, rows::LATENCY);
     let simulates = is_chosen(simulator::ROW, simulator::GROUP);
-    if chosen.is_empty() && !compares_stdcl {
+    if chosen.is_empty() && !compares_stdcl && arguments.programs.is_none() {
         ensure!(simulates, "no row matches; --list shows them");
         return simulator::report(arguments.rounds);
     }
@@ -117,6 +128,10 @@ fn run(arguments: Arguments) -> Result<()> {
     }
     if arguments.scaling {
         drivers.push(Driver::ours(sdk)?.on_one_thread());
+    }
+    if let Some(python) = &arguments.programs {
+        drivers.iter().for_each(|driver| println!("{}: {}", driver.name, driver.description));
+        return programs::compare(&programs, &drivers, python);
     }
     let mut report = Report::new(&drivers);
     for row in chosen {

@@ -136,7 +136,7 @@ impl<'a> Report<'a> {
     }
 }
 
-fn print_line(name: &str, cells: impl Iterator<Item = String>) {
+pub fn print_line(name: &str, cells: impl Iterator<Item = String>) {
     println!("{name:<20}{}", cells.map(|cell| format!("{cell:>13}")).collect::<String>());
 }
 
@@ -156,11 +156,11 @@ pub fn duration(seconds: f64) -> String {
     }
 }
 
-fn ratio(ratio: Option<f64>) -> String {
+pub fn ratio(ratio: Option<f64>) -> String {
     ratio.map_or("-".into(), |ratio| format!("{ratio:.2}x"))
 }
 
-fn geometric_mean(values: impl ExactSizeIterator<Item = f64>) -> Option<f64> {
+pub fn geometric_mean(values: impl ExactSizeIterator<Item = f64>) -> Option<f64> {
     let count = values.len();
     (count > 0).then(|| (values.map(f64::ln).sum::<f64>() / count as f64).exp())
 }

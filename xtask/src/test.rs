@@ -44,7 +44,7 @@ enum Step {
 /// The packages of the end-to-end tests, as a pattern for Cargo.
 const END_TO_END: &str = "coprthr-tests*";
 
-const PYTHON_FOLDERS: &[&str] = &["packaging/wheel"];
+const PYTHON_FOLDERS: &[&str] = &["bench/programs", "packaging/wheel"];
 /// The packages that the scripts import need not be installed, and change no verdict if they are.
 const MYPY_FLAGS: &[&str] = &[
     "--strict",
