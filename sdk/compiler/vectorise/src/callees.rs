@@ -16,11 +16,13 @@ use std::rc::Rc;
 /// Signatures of one helper and width. For further calls the last is weakened until it fits.
 const MAX_SIGNATURES: usize = 2;
 
+type ArgumentShapes = Vec<Shape>;
+
 pub struct Callees<'a> {
     pub machine: &'a Machine,
     bodies: Vec<Body<'a>>,
     first_symbol: usize,
-    known_shapes: RefCell<Map<(u32, u8), Vec<Vec<Shape>>>>,
+    known_shapes: RefCell<Map<(u32, u8), Vec<ArgumentShapes>>>,
     costs: RefCell<Map<Signature, Rc<Costs>>>,
     /// In the order of their symbols.
     called: RefCell<Vec<Signature>>,

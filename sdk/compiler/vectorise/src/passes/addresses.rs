@@ -63,7 +63,8 @@ pub fn split_addresses(func: Function) -> Function {
 /// Accesses form a record only if their base is one value, wherever each address was computed.
 fn share_across_blocks(mut func: Function) -> Function {
     let structure = Structure::new(&func).expect("no pass here changes control flow");
-    let mut known: Map<(Op, Type, Vec<Value>), Vec<(Value, Block)>> = Map::default();
+    type Expression = (Op, Type, Vec<Value>);
+    let mut known: Map<Expression, Vec<(Value, Block)>> = Map::default();
     let mut replacements: Map<Value, Value> = Map::default();
     for &block in &structure.cfg.order {
         for &value in &func[block].insts {

@@ -12,11 +12,12 @@ pub struct History {
     /// 0 until it has been measured.
     picoseconds_per_item: AtomicU64,
     /// One for the general version, and one for another. The latest comes first.
-    last_choices: Mutex<[Option<(Question, [usize; 3])>; 2]>,
+    last_choices: Mutex<[Option<(Question, LocalSize)>; 2]>,
 }
 
 /// A global size, the code's width and lane dimension, and a number of threads.
 type Question = ([usize; 3], u32, usize, usize);
+type LocalSize = [usize; 3];
 
 impl History {
     /// Picoseconds on one thread.
@@ -40,7 +41,7 @@ impl History {
         code: &KernelInfo,
         lane_dimension: usize,
         threads: usize,
-    ) -> [usize; 3] {
+    ) -> LocalSize {
         let global = launch.range().global;
         let question = (global, code.vector_width, lane_dimension, threads);
         // Never blocks: after a fork the lock may be held for good.

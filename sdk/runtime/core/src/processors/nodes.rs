@@ -8,9 +8,9 @@ pub fn share_of_node(parts: usize) -> Range<usize> {
     #[cfg(target_os = "linux")]
     {
         static NODES: std::sync::LazyLock<Nodes> = std::sync::LazyLock::new(|| {
-            // SAFETY: the set is a whole one, and the number is inside it.
             let is_in = |mask, processor| {
                 processor < libc::CPU_SETSIZE as usize
+                    // SAFETY: the set is a whole one, and the number is inside it.
                     && unsafe { libc::CPU_ISSET(processor, mask) }
             };
             let mask = super::PROCESSORS.get().mask.as_ref();
