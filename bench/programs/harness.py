@@ -4,6 +4,7 @@ It prints one line: the seconds to its first result, the seconds of a later run 
 and some figures that stand for its result. `own` is the program's own code for CPUs.
 """
 
+import signal
 import statistics
 import subprocess
 import sys
@@ -14,6 +15,9 @@ USES_OPENCL = sys.argv[1] == "opencl"
 KEEPS_RUNNING = sys.argv[2] == "running"
 SECONDS = 4.0
 LEAST_RUNS = 4
+# A driver that takes longer for a script, or for a program that a script starts, has failed.
+TIME_LIMIT = 180
+signal.alarm(TIME_LIMIT)
 
 
 def timed(run: Callable[[], object]) -> float:
@@ -43,7 +47,10 @@ def mean(times: list[float]) -> float:
 
 
 def output_of(command: list[str], good: tuple[int, ...] = (0,)) -> bytes:
-    done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, check=False)
+    signal.alarm(0)
+    done = subprocess.run(
+        command, stdin=subprocess.DEVNULL, capture_output=True, check=False, timeout=TIME_LIMIT
+    )
     if done.returncode not in good:
         said = (done.stderr or done.stdout)[-2000:].decode(errors="replace")
         sys.exit(f"{command[0]} failed ({done.returncode}): {said}")

@@ -163,7 +163,7 @@ mod tests {
         }
         let is_idle = |name: &str| {
             (name.starts_with("std") && name.len() == "stddev".len())
-                || ["err", "_f_range", "_report_", "_failures"]
+                || ["err", "_f_range", "_report_", "_failures", "__stdcl_start"]
                     .iter()
                     .any(|part| name.contains(part))
         };
