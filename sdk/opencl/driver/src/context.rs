@@ -2,14 +2,17 @@
 
 use crate::device::{self, ClDevice};
 use crate::ffi::*;
-use crate::memory::svm;
+use crate::memory::allocations::Allocations;
 use crate::platform::Driver;
 use coprthr_runtime::{Context, DeviceInfo, Queue, call_program};
+use coprthr_support::sync::lock;
 use std::ffi::CString;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, Weak};
 
 pub struct ClContext {
-    pub svm: svm::Allocations,
+    pub allocations: Allocations,
+    /// A queue that the program has released stays for as long as it has commands.
+    queues: Mutex<Vec<Weak<Queue>>>,
     pub core: Arc<Context>,
     pub devices: Vec<Shared<ClDevice>>,
     properties: Vec<cl_context_properties>,
@@ -44,6 +47,18 @@ impl ClContext {
         let fits = (1..=most).contains(&(bytes as u64));
         ensure!(fits, CL_INVALID_BUFFER_SIZE, "a buffer has 1 to {most} bytes, not {bytes}");
         Ok(())
+    }
+
+    pub fn add_queue(&self, queue: &Arc<Queue>) {
+        let mut queues = lock(&self.queues);
+        queues.retain(|queue| queue.strong_count() > 0);
+        queues.push(Arc::downgrade(queue));
+    }
+
+    /// Waits for every command so far, of all queues.
+    pub fn await_commands(&self) {
+        let queues = Vec::from_iter(lock(&self.queues).iter().filter_map(Weak::upgrade));
+        queues.iter().for_each(|queue| queue.await_commands());
     }
 
     /// Checks that an object which a call was given belongs here.
@@ -159,7 +174,8 @@ fn create(
     }
     let core = Context::new(devices.iter().map(|device| device.core.clone()).collect());
     Object::create(ClContext {
-        svm: Default::default(),
+        allocations: Allocations::default(),
+        queues: Mutex::default(),
         core,
         devices,
         properties: properties.into(),

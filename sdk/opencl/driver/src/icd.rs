@@ -2,7 +2,6 @@
 
 use crate::ffi::{Handle, Mirrors, Text};
 use crate::platform::{ClPlatform, Driver, Library};
-use crate::{kernel, memory};
 use coprthr_opencl_calls::signature::Word;
 use coprthr_opencl_calls::types::cl_icd::cl_icd_dispatch;
 use coprthr_opencl_calls::types::*;
@@ -113,11 +112,7 @@ pub fn clGetExtensionFunctionAddress(driver: &Driver, name: Text) -> *mut c_void
         b"clGetPlatformInfo" => address!(clGetPlatformInfo),
         b"clCreateCommandQueueWithPropertiesKHR" => address!(clCreateCommandQueueWithProperties),
         b"clGetKernelSubGroupInfoKHR" => address!(clGetKernelSubGroupInfo),
-        b"clSetKernelArgBufferOffsetCOPRTHR" => kernel::clSetKernelArgBufferOffsetCOPRTHR as _,
-        b"clSetKernelArgDevicePointerEXT" => {
-            memory::device_address::clSetKernelArgDevicePointerEXT as _
-        }
-        _ => std::ptr::null_mut(),
+        name => crate::extension_calls::address(name),
     }
 }
 

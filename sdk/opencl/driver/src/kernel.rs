@@ -117,6 +117,14 @@ impl ClKernel {
         Ok(Arg::Buffer(self.own(&handle)?.buffer()?.clone()))
     }
 
+    pub fn pointer_arg(&self, address: Address) -> Arg {
+        if address.is_null() {
+            return Arg::Null;
+        }
+        let allocation = self.program.context.allocations.around(address);
+        Arg::Address(address.0 as usize, allocation.map(|allocation| allocation.buffer))
+    }
+
     fn image_arg(&self, handle: Handle<ClMemory>, access: Option<ImageAccess>) -> ClResult<Arg> {
         let memory = self.own(&handle)?;
         let layout = memory.image()?.clone();
@@ -146,7 +154,7 @@ impl ClKernel {
 }
 
 /// Passes an address inside a buffer, which unlike a sub-buffer's need not be aligned.
-pub extern "C" fn clSetKernelArgBufferOffsetCOPRTHR(
+pub fn clSetKernelArgBufferOffsetCOPRTHR(
     kernel: Handle<ClKernel>,
     index: cl_uint,
     buffer: Handle<ClMemory>,
@@ -168,15 +176,7 @@ pub fn clSetKernelArgSVMPointer(
     status(|| {
         let kernel = kernel.get()?;
         svm::ensure_offered(kernel.program.context.infos())?;
-        // Only checks need it, and holding it delays its release.
-        let is_checked = kernel.core.signature().is_checked;
-        let allocation = is_checked.then(|| kernel.program.context.svm.around(address)).flatten();
-        let arg = if address.is_null() {
-            Arg::Null
-        } else {
-            Arg::Address(address.0 as usize, allocation)
-        };
-        Ok(kernel.core.set_arg(index as usize, arg)?)
+        Ok(kernel.core.set_arg(index as usize, kernel.pointer_arg(address))?)
     })
 }
 
@@ -195,11 +195,16 @@ pub fn clSetKernelExecInfo(
         }
         let is_list_of = |bytes| size.is_multiple_of(bytes) && (size == 0 || !given.is_null());
         let is_well_formed = match name {
-            CL_KERNEL_EXEC_INFO_SVM_PTRS => is_list_of(size_of::<Address>()),
+            CL_KERNEL_EXEC_INFO_SVM_PTRS | CL_KERNEL_EXEC_INFO_USM_PTRS_INTEL => {
+                is_list_of(size_of::<Address>())
+            }
             CL_KERNEL_EXEC_INFO_DEVICE_PTRS_EXT => {
                 is_list_of(size_of::<cl_mem_device_address_ext>())
             }
-            CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM => {
+            CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM
+            | CL_KERNEL_EXEC_INFO_INDIRECT_HOST_ACCESS_INTEL
+            | CL_KERNEL_EXEC_INFO_INDIRECT_DEVICE_ACCESS_INTEL
+            | CL_KERNEL_EXEC_INFO_INDIRECT_SHARED_ACCESS_INTEL => {
                 size == size_of::<cl_bool>() && !given.is_null()
             }
             _ => false,

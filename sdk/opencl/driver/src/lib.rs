@@ -16,6 +16,7 @@ mod context;
 mod device;
 mod enqueue;
 mod event;
+mod extension_calls;
 mod foreign;
 mod icd;
 mod kernel;

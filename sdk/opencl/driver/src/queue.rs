@@ -66,6 +66,7 @@ fn create(
     };
     let core = Queue::new(device.core.clone(), order, has(CL_QUEUE_PROFILING_ENABLE));
     report_faults(context, &core);
+    context.add_queue(&core);
     let (context, properties) = (context.share(), properties.into());
     Ok(Object::create(ClQueue { core, context, device, flags, properties }))
 }

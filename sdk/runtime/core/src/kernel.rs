@@ -31,6 +31,8 @@ enum Slot {
     Buffer(Weak<Buffer>),
     /// With an offset into it.
     Inside(Weak<Buffer>, usize),
+    /// With the allocation that it was in.
+    Address(usize, Weak<Buffer>),
     Image(Weak<Buffer>, Arc<ImageLayout>),
 }
 
@@ -109,6 +111,9 @@ impl Kernel {
             }
             (ArgKind::Global | ArgKind::Constant, Arg::Buffer(buffer)) => {
                 Slot::Buffer(Arc::downgrade(&buffer))
+            }
+            (ArgKind::Global | ArgKind::Constant, Arg::Address(address, Some(allocation))) => {
+                Slot::Address(address, Arc::downgrade(&allocation))
             }
             (ArgKind::Image(_), Arg::Image(buffer, layout)) => {
                 require!(
@@ -200,6 +205,7 @@ impl Kernel {
                         None => Arg::Buffer(whole.part(*offset, whole.bytes() - offset)?),
                     }
                 }
+                Slot::Address(address, allocation) => Arg::Address(*address, allocation.upgrade()),
                 Slot::Image(buffer, layout) => Arg::Image(alive(buffer)?, layout.clone()),
             });
         }

@@ -134,19 +134,26 @@ impl Queue {
     /// Waits for every command so far.
     pub fn finish(&self) -> Result<()> {
         self.check_fork()?;
-        let mut state = self.state();
-        if self.order == Order::OutOfOrder {
-            state.forget_settled();
-        }
-        let frontier: smallvec::SmallVec<[_; 1]> =
-            state.frontier.iter().filter_map(Weak::upgrade).collect();
-        drop(state);
+        let frontier = self.frontier();
         frontier.iter().for_each(|event| event.wait_until_finished());
         if let Some(callback_queue) = self.existing_callback_queue() {
             frontier.iter().for_each(|event| event.await_settling());
             callback_queue.await_delivery();
         }
         self.take_fault()
+    }
+
+    /// Waits as [`Self::finish`] does, but for no callback, and leaves a fault to be reported.
+    pub fn await_commands(&self) {
+        self.frontier().iter().for_each(|event| event.wait_until_finished());
+    }
+
+    fn frontier(&self) -> smallvec::SmallVec<[Arc<Event>; 1]> {
+        let mut state = self.state();
+        if self.order == Order::OutOfOrder {
+            state.forget_settled();
+        }
+        state.frontier.iter().filter_map(Weak::upgrade).collect()
     }
 
     /// Reports, once, that the device failed a command. Programs seldom look at every event.

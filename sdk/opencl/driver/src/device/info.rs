@@ -3,7 +3,7 @@
 use super::ClDevice;
 use crate::Answer;
 use crate::ffi::*;
-use crate::memory::device_address;
+use crate::memory::{device_address, unified};
 use crate::platform::profile;
 use coprthr_abi::call::BLOCK_ALIGN;
 use coprthr_runtime::{DeviceInfo, ImageLimits, Tools};
@@ -117,7 +117,8 @@ fn extensions(info: &DeviceInfo) -> impl Iterator<Item = (&str, cl_version)> {
     let names = API_EXTENSIONS.into_iter().chain(info.extensions.iter().map(String::as_str));
     let addresses =
         device_address::is_offered(info).then_some((device_address::NAME, device_address::VERSION));
-    names.map(|name| (name, make_version(1, 0, 0))).chain(addresses)
+    let unified = unified::is_offered(info).then_some((unified::NAME, unified::VERSION));
+    names.map(|name| (name, make_version(1, 0, 0))).chain(addresses).chain(unified)
 }
 
 fn language(device: &ClDevice, name: cl_device_info) -> Option<Info> {
@@ -231,6 +232,9 @@ fn memory(info: &DeviceInfo, name: cl_device_info) -> Option<Info> {
         CL_DEVICE_PREFERRED_PLATFORM_ATOMIC_ALIGNMENT
         | CL_DEVICE_PREFERRED_GLOBAL_ATOMIC_ALIGNMENT => value::<cl_uint>(info.cache_line_bytes),
         CL_DEVICE_SVM_CAPABILITIES => value(crate::memory::svm::capabilities(info)),
+        CL_DEVICE_HOST_MEM_CAPABILITIES_INTEL..=CL_DEVICE_SHARED_SYSTEM_MEM_CAPABILITIES_INTEL => {
+            value(only_if(unified::is_offered(info), unified::CAPABILITIES))
+        }
         _ => return None,
     })
 }

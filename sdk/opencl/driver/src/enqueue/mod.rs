@@ -31,6 +31,7 @@ pub mod map;
 pub mod marker;
 pub mod svm;
 pub mod transfer;
+pub mod unified;
 
 use crate::event::{ClEvent, Origin};
 use crate::ffi::*;

@@ -4,7 +4,7 @@ use super::{Command, check_migration, copy_apart, fill_pattern, map};
 use crate::ffi::*;
 use crate::memory::svm;
 use crate::queue::ClQueue;
-use coprthr_runtime::{BoxLayout, Operation, Work};
+use coprthr_runtime::{Operation, Work};
 
 type Free = extern "C" fn(RawHandle<ClQueue>, cl_uint, *mut Address, UserData);
 
@@ -29,7 +29,9 @@ commands!(
         let queue = command.queue.share();
         let work = move || match free {
             Some(free) => free(queue.handle(), count, addresses.as_mut_ptr(), user_data),
-            None => addresses.into_iter().for_each(|address| queue.context.svm.free(address)),
+            None => {
+                addresses.into_iter().for_each(|address| queue.context.allocations.free(address))
+            }
         };
         command.submit(CL_COMMAND_SVM_FREE, Work::Host(Box::new(work)))
     }
@@ -42,10 +44,9 @@ commands!(
         bytes: usize,
     ) -> ClResult<()> {
         let command = command.blocking(blocking).on_shared_memory()?;
-        let (start, size) = (BoxLayout::default(), [bytes, 1, 1]);
         // SAFETY: the call's contract.
-        let (from, to) = unsafe { (from.place(start, size)?, to.place(start, size)?) };
-        command.submit(CL_COMMAND_SVM_MEMCPY, copy_apart(from, to, size)?)
+        let copy = unsafe { copy_pointers(command.queue, to, from, bytes) }?;
+        command.submit(CL_COMMAND_SVM_MEMCPY, copy)
     }
 
     fn clEnqueueSVMMemFill(
@@ -57,10 +58,8 @@ commands!(
     ) -> ClResult<()> {
         let command = command.on_shared_memory()?;
         // SAFETY: the call's contract.
-        let pattern = unsafe { fill_pattern(&pattern, pattern_bytes, to.0.addr()) }?;
-        // SAFETY: the call's contract.
-        let to = unsafe { to.place(BoxLayout::default(), [bytes, 1, 1]) }?;
-        command.submit(CL_COMMAND_SVM_MEMFILL, Operation::fill(to, [bytes, 1, 1], pattern)?)
+        let fill = unsafe { fill_pointer(command.queue, to, pattern, pattern_bytes, bytes) }?;
+        command.submit(CL_COMMAND_SVM_MEMFILL, fill)
     }
 
     fn clEnqueueSVMMap(
@@ -95,8 +94,12 @@ commands!(
             unsafe { (addresses.required(count, "pointers")?, sizes.slice(count as usize)) };
         for (index, &address) in addresses.iter().enumerate() {
             let bytes = sizes.map_or(0, |sizes| sizes[index]);
-            let fits =
-                command.queue.context.svm.bytes_from(address).is_none_or(|room| bytes <= room);
+            let fits = command
+                .queue
+                .context
+                .allocations
+                .bytes_from(address)
+                .is_none_or(|room| bytes <= room);
             ensure!(
                 fits && !address.is_null(),
                 CL_INVALID_VALUE,
@@ -107,3 +110,33 @@ commands!(
         command.submit(CL_COMMAND_SVM_MIGRATE_MEM, Work::Nothing)
     }
 );
+
+/// # Safety
+/// Each pointer is inside an allocation, or has this many bytes.
+pub(super) unsafe fn copy_pointers(
+    queue: &ClQueue,
+    to: Address,
+    from: Address,
+    bytes: usize,
+) -> ClResult<Operation> {
+    let allocations = &queue.context.allocations;
+    // SAFETY: the caller's promise.
+    let (from, to) = unsafe { (allocations.place(from, bytes)?, allocations.place(to, bytes)?) };
+    copy_apart(from, to, [bytes, 1, 1])
+}
+
+/// # Safety
+/// As for [`copy_pointers`] and [`fill_pattern`].
+pub(super) unsafe fn fill_pointer(
+    queue: &ClQueue,
+    to: Address,
+    pattern: InArray<u8>,
+    pattern_bytes: usize,
+    bytes: usize,
+) -> ClResult<Operation> {
+    // SAFETY: the caller's promise.
+    let pattern = unsafe { fill_pattern(&pattern, pattern_bytes, to.0.addr()) }?;
+    // SAFETY: the caller's promise.
+    let to = unsafe { queue.context.allocations.place(to, bytes) }?;
+    Ok(Operation::fill(to, [bytes, 1, 1], pattern)?)
+}

@@ -70,6 +70,10 @@ impl ClError {
         }
     }
 
+    pub fn with_code(self, code: cl_int) -> Self {
+        Self { code, ..self }
+    }
+
     /// The name of a closure's type includes the function that it is in.
     #[cold]
     fn log(self, closure: &str) -> cl_int {

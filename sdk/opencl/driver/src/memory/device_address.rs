@@ -37,7 +37,7 @@ pub fn addresses(memory: &ClMemory) -> ClResult<Vec<cl_mem_device_address_ext>> 
     Ok(memory.context.infos().map(|info| if is_offered(info) { address } else { 0 }).collect())
 }
 
-pub extern "C" fn clSetKernelArgDevicePointerEXT(
+pub fn clSetKernelArgDevicePointerEXT(
     kernel: Handle<ClKernel>,
     index: cl_uint,
     address: cl_mem_device_address_ext,

@@ -1,11 +1,13 @@
 //! Memory objects, and buffers in particular.
 
+pub mod allocations;
 pub mod device_address;
 pub mod flags;
 pub mod format;
 pub mod image;
 pub mod image_info;
 pub mod svm;
+pub mod unified;
 
 use crate::context::ClContext;
 use crate::ffi::*;
@@ -89,7 +91,7 @@ unsafe fn create_buffer(
     context.check_buffer_size(bytes)?;
     flags::check_host_pointer(flags, host)?;
     let overruns = flags & CL_MEM_USE_HOST_PTR != 0
-        && context.svm.bytes_from(host).is_some_and(|room| bytes > room);
+        && context.allocations.bytes_from(host).is_some_and(|room| bytes > room);
     ensure!(
         !overruns,
         CL_INVALID_BUFFER_SIZE,
@@ -165,7 +167,8 @@ queries!(
                 value::<usize>(if memory.layout.is_none() { memory.core.offset() } else { 0 })
             }
             CL_MEM_USES_SVM_POINTER => {
-                value::<cl_bool>(memory.context.svm.bytes_from(host).is_some().into())
+                let under = memory.context.allocations.around(host);
+                value::<cl_bool>(under.is_some_and(|under| under.unified.is_none()).into())
             }
             CL_MEM_DEVICE_ADDRESS_EXT => list(&device_address::addresses(memory)?),
             CL_MEM_PROPERTIES => list(&memory.properties),

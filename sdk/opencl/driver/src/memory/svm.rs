@@ -1,39 +1,10 @@
 //! Shared virtual memory. A device that shares the host's memory has all three kinds.
 
+use super::allocations;
 use super::flags::KERNEL_ACCESS;
 use crate::context::ClContext;
 use crate::ffi::*;
-use coprthr_abi::call::BLOCK_ALIGN;
-use coprthr_runtime::{Buffer, Contents, DeviceInfo};
-use coprthr_support::sync::lock;
-use std::collections::BTreeMap;
-use std::sync::{Arc, Mutex};
-
-/// A context's allocations, by address.
-#[derive(Default)]
-pub struct Allocations(Mutex<BTreeMap<Address, Arc<Buffer>>>);
-
-impl Allocations {
-    /// The allocation that `address` is inside, and how much of it is left from there.
-    fn find(&self, address: Address) -> Option<(Arc<Buffer>, usize)> {
-        let allocations = lock(&self.0);
-        let (start, buffer) = allocations.range(..=address).next_back()?;
-        let left = buffer.bytes().checked_sub(address.0.addr() - start.0.addr())?;
-        (left > 0).then(|| (buffer.clone(), left))
-    }
-
-    pub fn around(&self, address: Address) -> Option<Arc<Buffer>> {
-        self.find(address).map(|(buffer, _)| buffer)
-    }
-
-    pub fn bytes_from(&self, address: Address) -> Option<usize> {
-        self.find(address).map(|(_, left)| left)
-    }
-
-    pub fn free(&self, address: Address) {
-        lock(&self.0).remove(&address);
-    }
-}
+use coprthr_runtime::DeviceInfo;
 
 pub fn capabilities(info: &DeviceInfo) -> cl_device_svm_capabilities {
     let sharing = CL_DEVICE_SVM_COARSE_GRAIN_BUFFER
@@ -69,27 +40,11 @@ pub fn clSVMAlloc(
             | if has_atomics && is_fine { CL_MEM_SVM_ATOMICS } else { 0 };
         let can_be_met = flags & !allowed == 0 && (flags & KERNEL_ACCESS).count_ones() <= 1;
         ensure!(can_be_met, CL_INVALID_VALUE, "the flags {flags:#x} cannot be met");
-        let alignment = alignment.max(1) as usize;
-        ensure!(
-            alignment.is_power_of_two(),
-            CL_INVALID_VALUE,
-            "the alignment is not a power of two"
-        );
-        context.check_buffer_size(bytes)?;
-
-        let padding = alignment.saturating_sub(BLOCK_ALIGN);
-        let block = Buffer::new(&context.core, bytes + padding, Contents::Undefined)?;
-        let start = |buffer: &Buffer| {
-            Address::from(buffer.host_memory().expect("the device shares the host's memory"))
-        };
-        let buffer = block.part(start(&block).0.addr().wrapping_neg() % alignment, bytes)?;
-        let address = start(&buffer);
-        lock(&context.svm.0).insert(address, buffer);
-        Ok(address)
+        allocations::allocate(context, bytes, alignment, None)
     })
     .unwrap_or_default()
 }
 
 pub fn clSVMFree(context: Handle<ClContext>, address: Address) {
-    status(|| context.get().map(|context| context.svm.free(address)));
+    status(|| context.get().map(|context| context.allocations.free(address)));
 }

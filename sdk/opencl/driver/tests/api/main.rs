@@ -23,4 +23,5 @@ mod objects;
 mod programs;
 #[cfg(target_os = "linux")]
 mod soak;
+mod unified;
 mod versions;

@@ -20,6 +20,16 @@ macro_rules! cl {
     }};
 }
 
+/// Calls a function of an extension, which has the type of that name in Khronos's header.
+macro_rules! extension {
+    ($type:ident($($arg:expr),*)) => {{
+        let name = CString::new(stringify!($type).trim_end_matches("_t")).unwrap();
+        let found = cl!(clGetExtensionFunctionAddressForPlatform(platform(), name.as_ptr()));
+        #[allow(unused_unsafe)]
+        unsafe { std::mem::transmute::<*mut c_void, $type>(found).unwrap()($($arg),*) }
+    }};
+}
+
 macro_rules! ok {
     ($name:ident $args:tt) => { assert_eq!(cl!($name $args), CL_SUCCESS, stringify!($name)) };
 }
