@@ -45,8 +45,9 @@ fn an_opencl_3_device_keeps_its_language_and_its_capabilities() {
     for platform in [Platform::Ours, Platform::Pocl] {
         let server = work.on(platform).start_server("clrpcd -p 0");
         let (direct, remote) = (describe(&work.on(platform)), describe(&work.through(&server)));
+        assert_eq!(remote[VERSION], direct[VERSION].replacen("OpenCL 3.1", "OpenCL 3.0", 1));
         // Atomics, uneven groups, collectives and generic addresses.
-        for query in [VERSION, C_VERSION, "1063", "1064", "1065", "1068", "1069"] {
+        for query in [C_VERSION, "1063", "1064", "1065", "1068", "1069"] {
             assert_eq!(remote[query], direct[query], "{query} on {platform:?}");
         }
         assert_eq!(remote["1053"], r"\0".repeat(8), "shared virtual memory");

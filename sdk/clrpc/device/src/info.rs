@@ -23,6 +23,7 @@ const EXTENSIONS: &[&str] = &[
     "cl_khr_image2d_from_buffer",
     "cl_khr_int64_",
     "cl_khr_integer_dot_product",
+    "cl_khr_kernel_clock",
     "cl_khr_local_int32_",
     "cl_khr_srgb_image_writes",
     "cl_khr_subgroup",
@@ -33,6 +34,8 @@ const EXTENSIONS: &[&str] = &[
     "cl_amd_popcnt",
     "cl_amd_printf",
     "cl_amd_vec3",
+    "cl_ext_cxx_for_opencl",
+    "cl_ext_float_atomics",
     "cl_intel_subgroups",
     "cl_nv_compiler_options",
     "cl_nv_device_attribute_query",
@@ -54,8 +57,10 @@ const PASSED_ON: &[RangeInclusive<u32>] = &[
     CL_DEVICE_PREFERRED_PLATFORM_ATOMIC_ALIGNMENT..=CL_DEVICE_PREFERRED_LOCAL_ATOMIC_ALIGNMENT,
     CL_DEVICE_MAX_NUM_SUB_GROUPS..=CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS,
     CL_DEVICE_ATOMIC_MEMORY_CAPABILITIES..=CL_DEVICE_NODE_MASK_KHR,
-    // The dot product's, NVIDIA's and AMD's.
+    // The dot product's, the clock's, NVIDIA's and AMD's.
     0x1073..=0x404A,
+    // Those of C++ for OpenCL and of float atomics.
+    0x4230..=0x4233,
 ];
 
 /// The queries that the client answers whatever the driver knows: its own handles, and those of

@@ -41,6 +41,13 @@ pub const EXTENSIONS: &[&str] = &[
     "cl_khr_local_int32_extended_atomics",
     "cl_khr_int64_base_atomics",
     "cl_khr_int64_extended_atomics",
+    "cl_khr_depth_images",
+    "cl_khr_srgb_image_writes",
+    "cl_khr_extended_bit_ops",
+    "cl_khr_integer_dot_product",
+    "cl_khr_kernel_clock",
+    "cl_ext_float_atomics",
+    "cl_ext_cxx_for_opencl",
 ];
 
 /// The optional features of OpenCL C 3.0 that `clcc1` implements.
@@ -58,6 +65,35 @@ pub const FEATURES: &[&str] = &[
     "__opencl_c_program_scope_global_variables",
     "__opencl_c_subgroups",
     "__opencl_c_work_group_collective_functions",
+    "__opencl_c_integer_dot_product_input_4x8bit",
+    "__opencl_c_integer_dot_product_input_4x8bit_packed",
+    "__opencl_c_kernel_clock_scope_device",
+    "__opencl_c_kernel_clock_scope_work_group",
+    "__opencl_c_kernel_clock_scope_sub_group",
+    "__opencl_c_ext_fp16_global_atomic_load_store",
+    "__opencl_c_ext_fp16_global_atomic_add",
+    "__opencl_c_ext_fp16_global_atomic_min_max",
+    "__opencl_c_ext_fp16_local_atomic_load_store",
+    "__opencl_c_ext_fp16_local_atomic_add",
+    "__opencl_c_ext_fp16_local_atomic_min_max",
+    "__opencl_c_ext_fp32_global_atomic_add",
+    "__opencl_c_ext_fp32_global_atomic_min_max",
+    "__opencl_c_ext_fp32_local_atomic_add",
+    "__opencl_c_ext_fp32_local_atomic_min_max",
+    "__opencl_c_ext_fp64_global_atomic_add",
+    "__opencl_c_ext_fp64_global_atomic_min_max",
+    "__opencl_c_ext_fp64_local_atomic_add",
+    "__opencl_c_ext_fp64_local_atomic_min_max",
+];
+
+/// The extensions that OpenCL C 3.1 takes in.
+pub const OPENCL_C_3_1: [&str; 6] = [
+    "cl_khr_extended_bit_ops",
+    "cl_khr_integer_dot_product",
+    "cl_khr_subgroup_extended_types",
+    "cl_khr_subgroup_rotate",
+    "cl_khr_subgroup_shuffle",
+    "cl_khr_subgroup_shuffle_relative",
 ];
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -115,13 +151,15 @@ pub enum Dialect {
     /// `stdcl.h` or `coprthr.h`) that is only valid as plain C is compiled as that.
     #[default]
     Detect,
-    /// This version of OpenCL C and nothing else: 100, 110, 120, 200 or 300.
+    /// This version of OpenCL C and nothing else: 100, 110, 120, 200, 300 or 310.
     OpenCl(u16),
     PlainC,
     /// For the low-level API: OpenCL C 1.2 if the source is that, and otherwise plain C. Either way
     /// it may poll memory and call the host, and a kernel that may block and works as a group gets
     /// [`crate::call::GROUP_ARGUMENT`].
     Threads,
+    /// This version of C++ for OpenCL: 100 or 202100.
+    Cxx(u32),
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

@@ -16,6 +16,8 @@ const TRIPLES: [&str; 2] = ["spir", "spir64"];
 /// What the `BUILTIN` macro leaves in front of each definition.
 const BUILTIN_MARK: &str = "__attribute__((overloadable, used))";
 const LANGUAGE: &str = "-x cl -cl-std=CL3.0 -Wall -Werror -Wno-atomic-alignment -Wno-bitwise-instead-of-logical -fno-strict-aliasing";
+/// Plain C gets no declarations of these, whose names its programs may have taken.
+const OPENCL_C_ONLY: [&str; 3] = ["bits.cl", "clock.cl", "integer_dot.cl"];
 const UNOPTIMISED: &str =
     "-O1 -Xclang -disable-llvm-passes -Xclang -disable-lifetime-markers -emit-llvm";
 
@@ -44,6 +46,7 @@ fn main() -> io::Result<()> {
 
 fn build(clang: &Path, out: &Path) -> io::Result<()> {
     fs::write(out.join("coefficients.h"), coefficients::header())?;
+    fs::write(out.join("srgb.h"), srgb_table())?;
     // The bitcode is the same for every profile and target, so all that share a target folder share it.
     let target_folder =
         out.ancestors().filter(|folder| folder.join("CACHEDIR.TAG").exists()).last().unwrap_or(out);
@@ -116,10 +119,18 @@ impl Compiler<'_> {
         fs::copy(cached, &bitcode)?;
         let heads = expanded.split(BUILTIN_MARK).skip(1).filter_map(|rest| rest.split_once('{'));
         let prototypes = heads
+            .filter(|_| !OPENCL_C_ONLY.iter().any(|name| source.ends_with(name)))
             .map(|(head, _)| head.split_whitespace().collect::<Vec<_>>().join(" ") + "\n")
             .collect();
         Ok(Compiled { bitcode, names: fs::read_to_string(cached_names)?, prototypes })
     }
+}
+
+/// The linear value of each sRGB byte, as the OpenCL C specification defines it.
+fn srgb_table() -> String {
+    let linear = |c: f64| if c <= 0.04045 { c / 12.92 } else { ((c + 0.055) / 1.055).powf(2.4) };
+    let values = (0..=255).map(|byte| format!("{:e}f,", linear(f64::from(byte) / 255.0) as f32));
+    format!("static __constant float FROM_SRGB[256] = {{{}}};\n", String::from_iter(values))
 }
 
 /// LLVM's linker copies a link-once function only if it is called, unless it is marked as used.

@@ -102,6 +102,8 @@ UNWRAP Image __coprthr_unwrap(sampler_t);
   M(image2d_t, 2, 2, (at, 0), 0, __VA_ARGS__) M(image2d_array_t, 2, 4, (at.xy, 0), at.z, __VA_ARGS__)        \
   M(image3d_t, 3, 4, (at.xyz), 0, __VA_ARGS__)
 #define IMAGE_TYPES(M, ...) SAMPLED_TYPES(M, __VA_ARGS__) M(image1d_buffer_t, 1, , (at, 0, 0), 0, __VA_ARGS__)
+#define DEPTH_TYPES(M, ...)                                                                                  \
+  M(image2d_depth_t, 2, 2, (at, 0), 0, __VA_ARGS__) M(image2d_array_depth_t, 2, 4, (at.xy, 0), at.z, __VA_ARGS__)
 #define WHOLE_PIXEL(place, layer) ((int3)place + (int3)(0, 0, layer))
 
 #define QUERIES(TYPE, dims, N, place, layer, ACCESS)                                                         \
@@ -113,9 +115,11 @@ UNWRAP Image __coprthr_unwrap(sampler_t);
   BUILTIN int get_image_channel_order(ACCESS TYPE image) { return format_of(IMAGE).x; }                      \
   BUILTIN int get_image_channel_data_type(ACCESS TYPE image) { return format_of(IMAGE).y; }
 #define ALL_QUERIES(ACCESS)                                                                                  \
-  IMAGE_TYPES(QUERIES, ACCESS)                                                                               \
+  IMAGE_TYPES(QUERIES, ACCESS) DEPTH_TYPES(QUERIES, ACCESS)                                                  \
   BUILTIN int2 get_image_dim(ACCESS image2d_t image) { return extent(IMAGE).xy; }                            \
   BUILTIN int2 get_image_dim(ACCESS image2d_array_t image) { return extent(IMAGE).xy; }                      \
+  BUILTIN int2 get_image_dim(ACCESS image2d_depth_t image) { return extent(IMAGE).xy; }                      \
+  BUILTIN int2 get_image_dim(ACCESS image2d_array_depth_t image) { return extent(IMAGE).xy; }                \
   BUILTIN int4 get_image_dim(ACCESS image3d_t image) { return (int4)(extent(IMAGE), 0); }
 
 ALL_QUERIES(read_only)
@@ -146,3 +150,26 @@ ACCESSES(float, f)
 ACCESSES(int, i)
 ACCESSES(uint, ui)
 ACCESSES(half, h)
+
+// A depth is the first channel alone.
+#define SAMPLED_DEPTH(TYPE, dims, N, place, layer, ...)                                                      \
+  BUILTIN float read_imagef(read_only TYPE image, sampler_t sampler, int##N at) {                            \
+    return __coprthr_pixel_read_float(IMAGE, FORMAT, SAMPLER, WHOLE_PIXEL(place, layer_of(IMAGE, layer))).x; \
+  }                                                                                                          \
+  BUILTIN float read_imagef(read_only TYPE image, sampler_t sampler, float##N at) {                          \
+    return __coprthr_pixel_sample_float(IMAGE, FORMAT, SAMPLER, dims, (float3)place, layer_of(IMAGE, layer)).x; \
+  }
+#define READ_DEPTH(TYPE, dims, N, place, layer, ACCESS)                                                      \
+  BUILTIN float read_imagef(ACCESS TYPE image, int##N at) {                                                  \
+    return __coprthr_pixel_read_float(IMAGE, FORMAT, CLK_ADDRESS_NONE, WHOLE_PIXEL(place, layer)).x;         \
+  }
+#define WRITE_DEPTH(TYPE, dims, N, place, layer, ACCESS)                                                     \
+  BUILTIN void write_imagef(ACCESS TYPE image, int##N at, float depth) {                                     \
+    __coprthr_pixel_write(IMAGE, FORMAT, WHOLE_PIXEL(place, layer), (float4)(depth, 0, 0, 0));               \
+  }
+
+DEPTH_TYPES(SAMPLED_DEPTH)
+DEPTH_TYPES(READ_DEPTH, read_only)
+DEPTH_TYPES(READ_DEPTH, read_write)
+DEPTH_TYPES(WRITE_DEPTH, write_only)
+DEPTH_TYPES(WRITE_DEPTH, read_write)

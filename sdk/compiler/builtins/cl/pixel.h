@@ -1,6 +1,8 @@
 // Reads and writes one pixel in any format. A format is the same for all work-items, so its tests
 // stay scalar branches in widened code, and fold away in a version for one format.
 
+#include "srgb.h"
+
 // coprthr_abi::call::ImageDescriptor
 typedef struct {
   __global uchar *data;
@@ -23,7 +25,13 @@ typedef uint3 Format;
 
 HELPER Format format_of(Image image) { return (Format)(FIELD(order), FIELD(type), FIELD(pixel_bytes)); }
 
-HELPER uint channel_count(Format format) { return ORDER == CLK_R ? 1 : ORDER == CLK_RG ? 2 : 4; }
+HELPER bool is_grey(Format format) { return (ORDER == CLK_INTENSITY) | (ORDER == CLK_LUMINANCE); }
+HELPER bool is_srgb(Format format) { return (ORDER == CLK_sRGBA) | (ORDER == CLK_sBGRA); }
+HELPER bool is_blue_first(Format format) { return (ORDER == CLK_BGRA) | (ORDER == CLK_sBGRA); }
+
+HELPER uint channel_count(Format format) {
+  return pick((ORDER == CLK_R) | (ORDER == CLK_DEPTH) | is_grey(format), 1, pick(ORDER == CLK_RG, 2, 4));
+}
 
 HELPER uint channel_bits(Format format) { return 8 * PIXEL_BYTES >> channel_count(format) / 2; }
 
@@ -45,7 +53,7 @@ HELPER uint4 load_channels(Image image, Format format, int3 at) {
   if (bytes == 16) raw.zw = (uint2)(words[2], words[3]);
   if (bits == 16) raw = raw.xxyy >> (uint4)(0, 16, 0, 16) & 0xffff;
   if (bits == 8) raw = raw.xxxx >> (uint4)(0, 8, 16, 24) & 0xff;
-  return ORDER == CLK_BGRA ? raw.zyxw : raw;
+  return is_blue_first(format) ? raw.zyxw : raw;
 }
 
 // Each channel must fit its bits.
@@ -53,7 +61,7 @@ HELPER void store_channels(Image image, Format format, int3 at, uint4 raw) {
   __global uchar *p = pixel_address(image, format, at);
   __global unaligned_word *words = (__global unaligned_word *)p;
   uint bytes = PIXEL_BYTES, bits = channel_bits(format);
-  if (ORDER == CLK_BGRA) raw = raw.zyxw;
+  if (is_blue_first(format)) raw = raw.zyxw;
   if (bits == 16) raw.xy = raw.xz | raw.yw << 16;
   if (bits == 8) raw.x |= raw.y << 8 | raw.z << 16 | raw.w << 24;
   if (bytes >= 4) words[0] = raw.x;
@@ -79,7 +87,9 @@ HELPER float4 decode_float(Format format, uint4 raw) {
   else if (CHANNEL_TYPE == CLK_HALF_FLOAT) color = __builtin_convertvector(as_half4(__builtin_convertvector(raw, ushort4)), float4);
   else if (is_signed_fraction(format)) color = max(__builtin_convertvector(decode_int(format, raw), float4) * (1.0f / (all_ones(format) / 2)), -1.0f);
   else color = __builtin_convertvector(as_int4(raw), float4) * (1.0f / all_ones(format));
-  return (float4)(color.xyz, pick(channel_count(format) == 4, color.w, 1.0f));
+  if (is_srgb(format)) color.xyz = (float3)(FROM_SRGB[raw.x & 255], FROM_SRGB[raw.y & 255], FROM_SRGB[raw.z & 255]);
+  if (is_grey(format)) color = color.xxxx;
+  return (float4)(color.xyz, pick((channel_count(format) == 4) | (ORDER == CLK_INTENSITY), color.w, 1.0f));
 }
 
 HELPER half4 decode_half(Format format, uint4 raw) { return __builtin_convertvector(decode_float(format, raw), half4); }
@@ -91,11 +101,20 @@ HELPER uint4 encode(Format format, int4 color) {
   return as_uint4(clamp(color, ~greatest, greatest)) & all_ones(format);
 }
 
+// A minimax fit to 1.055 x^(1/2.4) - 0.055. It is within 0.092 of a byte's step, where OpenCL allows 0.1.
+HELPER float3 to_srgb(float3 x) {
+  float3 root = __builtin_elementwise_sqrt(x);
+  float3 curve = 0.83374084f * root + 0.29811986f * __builtin_elementwise_sqrt(root) - 0.05531393f * x - 0.07690639f;
+  return x < 0.0031308f ? 12.92f * x : curve;
+}
+
 HELPER uint4 encode(Format format, float4 color) {
   if (CHANNEL_TYPE == CLK_FLOAT) return as_uint4(color);
   if (CHANNEL_TYPE == CLK_HALF_FLOAT) return __builtin_convertvector(as_ushort4(__builtin_convertvector(color, half4)), uint4);
   bool has_sign = is_signed_fraction(format);
-  color = clamp(color == color ? color : 0.0f, pick(has_sign, -1.0f, 0.0f), 1.0f) * (float)(all_ones(format) >> has_sign);
+  color = clamp(color == color ? color : 0.0f, pick(has_sign, -1.0f, 0.0f), 1.0f);
+  if (is_srgb(format)) color.xyz = to_srgb(color.xyz);
+  color *= (float)(all_ones(format) >> has_sign);
   return as_uint4(__builtin_convertvector(__builtin_elementwise_rint(color), int4)) & all_ones(format);
 }
 

@@ -14,7 +14,7 @@ pub struct LibraryFile {
 
 pub static FILES: &[LibraryFile] = include!(concat!(env!("OUT_DIR"), "/builtins.rs"));
 
-/// Every built-in's declaration, one a line.
+/// The declarations of the built-ins that plain C may have, one a line.
 pub const PROTOTYPES: &str = include_str!(concat!(env!("OUT_DIR"), "/prototypes.txt"));
 
 impl LibraryFile {

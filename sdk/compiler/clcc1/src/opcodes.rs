@@ -37,7 +37,7 @@ pub const UNARY: [(Opcode, Arith); 10] = [
     (LLVMFPTrunc, Arith::FNarrow),
 ];
 
-pub const ATOMIC_UPDATES: [(AtomicOp, Atomic); 11] = [
+pub const ATOMIC_UPDATES: [(AtomicOp, Atomic); 13] = [
     (LLVMAtomicRMWBinOpXchg, Atomic::Exchange),
     (LLVMAtomicRMWBinOpAdd, Atomic::Add),
     (LLVMAtomicRMWBinOpSub, Atomic::Sub),
@@ -49,6 +49,8 @@ pub const ATOMIC_UPDATES: [(AtomicOp, Atomic); 11] = [
     (LLVMAtomicRMWBinOpUMax, Atomic::UMax),
     (LLVMAtomicRMWBinOpUMin, Atomic::UMin),
     (LLVMAtomicRMWBinOpFAdd, Atomic::FAdd),
+    (LLVMAtomicRMWBinOpFMin, Atomic::FMin),
+    (LLVMAtomicRMWBinOpFMax, Atomic::FMax),
 ];
 
 pub fn from_llvm<L: PartialEq, T: Copy>(table: &[(L, T)], wanted: L) -> Option<T> {

@@ -34,6 +34,12 @@ pub enum EntryPoints {
 }
 
 pub fn find_kernels(module: &Module, entry_points: EntryPoints) -> Result<Vec<(KernelInfo, Val)>> {
+    if llvm::variables(module).any(|variable| variable.name() == "llvm.global_ctors") {
+        return Err(ProgramError::Restricted(
+            "a program-scope object needs code to construct or destroy it; make its constructor constexpr",
+        )
+        .into());
+    }
     let local_parameters = local::resolve_local_marks(module);
     let is_unmarked = |function: &Val| {
         entry_points == EntryPoints::AlsoUnmarked

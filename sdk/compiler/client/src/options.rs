@@ -110,9 +110,12 @@ fn dialect(option: String) -> Result<Dialect, OptionError> {
             "CL1.2" => Ok(Dialect::OpenCl(120)),
             "CL2.0" => Ok(Dialect::OpenCl(200)),
             "CL3.0" => Ok(Dialect::OpenCl(300)),
+            "CL3.1" => Ok(Dialect::OpenCl(310)),
+            "CLC++" | "CLC++1.0" => Ok(Dialect::Cxx(100)),
+            "CLC++2021" => Ok(Dialect::Cxx(202100)),
             _ => Err(OptionError::Language {
                 option,
-                choices: "CL1.0, CL1.1, CL1.2, CL2.0 or CL3.0",
+                choices: "CL1.0, CL1.1, CL1.2, CL2.0, CL3.0, CL3.1, CLC++ or CLC++2021",
             }),
         };
     }

@@ -29,6 +29,16 @@ impl Printer<'_, '_> {
                 target.compound(arith, args).ok_or(Error::WideInteger(arith))?
             }
             Eq | Ne | SLt | SLe | ULt | ULe => source.compare(arith, x, y),
+            DotUU | DotSS | DotUS => {
+                let signs = arith.dot_signs().expect("it is a dot product");
+                let [left, right] = signs.map(|is_signed| if is_signed { "" } else { "un" });
+                let product = |shift: u32| {
+                    format!(
+                        "({left}signed char)({x} >> {shift}) * ({right}signed char)({y} >> {shift})"
+                    )
+                };
+                format!("({to_name})({})", [0, 8, 16, 24].map(product).join(" + "))
+            }
 
             FAdd => format!("{x} + {y}"),
             FSub => format!("{x} - {y}"),

@@ -144,6 +144,8 @@ named! {
         SAddSat = "sadd_sat", UAddSat = "uadd_sat", SSubSat = "ssub_sat", USubSat = "usub_sat",
         Popcount = "ctpop", LeadingZeros = "ctlz", TrailingZeros = "cttz",
         FunnelLeft = "fshl", FunnelRight = "fshr", SwapBytes = "bswap", ReverseBits = "bitreverse",
+        /// Of 32-bit words: the sum of their bytes' products. The letters say which have signed bytes.
+        DotUU = "dot_uu", DotSS = "dot_ss", DotUS = "dot_us",
         FAdd = "fadd", FSub = "fsub", FMul = "fmul", FDiv = "fdiv", FNeg = "fneg",
         Fma = "fma", MulAdd = "fmuladd", Sqrt = "sqrt", FAbs = "fabs", CopySign = "copysign",
         /// Within 2 ulp.
@@ -173,7 +175,8 @@ named! {
     Atomic {
         Load = "load", Store = "store", Exchange = "xchg", CompareExchange = "cmpxchg",
         Add = "add", Sub = "sub", And = "and", Or = "or", Xor = "xor",
-        SMin = "smin", SMax = "smax", UMin = "umin", UMax = "umax", FAdd = "fadd",
+        SMin = "smin", SMax = "smax", UMin = "umin", UMax = "umax",
+        FAdd = "fadd", FMin = "minnum", FMax = "maxnum",
     }
 }
 
@@ -229,6 +232,16 @@ impl Arith {
     pub fn is_comparison(self) -> bool {
         use Arith::*;
         matches!(self, Eq | Ne | SLt | SLe | ULt | ULe | FEq | FNe | FLt | FLe | FOrdered)
+    }
+
+    /// For a dot product, whether each operand's bytes are signed.
+    pub fn dot_signs(self) -> Option<[bool; 2]> {
+        match self {
+            Self::DotUU => Some([false, false]),
+            Self::DotSS => Some([true, true]),
+            Self::DotUS => Some([false, true]),
+            _ => None,
+        }
     }
 
     pub fn is_integer_division(self) -> bool {

@@ -13,6 +13,10 @@ pub fn describe() -> DeviceInfo {
     let (target, processor) = (Target::host(), machine::processor());
     let memory_bytes = memory::usable_bytes() as u64;
 
+    let mut language = DeviceInfo::for_clcc1(|_| true);
+    let own = ["cl_khr_image2d_from_buffer", "cl_khr_suggested_local_work_size"];
+    language.extensions.extend(own.map(String::from));
+
     DeviceInfo {
         kind: DeviceKind::Cpu,
         name: processor.name,
@@ -24,6 +28,7 @@ pub fn describe() -> DeviceInfo {
         vector_bytes: target.simd.lanes() * 4,
         max_groups_at_once: crate::launch::MAX_THREADS_AT_ONCE,
         has_fma: !matches!(target.simd, Simd::Sse2 | Simd::Neon) || target.arch == Arch::Aarch64,
+        has_fast_dot_products: matches!(target.arch, Arch::X86_64 | Arch::I686),
         // 32-bit NEON always flushes them to zero.
         has_denormals: target.arch != Arch::Armv7,
         memory_bytes,
@@ -37,7 +42,7 @@ pub fn describe() -> DeviceInfo {
         can_partition: threads() > 1,
         has_compiler: coprthr_compiler_client::compiler_path().is_file(),
         images: FEATURES.contains(&"__opencl_c_images").then(image_limits),
-        ..DeviceInfo::for_clcc1(|_| true)
+        ..language
     }
 }
 
@@ -66,18 +71,31 @@ fn image_limits() -> ImageLimits {
     const RG: u32 = 0x10b2;
     const RGBA: u32 = 0x10b5;
     const BGRA: u32 = 0x10b6;
+    const INTENSITY: u32 = 0x10b8;
+    const LUMINANCE: u32 = 0x10b9;
+    const DEPTH: u32 = 0x10bd;
+    const SRGBA: u32 = 0x10c1;
+    const SBGRA: u32 = 0x10c2;
     const UNORM_INT8: u32 = 0x10d2;
+    const UNORM_INT16: u32 = 0x10d3;
+    const HALF: u32 = 0x10dd;
+    const FLOAT: u32 = 0x10de;
     const NORMALISED: std::ops::RangeInclusive<u32> = 0x10d0..=0x10d3;
-    const INTEGER_AND_FLOAT: std::ops::RangeInclusive<u32> = 0x10d7..=0x10de;
+    const INTEGER_AND_FLOAT: std::ops::RangeInclusive<u32> = 0x10d7..=FLOAT;
 
-    let of_every_type = |order| {
-        NORMALISED
-            .chain(INTEGER_AND_FLOAT)
-            .map(move |channel_type| ImageFormat { order, channel_type })
-    };
-    let formats = [R, RG, RGBA].into_iter().flat_map(of_every_type);
+    let families: [(&[u32], Vec<u32>); 4] = [
+        (&[R, RG, RGBA], NORMALISED.chain(INTEGER_AND_FLOAT).collect()),
+        (&[INTENSITY, LUMINANCE], NORMALISED.chain([HALF, FLOAT]).collect()),
+        (&[BGRA, SRGBA, SBGRA], vec![UNORM_INT8]),
+        (&[DEPTH], vec![UNORM_INT16, FLOAT]),
+    ];
+    let formats = families.iter().flat_map(|(orders, types)| {
+        orders.iter().flat_map(|&order| {
+            types.iter().map(move |&channel_type| ImageFormat { order, channel_type })
+        })
+    });
     ImageLimits {
-        formats: formats.chain([ImageFormat { order: BGRA, channel_type: UNORM_INT8 }]).collect(),
+        formats: formats.collect(),
         max_2d_extent: 16384,
         max_3d_extent: 2048,
         max_layers: 2048,

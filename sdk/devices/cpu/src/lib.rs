@@ -16,8 +16,8 @@ mod transfer;
 mod versions;
 
 use coprthr_runtime::{
-    BinaryKind, BuildJob, Built, Device, DeviceInfo, ErrorKind, Executable, ImageLayout, Memory,
-    Operation, Result, Task, Tools,
+    BinaryKind, BuildJob, Built, Device, DeviceInfo, ErrorKind, Executable, ImageLayout,
+    KernelLaunch, Memory, Operation, Result, Task, Tools,
 };
 use std::sync::Arc;
 
@@ -75,6 +75,10 @@ impl Device for CpuDevice {
             Operation::Fill(fill) => transfer::is_brief(fill.parts().1),
             Operation::Launch(launch) => launch::is_brief(launch),
         }
+    }
+
+    fn choose_local_size(&self, launch: &KernelLaunch) -> Option<[usize; 3]> {
+        launch::local_size(launch, self.info.compute_units).ok()
     }
 
     fn partition(&self, compute_units: usize) -> Result<Arc<dyn Device>> {

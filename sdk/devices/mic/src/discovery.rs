@@ -83,6 +83,8 @@ fn describe(name: &str, folder: &Path) -> DeviceInfo {
         max_group_items: MAX_GROUP_ITEMS,
         max_groups_at_once: MAX_THREADS_AT_ONCE,
         has_compiler: coprthr_compiler_client::compiler_path().is_file() && toolchain::is_present(),
-        ..DeviceInfo::for_clcc1(|name| !name.contains("image") && !name.ends_with("all_devices"))
+        ..DeviceInfo::for_clcc1(|name| {
+            !["image", "clock", "all_devices"].iter().any(|part| name.contains(part))
+        })
     }
 }

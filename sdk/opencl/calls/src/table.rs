@@ -96,6 +96,7 @@ macro_rules! every_call {
             object "1.0" clGetKernelInfo(kernel: cl_kernel, what: cl_kernel_info, room: usize, value: *mut c_void, size_ret: *mut usize) -> cl_int;
             object "2.1" clGetKernelSubGroupInfo(kernel: cl_kernel, device: cl_device_id, what: cl_kernel_sub_group_info, input_value_size: usize, input_value: *const c_void, room: usize, value: *mut c_void, size_ret: *mut usize) -> cl_int;
             object "2.0" clGetKernelSubGroupInfoKHR(in_kernel: cl_kernel, in_device: cl_device_id, what: cl_kernel_sub_group_info, input_value_size: usize, input_value: *const c_void, room: usize, value: *mut c_void, size_ret: *mut usize) -> cl_int;
+            object "3.1" clGetKernelSuggestedLocalWorkSize(queue: cl_command_queue, kernel: cl_kernel, work_dim: cl_uint, global_work_offset: *const usize, global_work_size: *const usize, suggested_local_work_size: *mut usize) -> cl_int;
             object "1.0" clGetKernelWorkGroupInfo(kernel: cl_kernel, device: cl_device_id, what: cl_kernel_work_group_info, room: usize, value: *mut c_void, size_ret: *mut usize) -> cl_int;
             object "1.0" clGetMemObjectInfo(memobj: cl_mem, what: cl_mem_info, room: usize, value: *mut c_void, size_ret: *mut usize) -> cl_int;
             object "2.0" clGetPipeInfo(pipe: cl_mem, what: cl_pipe_info, room: usize, value: *mut c_void, size_ret: *mut usize) -> cl_int;

@@ -92,7 +92,6 @@ macro_rules! dispatch_table {
             cl_icd_dispatch {
                 $($name: Some(entry!($route $name $parameters -> $result)),)*
                 $($other: Some(entry!(sharing $other $other_parameters -> $other_result)),)*
-                clGetKernelSuggestedLocalWorkSize: 0,
             }
         }
     };
@@ -112,6 +111,7 @@ pub fn clGetExtensionFunctionAddress(driver: &Driver, name: Text) -> *mut c_void
         b"clGetPlatformInfo" => address!(clGetPlatformInfo),
         b"clCreateCommandQueueWithPropertiesKHR" => address!(clCreateCommandQueueWithProperties),
         b"clGetKernelSubGroupInfoKHR" => address!(clGetKernelSubGroupInfo),
+        b"clGetKernelSuggestedLocalWorkSizeKHR" => address!(clGetKernelSuggestedLocalWorkSize),
         name => crate::extension_calls::address(name),
     }
 }

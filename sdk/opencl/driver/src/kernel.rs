@@ -90,6 +90,13 @@ pub unsafe fn clSetKernelArg(
                         CL_INVALID_ARG_VALUE,
                         "the __local argument `{name}` takes a size and no value"
                     );
+                    let may_be_empty =
+                        || kernel.program.devices.iter().all(|device| device.version() >= (3, 1));
+                    ensure!(
+                        size > 0 || may_be_empty(),
+                        CL_INVALID_ARG_SIZE,
+                        "the __local argument `{name}` needs a size"
+                    );
                     Arg::Local(size)
                 }
                 ArgKind::Global | ArgKind::Constant => {

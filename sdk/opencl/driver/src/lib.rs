@@ -1,4 +1,4 @@
-//! The OpenCL 3.0 API over [`coprthr_runtime`], as an installable client driver.
+//! The OpenCL API over [`coprthr_runtime`], as an installable client driver.
 //!
 //! An entry point checks and converts its arguments, calls the runtime, and maps the error. Its
 //! pointer parameters have the types in [`ffi`], which carry the promises that the API asks of C

@@ -89,10 +89,18 @@ impl ClPlatform {
         if is_remote { &["cl_khr_icd", "cl_coprthr_remote"] } else { &["cl_khr_icd"] }
     }
 
-    /// As `CL_PLATFORM_VERSION` and `CL_DEVICE_VERSION` give it.
-    pub fn version(&self) -> String {
-        format!("OpenCL 3.0 {}", self.core.version)
+    fn version(&self) -> (cl_uint, cl_uint) {
+        self.devices().iter().map(|device| device.version()).max().unwrap_or((3, 0))
     }
+
+    /// As `CL_PLATFORM_VERSION` and `CL_DEVICE_VERSION` give it.
+    pub fn version_text(&self, (major, minor): (cl_uint, cl_uint)) -> String {
+        format!("OpenCL {major}.{minor} {}", self.core.version)
+    }
+}
+
+pub fn numeric_version((major, minor): (cl_uint, cl_uint)) -> Info {
+    value::<cl_version>(make_version(major, minor, 0))
 }
 
 /// OpenCL lets only the embedded profile go without a compiler.
@@ -136,8 +144,8 @@ queries!(
                 let devices = platform.devices();
                 profile(devices.is_empty() || devices.iter().any(|own| own.info().has_compiler))
             }
-            CL_PLATFORM_VERSION => text(platform.version()),
-            CL_PLATFORM_NUMERIC_VERSION => value::<cl_version>(make_version(3, 0, 0)),
+            CL_PLATFORM_VERSION => text(platform.version_text(platform.version())),
+            CL_PLATFORM_NUMERIC_VERSION => numeric_version(platform.version()),
             CL_PLATFORM_NAME => text(&platform.core.name),
             CL_PLATFORM_VENDOR => text(&platform.core.vendor),
             CL_PLATFORM_EXTENSIONS => text(platform.extensions().join(" ")),

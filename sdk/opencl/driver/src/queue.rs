@@ -3,7 +3,7 @@
 use crate::context::{ClContext, report_faults};
 use crate::device::{ClDevice, QUEUE_PROPERTIES};
 use crate::ffi::*;
-use coprthr_runtime::{Order, Queue, run_if_no_workers};
+use coprthr_runtime::{Order, Pace, Queue, run_if_no_workers};
 use std::sync::Arc;
 
 pub struct ClQueue {
@@ -25,7 +25,7 @@ constructors!(
         device: Handle<ClDevice>,
         flags: cl_command_queue_properties,
     ) -> ClResult<RawHandle<ClQueue>> {
-        create(context.get()?, device, flags, &[])
+        create(context.get()?, device, flags, [None; 2], &[])
     }
 
     fn clCreateCommandQueueWithProperties(
@@ -34,11 +34,13 @@ constructors!(
         properties: Properties<cl_queue_properties>,
     ) -> ClResult<RawHandle<ClQueue>> {
         let context = context.get()?;
-        let [flags, size] = properties.values([CL_QUEUE_PROPERTIES, CL_QUEUE_SIZE])?;
+        let (priority, throttle) = (CL_QUEUE_PRIORITY_KHR as _, CL_QUEUE_THROTTLE_KHR as _);
+        let [flags, size, hints @ ..] =
+            properties.values([CL_QUEUE_PROPERTIES, CL_QUEUE_SIZE, priority, throttle])?;
         let flags = flags.unwrap_or(0);
         let is_size_allowed = size.is_none() || flags & CL_QUEUE_ON_DEVICE != 0;
         ensure!(is_size_allowed, CL_INVALID_VALUE, "only a queue on the device has a size");
-        create(context, device, flags, properties.list())
+        create(context, device, flags, hints, properties.list())
     }
 );
 
@@ -46,6 +48,7 @@ fn create(
     context: &Object<ClContext>,
     device: Handle<ClDevice>,
     flags: cl_command_queue_properties,
+    hints: [Option<u64>; 2],
     properties: &[cl_queue_properties],
 ) -> ClResult<RawHandle<ClQueue>> {
     let device = context.device(device)?.clone();
@@ -64,11 +67,30 @@ fn create(
     } else {
         Order::InOrder
     };
-    let core = Queue::new(device.core.clone(), order, has(CL_QUEUE_PROFILING_ENABLE));
+    let core =
+        Queue::paced(device.core.clone(), order, has(CL_QUEUE_PROFILING_ENABLE), pace(hints)?);
     report_faults(context, &core);
     context.add_queue(&core);
     let (context, properties) = (context.share(), properties.into());
     Ok(Object::create(ClQueue { core, context, device, flags, properties }))
+}
+
+/// From the priority and the throttle, whose levels have the same bits. Opposite ones cancel.
+fn pace(hints: [Option<u64>; 2]) -> ClResult<Pace> {
+    let mut lean = 0;
+    for hint in hints.into_iter().flatten() {
+        lean += match cl_queue_priority_khr::try_from(hint) {
+            Ok(CL_QUEUE_PRIORITY_HIGH_KHR) => 1,
+            Ok(CL_QUEUE_PRIORITY_MED_KHR) => 0,
+            Ok(CL_QUEUE_PRIORITY_LOW_KHR) => -1,
+            _ => return Err(error!(CL_INVALID_VALUE, "{hint:#x} is not high, medium or low")),
+        };
+    }
+    Ok(match lean {
+        ..0 => Pace::Relaxed,
+        0 => Pace::Usual,
+        1.. => Pace::Eager,
+    })
 }
 
 queries!(

@@ -249,7 +249,7 @@ unsafe extern "system" fn clGetICDLoaderInfoOCLICD(
     value: *mut u8,
     size: *mut usize,
 ) -> cl_int {
-    let texts = ["OpenCL 3.0", config::VERSION, "libocl", "coprthr"];
+    let texts = ["OpenCL 3.1", config::VERSION, "libocl", "coprthr"];
     let Some(text) = texts.get((what as usize).wrapping_sub(1)).map(|text| format!("{text}\0"))
     else {
         return CL_INVALID_VALUE;

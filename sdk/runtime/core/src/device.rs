@@ -1,6 +1,8 @@
 //! What a device must provide.
 
-use crate::{ErrorKind, HostMemory, ImageFormat, ImageLayout, Operation, Result, Task};
+use crate::{
+    ErrorKind, HostMemory, ImageFormat, ImageLayout, KernelLaunch, Operation, Result, Task,
+};
 use coprthr_abi::kernel::KernelInfo;
 use coprthr_abi::request::{EXTENSIONS, FEATURES, Source};
 use coprthr_compiler_client::Tools;
@@ -41,6 +43,11 @@ pub trait Device: Any + Send + Sync {
     /// Whether the operation is expected to take less time than waking a thread for it would.
     fn is_brief(&self, _operation: &Operation) -> bool {
         false
+    }
+
+    /// The size of the groups in which it would run a launch that names none, if it can tell.
+    fn choose_local_size(&self, _launch: &KernelLaunch) -> Option<[usize; 3]> {
+        None
     }
 
     /// A device with only some of this one's compute units.
@@ -154,6 +161,8 @@ pub struct DeviceInfo {
     /// The width of a vector register.
     pub vector_bytes: u32,
     pub has_fma: bool,
+    /// Whether it has instructions for sums of bytes' products.
+    pub has_fast_dot_products: bool,
     pub has_denormals: bool,
     pub memory_bytes: u64,
     pub max_buffer_bytes: u64,

@@ -105,10 +105,6 @@ impl Kernel {
                 require!(fits, ArgumentSize, "`{type_name} {name}` has {bytes} bytes, not {given}");
                 Slot::Plain(Arg::Value(value))
             }
-            (ArgKind::Local, Arg::Local(bytes)) => {
-                require!(bytes > 0, ArgumentSize, "the __local argument `{name}` needs a size");
-                Slot::Plain(Arg::Local(bytes))
-            }
             (ArgKind::Global | ArgKind::Constant, Arg::Buffer(buffer)) => {
                 Slot::Buffer(Arc::downgrade(&buffer))
             }
@@ -124,6 +120,7 @@ impl Kernel {
                 Slot::Image(Arc::downgrade(&buffer), layout)
             }
             (ArgKind::Global | ArgKind::Constant, arg @ (Arg::Null | Arg::Address(..)))
+            | (ArgKind::Local, arg @ Arg::Local(_))
             | (ArgKind::Sampler, arg @ Arg::Sampler(_)) => Slot::Plain(arg),
             _ => {
                 return Err(ErrorKind::ArgumentValue

@@ -54,6 +54,6 @@ pub use operation::{Base, BoxCopy, BoxFill, Operation, Place};
 pub use pool::{Helpers, Team, run_if_no_workers};
 pub use processors::{processor_count, share_of_node, use_all_processors};
 pub use program::{BuildRecord, BuildStatus, Program};
-pub use queue::{Order, Queue, Work};
+pub use queue::{Order, Pace, Queue, Work};
 pub use signals::without_signals;
 pub use task::Task;

@@ -29,6 +29,17 @@ pub enum Order {
     OutOfOrder,
 }
 
+/// How a queue weighs its commands' latency against the machine's other work.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Pace {
+    /// Not even a long command wakes a worker, if one is already looking for work.
+    Relaxed,
+    #[default]
+    Usual,
+    /// Even a brief command wakes a worker.
+    Eager,
+}
+
 pub enum Work {
     /// Not boxed: the worker would contend for the allocator's lock to free it.
     Device(Operation),
@@ -43,6 +54,7 @@ pub enum Work {
 pub struct Queue {
     device: Arc<dyn Device>,
     order: Order,
+    pace: Pace,
     pub(crate) is_profiling: bool,
     state: PerProcess<Mutex<State>>,
     pub(crate) team: Team,
@@ -92,9 +104,19 @@ impl From<Operation> for Work {
 
 impl Queue {
     pub fn new(device: Arc<dyn Device>, order: Order, is_profiling: bool) -> Arc<Self> {
+        Self::paced(device, order, is_profiling, Pace::Usual)
+    }
+
+    pub fn paced(
+        device: Arc<dyn Device>,
+        order: Order,
+        is_profiling: bool,
+        pace: Pace,
+    ) -> Arc<Self> {
         Arc::new(Self {
             device,
             order,
+            pace,
             is_profiling,
             state: PerProcess::new(),
             team: Team::new(),
@@ -114,7 +136,11 @@ impl Queue {
     pub fn enqueue(self: &Arc<Self>, work: Work, wait_for: Vec<Arc<Event>>) -> Result<Arc<Event>> {
         self.check_fork()?;
         let event = Event::queued(self.clone());
-        let urgency = self.urgency(&work);
+        let urgency = match self.pace {
+            Pace::Relaxed => Urgency::Soon,
+            Pace::Usual => self.urgency(&work),
+            Pace::Eager => Urgency::Now,
+        };
         let mut command = Command { work, event: event.clone(), wait_for, failed_dependency: None };
         let mut state = self.state();
         self.unfinished.fetch_add(1, Relaxed);

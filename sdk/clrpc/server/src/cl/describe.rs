@@ -6,8 +6,9 @@ use coprthr_opencl_client::Device;
 use opencl_sys::*;
 use std::ops::RangeInclusive;
 
-/// OpenCL's own queries, `cl_nv_device_attribute_query` and `cl_amd_device_attribute_query`.
-const QUERIES: [RangeInclusive<u32>; 3] = [0x1000..=0x1075, 0x4000..=0x400A, 0x4038..=0x404A];
+/// OpenCL's own queries, NVIDIA's and AMD's, and those of C++ for OpenCL and float atomics.
+const QUERIES: [RangeInclusive<u32>; 4] =
+    [0x1000..=0x1076, 0x4000..=0x400A, 0x4038..=0x404A, 0x4230..=0x4233];
 
 const MADE_OF_SIZES: [u32; 17] = [
     CL_DEVICE_MAX_WORK_GROUP_SIZE,

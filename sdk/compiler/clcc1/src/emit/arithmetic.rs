@@ -59,6 +59,7 @@ impl Emitter<'_> {
                 let one = if is_single { 1f32.to_bits().into() } else { 1f64.to_bits() };
                 out.binary(Opcode::LLVMFDiv, args[0].ty().constant(one), intrinsic("sqrt", &[]))
             }
+            _ if let Some(signs) = arith.dot_signs() => self.dot_bytes(args, signs),
             RsqrtEstimate => self.on_whole_registers("rsqrt14", args, &[]),
             Scale => self.on_whole_registers("mask.scalef", args, &[rounding()]),
             FNeg => out.negate_float(args[0]),
@@ -128,6 +129,25 @@ impl Emitter<'_> {
             traps = out.binary(LLVMOr, traps, overflows);
         }
         self.combine(arith, dividend, out.select(traps, one, divisor))
+    }
+
+    /// Even and odd bytes apart, each as sums of two 16-bit products: on x86 that is `pmaddwd`.
+    fn dot_bytes(&self, words: &[Val], signs: [bool; 2]) -> Val {
+        use Opcode::*;
+        let (out, ty) = (&self.out, words[0].ty());
+        let half_sum = |is_even: bool| {
+            let [left, right] = [0, 1].map(|side| {
+                let pairs = out.reinterpret(words[side], Ty::int(16).times(2 * ty.width()));
+                let high = if is_even { out.by(LLVMShl, pairs, 8) } else { pairs };
+                let bytes = out.by(if signs[side] { LLVMAShr } else { LLVMLShr }, high, 8);
+                out.cast(LLVMSExt, bytes, Ty::int(32))
+            });
+            let products = out.binary(LLVMMul, left, right);
+            let [first, second] =
+                [0, 1].map(|at| out.shuffle(products, products, (at..2 * ty.width()).step_by(2)));
+            out.binary(LLVMAdd, first, second)
+        };
+        out.reinterpret(out.binary(LLVMAdd, half_sum(true), half_sum(false)), ty)
     }
 
     /// An AVX-512 intrinsic, whose operands must each fill one register exactly.

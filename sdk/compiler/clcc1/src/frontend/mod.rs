@@ -1,6 +1,7 @@
 //! Chooses a source's dialect, and has clang compile it as that.
 
 mod literals;
+mod opencl;
 mod overloads;
 pub mod plain_c;
 mod preprocessed;
@@ -10,7 +11,7 @@ mod usage;
 
 use crate::clang::{Attempt, Device, Job};
 use crate::{Error, Result};
-use coprthr_abi::request::{BuildOptions, Dialect, EXTENSIONS, FEATURES, Response, Source};
+use coprthr_abi::request::{BuildOptions, Dialect, Response, Source};
 use coprthr_support::llvm::BASE_HEADER;
 use standard_headers::{Run, StandardHeaders};
 use std::path::Path;
@@ -18,13 +19,13 @@ use usage::Usage;
 
 /// Defined for sources that were written for this SDK, in either dialect.
 const SDK_PRELUDE: &str = include_str!("../../dialect/sdk.h");
-const OPENCL_PRELUDE: &str = include_str!("../../dialect/opencl_c.h");
 /// By C99's rules, `inline` alone gives no definition for a kernel or a call that is not inlined.
 const DEFINE_INLINE_FUNCTIONS: &str = "-fgnu89-inline";
 
 #[derive(Clone, Copy, PartialEq)]
 enum Language {
     OpenCl(u16),
+    Cxx(u32),
     PlainC,
 }
 
@@ -58,6 +59,7 @@ pub fn compile(
     let input = Input { source, headers, options, device, is_for_sdk };
     let compiled = match options.dialect {
         Dialect::OpenCl(version) => input.compile_as(Language::OpenCl(version))?,
+        Dialect::Cxx(version) => input.compile_as(Language::Cxx(version))?,
         Dialect::PlainC => input.compile_as(Language::PlainC)?,
         Dialect::Threads => input.compile_for_threads()?,
         Dialect::Detect => match input.compile_as(Language::OpenCl(120))? {
@@ -96,7 +98,12 @@ impl Input<'_> {
 
     fn compile_as(&self, language: Language) -> Result<Compiled> {
         let (flags, headers) = match language {
-            Language::OpenCl(version) => (opencl_flags(version), self.headers.clone()),
+            Language::OpenCl(version) => {
+                (opencl::c_flags(version, self.device), self.headers.clone())
+            }
+            Language::Cxx(version) => {
+                (opencl::cxx_flags(version, self.device), self.headers.clone())
+            }
             Language::PlainC => {
                 (plain_c::flags(self.device), [&self.headers[..], &plain_c::headers()].concat())
             }
@@ -157,12 +164,13 @@ impl Input<'_> {
     fn adapt(&self, job: &mut Job, language: Language, usage: Usage) -> bool {
         let before = (job.arguments.clone(), job.prelude.clone());
         job.arguments.retain(|argument| argument != DEFINE_INLINE_FUNCTIONS);
-        if !usage.extern_inline {
+        if !usage.extern_inline && !matches!(language, Language::Cxx(_)) {
             job.arguments.insert(0, DEFINE_INLINE_FUNCTIONS.into());
         }
         let base = job.include(BASE_HEADER);
         job.prelude = match language {
-            Language::OpenCl(_) => base + OPENCL_PRELUDE,
+            Language::OpenCl(310) => base + opencl::PRELUDE + opencl::PRELUDE_3_1,
+            Language::OpenCl(_) | Language::Cxx(_) => base + opencl::PRELUDE,
             Language::PlainC => plain_c::prelude(&base, usage),
         };
         job.prelude += if self.is_for_sdk { SDK_PRELUDE } else { "" };
@@ -186,20 +194,4 @@ fn runner(language: Language, usage: Usage) -> Run {
         let attempt = job.compile(&text)?;
         Ok(Attempt { log: log + &attempt.log, included, ..attempt })
     }
-}
-
-/// clang would look for its base header in the working directory first, so the prelude includes it.
-fn opencl_flags(version: u16) -> Vec<String> {
-    let features = if version >= 200 { FEATURES } else { &[] };
-    let enabled: String =
-        EXTENSIONS.iter().chain(features).map(|name| format!(",+{name}")).collect();
-    let fixed = "-x cl -cl-no-stdinc -Xclang -fdeclare-opencl-builtins -cl-kernel-arg-info -D__OPENCL_VERSION__=300 -Xclang";
-    let chosen = [
-        format!("-cl-ext=-all{enabled}"),
-        format!("-cl-std=CL{}.{}", version / 100, version / 10 % 10),
-    ];
-    (fixed.split(' ').map(String::from))
-        .chain(chosen)
-        .chain(features.iter().map(|name| format!("-D{name}=1")))
-        .collect()
 }

@@ -264,7 +264,8 @@ fn an_overflow_that_a_guard_rules_out_does_no_harm() {
 
 #[test]
 fn only_features_that_work_are_defined() {
-    let absent = "#if defined __opencl_c_pipes || defined __opencl_c_device_enqueue || defined cl_khr_depth_images
+    let absent = "#if defined __opencl_c_pipes || defined __opencl_c_device_enqueue
+        #error\n#elif defined cl_khr_mipmap_image || defined cl_khr_gl_msaa_sharing || !defined cl_khr_depth_images
         #error\n#endif";
     for version in [120, 200, 300] {
         assert_eq!(

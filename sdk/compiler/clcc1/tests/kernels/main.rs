@@ -10,6 +10,7 @@ mod headers;
 mod knights_landing;
 mod language;
 mod maths;
+mod optional;
 mod plain_c;
 mod portable;
 mod random;

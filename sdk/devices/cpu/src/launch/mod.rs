@@ -88,6 +88,14 @@ pub fn is_brief(launch: &KernelLaunch) -> bool {
     expected.is_some_and(|time| time < BRIEF) && !launch.info().may_block && !launch.all_at_once
 }
 
+/// What a launch without a local size gets. Only a kernel that cannot tell may get another.
+pub fn local_size(launch: &KernelLaunch, threads: usize) -> Result<[usize; 3]> {
+    let (executable, index) = launch.kernel::<CpuExecutable>()?;
+    let kernel = &executable.kernels[index];
+    let general = kernel.general()?;
+    Ok(kernel.history.local_size(launch, &general.info, general.lane_dimension, threads))
+}
+
 pub fn run(launch: &KernelLaunch, threads: Threads) -> Result<()> {
     if launch.range().items() == 0 {
         return Ok(());

@@ -134,6 +134,6 @@ fn describe(link: &dyn Link) -> DeviceInfo {
         max_groups_at_once: MAX_GROUPS_AT_ONCE,
         has_compiler: coprthr_compiler_client::compiler_path().is_file()
             && compile::Toolchain::find().is_ok(),
-        ..DeviceInfo::for_clcc1(|name| !name.contains("image"))
+        ..DeviceInfo::for_clcc1(|name| !name.contains("image") && !name.contains("clock"))
     }
 }

@@ -1,20 +1,15 @@
 //! `clGetDeviceInfo`. Optional capabilities follow from the device's extensions and features.
 
-use super::ClDevice;
+use super::{ClDevice, extensions};
 use crate::Answer;
 use crate::ffi::*;
-use crate::memory::{device_address, unified};
-use crate::platform::profile;
+use crate::platform::{numeric_version, profile};
 use coprthr_abi::call::BLOCK_ALIGN;
 use coprthr_runtime::{DeviceInfo, ImageLimits, Tools};
 use coprthr_support::config::VERSION;
 
 pub const QUEUE_PROPERTIES: cl_command_queue_properties =
     CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE | CL_QUEUE_PROFILING_ENABLE;
-
-/// Extensions that this layer provides for every device.
-const API_EXTENSIONS: [&str; 3] =
-    ["cl_khr_icd", "cl_khr_create_command_queue", "cl_khr_extended_versioning"];
 
 queries!(
     fn clGetDeviceInfo(device: Handle<ClDevice>, name: cl_device_info) -> ClResult<Info> {
@@ -29,6 +24,7 @@ queries!(
             .or_else(|| partitioning(device, name))
             .or_else(|| execution(device, name))
             .or_else(|| language(device, name))
+            .or_else(|| extensions::query(device, name))
             .or_else(|| arithmetic(info, name))
             .or_else(|| memory(info, name))
             .or_else(|| images(info, name))
@@ -46,8 +42,8 @@ fn identity(device: &ClDevice, name: cl_device_info) -> Option<Info> {
         CL_DEVICE_VENDOR_ID => value::<cl_uint>(info.vendor_id),
         CL_DEVICE_PLATFORM => value(device.platform.handle()),
         CL_DEVICE_PROFILE => profile(device.core.tools() == Tools::Compiler),
-        CL_DEVICE_VERSION => text(device.platform.version()),
-        CL_DEVICE_NUMERIC_VERSION => value::<cl_version>(make_version(3, 0, 0)),
+        CL_DEVICE_VERSION => text(device.platform.version_text(device.version())),
+        CL_DEVICE_NUMERIC_VERSION => numeric_version(device.version()),
         // Programs that store binaries key them on this, and must keep the checked ones apart.
         CL_DRIVER_VERSION if coprthr_support::check::is_on() => text(format!("{VERSION}+check")),
         CL_DRIVER_VERSION => text(VERSION),
@@ -112,15 +108,6 @@ fn execution(device: &ClDevice, name: cl_device_info) -> Option<Info> {
     })
 }
 
-/// With their versions.
-fn extensions(info: &DeviceInfo) -> impl Iterator<Item = (&str, cl_version)> {
-    let names = API_EXTENSIONS.into_iter().chain(info.extensions.iter().map(String::as_str));
-    let addresses =
-        device_address::is_offered(info).then_some((device_address::NAME, device_address::VERSION));
-    let unified = unified::is_offered(info).then_some((unified::NAME, unified::VERSION));
-    names.map(|name| (name, make_version(1, 0, 0))).chain(addresses).chain(unified)
-}
-
 fn language(device: &ClDevice, name: cl_device_info) -> Option<Info> {
     let info = device.info();
     let with = |feature, bits| only_if::<cl_device_atomic_capabilities>(info.offers(feature), bits);
@@ -133,26 +120,18 @@ fn language(device: &ClDevice, name: cl_device_info) -> Option<Info> {
             | with("__opencl_c_atomic_scope_all_devices", CL_DEVICE_ATOMIC_SCOPE_ALL_DEVICES)
     };
     Some(match name {
-        CL_DEVICE_EXTENSIONS => {
-            text(Vec::from_iter(extensions(info).map(|(name, _)| name)).join(" "))
-        }
-        CL_DEVICE_EXTENSIONS_WITH_VERSION => {
-            list(&Vec::from_iter(extensions(info).map(|(name, version)| {
-                let foreign = device.foreign.as_ref().and_then(|own| own.extension_version(name));
-                named_version(name, foreign.unwrap_or(version))
-            })))
-        }
         CL_DEVICE_OPENCL_C_FEATURES => {
             let named = |name: &String| named_version(name, make_version(3, 0, 0));
             list(&Vec::from_iter(info.features.iter().map(named)))
         }
-        // The newest version that is supported with all that it requires; 3.0 is in the next list.
+        // The newest version that is supported with all that it requires; 3.x is in the next list.
         CL_DEVICE_OPENCL_C_VERSION => text("OpenCL C 1.2 "),
         CL_DEVICE_OPENCL_C_NUMERIC_VERSION_KHR => value::<cl_version>(make_version(1, 2, 0)),
-        CL_DEVICE_OPENCL_C_ALL_VERSIONS => list(
-            &[(1, 0), (1, 1), (1, 2), (3, 0)]
-                .map(|(major, minor)| named_version("OpenCL C", make_version(major, minor, 0))),
-        ),
+        CL_DEVICE_OPENCL_C_ALL_VERSIONS => {
+            let versions = [(1, 0), (1, 1), (1, 2), (3, 0), (3, 1)].into_iter();
+            let named = |(major, minor)| named_version("OpenCL C", make_version(major, minor, 0));
+            list(&Vec::from_iter(versions.filter(|&known| known <= device.version()).map(named)))
+        }
         CL_DEVICE_ATOMIC_MEMORY_CAPABILITIES => value(atomics()),
         CL_DEVICE_ATOMIC_FENCE_CAPABILITIES => value(atomics() | CL_DEVICE_ATOMIC_ORDER_ACQ_REL),
         CL_DEVICE_GENERIC_ADDRESS_SPACE_SUPPORT => {
@@ -232,9 +211,6 @@ fn memory(info: &DeviceInfo, name: cl_device_info) -> Option<Info> {
         CL_DEVICE_PREFERRED_PLATFORM_ATOMIC_ALIGNMENT
         | CL_DEVICE_PREFERRED_GLOBAL_ATOMIC_ALIGNMENT => value::<cl_uint>(info.cache_line_bytes),
         CL_DEVICE_SVM_CAPABILITIES => value(crate::memory::svm::capabilities(info)),
-        CL_DEVICE_HOST_MEM_CAPABILITIES_INTEL..=CL_DEVICE_SHARED_SYSTEM_MEM_CAPABILITIES_INTEL => {
-            value(only_if(unified::is_offered(info), unified::CAPABILITIES))
-        }
         _ => return None,
     })
 }
@@ -291,10 +267,10 @@ fn absent(name: cl_device_info) -> Option<Info> {
     })
 }
 
-fn flag(holds: bool) -> Info {
+pub(super) fn flag(holds: bool) -> Info {
     value::<cl_bool>(holds.into())
 }
 
-fn only_if<T: Default>(holds: bool, value: T) -> T {
+pub(super) fn only_if<T: Default>(holds: bool, value: T) -> T {
     if holds { value } else { T::default() }
 }

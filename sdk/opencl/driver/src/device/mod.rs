@@ -1,5 +1,6 @@
 //! Finding devices, and partitioning them.
 
+mod extensions;
 mod info;
 
 pub use info::{QUEUE_PROPERTIES, clGetDeviceInfo};

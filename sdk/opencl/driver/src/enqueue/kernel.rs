@@ -4,6 +4,7 @@ use super::Command;
 use crate::ffi::*;
 use crate::kernel::ClKernel;
 use crate::memory::ClMemory;
+use crate::queue::ClQueue;
 use coprthr_runtime::{NdRange, Operation, Work};
 
 commands!(
@@ -16,24 +17,8 @@ commands!(
         local: InArray<usize>,
     ) -> ClResult<()> {
         let kernel = kernel.get()?;
-        ensure!(
-            (1..=3).contains(&dimensions),
-            CL_INVALID_WORK_DIMENSION,
-            "a range has 1 to 3 dimensions, not {dimensions}"
-        );
-        let dimensions = dimensions as usize;
-        let padded = |given: InArray<usize>, unused: usize| {
-            // SAFETY: the call's contract.
-            let given = unsafe { given.slice(dimensions) }?;
-            Some([0, 1, 2].map(|axis| given.get(axis).copied().unwrap_or(unused)))
-        };
-        // Since OpenCL 2.1, a missing or empty range is a launch that does nothing.
-        let range = NdRange {
-            dimensions,
-            offset: padded(offset, 0).unwrap_or_default(),
-            global: padded(global, 1).unwrap_or_default(),
-            local: padded(local, 1),
-        };
+        // SAFETY: the call's contract.
+        let range = unsafe { nd_range(dimensions, offset, global, local) }?;
         // SAFETY: the call's contract.
         unsafe { command.launch(CL_COMMAND_NDRANGE_KERNEL, kernel, range) }
     }
@@ -43,6 +28,60 @@ commands!(
         unsafe { command.launch(CL_COMMAND_TASK, kernel.get()?, NdRange::linear(1, Some(1))) }
     }
 );
+
+/// # Safety
+/// Each array is null, or has a size for each dimension.
+pub unsafe fn nd_range(
+    dimensions: cl_uint,
+    offset: InArray<usize>,
+    global: InArray<usize>,
+    local: InArray<usize>,
+) -> ClResult<NdRange> {
+    ensure!(
+        (1..=3).contains(&dimensions),
+        CL_INVALID_WORK_DIMENSION,
+        "a range has 1 to 3 dimensions, not {dimensions}"
+    );
+    let dimensions = dimensions as usize;
+    let padded = |given: InArray<usize>, unused: usize| {
+        // SAFETY: the caller's promise.
+        let given = unsafe { given.slice(dimensions) }?;
+        Some([0, 1, 2].map(|axis| given.get(axis).copied().unwrap_or(unused)))
+    };
+    // Since OpenCL 2.1, a missing or empty range is a launch that does nothing.
+    Ok(NdRange {
+        dimensions,
+        offset: padded(offset, 0).unwrap_or_default(),
+        global: padded(global, 1).unwrap_or_default(),
+        local: padded(local, 1),
+    })
+}
+
+pub unsafe fn clGetKernelSuggestedLocalWorkSize(
+    queue: Handle<ClQueue>,
+    kernel: Handle<ClKernel>,
+    dimensions: cl_uint,
+    offset: InArray<usize>,
+    global: InArray<usize>,
+    suggested: OutArray<usize>,
+) -> cl_int {
+    status(|| {
+        let (queue, kernel) = (queue.get()?, kernel.get()?);
+        queue.context.ensure_owns(&kernel.program.context, "kernel")?;
+        // SAFETY: the call's contract.
+        let range = unsafe { nd_range(dimensions, offset, global, InArray::NULL) }?;
+        ensure!(!range.global.contains(&0), CL_INVALID_GLOBAL_WORK_SIZE, "the range is empty");
+        // SAFETY: the call's contract.
+        let suggested = unsafe { suggested.with_room(range.dimensions) };
+        ensure!(!suggested.is_null(), CL_INVALID_VALUE, "there is nowhere to put the size");
+        let device = queue.core.device();
+        // SAFETY: it is never run.
+        let launch = unsafe { kernel.core.launch(device, range) }?;
+        let size = launch.range().local.or_else(|| device.choose_local_size(&launch));
+        let unknown = || error!(CL_INVALID_OPERATION, "the device does not tell its local sizes");
+        size.ok_or_else(unknown).map(|size| suggested.fill(size))
+    })
+}
 
 impl Command<'_> {
     /// # Safety

@@ -4,7 +4,7 @@
 #![allow(non_upper_case_globals)]
 
 use crate::ffi::*;
-use coprthr_runtime::ImageFormat;
+use coprthr_runtime::{ImageFormat, ImageKind};
 use half::f16;
 
 /// `None` if OpenCL has no such format.
@@ -29,6 +29,22 @@ pub fn pixel_bytes(ImageFormat { order, channel_type }: ImageFormat) -> Option<u
         _ => true,
     };
     channels(order).filter(|_| is_allowed).map(|channels| channels.len() * channel_bytes)
+}
+
+/// Only 2D images and their arrays hold depths.
+pub fn suits(format: ImageFormat, kind: ImageKind) -> bool {
+    format.order != CL_DEPTH || matches!(kind, ImageKind::Plane | ImageKind::PlaneArray)
+}
+
+/// Whether an image of one format may be made from an image of the other.
+pub fn are_compatible(one: ImageFormat, other: ImageFormat) -> bool {
+    let plain = |order| match order {
+        CL_sRGBA => CL_RGBA,
+        CL_sBGRA => CL_BGRA,
+        CL_DEPTH => CL_R,
+        other => other,
+    };
+    one.channel_type == other.channel_type && plain(one.order) == plain(other.order)
 }
 
 /// One pixel of `colour`, which holds four floats or four integers, as the format implies.

@@ -52,7 +52,7 @@ pub fn ensure_supported(limits: &ImageLimits, layout: &ImageLayout) -> ClResult<
     let fits = (0..3).all(|axis| (1..=most[axis]).contains(&layout.extent[axis]));
     ensure!(fits, CL_INVALID_IMAGE_SIZE, "an extent of {:?} is not within {most:?}", layout.extent);
     ensure!(
-        limits.formats.contains(&layout.format),
+        limits.formats.contains(&layout.format) && format::suits(layout.format, layout.kind),
         CL_IMAGE_FORMAT_NOT_SUPPORTED,
         "{:x?} is not supported",
         layout.format
@@ -147,8 +147,13 @@ unsafe fn create(
         (format.zip(format.and_then(format::pixel_bytes))).ok_or_else(|| {
             error!(CL_INVALID_IMAGE_FORMAT_DESCRIPTOR, "{format:x?} is not an image format")
         })?;
-    let description =
+    let mut description =
         description.ok_or_else(|| error!(CL_INVALID_IMAGE_DESCRIPTOR, "the descriptor is null"))?;
+    let parent = description.parent;
+    if description.row_pitch == 0 && !parent.is_null() {
+        let image = &parent.get_or(CL_INVALID_IMAGE_DESCRIPTOR)?.layout;
+        description.row_pitch = image.as_ref().map_or(0, |image| image.row_pitch);
+    }
     flags::check_host_pointer(flags, host)?;
     let layout = description.layout(format, pixel_bytes, host)?;
     let outcomes = context
@@ -228,7 +233,7 @@ impl Description {
         Ok(ImageLayout { kind, format, pixel_bytes, extent, row_pitch, slice_pitch })
     }
 
-    /// The buffer that holds the pixels, for the kinds of image that can have one.
+    /// The buffer or the image that holds the pixels, for the kinds of image that can have one.
     fn parent(
         &self,
         context: &Object<ClContext>,
@@ -246,10 +251,23 @@ impl Description {
                 "a 2D image cannot be made from another object"
             );
         }
+        let is_view_of = |image: &Arc<ImageLayout>| {
+            context.infos().any(|info| info.shares_host_memory)
+                && image.kind == ImageKind::Plane
+                && **image == ImageLayout { format: image.format, ..*layout }
+        };
         let suits = matches!(layout.kind, ImageKind::BufferLine | ImageKind::Plane)
-            && parent.layout.is_none()
+            && parent.layout.as_ref().is_none_or(is_view_of)
             && parent.context.is(context);
         ensure!(suits, CL_INVALID_IMAGE_DESCRIPTOR, "this image cannot be made from that object");
+        if let Some(image) = &parent.layout {
+            ensure!(
+                format::are_compatible(image.format, layout.format),
+                CL_INVALID_IMAGE_FORMAT_DESCRIPTOR,
+                "the two images may differ only in sRGB against linear, or depth against red"
+            );
+            return Ok(Some(parent.share()));
+        }
         ensure!(
             layout.slice_pitch <= parent.core.bytes(),
             CL_INVALID_IMAGE_SIZE,

@@ -1,7 +1,7 @@
 //! Queries about images and their formats.
 
 use super::image::kind_of;
-use super::{ClMemory, flags};
+use super::{ClMemory, flags, format};
 use crate::context::ClContext;
 use crate::ffi::*;
 use coprthr_runtime::{ImageKind, ImageLayout};
@@ -34,6 +34,7 @@ pub unsafe fn clGetSupportedImageFormats(
             .infos()
             .filter(|info| needs.iter().all(|(is_needed, name)| !is_needed || info.offers(name)));
         let formats = able.flat_map(|info| &info.images).flat_map(|limits| &limits.formats);
+        let formats = formats.filter(|&&listed| format::suits(listed, kind));
         let formats: std::collections::BTreeSet<_> =
             formats.map(|format| (format.order, format.channel_type)).collect();
         let listed = formats.iter().map(|&(image_channel_order, image_channel_data_type)| {

@@ -103,7 +103,7 @@ unsafe fn create_buffer(
     Ok(Object::create(ClMemory { properties: properties.into(), ..memory }))
 }
 
-/// The list, if it is empty. OpenCL 3.0 itself defines no property of a memory object.
+/// The list, if it is empty. OpenCL itself defines no property of a memory object.
 fn no_properties(list: &[cl_mem_properties]) -> ClResult<&[cl_mem_properties]> {
     let first = list.first().copied().unwrap_or(0);
     ensure!(

@@ -63,6 +63,7 @@ fn bad_launches_get_the_specifications_codes() {
     assert_eq!(setup.try_launch(kernel, &[8], &[]), CL_INVALID_KERNEL_ARGS);
     let word = (&raw const setup).cast();
     let settings = [(2, 4, word), (1, 8, word), (1, 4, null()), (0, 0, null()), (0, 4, word)];
+    let is_3_0 = text!(clGetDeviceInfo(setup.device, CL_DEVICE_VERSION)).starts_with("OpenCL 3.0");
     let codes =
         settings.map(|(index, size, value)| cl!(clSetKernelArg(kernel, index, size, value)));
     assert_eq!(
@@ -71,7 +72,7 @@ fn bad_launches_get_the_specifications_codes() {
             CL_INVALID_ARG_INDEX,
             CL_INVALID_ARG_SIZE,
             CL_INVALID_ARG_VALUE,
-            CL_INVALID_ARG_SIZE,
+            if is_3_0 { CL_INVALID_ARG_SIZE } else { CL_SUCCESS },
             CL_INVALID_ARG_VALUE
         ]
     );

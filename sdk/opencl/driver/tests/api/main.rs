@@ -20,6 +20,7 @@ mod kernels;
 #[cfg(target_os = "linux")]
 mod limits;
 mod objects;
+mod opencl_3_1;
 mod programs;
 #[cfg(target_os = "linux")]
 mod soak;

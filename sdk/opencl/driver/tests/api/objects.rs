@@ -6,7 +6,6 @@ use std::sync::Mutex;
 #[test]
 fn the_platform_is_named_and_answers_are_sized() {
     assert_eq!(text!(clGetPlatformInfo(platform(), CL_PLATFORM_NAME)), "coprthr");
-    assert!(text!(clGetPlatformInfo(platform(), CL_PLATFORM_VERSION)).starts_with("OpenCL 3.0 "));
     let mut short = [0u8; 7];
     let code = cl!(clGetPlatformInfo(
         platform(),

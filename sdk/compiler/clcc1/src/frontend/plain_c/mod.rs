@@ -121,8 +121,10 @@ pub fn flags(Device { target, core, .. }: Device) -> Vec<String> {
 
 /// `base` includes clang's header of OpenCL C's types.
 pub fn prelude(base: &str, usage: Usage) -> String {
+    const FOREIGN: [&str; 5] = ["image", "bit_ops", "dot_product", "clock", "cl_ext_"];
     let mut text = String::from(include_str!("../../../dialect/plain_c.h"));
-    let extensions = EXTENSIONS.iter().filter(|name| !name.contains("image"));
+    let extensions =
+        EXTENSIONS.iter().filter(|name| !FOREIGN.iter().any(|part| name.contains(part)));
     text.extend(extensions.map(|name| format!("#define {name} 1\n")).chain([base.into()]));
     if !usage.declares_abs {
         text += UNSIGNED_ABS;
