@@ -14,6 +14,7 @@ mod outside;
 mod peak;
 mod programs;
 mod remote;
+mod replay;
 mod report;
 mod rows;
 mod session;

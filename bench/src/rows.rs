@@ -98,6 +98,7 @@ static KERNEL_ROWS: &[Row] = kernels! {
 static OTHER_ROWS: &[Row] = &[
     row("launch_one", LATENCY, Measure::TinyLaunches(1)),
     row("launch_10000", LATENCY, Measure::TinyLaunches(10_000)),
+    row("replay_1000", LATENCY, Measure::Own(crate::replay::prepare)),
     row("read_64_bytes", LATENCY, Measure::Read(64)),
     row("read_64_mib", LATENCY, Measure::Read(64 << 20)),
     row(

@@ -26,7 +26,7 @@ pub enum Arg {
 
 /// A kernel with its arguments set, and its range.
 pub struct Launch {
-    kernel: Kernel,
+    pub kernel: Kernel,
     global: Vec<usize>,
     local: Vec<usize>,
 }

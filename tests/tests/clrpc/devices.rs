@@ -30,7 +30,9 @@ fn an_opencl_1_2_device_keeps_its_versions_and_has_no_later_capability() {
     assert_eq!(remote[VERSION], r"OpenCL 1.2 Acme\0");
     assert_eq!(remote[C_VERSION], r"OpenCL C 1.1 Acme\0");
     assert_eq!(remote[NUMERIC_VERSION], r"\0 @\0");
-    assert!(remote[EXTENSIONS].ends_with(r"versioning cl_khr_fp64\0"), "{}", remote[EXTENSIONS]);
+    let carried =
+        r"versioning cl_khr_fp64 cl_khr_command_buffer cl_khr_command_buffer_mutable_dispatch\0";
+    assert!(remote[EXTENSIONS].ends_with(carried), "{}", remote[EXTENSIONS]);
     let refused = direct.iter().filter(|(_, answer)| *answer == "refused");
     let invented: Vec<_> =
         refused.map(|(query, _)| query).filter(|query| remote[*query] != "refused").collect();

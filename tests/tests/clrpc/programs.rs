@@ -23,6 +23,17 @@ fn memory_programs_and_events_work_on_our_driver_and_on_anothers() {
 
 #[test]
 #[ignore = "needs installed-sdk"]
+fn a_command_buffer_is_replayed_and_updated_whatever_the_servers_driver() {
+    let work = build("replay");
+    for platform in work.on_each_platform() {
+        let server = platform.start_server("clrpcd -p 0");
+        work.through(&server).run("./replay").passes();
+    }
+    work.on(Platform::Ours).run("./replay").passes();
+}
+
+#[test]
+#[ignore = "needs installed-sdk"]
 fn clinfo_shows_every_platform_of_the_server_under_either_loader() {
     let work = Work::with(&[]);
     let server = work.start_server("clrpcd -p 0");

@@ -64,8 +64,12 @@ const PASSED_ON: &[RangeInclusive<u32>] = &[
 ];
 
 /// The queries that the client answers whatever the driver knows: its own handles, and those of
-/// `cl_khr_extended_versioning`, which it adds to every device.
+/// `cl_khr_extended_versioning`, which it adds to every device, and of command buffers.
 const ALWAYS_ANSWERED: &[u32] = &[
+    CL_DEVICE_COMMAND_BUFFER_CAPABILITIES_KHR,
+    CL_DEVICE_COMMAND_BUFFER_SUPPORTED_QUEUE_PROPERTIES_KHR,
+    CL_DEVICE_COMMAND_BUFFER_REQUIRED_QUEUE_PROPERTIES_KHR,
+    CL_DEVICE_MUTABLE_DISPATCH_CAPABILITIES_KHR,
     CL_DEVICE_PLATFORM,
     CL_DEVICE_PARENT_DEVICE,
     CL_DEVICE_EXTENSIONS_WITH_VERSION,
@@ -106,6 +110,7 @@ pub fn device_info(device: &v1::Device, max_memory_bytes: u64) -> DeviceInfo {
         local_memory_bytes: number(CL_DEVICE_LOCAL_MEM_SIZE),
         max_group_items: size(number(CL_DEVICE_MAX_WORK_GROUP_SIZE)),
         has_compiler: number(CL_DEVICE_COMPILER_AVAILABLE) != 0,
+        can_replay: device.can_replay,
         images: image_limits(device),
         extensions: extensions.map(String::from).filter(is_carried).collect(),
         features: features.filter(is_carried).collect(),
@@ -190,10 +195,11 @@ mod tests {
             .into(),
             sizes: [(CL_DEVICE_MAX_WORK_ITEM_SIZES, v1::Sizes { values: vec![1024, 1024, 64] })]
                 .into(),
-            image_formats: Vec::new(),
+            ..Default::default()
         };
         let info = device_info(&device, 4000);
         assert_eq!(info.extensions, ["cl_khr_fp64", "cl_nv_pragma_unroll"]);
+        assert!(!info.can_replay, "a server that does not say so is sent no recording");
         assert_eq!((info.memory_bytes, info.base_alignment), (4000, Some(512)));
         let sizes = [1024usize, 1024, 64].map(usize::to_ne_bytes).concat();
         let answers = Answers::of(&device);

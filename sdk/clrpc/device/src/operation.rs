@@ -4,14 +4,28 @@ use crate::device::RemoteMemory;
 use crate::program::RemoteProgram;
 use crate::session::{Command, Direction, Session, Transfer};
 use coprthr_clrpc_protocol::v1::argument::Value;
+use coprthr_clrpc_protocol::v1::record::Step;
 use coprthr_clrpc_protocol::v1::request::Action;
 use coprthr_clrpc_protocol::v1::{self, Argument, View};
 use coprthr_opencl_driver::{image_object_type, sampler_settings};
 use coprthr_runtime::{
-    Arg, Base, Buffer, ErrorKind, ImageLayout, KernelLaunch, Operation, Place, Result, require,
+    Arg, Base, Buffer, ErrorKind, ImageLayout, KernelLaunch, Operation, Place, Recording, Result,
+    require,
 };
 
 use std::sync::Arc;
+
+/// A recording that the server has.
+struct RemoteRecording {
+    session: Arc<Session>,
+    id: u64,
+}
+
+impl Drop for RemoteRecording {
+    fn drop(&mut self) {
+        self.session.drop_recording(self.id);
+    }
+}
 
 /// # Safety
 /// The command is used only while the operation lives.
@@ -21,6 +35,10 @@ pub unsafe fn translate(operation: &Operation) -> Result<(Arc<Session>, Command)
         Operation::Launch(launch) => {
             let (program, kernel) = launch.kernel::<RemoteProgram>()?;
             whole(&program.session, Action::Launch(translate_launch(program, kernel, launch)?))
+        }
+        Operation::Replay(recording) => {
+            let RemoteRecording { session, id } = recording.device_form(|| record(recording))?;
+            whole(session, Action::Replay(*id))
         }
         Operation::Fill(fill) => {
             let (to, size, pattern) = fill.parts();
@@ -35,7 +53,7 @@ pub unsafe fn translate(operation: &Operation) -> Result<(Arc<Session>, Command)
                 (_, Base::Host(_)) => (Direction::ToHost, to, from),
                 _ => {
                     let ((source, from), (target, to)) = (on_server(from)?, on_server(to)?);
-                    check_session(&source.session, target)?;
+                    check_session(&source.session, &target.session)?;
                     let copy = v1::Copy { from: Some(from), to: Some(to), size: Some(size.into()) };
                     return whole(&source.session, Action::Copy(copy));
                 }
@@ -51,6 +69,25 @@ pub unsafe fn translate(operation: &Operation) -> Result<(Arc<Session>, Command)
             Ok((memory.session.clone(), Command::Transfer(transfer)))
         }
     }
+}
+
+/// Sends the steps, of which there is at least one. None may touch the host's memory.
+fn record(recording: &Recording) -> Result<RemoteRecording> {
+    let (mut sessions, mut steps) = (Vec::new(), Vec::new());
+    for operation in recording.steps() {
+        // SAFETY: only a transfer points into the operation, and none is kept.
+        let (session, command) = unsafe { translate(operation) }?;
+        sessions.push(session);
+        steps.push(match command {
+            Command::Whole(Action::Copy(copy)) => Step::Copy(copy),
+            Command::Whole(Action::Fill(fill)) => Step::Fill(fill),
+            Command::Whole(Action::Launch(launch)) => Step::Launch(launch),
+            _ => return Err(foreign()),
+        });
+    }
+    let session = sessions.pop().ok_or_else(foreign)?;
+    sessions.iter().try_for_each(|other| check_session(&session, other))?;
+    Ok(RemoteRecording { id: session.record(steps)?, session })
 }
 
 pub fn image(layout: &ImageLayout) -> v1::Image {
@@ -74,7 +111,7 @@ fn translate_launch(
 ) -> Result<v1::Launch> {
     let view = |buffer: &Buffer, layout: Option<&ImageLayout>| -> Result<_> {
         let memory: &RemoteMemory = buffer.memory_as().ok_or_else(foreign)?;
-        check_session(&program.session, memory)?;
+        check_session(&program.session, &memory.session)?;
         let image = layout.filter(|_| memory.image.is_none()).map(|layout| Box::new(image(layout)));
         let (offset, bytes) = (buffer.offset() as u64, buffer.bytes() as u64);
         Ok(Some(Value::View(View { memory: memory.id, offset, bytes, image })))
@@ -117,9 +154,9 @@ fn on_server(place: &Place) -> Result<(&RemoteMemory, v1::Place)> {
     Ok((memory, v1::Place { memory: memory.id, offset, row_pitch, slice_pitch }))
 }
 
-fn check_session(session: &Arc<Session>, memory: &RemoteMemory) -> Result<()> {
+fn check_session(session: &Arc<Session>, other: &Arc<Session>) -> Result<()> {
     require!(
-        Arc::ptr_eq(session, &memory.session),
+        Arc::ptr_eq(session, other),
         OutOfResources,
         "an object of the command was made before a fork, a loss or clrpc_final, and another after it"
     );

@@ -3,7 +3,9 @@
 use crate::boxes::volume;
 use crate::sizes;
 use crate::v1::argument::Value;
+use crate::v1::record::Step;
 use crate::v1::request::Action;
+use crate::v1::{Argument, Fill, Launch};
 use std::time::Duration;
 
 /// The largest message. Only sources and program binaries come near it.
@@ -24,9 +26,12 @@ pub const STREAM_WINDOW: usize = 4 << 20;
 /// The [`weight`] at which a server stops reading from a client until some commands have ended.
 pub const SESSION_WINDOW: usize = 256 << 20;
 
+/// The [`weight`] of all the steps that a client has recorded and not dropped.
+pub const MAX_RECORDED_WEIGHT: usize = SESSION_WINDOW / 2;
+
 pub const MAX_STREAMS: usize = 256;
 
-/// Buffers, images and programs of one client.
+/// Buffers, images, programs and recordings of one client.
 pub const MAX_OBJECTS: usize = 1 << 20;
 
 /// How long a connection may last without becoming a client.
@@ -45,16 +50,24 @@ pub fn let_allocator_keep_chunks() {
 /// About how much memory the server needs for a request until it has answered.
 pub fn weight(action: &Action) -> usize {
     const OVERHEAD: usize = 256;
+    let of_fill = |fill: &Fill| volume(sizes(fill.size)).min(CHUNK_BYTES);
+    let of_launch = |launch: &Launch| {
+        let of_argument = |argument: &Argument| match &argument.value {
+            Some(Value::Bytes(bytes)) => 32 + bytes.len(),
+            _ => 32,
+        };
+        launch.arguments.iter().map(of_argument).sum()
+    };
     let data = match action {
         Action::Write(write) => write.data.len(),
         Action::Read(read) => volume(sizes(read.size)).min(MAX_CHUNK_BYTES),
-        Action::Fill(fill) => volume(sizes(fill.size)).min(CHUNK_BYTES),
-        Action::Launch(launch) => (launch.arguments.iter())
-            .map(|argument| match &argument.value {
-                Some(Value::Bytes(bytes)) => 32 + bytes.len(),
-                _ => 32,
-            })
-            .sum(),
+        Action::Fill(fill) => of_fill(fill),
+        Action::Launch(launch) => of_launch(launch),
+        Action::Record(record) => match &record.step {
+            Some(Step::Fill(fill)) => of_fill(fill) + fill.pattern.len(),
+            Some(Step::Launch(launch)) => of_launch(launch),
+            Some(Step::Copy(_)) | None => 0,
+        },
         _ => 0,
     };
     OVERHEAD + data

@@ -39,6 +39,7 @@ pub fn describe() -> DeviceInfo {
         local_memory_bytes: 1 << 20,
         max_group_items: MAX_GROUP_ITEMS,
         shares_host_memory: true,
+        can_replay: true,
         can_partition: threads() > 1,
         has_compiler: coprthr_compiler_client::compiler_path().is_file(),
         images: FEATURES.contains(&"__opencl_c_images").then(image_limits),

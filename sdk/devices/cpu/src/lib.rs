@@ -21,6 +21,9 @@ use coprthr_runtime::{
 };
 use std::sync::Arc;
 
+/// Each brief step may take microseconds, so a longer replay is worth waking a thread for.
+const MOST_BRIEF_STEPS: usize = 8;
+
 pub struct CpuDevice {
     info: DeviceInfo,
 }
@@ -61,11 +64,7 @@ impl Device for CpuDevice {
 
     fn start(&self, task: Task) {
         let threads = parallel::Threads { team: task.team(), count: self.info.compute_units };
-        let result = match task.operation() {
-            Operation::Copy(copy) => transfer::copy(copy, threads),
-            Operation::Fill(fill) => transfer::fill(fill, threads),
-            Operation::Launch(launch) => launch::run(launch, threads),
-        };
+        let result = perform(task.operation(), threads);
         task.finish(result);
     }
 
@@ -74,6 +73,10 @@ impl Device for CpuDevice {
             Operation::Copy(copy) => transfer::is_brief(copy.parts().2),
             Operation::Fill(fill) => transfer::is_brief(fill.parts().1),
             Operation::Launch(launch) => launch::is_brief(launch),
+            Operation::Replay(recording) => {
+                recording.steps().len() <= MOST_BRIEF_STEPS
+                    && recording.steps().all(|step| self.is_brief(step))
+            }
         }
     }
 
@@ -85,5 +88,16 @@ impl Device for CpuDevice {
         let info =
             DeviceInfo { compute_units, can_partition: compute_units > 1, ..self.info.clone() };
         Ok(Arc::new(Self { info }))
+    }
+}
+
+fn perform(operation: &Operation, threads: parallel::Threads) -> Result<()> {
+    match operation {
+        Operation::Copy(copy) => transfer::copy(copy, threads),
+        Operation::Fill(fill) => transfer::fill(fill, threads),
+        Operation::Launch(launch) => launch::run(launch, threads),
+        Operation::Replay(recording) => {
+            recording.steps().try_for_each(|step| perform(step, threads))
+        }
     }
 }

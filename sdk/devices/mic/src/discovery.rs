@@ -83,6 +83,7 @@ fn describe(name: &str, folder: &Path) -> DeviceInfo {
         max_group_items: MAX_GROUP_ITEMS,
         max_groups_at_once: MAX_THREADS_AT_ONCE,
         has_compiler: coprthr_compiler_client::compiler_path().is_file() && toolchain::is_present(),
+        can_replay: true,
         ..DeviceInfo::for_clcc1(|name| {
             !["image", "clock", "all_devices"].iter().any(|part| name.contains(part))
         })

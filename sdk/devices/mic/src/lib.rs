@@ -47,6 +47,9 @@ impl MicDevice {
             Operation::Copy(copy) => memory::copy(copy),
             Operation::Fill(fill) => memory::fill(fill),
             Operation::Launch(launch) => launch::run(launch, &self.session()?, &self.card.info),
+            Operation::Replay(recording) => {
+                recording.steps().try_for_each(|step| self.perform(step))
+            }
         }
     }
 }

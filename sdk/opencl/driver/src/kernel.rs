@@ -1,5 +1,6 @@
 //! Kernels and their arguments.
 
+use crate::context::ClContext;
 use crate::ffi::*;
 use crate::memory::{ClMemory, device_address, svm};
 use crate::program::ClProgram;
@@ -67,7 +68,17 @@ pub unsafe fn clSetKernelArg(
 ) -> cl_int {
     status(|| {
         let kernel = kernel.get()?;
-        let info = kernel.core.arg_info(index as usize)?;
+        // SAFETY: the call's contract.
+        let arg = unsafe { kernel.arg(index, size, given) }?;
+        Ok(kernel.core.set_arg(index as usize, arg)?)
+    })
+}
+
+impl ClKernel {
+    /// # Safety
+    /// As for `clSetKernelArg`.
+    pub unsafe fn arg(&self, index: cl_uint, size: usize, given: InArray<u8>) -> ClResult<Arg> {
+        let info = self.core.arg_info(index as usize)?;
         let ArgInfo { name, type_name, .. } = info;
         let expected = match info.kind {
             ArgKind::Value if info.bytes == 0 => size,
@@ -80,7 +91,7 @@ pub unsafe fn clSetKernelArg(
             "`{type_name} {name}` takes {expected} bytes, not {size}"
         );
         let missing = || error!(CL_INVALID_ARG_VALUE, "`{type_name} {name}` needs a value");
-        // SAFETY: the call's contract: it has `size` bytes, which are a handle if the kind takes one.
+        // SAFETY: the caller's promise: it has `size` bytes, which are a handle if the kind takes one.
         let arg = unsafe {
             match info.kind {
                 ArgKind::Value => Arg::Value(given.slice(size).ok_or_else(missing)?.into()),
@@ -91,7 +102,7 @@ pub unsafe fn clSetKernelArg(
                         "the __local argument `{name}` takes a size and no value"
                     );
                     let may_be_empty =
-                        || kernel.program.devices.iter().all(|device| device.version() >= (3, 1));
+                        || self.program.devices.iter().all(|device| device.version() >= (3, 1));
                     ensure!(
                         size > 0 || may_be_empty(),
                         CL_INVALID_ARG_SIZE,
@@ -100,11 +111,11 @@ pub unsafe fn clSetKernelArg(
                     Arg::Local(size)
                 }
                 ArgKind::Global | ArgKind::Constant => {
-                    kernel.buffer_arg(given.read_as().unwrap_or_default())?
+                    self.buffer_arg(given.read_as().unwrap_or_default())?
                 }
                 ArgKind::Image(access) => {
                     let access = (!type_name.is_empty()).then_some(access);
-                    kernel.image_arg(given.read_as().ok_or_else(missing)?, access)?
+                    self.image_arg(given.read_as().ok_or_else(missing)?, access)?
                 }
                 ArgKind::Sampler => {
                     let sampler: Handle<ClSampler> = given.read_as().ok_or_else(missing)?;
@@ -112,11 +123,9 @@ pub unsafe fn clSetKernelArg(
                 }
             }
         };
-        Ok(kernel.core.set_arg(index as usize, arg)?)
-    })
-}
+        Ok(arg)
+    }
 
-impl ClKernel {
     fn buffer_arg(&self, handle: Handle<ClMemory>) -> ClResult<Arg> {
         if handle.is_null() {
             return Ok(Arg::Null);
@@ -194,33 +203,37 @@ pub fn clSetKernelExecInfo(
     size: usize,
     given: Address,
 ) -> cl_int {
-    status(|| {
-        let context = &kernel.get()?.program.context;
-        match name {
-            CL_KERNEL_EXEC_INFO_DEVICE_PTRS_EXT => device_address::ensure_offered(context)?,
-            _ => svm::ensure_offered(context.infos())?,
+    status(|| check_exec_info(&kernel.get()?.program.context, name, size, given))
+}
+
+pub fn check_exec_info(
+    context: &ClContext,
+    name: cl_kernel_exec_info,
+    size: usize,
+    given: Address,
+) -> ClResult<()> {
+    match name {
+        CL_KERNEL_EXEC_INFO_DEVICE_PTRS_EXT => device_address::ensure_offered(context)?,
+        _ => svm::ensure_offered(context.infos())?,
+    }
+    let is_list_of = |bytes| size.is_multiple_of(bytes) && (size == 0 || !given.is_null());
+    let is_well_formed = match name {
+        CL_KERNEL_EXEC_INFO_SVM_PTRS | CL_KERNEL_EXEC_INFO_USM_PTRS_INTEL => {
+            is_list_of(size_of::<Address>())
         }
-        let is_list_of = |bytes| size.is_multiple_of(bytes) && (size == 0 || !given.is_null());
-        let is_well_formed = match name {
-            CL_KERNEL_EXEC_INFO_SVM_PTRS | CL_KERNEL_EXEC_INFO_USM_PTRS_INTEL => {
-                is_list_of(size_of::<Address>())
-            }
-            CL_KERNEL_EXEC_INFO_DEVICE_PTRS_EXT => {
-                is_list_of(size_of::<cl_mem_device_address_ext>())
-            }
-            CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM
-            | CL_KERNEL_EXEC_INFO_INDIRECT_HOST_ACCESS_INTEL
-            | CL_KERNEL_EXEC_INFO_INDIRECT_DEVICE_ACCESS_INTEL
-            | CL_KERNEL_EXEC_INFO_INDIRECT_SHARED_ACCESS_INTEL => {
-                size == size_of::<cl_bool>() && !given.is_null()
-            }
-            _ => false,
-        };
-        ensure!(
-            is_well_formed,
-            CL_INVALID_VALUE,
-            "{name:#x} is not a setting that takes these {size} bytes"
-        );
-        Ok(())
-    })
+        CL_KERNEL_EXEC_INFO_DEVICE_PTRS_EXT => is_list_of(size_of::<cl_mem_device_address_ext>()),
+        CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM
+        | CL_KERNEL_EXEC_INFO_INDIRECT_HOST_ACCESS_INTEL
+        | CL_KERNEL_EXEC_INFO_INDIRECT_DEVICE_ACCESS_INTEL
+        | CL_KERNEL_EXEC_INFO_INDIRECT_SHARED_ACCESS_INTEL => {
+            size == size_of::<cl_bool>() && !given.is_null()
+        }
+        _ => false,
+    };
+    ensure!(
+        is_well_formed,
+        CL_INVALID_VALUE,
+        "{name:#x} is not a setting that takes these {size} bytes"
+    );
+    Ok(())
 }

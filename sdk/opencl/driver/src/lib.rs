@@ -12,6 +12,7 @@
 mod ffi;
 
 mod absent;
+mod command_buffer;
 mod context;
 mod device;
 mod enqueue;

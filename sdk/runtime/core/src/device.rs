@@ -177,6 +177,8 @@ pub struct DeviceInfo {
     /// Whether kernels can use any host address, and host functions count as native kernels.
     pub shares_host_memory: bool,
     pub can_partition: bool,
+    /// Whether programs may give it an [`Operation::Replay`].
+    pub can_replay: bool,
     /// Whether one is installed. [`Device::tools`] says whether it starts.
     pub has_compiler: bool,
     pub images: Option<ImageLimits>,

@@ -24,6 +24,7 @@ mod pool;
 mod processors;
 mod program;
 mod queue;
+mod recording;
 mod signals;
 #[cfg_attr(test, path = "tests/sync.rs")]
 mod sync;
@@ -55,5 +56,6 @@ pub use pool::{Helpers, Team, run_if_no_workers};
 pub use processors::{processor_count, share_of_node, use_all_processors};
 pub use program::{BuildRecord, BuildStatus, Program};
 pub use queue::{Order, Pace, Queue, Work};
+pub use recording::Recording;
 pub use signals::without_signals;
 pub use task::Task;

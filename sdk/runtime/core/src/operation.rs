@@ -1,6 +1,8 @@
 //! What a device is asked to do.
 
-use crate::{BoxLayout, Buffer, Device, Event, HostMemory, KernelLaunch, Result, Task, require};
+use crate::{
+    BoxLayout, Buffer, Device, Event, HostMemory, KernelLaunch, Recording, Result, Task, require,
+};
 use std::sync::Arc;
 
 /// Each kind is checked when it is made, cannot be changed afterwards, and holds all the memory
@@ -9,6 +11,8 @@ pub enum Operation {
     Copy(BoxCopy),
     Fill(BoxFill),
     Launch(KernelLaunch),
+    /// It ends at the first step that fails.
+    Replay(Arc<Recording>),
 }
 
 pub struct BoxCopy {

@@ -11,9 +11,12 @@ pub use stream::Command;
 pub use transfer::{Direction, Transfer};
 
 use crate::connection::{Endpoint, Stub, explain};
-use coprthr_clrpc_protocol::limits::{BATCH_BYTES, MAX_OBJECTS, MAX_STREAMS};
+use coprthr_clrpc_protocol::limits::{BATCH_BYTES, MAX_OBJECTS, MAX_STREAMS, weight};
+use coprthr_clrpc_protocol::v1::record::Step;
 use coprthr_clrpc_protocol::v1::request::Action;
-use coprthr_clrpc_protocol::v1::{Allocate, DeviceId, Failure, Image, OpenLane, Progress, Request};
+use coprthr_clrpc_protocol::v1::{
+    Allocate, DeviceId, Failure, Image, OpenLane, Progress, Record, Request,
+};
 use coprthr_runtime::{Error, ErrorKind, Result, Task, fork_generation, require};
 use coprthr_support::clmesg;
 use coprthr_support::sync::lock;
@@ -55,6 +58,7 @@ struct State {
     /// The stream that is served first in the next message.
     turn: usize,
     sender: Option<Waker>,
+    last_recording: u64,
     last_memory: u64,
     memories: usize,
     memory_bytes: u64,
@@ -137,6 +141,23 @@ impl Session {
         }
     }
 
+    /// Returns the recording's id. If it is past the server's limit, its replays fail.
+    pub fn record(&self, steps: Vec<Step>) -> Result<u64> {
+        let mut state = self.live_state()?;
+        state.last_recording += 1;
+        let recording = state.last_recording;
+        let notice = |step| Action::Record(Record { recording, step: Some(step) });
+        state.notices.extend(steps.into_iter().map(notice));
+        Ok(recording)
+    }
+
+    pub fn drop_recording(&self, id: u64) {
+        if let Ok(mut state) = self.live_state() {
+            state.notices.push_back(Action::DropRecording(id));
+            wake_sender(state);
+        }
+    }
+
     pub fn submit(&self, device: DeviceId, task: Task, command: Command) {
         let mut state = match self.live_state() {
             Ok(state) => state,
@@ -178,9 +199,13 @@ impl Session {
     /// The next message's requests; if there are none, the waker is told when there are.
     fn next_requests(&self, waker: &Waker) -> Vec<Request> {
         let mut state = lock(&self.state);
-        let notices = state.notices.len().min(BATCH_BYTES / 64);
-        let notice = |action| Request { lane: 0, action: Some(action) };
-        let mut requests: Vec<_> = state.notices.drain(..notices).map(notice).collect();
+        let (mut requests, mut room) = (Vec::new(), BATCH_BYTES);
+        while room > 0
+            && let Some(notice) = state.notices.pop_front()
+        {
+            room = room.saturating_sub(weight(&notice));
+            requests.push(Request { lane: 0, action: Some(notice) });
+        }
         if state.notices.is_empty() {
             let (count, mut room) = (state.streams.len(), BATCH_BYTES);
             state.turn = (state.turn + 1).checked_rem(count).unwrap_or(0);

@@ -43,7 +43,7 @@ pub fn describe(platforms: &[Platform]) -> Description {
 }
 
 fn device(platform: &Platform, id: Device) -> v1::Device {
-    let mut device = v1::Device::default();
+    let mut device = v1::Device { can_replay: true, ..v1::Device::default() };
     let names = QUERIES.into_iter().flatten().chain([CL_DEVICE_SUB_GROUP_SIZES_INTEL]);
     for name in names.filter(|name| !ADDRESSES.contains(name)) {
         if !MADE_OF_SIZES.contains(&name) {

@@ -24,6 +24,7 @@ pub enum Work {
     Copy(Arc<Memory>, Arc<Memory>, v1::Copy),
     Fill(Arc<Memory>, v1::Fill),
     Launch(Arc<Program>, Vec<Arc<Memory>>, v1::Launch),
+    Replay(Vec<Work>),
 }
 
 /// A command in the driver's hands, with all that the driver may use until it ends.
@@ -34,6 +35,8 @@ pub struct Started {
     staging: Vec<u8>,
     read_bytes: usize,
     work: Work,
+    /// Those of a replay, which has no events of its own.
+    steps: Vec<Started>,
 }
 
 /// The first and the last of the driver's commands that one of ours became.
@@ -57,11 +60,13 @@ impl Queue {
             staging: Vec::new(),
             read_bytes: 0,
             work,
+            steps: Vec::new(),
         };
         let result = self.enqueue(&mut started);
         if result.is_err() {
             // Some part of it may be using the staging memory.
             let _ = started.events.wait();
+            started.steps.iter().for_each(|step| _ = step.events.wait());
         }
         result.map(|()| started)
     }
@@ -73,7 +78,7 @@ impl Queue {
 
     fn enqueue(
         &self,
-        Started { events, staging, read_bytes, work, .. }: &mut Started,
+        Started { events, staging, read_bytes, work, steps, .. }: &mut Started,
     ) -> Result<()> {
         let wrong_size = || {
             failure!(
@@ -81,7 +86,10 @@ impl Queue {
                 "a transfer has a wrong size, or more than {MAX_CHUNK_BYTES} bytes"
             )
         };
-        match &*work {
+        match work {
+            Work::Replay(all) => {
+                all.drain(..).try_for_each(|step| self.start(step).map(|step| steps.push(step)))
+            }
             Work::Write(to, write) => {
                 if write.data.len() != volume(sizes(write.size))
                     || write.data.len() > MAX_CHUNK_BYTES
@@ -127,6 +135,13 @@ impl Started {
     pub fn wait(mut self) -> Result<Progress> {
         self.events.wait()?;
         let mut progress = Progress::default();
+        // The last step first, so that the thread wakes once. Every one is waited for.
+        let steps = Vec::from_iter(self.steps.into_iter().rev().map(Self::wait));
+        for step in steps.into_iter().rev() {
+            let Progress { start, end, .. } = step?;
+            progress.start = if progress.start == 0 { start } else { progress.start };
+            progress.end = progress.end.max(end);
+        }
         if self.read_bytes > 0 {
             // SAFETY: the read that has just succeeded filled this many bytes.
             unsafe { self.staging.set_len(self.read_bytes) };

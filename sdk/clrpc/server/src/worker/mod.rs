@@ -5,6 +5,7 @@
 
 mod liveness;
 mod outbox;
+mod recordings;
 mod service;
 mod session;
 mod stream;

@@ -1,11 +1,13 @@
 //! Reads a client's requests in order, and gives each command the objects that it names.
 
 use super::outbox::Outbox;
+use super::recordings::Recordings;
 use super::stream::{Command, Stream};
 use crate::cl::{self, Host, Memory, Work};
 use coprthr_clrpc_protocol::framing::Receiver;
 use coprthr_clrpc_protocol::limits::{MAX_OBJECTS, MAX_STREAMS, weight};
 use coprthr_clrpc_protocol::v1::argument::Value;
+use coprthr_clrpc_protocol::v1::record::Step;
 use coprthr_clrpc_protocol::v1::request::Action;
 use coprthr_clrpc_protocol::v1::{Allocate, Place, Request, Requests};
 use opencl_sys::*;
@@ -18,6 +20,7 @@ pub struct Session {
     outbox: Arc<Outbox>,
     streams: Vec<Stream>,
     memories: HashMap<u64, cl::Result<Arc<Memory>>>,
+    recordings: Recordings,
     max_bytes: u64,
     used_bytes: u64,
 }
@@ -29,6 +32,7 @@ impl Session {
             outbox,
             streams: Vec::new(),
             memories: HashMap::new(),
+            recordings: Recordings::default(),
             max_bytes,
             used_bytes: 0,
         }
@@ -52,7 +56,7 @@ impl Session {
     async fn take(&mut self, Request { lane: stream, action }: Request) -> Result<(), Status> {
         let action =
             action.ok_or_else(|| Status::unimplemented("this server does not know a request"))?;
-        let weight = weight(&action);
+        let mut weight = weight(&action);
         let work = match action {
             Action::OpenLane(open) if self.streams.len() < MAX_STREAMS => {
                 let number = self.streams.len() as u32;
@@ -81,27 +85,42 @@ impl Session {
                 drop_elsewhere(self.host.remove_program(id));
                 return Ok(());
             }
+            Action::Record(record) => return self.recordings.add(record, weight),
+            Action::DropRecording(id) => {
+                self.recordings.remove(id);
+                return Ok(());
+            }
             Action::Write(write) => self.at(write.to).map(|to| Work::Write(to, write)),
             Action::Read(read) => self.at(read.from).map(|from| Work::Read(from, read)),
-            Action::Fill(fill) => self.at(fill.to).map(|to| Work::Fill(to, fill)),
-            Action::Copy(copy) => {
-                self.at(copy.from).and_then(|from| Ok(Work::Copy(from, self.at(copy.to)?, copy)))
-            }
-            Action::Launch(launch) => {
-                let used = launch.arguments.iter().filter_map(|argument| match &argument.value {
-                    Some(Value::View(view)) => Some(self.memory(view.memory)),
-                    _ => None,
-                });
-                (used.collect::<cl::Result<_>>()).and_then(|used| {
-                    Ok(Work::Launch(self.host.program(launch.program)?, used, launch))
-                })
-            }
+            Action::Fill(fill) => self.resolve(Step::Fill(fill)),
+            Action::Copy(copy) => self.resolve(Step::Copy(copy)),
+            Action::Launch(launch) => self.resolve(Step::Launch(launch)),
+            Action::Replay(id) => self.recordings.get(id).and_then(|recording| {
+                weight += recording.weight;
+                let steps = recording.steps.iter().map(|step| self.resolve(step.clone()));
+                steps.collect::<cl::Result<_>>().map(Work::Replay)
+            }),
         };
         let stream = self.streams.get(stream as usize);
         let stream =
             stream.ok_or_else(|| Status::invalid_argument("a command names no open stream"))?;
         self.outbox.reserve(weight).await;
         stream.push(Command { work, weight })
+    }
+
+    fn resolve(&self, step: Step) -> cl::Result<Work> {
+        Ok(match step {
+            Step::Fill(fill) => Work::Fill(self.at(fill.to)?, fill),
+            Step::Copy(copy) => Work::Copy(self.at(copy.from)?, self.at(copy.to)?, copy),
+            Step::Launch(launch) => {
+                let used = launch.arguments.iter().filter_map(|argument| match &argument.value {
+                    Some(Value::View(view)) => Some(self.memory(view.memory)),
+                    _ => None,
+                });
+                let used = used.collect::<cl::Result<_>>()?;
+                Work::Launch(self.host.program(launch.program)?, used, launch)
+            }
+        })
     }
 
     fn allocate(&mut self, request: Allocate) -> Result<(), Status> {

@@ -104,13 +104,22 @@ impl Device for EpiphanyDevice {
     }
 
     fn start(&self, task: Task) {
+        let result = self.perform(task.operation());
+        task.finish(result);
+    }
+}
+
+impl EpiphanyDevice {
+    fn perform(&self, operation: &Operation) -> Result<()> {
         let link = &*self.chip.link;
-        let result = match task.operation() {
+        match operation {
             Operation::Copy(copy) => transfer::copy(link, copy),
             Operation::Fill(fill) => transfer::fill(link, fill),
             Operation::Launch(launch) => launch::run(launch, &self.chip),
-        };
-        task.finish(result);
+            Operation::Replay(recording) => {
+                recording.steps().try_for_each(|step| self.perform(step))
+            }
+        }
     }
 }
 
@@ -134,6 +143,7 @@ fn describe(link: &dyn Link) -> DeviceInfo {
         max_groups_at_once: MAX_GROUPS_AT_ONCE,
         has_compiler: coprthr_compiler_client::compiler_path().is_file()
             && compile::Toolchain::find().is_ok(),
+        can_replay: true,
         ..DeviceInfo::for_clcc1(|name| !name.contains("image") && !name.contains("clock"))
     }
 }

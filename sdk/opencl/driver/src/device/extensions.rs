@@ -1,7 +1,8 @@
 //! A device's extensions, the queries that they add, and the version of OpenCL that they amount to.
 
 use super::ClDevice;
-use super::info::{flag, only_if};
+use super::info::{QUEUE_PROPERTIES, flag, only_if};
+use crate::command_buffer::{self, dispatch};
 use crate::ffi::*;
 use crate::memory::{device_address, unified};
 use coprthr_abi::request::OPENCL_C_3_1;
@@ -22,6 +23,8 @@ const OPENCL_3_1: [&str; 3] =
 const VERSIONS: &[(&str, cl_version)] = &[
     (device_address::NAME, device_address::VERSION),
     (unified::NAME, unified::VERSION),
+    (command_buffer::NAME, command_buffer::VERSION),
+    (dispatch::NAME, dispatch::VERSION),
     ("cl_khr_integer_dot_product", make_version(2, 0, 0)),
 ];
 
@@ -36,6 +39,8 @@ impl ClDevice {
         let optional = [
             device_address::is_offered(info).then_some(device_address::NAME),
             unified::is_offered(info).then_some(unified::NAME),
+            info.can_replay.then_some(command_buffer::NAME),
+            info.can_replay.then_some(dispatch::NAME),
         ];
         (OF_EVERY_DEVICE.into_iter())
             .chain(info.extensions.iter().map(String::as_str))
@@ -56,6 +61,8 @@ impl ClDevice {
     fn extension_version(&self, name: &str) -> cl_version {
         let foreign = self.foreign.as_ref().and_then(|own| own.extension_version(name));
         let own = || VERSIONS.iter().find(|(known, _)| *known == name).map(|(_, version)| *version);
+        // The calls of command buffers are this library's, whatever the other driver has.
+        let foreign = foreign.filter(|_| !name.starts_with(command_buffer::NAME));
         foreign.or_else(own).unwrap_or(make_version(1, 0, 0))
     }
 }
@@ -102,6 +109,19 @@ pub fn query(device: &ClDevice, name: cl_device_info) -> Option<Info> {
             value::<cl_bitfield>(only_if(info.offers("cl_ext_float_atomics"), 0b111 << 16 | 0b111))
         }
         CL_DEVICE_CXX_FOR_OPENCL_NUMERIC_VERSION_EXT => value::<cl_version>(make_version(1, 0, 0)),
+        CL_DEVICE_COMMAND_BUFFER_CAPABILITIES_KHR if info.can_replay => value::<cl_bitfield>(
+            CL_COMMAND_BUFFER_CAPABILITY_KERNEL_PRINTF_KHR
+                | CL_COMMAND_BUFFER_CAPABILITY_SIMULTANEOUS_USE_KHR,
+        ),
+        CL_DEVICE_COMMAND_BUFFER_SUPPORTED_QUEUE_PROPERTIES_KHR if info.can_replay => {
+            value(QUEUE_PROPERTIES)
+        }
+        CL_DEVICE_COMMAND_BUFFER_REQUIRED_QUEUE_PROPERTIES_KHR if info.can_replay => {
+            value::<cl_bitfield>(0)
+        }
+        CL_DEVICE_MUTABLE_DISPATCH_CAPABILITIES_KHR if info.can_replay => {
+            value(dispatch::EVERY_FIELD)
+        }
         CL_DEVICE_HOST_MEM_CAPABILITIES_INTEL..=CL_DEVICE_SHARED_SYSTEM_MEM_CAPABILITIES_INTEL => {
             value(only_if(unified::is_offered(info), unified::CAPABILITIES))
         }

@@ -5,7 +5,8 @@ use crate::ffi::*;
 use crate::memory::ClMemory;
 use coprthr_runtime::{BoxLayout, Operation, Work};
 
-commands!(
+recordable_commands!(
+    #[recorded_by(clCommandCopyBufferKHR)]
     fn clEnqueueCopyBuffer(
         command: Command,
         from: Handle<ClMemory>,
@@ -19,6 +20,7 @@ commands!(
         command.submit(CL_COMMAND_COPY_BUFFER, copy)
     }
 
+    #[recorded_by(clCommandFillBufferKHR)]
     fn clEnqueueFillBuffer(
         command: Command,
         buffer: Handle<ClMemory>,
@@ -33,6 +35,7 @@ commands!(
         command.submit(CL_COMMAND_FILL_BUFFER, Operation::fill(to, [bytes, 1, 1], pattern)?)
     }
 
+    #[recorded_by(clCommandCopyBufferRectKHR)]
     fn clEnqueueCopyBufferRect(
         command: Command,
         from: Handle<ClMemory>,
@@ -59,7 +62,9 @@ commands!(
         );
         command.submit(CL_COMMAND_COPY_BUFFER_RECT, copy_apart(from, to, size)?)
     }
+);
 
+commands!(
     /// Buffers have one home for all the devices of a context, so nothing moves.
     fn clEnqueueMigrateMemObjects(
         command: Command,

@@ -65,7 +65,8 @@ impl Pixels<'_> {
     }
 }
 
-commands!(
+recordable_commands!(
+    #[recorded_by(clCommandCopyImageKHR)]
     fn clEnqueueCopyImage(
         command: Command,
         from: Handle<ClMemory>,
@@ -85,6 +86,7 @@ commands!(
         command.submit(CL_COMMAND_COPY_IMAGE, copy_apart(from.place(), to.place(), from.size)?)
     }
 
+    #[recorded_by(clCommandCopyImageToBufferKHR)]
     fn clEnqueueCopyImageToBuffer(
         command: Command,
         image: Handle<ClMemory>,
@@ -100,6 +102,7 @@ commands!(
         command.submit(CL_COMMAND_COPY_IMAGE_TO_BUFFER, copy)
     }
 
+    #[recorded_by(clCommandCopyBufferToImageKHR)]
     fn clEnqueueCopyBufferToImage(
         command: Command,
         buffer: Handle<ClMemory>,
@@ -114,6 +117,7 @@ commands!(
         command.submit(CL_COMMAND_COPY_BUFFER_TO_IMAGE, Operation::copy(from, to.place(), to.size)?)
     }
 
+    #[recorded_by(clCommandFillImageKHR)]
     fn clEnqueueFillImage(
         command: Command,
         image: Handle<ClMemory>,

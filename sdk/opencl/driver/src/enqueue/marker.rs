@@ -9,7 +9,10 @@ commands!(
     fn clEnqueueMarkerWithWaitList(command: Command) -> ClResult<()> {
         command.submit(CL_COMMAND_MARKER, Work::Marker)
     }
+);
 
+recordable_commands!(
+    #[recorded_by(clCommandBarrierWithWaitListKHR)]
     fn clEnqueueBarrierWithWaitList(command: Command) -> ClResult<()> {
         command.submit(CL_COMMAND_BARRIER, Work::Barrier)
     }

@@ -24,15 +24,51 @@ macro_rules! commands {
     )*};
 }
 
+/// Makes entry points of functions that record a command. In place of the [`Command`], C passes a
+/// command buffer, a queue and properties first, and sync-points and a place for a handle last.
+macro_rules! recorded_commands {
+    ($(
+        fn $name:ident($command:ident: Command $(, $parameter:ident: $type:ty)* $(,)?) -> ClResult<()> $body:block
+    )*) => {$(
+        pub unsafe fn $name(
+            buffer: Handle<crate::command_buffer::ClCommandBuffer>,
+            queue: Handle<crate::queue::ClQueue>,
+            properties: Properties<cl_command_properties_khr>,
+            $($parameter: $type,)*
+            waits: cl_uint,
+            wait_list: crate::command_buffer::SyncPoints,
+            point: Out<cl_sync_point_khr>,
+            handle: Out<RawHandle<crate::command_buffer::dispatch::ClDispatch>>,
+        ) -> cl_int {
+            status(|| {
+                // SAFETY: the call's contract.
+                let recorder = unsafe { super::Recorder::new(&buffer, queue, waits, wait_list, point) }?;
+                let $command = Command::recorded(recorder.immutable(properties, handle)?);
+                $body
+            })
+        }
+    )*};
+}
+
+/// Both kinds of entry point, from one function.
+macro_rules! recordable_commands {
+    ($(#[recorded_by($recording:ident)] fn $name:ident $parameters:tt -> ClResult<()> $body:block)*) => {
+        commands!($(fn $name $parameters -> ClResult<()> $body)*);
+        recorded_commands!($(fn $recording $parameters -> ClResult<()> $body)*);
+    };
+}
+
 pub mod buffer;
 pub mod image;
 pub mod kernel;
 pub mod map;
 pub mod marker;
+pub mod replay;
 pub mod svm;
 pub mod transfer;
 pub mod unified;
 
+use crate::command_buffer::Recorder;
 use crate::event::{ClEvent, Origin};
 use crate::ffi::*;
 use crate::memory::ClMemory;
@@ -49,6 +85,8 @@ struct Command<'a> {
     wait_for: Vec<Arc<Event>>,
     event: EventOut,
     is_blocking: bool,
+    /// If it goes into a command buffer, and not into the queue.
+    recorder: Option<Recorder<'a>>,
 }
 
 impl<'a> Command<'a> {
@@ -60,7 +98,18 @@ impl<'a> Command<'a> {
         list: WaitList,
         event: EventOut,
     ) -> ClResult<Self> {
-        let queue = queue.get()?;
+        // SAFETY: the caller's promise.
+        unsafe { Self::on(queue.get()?, count, list, event) }
+    }
+
+    /// # Safety
+    /// As for [`Self::new`].
+    unsafe fn on(
+        queue: &'a Object<ClQueue>,
+        count: cl_uint,
+        list: WaitList,
+        event: EventOut,
+    ) -> ClResult<Self> {
         ensure!(
             list.is_null() == (count == 0),
             CL_INVALID_EVENT_WAIT_LIST,
@@ -73,7 +122,12 @@ impl<'a> Command<'a> {
             queue.context.ensure_owns(event.context(), "event")?;
             wait_for.push(event.core.clone());
         }
-        Ok(Self { queue, wait_for, event, is_blocking: false })
+        Ok(Self { queue, wait_for, event, is_blocking: false, recorder: None })
+    }
+
+    fn recorded(recorder: Recorder<'a>) -> Self {
+        let (queue, recorder) = (&*recorder.buffer.queue, Some(recorder));
+        Self { queue, wait_for: Vec::new(), event: Out::NULL, is_blocking: false, recorder }
     }
 
     fn blocking(self, is_blocking: cl_bool) -> Self {
@@ -87,6 +141,10 @@ impl<'a> Command<'a> {
     }
 
     fn submit(self, command_type: cl_command_type, work: impl Into<Work>) -> ClResult<()> {
+        if let Some(recorder) = self.recorder {
+            recorder.record(work.into());
+            return Ok(());
+        }
         let core = self.queue.core.enqueue(work.into(), self.wait_for)?;
         if self.is_blocking {
             let outcome = core.wait();

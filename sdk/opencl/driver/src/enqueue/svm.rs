@@ -49,19 +49,6 @@ commands!(
         command.submit(CL_COMMAND_SVM_MEMCPY, copy)
     }
 
-    fn clEnqueueSVMMemFill(
-        command: Command,
-        to: Address,
-        pattern: InArray<u8>,
-        pattern_bytes: usize,
-        bytes: usize,
-    ) -> ClResult<()> {
-        let command = command.on_shared_memory()?;
-        // SAFETY: the call's contract.
-        let fill = unsafe { fill_pointer(command.queue, to, pattern, pattern_bytes, bytes) }?;
-        command.submit(CL_COMMAND_SVM_MEMFILL, fill)
-    }
-
     fn clEnqueueSVMMap(
         command: Command,
         blocking: cl_bool,
@@ -108,6 +95,36 @@ commands!(
         }
         check_migration(flags)?;
         command.submit(CL_COMMAND_SVM_MIGRATE_MEM, Work::Nothing)
+    }
+);
+
+recordable_commands!(
+    #[recorded_by(clCommandSVMMemFillKHR)]
+    fn clEnqueueSVMMemFill(
+        command: Command,
+        to: Address,
+        pattern: InArray<u8>,
+        pattern_bytes: usize,
+        bytes: usize,
+    ) -> ClResult<()> {
+        let command = command.on_shared_memory()?;
+        // SAFETY: the call's contract.
+        let fill = unsafe { fill_pointer(command.queue, to, pattern, pattern_bytes, bytes) }?;
+        command.submit(CL_COMMAND_SVM_MEMFILL, fill)
+    }
+);
+
+recorded_commands!(
+    fn clCommandSVMMemcpyKHR(
+        command: Command,
+        to: Address,
+        from: Address,
+        bytes: usize,
+    ) -> ClResult<()> {
+        let command = command.on_shared_memory()?;
+        // SAFETY: the call's contract.
+        let copy = unsafe { copy_pointers(command.queue, to, from, bytes) }?;
+        command.submit(CL_COMMAND_SVM_MEMCPY, copy)
     }
 );
 

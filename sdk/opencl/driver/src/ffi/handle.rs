@@ -83,6 +83,11 @@ impl<T: Kind> Object<T> {
         unsafe { &*Self::with_table(dispatch, value).0 }
     }
 
+    /// Makes an object that belongs to another, and of which the program has no reference.
+    pub fn part(value: T) -> Shared<T> {
+        Arc::new(Self { dispatch: &DISPATCH, tag: Self::TAG.into(), references: 0.into(), value })
+    }
+
     fn with_table(dispatch: &'static cl_icd_dispatch, value: T) -> RawHandle<T> {
         let object = Self { dispatch, tag: Self::TAG.into(), references: 1.into(), value };
         RawHandle(Arc::into_raw(Arc::new(object)))
@@ -180,3 +185,5 @@ pointers!(Handle RawHandle);
 
 // SAFETY: it is only ever handed to C.
 unsafe impl<T: Kind> Send for RawHandle<T> {}
+// SAFETY: as above.
+unsafe impl<T: Kind> Sync for RawHandle<T> {}

@@ -9,6 +9,7 @@ mod support;
 mod buffers;
 mod callbacks;
 mod chains;
+mod command_buffers;
 #[cfg(target_os = "linux")]
 mod compiler;
 mod device_addresses;
