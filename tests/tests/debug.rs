@@ -1,6 +1,6 @@
-//! cldebug, checked kernels, and kernels' names in gdb and perf.
+//! cldebug, checked kernels, and kernels in gdb and perf.
 
-use coprthr_tests::{Platform, Work};
+use coprthr_tests::{Outcome, Platform, Work};
 
 fn start() -> Work {
     let work = Work::with(&["debug"]).on(Platform::Ours);
@@ -196,6 +196,70 @@ fn gdb_names_the_kernel_that_crashed() {
     let work = start();
     work.run("gdb -nx -batch -ex run /bin/true").says("exited normally");
     work.run("gdb -nx -batch -ex run -ex bt --args ./launch faults.cl crash").says(" in crash ()");
+}
+
+/// What gdb prints for these commands, after it has stopped at the breakpoint.
+fn debug(work: &Work, breakpoint: &str, commands: &[&str], arguments: &str) -> Outcome {
+    let commands = commands.join("\n");
+    work.write(
+        "script",
+        format!("set breakpoint pending on\nbreak {breakpoint}\nrun\n{commands}\n"),
+    );
+    work.run(&format!(
+        "COPRTHR_MAX_NUM_ENGINES=1 gdb -nx -batch -x script --args ./launch {arguments}"
+    ))
+}
+
+#[test]
+#[ignore = "needs installed-sdk, ptrace"]
+fn gdb_stops_at_a_line_and_shows_the_work_item_s_ids_and_variables() {
+    let commands = [
+        "print __global_id",
+        "print __local_id",
+        "print __group_id",
+        "print half_id",
+        "print corner",
+        "print sum",
+        "print in[5] + one",
+        "print tile[15]",
+        "next",
+        "next",
+        "print result",
+        "set var result = 100",
+        "delete",
+        "continue",
+    ];
+    let outcome = debug(&start(), "kernel.cl:18 if id == 37", &commands, "lines.cl lines -g");
+    outcome
+        .says("18\t  Range range = { 0, one };\n$1 = {37, 0, 0}\n$2 = {5, 0, 0}\n$3 = {2, 0, 0}\n");
+    outcome.says("$4 = 18.5\n$5 = {37, 2, 3, 4}\n$6 = 99\n$7 = 6\n$8 = 47\n");
+    outcome.says("19\t  int result = clamped(sum, range);\n20\t  out[id] = result;\n$9 = 1\n");
+    outcome.says("\n163\n").says("exited normally");
+}
+
+#[test]
+#[ignore = "needs installed-sdk, ptrace"]
+fn a_backtrace_leads_from_a_kernel_s_function_to_the_host() {
+    let commands = ["print least", "print range", "backtrace", "thread 1", "backtrace"];
+    let outcome =
+        debug(&start(), "kernel.cl:5 if __global_id[0] == 20", &commands, "lines.cl lines -g");
+    outcome.says("$1 = 51\n$2 = {low = 0, high = 1}\n#0  clamped (value=51, range=...) at ");
+    outcome.says(" lines (out=0x").says("kernel.cl:19\n#2  ").says(" in main (");
+    let frames = outcome.stdout.lines().skip_while(|line| !line.starts_with("#0"));
+    let last = frames.take_while(|line| line.starts_with('#')).last().unwrap();
+    // Either the thread that waits runs the kernel, or a worker does.
+    assert!(last.contains(" main (") || last.contains("clone"), "{last}");
+}
+
+#[test]
+#[ignore = "needs installed-sdk, ptrace"]
+fn gdb_names_the_line_that_crashed() {
+    let work = start();
+    work.run("gdb -nx -batch -ex run --args ./launch faults.cl crash -g")
+        .says("one=1) at ")
+        .says("*(global int *)(size_t)(8 * one) = 1;\n");
+    work.run("./launch faults.cl sound '-g -cl-std=CL3.0'").prints("2016\n");
+    work.run("cldebug --check ./launch faults.cl atomic -g").exits(1).complains("at <source>:");
 }
 
 #[test]

@@ -6,6 +6,7 @@
 pub mod binary;
 pub mod call;
 pub mod check;
+pub mod debug;
 pub mod envelope;
 pub mod kernel;
 pub mod portable;

@@ -26,6 +26,8 @@ pub const TIME_PREFIX: &str = "clcc1: time: ";
 /// Among [`BuildOptions::clang_flags`], makes remarks name source lines. The code stays the same.
 pub const LINE_TABLES_FLAG: &str = "-gline-tables-only";
 
+/// Gives unoptimised code with its [lines and variables](crate::debug).
+pub const DEBUG_FLAG: &str = "-g";
 pub const FLUSH_DENORMALS_FLAG: &str = "-cl-denorms-are-zero";
 pub const UNOPTIMISED_FLAG: &str = "-cl-opt-disable";
 

@@ -1,6 +1,7 @@
 //! From a program in our own form to machine code, or to C.
 
 use crate::codegen::{self, Effort};
+use crate::debug::DebugInfo;
 use crate::fallback::{Fallback, Passes};
 use crate::stages::{Stages, dump};
 use crate::{Error, ProgramError, Result, emit, prelink, read};
@@ -24,6 +25,7 @@ pub struct Backend<'a> {
     program: &'a Program,
     target: Target,
     mode: Mode,
+    debug_info: Option<&'a DebugInfo>,
     callees: Callees<'a>,
 }
 
@@ -33,12 +35,13 @@ pub fn whole_image(
     target: Target,
     tuning: Tuning,
     mode: Mode,
+    debug_info: Option<&DebugInfo>,
     fallback: &mut Fallback,
     stages: &mut Stages,
 ) -> Result<KernelImage> {
     let machine = Machine::new(target, tuning);
     fallback.build("this program", |fallback, passes| {
-        let backend = Backend::new(program, target, &machine, mode);
+        let backend = Backend { debug_info, ..Backend::new(program, target, &machine, mode) };
         backend.image(backend.lower_all(passes, fallback, stages)?, stages)
     })
 }
@@ -78,6 +81,7 @@ impl<'a> Backend<'a> {
             program,
             target,
             mode,
+            debug_info: None,
             callees: Callees::new(&program.helpers, program.symbols.len(), machine),
         }
     }
@@ -160,6 +164,7 @@ impl<'a> Backend<'a> {
         }
         let symbols = Vec::from_iter(self.program.symbols.iter().chain(&added));
         let module = emit::emit_module(&symbols, &entries, self.target, self.callees.machine);
+        self.debug_info.inspect(|info| info.describe(&module));
         let effort = match infos.iter().any(|info| info.vector_width == 1) {
             _ if self.mode.is_unoptimised => Effort::Least,
             true => Effort::RejoiningVectors,

@@ -3,7 +3,8 @@
 use crate::{Error, Result};
 use coprthr_abi::portable::Coprocessor;
 use coprthr_abi::request::{
-    BuildOptions, FLUSH_DENORMALS_FLAG, LINE_TABLES_FLAG, Source, UNOPTIMISED_FLAG, line_directive,
+    BuildOptions, DEBUG_FLAG, FLUSH_DENORMALS_FLAG, LINE_TABLES_FLAG, Source, UNOPTIMISED_FLAG,
+    line_directive,
 };
 use coprthr_abi::target::Target;
 use coprthr_support::llvm::Clang;
@@ -18,8 +19,8 @@ use tempfile::TempDir;
 
 /// With `__SPIR__` defined, clang's header advertises every extension that SPIR can express.
 const COMMON_FLAGS: &str = "-U__SPIR__ -U__SPIR32__ -U__SPIR64__ -fno-strict-aliasing -fno-color-diagnostics -fdebug-compilation-dir=. -O2 -Xclang -disable-llvm-passes";
-/// These act after the front end, or not at all.
-const IGNORED_FLAGS: [&str; 3] = [UNOPTIMISED_FLAG, FLUSH_DENORMALS_FLAG, "-g"];
+/// These act after the front end, or must come last.
+const IGNORED_FLAGS: [&str; 3] = [UNOPTIMISED_FLAG, FLUSH_DENORMALS_FLAG, DEBUG_FLAG];
 
 pub static FOUND: LazyLock<Result<Clang, String>> = LazyLock::new(Clang::find_and_ask);
 
@@ -102,6 +103,10 @@ impl Job {
                 None if flag == "-w" => arguments.push("-Wno-everything".into()),
                 None => arguments.push(flag.into()),
             }
+        }
+        if options.clang_flags.iter().any(|flag| flag == DEBUG_FLAG) && !options.check {
+            // With lifetimes, leaving a scope goes back through the lines of its variables.
+            arguments.extend([DEBUG_FLAG, "-Xclang", "-disable-lifetime-markers"].map(Into::into));
         }
         // A client on another machine does not know where this SDK's headers are.
         let is_named =

@@ -7,7 +7,7 @@ use crate::llvm::{self, Module};
 use crate::prepare::{self, Checks, Rules};
 use crate::signature::{self, EntryPoints};
 use crate::stages::{Stages, dump};
-use crate::{Error, Result, backend, builtins, read, separate};
+use crate::{Error, Result, backend, builtins, debug, read, separate};
 use coprthr_abi::binary::{ProgramBinary, Unlinked};
 use coprthr_abi::request::{Action, Dialect, LINE_TABLES_FLAG, Request, Response, Source};
 use coprthr_abi::target::Arch;
@@ -127,12 +127,17 @@ fn executable(
     let checks =
         if options.check && device.core.is_none() { Checks::On(source) } else { Checks::Off };
     let pointer_bytes = device.target.arch.pointer_bytes();
+    let is_debugged = !options.check && device.core.is_none() && debug::is_asked_for(module);
+    let marked = is_debugged.then(|| debug::mark(module)).transpose()?;
+    let module = marked.as_ref().unwrap_or(module);
     let kernels = signature::find_kernels(module, entry_points)?;
     builtins::link_into(module, pointer_bytes)?;
     stages.finish("link built-ins", &[]);
     let entries = prepare::make_entries(module, kernels, checks);
-    let (is_plain, tuning, mode) =
-        (has_c_rules || device.core.is_some() || options.check, *tuning, options.mode());
+    let debug_info = is_debugged.then(|| debug::lay_out(module, &entries));
+    let is_plain = has_c_rules || device.core.is_some() || options.check || is_debugged;
+    let (tuning, mut mode) = (*tuning, options.mode());
+    mode.is_unoptimised |= is_debugged;
     if matches!(action, Action::Prepare(_)) && !is_plain && separate::is_possible(module) {
         let settings = separate::Settings { target: device.target, tuning, mode, is_lean: false };
         return separate::prepare(module, &entries, settings, log, stages)
@@ -154,7 +159,16 @@ fn executable(
         return backend::portable_c(&program, core, &mut fallback, stages)
             .map(ProgramBinary::PortableC);
     }
-    let image =
-        |&target| backend::whole_image(&program, target, tuning, mode, &mut fallback, stages);
+    let image = |&target| {
+        backend::whole_image(
+            &program,
+            target,
+            tuning,
+            mode,
+            debug_info.as_ref(),
+            &mut fallback,
+            stages,
+        )
+    };
     Ok(ProgramBinary::Executable(targets.iter().map(image).collect::<Result<_>>()?))
 }

@@ -9,6 +9,7 @@ mod check;
 mod clang;
 mod codegen;
 mod confine;
+mod debug;
 mod driver;
 mod emit;
 mod error;

@@ -18,7 +18,7 @@ const GENERAL_BUDGET: usize = 8_000;
 const FAST_CODE_BUDGET: usize = 100_000;
 
 const TIDY: &str = "globaldce, function(sroa, simplifycfg)";
-const INLINE: &str = "always-inline, globaldce";
+pub const INLINE: &str = "always-inline, globaldce";
 /// Makes a format one constant, so that inlining copies only the code for that one.
 const FOLD_FORMATS: &str = "function(early-cse, instsimplify)";
 /// Lets a helper use the arguments that are the same constant in all its calls.

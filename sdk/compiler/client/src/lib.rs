@@ -6,6 +6,7 @@
 mod cache;
 pub mod flatten;
 pub mod kept;
+mod listing;
 pub mod options;
 mod process;
 mod remote;
@@ -20,7 +21,7 @@ use cache::Cache;
 use coprthr_abi::binary::ProgramBinary;
 use coprthr_abi::portable::Coprocessor;
 use coprthr_abi::request::{
-    Action, BuildOptions, NO_FALLBACK_VARIABLE, Request, Response, Source, Tuning,
+    Action, BuildOptions, DEBUG_FLAG, NO_FALLBACK_VARIABLE, Request, Response, Source, Tuning,
 };
 use coprthr_abi::target::Target;
 use coprthr_support::{headers, llvm};
@@ -30,14 +31,24 @@ use std::fmt::{Display, Write};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
+/// The name of a source that came as text.
+pub const UNNAMED_SOURCE: &str = "<source>";
+
 /// Builds for this machine, as an option string asks. The kernels of an executable may still lack
 /// their code, which [`versions::generate`] then gives.
-pub fn build(action: Action, options: &Options) -> Response {
+pub fn build(mut action: Action, options: &Options) -> Response {
+    let check = options.build.check || coprthr_support::check::is_on();
+    if let Action::Build(source) | Action::Compile { source, .. } = &mut action
+        && source.name == UNNAMED_SOURCE
+        && !check
+        && options.build.clang_flags.iter().any(|flag| flag == DEBUG_FLAG)
+    {
+        listing::give_a_file(source);
+    }
     let host = Target::host();
     let targets = if options.portable { host.all_levels().collect() } else { vec![host] };
     let may_defer = !options.portable && matches!(action, Action::Build(_) | Action::Link(_));
     let action = if may_defer { Action::Prepare(action.into()) } else { action };
-    let check = options.build.check || coprthr_support::check::is_on();
     let build = BuildOptions { check, ..options.build.clone() };
     let mut response = match tuning() {
         Ok(tuning) => run(&Request { action, options: build, tuning, targets }),

@@ -5,7 +5,7 @@
 //! double quote or a space, so Windows paths can be written as they are.
 
 use coprthr_abi::request::{
-    BuildOptions, Dialect, FLUSH_DENORMALS_FLAG, LINE_TABLES_FLAG, UNOPTIMISED_FLAG,
+    BuildOptions, DEBUG_FLAG, Dialect, FLUSH_DENORMALS_FLAG, LINE_TABLES_FLAG, UNOPTIMISED_FLAG,
 };
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -38,6 +38,7 @@ pub enum OptionError {
 /// Options that go to the compiler as they are.
 const PASSED_ON: &[&str] = &[
     "-w",
+    DEBUG_FLAG,
     "-cl-single-precision-constant",
     "-cl-fp32-correctly-rounded-divide-sqrt",
     UNOPTIMISED_FLAG,
@@ -51,16 +52,11 @@ const PASSED_ON: &[&str] = &[
 ];
 
 /// Permissions that this compiler has no use for, and requests that it always meets.
-const WITHOUT_EFFECT: &[&str] = &[
-    "-cl-kernel-arg-info",
-    "-cl-no-subgroup-ifp",
-    "-cl-strict-aliasing",
-    "-g",
-    "-O",
-    "-O1",
-    "-O2",
-    "-O3",
-];
+const WITHOUT_EFFECT: &[&str] =
+    &["-cl-kernel-arg-info", "-cl-no-subgroup-ifp", "-cl-strict-aliasing"];
+
+/// Kernels are optimised anyway, so all that these do is to cancel `-g`.
+const OPTIMISATION_LEVELS: [&str; 4] = ["-O", "-O1", "-O2", "-O3"];
 
 pub fn parse(text: &str) -> Result<Options, OptionError> {
     parse_words(split(text)?)
@@ -68,7 +64,7 @@ pub fn parse(text: &str) -> Result<Options, OptionError> {
 
 pub fn parse_words(words: Vec<String>) -> Result<Options, OptionError> {
     let mut options = Options::default();
-    let mut words = words.into_iter();
+    let (mut words, mut must_be_fast) = (words.into_iter(), false);
     while let Some(mut word) = words.next() {
         if matches!(word.as_str(), "-D" | "-U" | "-I" | "-x") {
             let value = words.next().filter(|value| !value.is_empty());
@@ -87,11 +83,13 @@ pub fn parse_words(words: Vec<String>) -> Result<Options, OptionError> {
             // OpenCL 1.2 spells it this way among the linker's options.
             "-cl-no-signed-zeroes" => flags.push("-cl-no-signed-zeros".into()),
             "-O0" => flags.push(UNOPTIMISED_FLAG.into()),
+            known if OPTIMISATION_LEVELS.contains(&known) => must_be_fast = true,
             known if WITHOUT_EFFECT.contains(&known) => {}
             known if is_for_clang(known) => flags.push(word),
             _ => options.build.dialect = dialect(word)?,
         }
     }
+    options.build.clang_flags.retain(|flag| !(must_be_fast && flag == DEBUG_FLAG));
     Ok(options)
 }
 
@@ -160,7 +158,7 @@ mod tests {
 
     #[test]
     fn words_reach_clang_as_their_authors_meant() {
-        let cases: [(&str, &[&str]); 7] = [
+        let cases: [(&str, &[&str]); 9] = [
             ("-D A=1\r\n\t-DB -U C", &["-DA=1", "-DB", "-UC"]),
             (
                 r#"-I "my café" -I"a b"/c -I'd e' -I f\ g"#,
@@ -173,6 +171,8 @@ mod tests {
                 "-cl-kernel-arg-info -Werror -cl-no-signed-zeroes",
                 &["-Werror", "-cl-no-signed-zeros"],
             ),
+            ("-g -O0", &[DEBUG_FLAG, UNOPTIMISED_FLAG]),
+            ("-O2 -g", &[]),
             ("", &[]),
         ];
         for (text, flags) in cases {

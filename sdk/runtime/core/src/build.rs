@@ -21,7 +21,10 @@ impl BuildJob<'_> {
             InvalidOptions,
             "`-create-library` is an option of the linker"
         );
-        let source = |text: &[u8]| Source { name: "<source>".into(), text: text.into() };
+        let source = |text: &[u8]| Source {
+            name: coprthr_compiler_client::UNNAMED_SOURCE.into(),
+            text: text.into(),
+        };
         let action = match self {
             Self::Build(text) => Action::Build(source(text)),
             Self::Compile { source: text, headers } => {

@@ -2,10 +2,10 @@
 
 use super::sys::core::*;
 use super::sys::prelude::LLVMMetadataRef;
-use super::{Val, context, ffi};
+use super::{Val, context, ffi, non_null};
 
-#[derive(Clone, Copy)]
-pub struct Metadata(LLVMMetadataRef);
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Metadata(pub(super) LLVMMetadataRef);
 
 impl Metadata {
     pub fn text(text: &str) -> Self {
@@ -16,13 +16,31 @@ impl Metadata {
         let mut raw = Vec::from_iter(members.into_iter().map(|member| member.0));
         Self(ffi!(LLVMMDNodeInContext2(context(), raw.as_mut_ptr(), raw.len())))
     }
+
+    pub fn as_value(self) -> Val {
+        Val(ffi!(LLVMMetadataAsValue(context(), self.0)))
+    }
+
+    pub(super) fn of(value: Val) -> Self {
+        Self(ffi!(LLVMValueAsMetadata(value.0)))
+    }
+
+    pub fn operand(self, index: u32) -> Option<Self> {
+        non_null(self.as_value().operand(index).0).map(Val).map(Self::of)
+    }
+}
+
+fn kind(name: &str) -> u32 {
+    ffi!(LLVMGetMDKindIDInContext(context(), name.as_ptr().cast(), name.len() as u32))
 }
 
 impl Val {
-    pub fn set_metadata(self, name: &str, Metadata(node): Metadata) {
-        let kind =
-            ffi!(LLVMGetMDKindIDInContext(context(), name.as_ptr().cast(), name.len() as u32));
-        let node = ffi!(LLVMMetadataAsValue(context(), node));
-        ffi!(LLVMSetMetadata(self.0, kind, node));
+    pub fn set_metadata(self, name: &str, node: Metadata) {
+        ffi!(LLVMSetMetadata(self.0, kind(name), node.as_value().0));
+    }
+
+    /// An instruction's metadata of that name.
+    pub(super) fn attachment(self, name: &str) -> Option<Metadata> {
+        non_null(ffi!(LLVMGetMetadata(self.0, kind(name)))).map(Self).map(Metadata::of)
     }
 }

@@ -7,6 +7,7 @@
 
 mod attributes;
 mod build;
+mod debug;
 mod library;
 mod location;
 mod machine;
@@ -16,6 +17,7 @@ mod types;
 mod value;
 
 pub use build::Builder;
+pub use debug::{DW_OP_DEREF, DW_OP_PLUS_UCONST, DebugBuilder, Location, Variable};
 pub use library::{load, version};
 pub use location::{Site, strip_line_tables};
 pub use machine::{FileType, TargetMachine, run_passes, set_options};

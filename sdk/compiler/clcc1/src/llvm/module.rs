@@ -69,6 +69,18 @@ pub fn parse(bitcode: &[u8]) -> Result<Module> {
     }
 }
 
+/// The reverse of printing a module.
+#[expect(deprecated, reason = "only LLVM 22 has its successor")]
+pub fn parse_text(text: &str) -> Result<Module> {
+    use super::sys::ir_reader::LLVMParseIRInContext;
+    let (mut module, mut message) = (null_mut(), null_mut());
+    match ffi!(LLVMParseIRInContext(context(), buffer(text.as_bytes()), &mut module, &mut message))
+    {
+        0 => Ok(Module(module)),
+        _ => Err(Error::InvalidCode(c_string(message))),
+    }
+}
+
 /// Reads function bodies only when the linker asks for them.
 pub fn parse_lazily(bitcode: &[u8]) -> Result<Module> {
     let mut module = null_mut();

@@ -325,6 +325,10 @@ impl BasicBlock {
             .collect()
     }
 
+    pub fn move_after(self, other: Self) {
+        ffi!(LLVMMoveBasicBlockAfter(self.0, other.0));
+    }
+
     pub fn successors(self) -> Vec<Self> {
         let last = self.terminator().0;
         (0..ffi!(LLVMGetNumSuccessors(last)))

@@ -59,6 +59,9 @@ pub fn image(
     };
     linker.place_sections(Segment::Code)?;
     linker.make_stubs(symbols)?;
+    if linker.file.has_debug_symbols() {
+        coprthr_abi::debug::append(&mut linker.image.code, object);
+    }
     linker.place_sections(Segment::Data)?;
     linker.relocate()?;
     for (number, info) in kernels.into_iter().enumerate() {

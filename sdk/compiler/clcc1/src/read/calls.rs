@@ -3,6 +3,7 @@
 use super::{Parts, Reader, Result};
 use crate::ProgramError::Restricted;
 use crate::assume::{IMAGE_FIELD, MAKE_SAMPLER, UNWRAP};
+use crate::debug::STATEMENT;
 use crate::helpers::is_helper;
 use crate::llvm::Val;
 use crate::polling::POLL;
@@ -41,6 +42,7 @@ impl Reader<'_> {
         Ok(vec![match name.as_str() {
             BARRIER if self.is_kernel => self.out.emit(Op::Barrier, Type::VOID, &[]),
             CYCLES_IMPORT => self.call_for_effect(CYCLES_IMPORT, result, &[]),
+            STATEMENT => self.call_for_effect(STATEMENT, result, &args),
             POLL => {
                 self.call_for_effect(PAUSE_IMPORT, result, &[]);
                 self.out.emit(Op::Fence(Ordering::Relaxed), Type::VOID, &[])

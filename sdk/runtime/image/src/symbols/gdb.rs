@@ -3,11 +3,17 @@
 
 use super::Symbol;
 use coprthr_support::sync::lock;
+use object::read::elf::FileHeader as Header;
 use object::write::elf::{FileHeader, SectionHeader, Sym, Writer};
-use object::{Endianness, elf};
+use object::{Endianness, LittleEndian as LE, elf};
 use std::ops::Range;
 use std::ptr::null_mut;
 use std::sync::Mutex;
+
+#[cfg(target_pointer_width = "64")]
+type NativeHeader = elf::FileHeader64<LE>;
+#[cfg(target_pointer_width = "32")]
+type NativeHeader = elf::FileHeader32<LE>;
 
 const REGISTER: u32 = 1;
 const UNREGISTER: u32 = 2;
@@ -71,8 +77,10 @@ pub struct Registration {
 }
 
 impl Registration {
-    pub fn new(code: Range<u64>, symbols: &[Symbol]) -> Option<Self> {
-        let file = symbol_file(code, symbols).ok()?;
+    /// `object` is the one that the code was made from, if that has debug information.
+    pub fn new(code: Range<u64>, symbols: &[Symbol], object: Option<&[u8]>) -> Option<Self> {
+        let placed = object.and_then(|object| with_text_at(code.start, object));
+        let file = placed.or_else(|| symbol_file(code, symbols).ok())?;
         let entry = Box::into_raw(Box::new(Entry {
             next: null_mut(),
             previous: null_mut(),
@@ -114,6 +122,18 @@ fn change(action: u32, entry: *mut Entry, relink: impl FnOnce(&mut Descriptor)) 
         ((*list).action, (*list).changed) = (action, entry);
         kernel_list_has_changed();
     }
+}
+
+/// The debugger applies the relocations itself.
+fn with_text_at(address: u64, object: &[u8]) -> Option<Vec<u8>> {
+    let mut file = object.to_vec();
+    let header = NativeHeader::parse(&*file).ok()?;
+    let (index, _) = header.sections(LE, &*file).ok()?.section_by_name(LE, b".text")?;
+    let start = header.e_shoff(LE) as usize + index.0 * usize::from(header.e_shentsize(LE));
+    let (text, _): (&mut <NativeHeader as Header>::SectionHeader, _) =
+        object::pod::from_bytes_mut(file.get_mut(start..)?).ok()?;
+    text.sh_addr.set(LE, address as _);
+    Some(file)
 }
 
 /// An ELF file with the symbols, and a section that only says where the code is.

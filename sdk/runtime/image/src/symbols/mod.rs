@@ -5,6 +5,7 @@ mod gdb;
 mod perf;
 
 use coprthr_abi::binary::KernelImage;
+use coprthr_abi::debug;
 
 struct Symbol<'a> {
     name: &'a str,
@@ -27,5 +28,5 @@ pub fn announce(image: &KernelImage, base: usize) -> Announcement {
     #[cfg(target_os = "linux")]
     perf::add_to_map(&symbols);
     let code = base as u64..(base + image.code.len()) as u64;
-    Announcement { _gdb: gdb::Registration::new(code, &symbols) }
+    Announcement { _gdb: gdb::Registration::new(code, &symbols, debug::find(&image.code)) }
 }
