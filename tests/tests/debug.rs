@@ -84,6 +84,50 @@ fn a_pointer_into_shared_virtual_memory_may_reach_its_whole_allocation() {
         .complains("at offset 512 of argument 1 'in', which has 512 bytes");
 }
 
+fn with_memory_program() -> Work {
+    let work = Work::with(&["debug"]).on(Platform::Ours);
+    work.run("cc memory.c $LIB -locl -o memory").succeeds();
+    work
+}
+
+#[test]
+#[ignore = "needs installed-sdk"]
+fn unified_pointers_are_checked_wherever_the_kernel_finds_them() {
+    let work = with_memory_program();
+    for kind in ["device", "shared"] {
+        work.run(&format!("cldebug --check ./memory {kind} overrun far_overrun"))
+            .exits(1)
+            .complains("writes 4 bytes at offset 256 of argument 0 'data', which has 256 bytes")
+            .complains("offset 256 of an allocation that is no argument, which has 256 bytes");
+    }
+}
+
+#[test]
+#[ignore = "needs installed-sdk"]
+fn reading_a_buffer_that_nothing_wrote_is_reported() {
+    let work = with_memory_program();
+    let check = |steps: &str| work.run(&format!("cldebug --check ./memory {steps}"));
+    for (steps, report) in [
+        (
+            "buffer get get",
+            "'get' reads argument 0 'data', which nothing has written\n  at <source>:3:",
+        ),
+        ("buffer peek ignore get", "'get' reads argument 0 'data', which nothing"),
+        ("buffer add", "'add' reads argument 0 'data', which nothing"),
+        ("buffer count", "'count' updates argument 0 'data', which nothing"),
+        ("device get", "'get' reads argument 0 'data', which nothing"),
+        ("device far_get", "'far_get' reads an allocation that is no argument, which nothing"),
+    ] {
+        check(steps).exits(1).complains(report).complains("cldebug: 1 fault");
+    }
+    let writers =
+        ["write", "fill", "map", "native", "set", "set_part"].map(|step| format!("buffer {step}"));
+    let others = ["copied", "shared", "device write", "device far_set"].map(String::from);
+    for steps in writers.into_iter().chain(others) {
+        check(&format!("{steps} get")).succeeds();
+    }
+}
+
 #[test]
 #[ignore = "needs installed-sdk"]
 fn a_barrier_that_part_of_a_group_misses_is_reported() {

@@ -1,6 +1,8 @@
 //! What a kernel that was built with checks expects of the runtime, and what `cldebug` reads.
 
 use crate::call::Launch;
+use std::ops::Range;
+use std::sync::atomic::AtomicBool;
 
 /// Names a file that gets a line for each [`Event`]: its word, a space, and the kernel's name.
 pub const LOG_VARIABLE: &str = "COPRTHR_CHECK_LOG";
@@ -20,23 +22,39 @@ pub const FAULT_IMPORT: &str = "__coprthr_fault";
 /// compiled has to end the group.
 pub const STOPS_IMPORT: &str = "__coprthr_stops";
 
+/// The import that precedes an access to memory whose [`Block::is_blank`] is set:
+/// `fn(launch: *const CheckedLaunch, site: *const c_char, object: *const c_char, access: usize,
+/// is_blank: *const AtomicBool, x: usize, y: usize, z: usize)`.
+pub const BLANK_IMPORT: &str = "__coprthr_blank";
+
+/// The import that gives one of the three words that describe any address, as they would an argument:
+/// `fn(launch: *const CheckedLaunch, address: usize, word: usize) -> usize`.
+pub const FIND_IMPORT: &str = "__coprthr_find";
+
 pub const ACCESSES: [&str; 3] = ["reads", "writes", "updates"];
 
 /// What the `launch` parameter of a checked kernel points to.
 #[repr(C)]
 pub struct CheckedLaunch {
     pub launch: Launch,
-    /// One for each argument.
-    pub extents: *const Extent,
+    /// The two words of each argument's [`Extent`], and then for each the address of a
+    /// [`Block::is_blank`].
+    pub extents: *const usize,
 }
 
 /// The memory that a pointer argument may reach.
-#[repr(C)]
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Extent {
     /// How far into it the argument points.
     pub offset: usize,
     pub bytes: usize,
+}
+
+/// A buffer, or an allocation of shared virtual or unified memory.
+pub struct Block {
+    pub addresses: Range<usize>,
+    /// Set while it is certain that nothing has written any of it.
+    pub is_blank: AtomicBool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -2,7 +2,7 @@
 
 use crate::parallel::{ChunkSize, Threads};
 use coprthr_runtime::{
-    BoxCopy, BoxFill, BoxLayout, ErrorKind, Helpers, HostMemory, Place, Result, runs,
+    BoxCopy, BoxFill, BoxLayout, ErrorKind, Helpers, HostMemory, Place, Result, runs, watch,
 };
 
 const BRIEF_BYTES: usize = 128 << 10;
@@ -17,7 +17,7 @@ pub fn is_brief(size: [usize; 3]) -> bool {
 
 pub fn copy(copy: &BoxCopy, threads: Threads) -> Result<()> {
     let (from, to, size) = copy.parts();
-    let (from, to) = (Rows::new(from)?, Rows::new(to)?);
+    let (from, to) = (Rows::new(from)?, Rows::to_write(to)?);
     let size = if from.is_dense(size) && to.is_dense(size) { as_one_row(size) } else { size };
     if from.identity() != to.identity() {
         for_each_run(size, threads, |position, bytes| {
@@ -30,7 +30,7 @@ pub fn copy(copy: &BoxCopy, threads: Threads) -> Result<()> {
 
 pub fn fill(fill: &BoxFill, threads: Threads) -> Result<()> {
     let (to, size, pattern) = fill.parts();
-    let to = Rows::new(to)?;
+    let to = Rows::to_write(to)?;
     let size = if to.is_dense(size) { as_one_row(size) } else { size };
     if pattern.iter().all(|&byte| byte == pattern[0]) {
         // SAFETY: as in `copy`.
@@ -63,6 +63,10 @@ impl<'a> Rows<'a> {
     fn new(place: &'a Place) -> Result<Self> {
         let foreign = || ErrorKind::InvalidValue.because("the buffer is another device's");
         Ok(Self { memory: place.host_memory().ok_or_else(foreign)?, layout: place.layout })
+    }
+
+    fn to_write(place: &'a Place) -> Result<Self> {
+        Self::new(place).inspect(|rows| watch::note_write(rows.at([0; 3]).addr()))
     }
 
     fn identity(&self) -> (*mut u8, usize, usize) {

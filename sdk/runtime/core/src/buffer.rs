@@ -1,6 +1,7 @@
 //! Buffers, their parts, and mapping them into the host.
 
 use crate::context::DropCallbacks;
+use crate::watch::{self, Watch};
 use crate::{
     Base, BoxLayout, Context, ErrorKind, HostMemory, ImageLayout, Memory, Operation, Place, Result,
     Work, require,
@@ -10,10 +11,11 @@ use coprthr_support::sync::lock;
 use std::any::Any;
 use std::collections::BTreeMap;
 use std::mem::MaybeUninit;
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 
 /// Fields are dropped in order: callbacks run after the memory is freed, and before the parent's.
 pub struct Buffer {
+    watch: OnceLock<Option<Watch>>,
     /// The buffer's own range of `memory`, if the host can address that.
     on_host: Option<HostMemory>,
     /// The program's own copy, in which mappings must appear. A part's is a range of its parent's.
@@ -65,6 +67,7 @@ impl Buffer {
         // SAFETY: the part holds this buffer, and only lends its ranges.
         let range_of = |memory: &HostMemory| unsafe { memory.alias(offset, bytes) };
         Ok(Arc::new(Self {
+            watch: OnceLock::new(),
             memory: self.memory.clone(),
             offset: self.offset + offset,
             bytes,
@@ -115,6 +118,14 @@ impl Buffer {
         self.borrowed.as_ref()
     }
 
+    /// Makes it known to [checked kernels](watch). It overlaps no other that is. It `is_blank` if
+    /// it has no contents yet, and only commands and mappings can give it any.
+    pub fn watch(&self, is_blank: bool) {
+        if self.context.home().info().shares_host_memory {
+            self.watch.get_or_init(|| Watch::new(self, is_blank));
+        }
+    }
+
     /// Calls back once no command uses the buffer any more.
     pub fn on_drop(&self, callback: impl FnOnce() + Send + 'static) {
         self.on_drop.push(callback);
@@ -138,6 +149,9 @@ impl Buffer {
         } else {
             Work::Nothing
         };
+        if access != MapAccess::Read {
+            watch::note_write(address.addr());
+        }
         let write_back = (is_copy && access != MapAccess::Read).then_some((layout, size));
         maps.open.entry(address.addr()).or_default().push(write_back);
         maps.count += 1;
@@ -201,6 +215,7 @@ impl Buffer {
             None => device.allocate(bytes, image)?,
         };
         let buffer = Arc::new(Self {
+            watch: OnceLock::new(),
             on_host: memory.host_memory().map(alias),
             borrowed,
             memory,

@@ -31,6 +31,7 @@ mod sync;
 mod task;
 #[cfg(test)]
 mod tests;
+pub mod watch;
 #[cfg(doctest)]
 #[doc = include_str!("../tests/invariants.md")]
 mod invariants {}

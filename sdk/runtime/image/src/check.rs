@@ -1,12 +1,14 @@
 //! Reports what checked kernels find; [`coprthr_abi::check`] has the contract.
 
 use coprthr_abi::call::Launch;
-use coprthr_abi::check::{ACCESSES, CheckedLaunch, Event, Extent, LOG_VARIABLE};
+use coprthr_abi::check::{ACCESSES, Block, CheckedLaunch, Event, Extent, LOG_VARIABLE};
 use coprthr_support::sync::lock;
 use std::collections::HashSet;
 use std::ffi::{CStr, c_char};
 use std::io::Write;
-use std::sync::Mutex;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Arc, Mutex};
 
 /// What has been said about one kernel, so that a fault is not told again for each work-item.
 pub struct Findings {
@@ -19,6 +21,7 @@ enum Told {
     Launch,
     /// The addresses of the site and of the object's description.
     Access(usize, usize),
+    Blank(usize, usize),
     /// Only the first: once a group has come apart, every later barrier lacks someone.
     Barrier,
 }
@@ -28,7 +31,8 @@ enum Told {
 pub struct Checker<'a> {
     shared: CheckedLaunch,
     findings: &'a Findings,
-    _extents: Vec<Extent>,
+    blocks: Vec<Arc<Block>>,
+    _extents: Vec<usize>,
 }
 
 impl Findings {
@@ -62,9 +66,26 @@ impl Findings {
 }
 
 impl<'a> Checker<'a> {
-    pub fn new(launch: Launch, extents: Vec<Extent>, findings: &'a Findings) -> Self {
+    /// `args` has the address in each, and its extent if that is known. `blocks` are in order.
+    pub fn new(
+        launch: Launch,
+        args: impl Iterator<Item = (usize, Option<Extent>)>,
+        blocks: Vec<Arc<Block>>,
+        findings: &'a Findings,
+    ) -> Self {
+        let (mut extents, mut flags) = (vec![], vec![]);
+        for (address, known) in args {
+            let [offset, bytes, is_blank] = describe(
+                &blocks,
+                address - known.map_or(0, |extent| extent.offset),
+                known.is_some(),
+            );
+            extents.extend(known.map_or([offset, bytes], |extent| [extent.offset, extent.bytes]));
+            flags.push(is_blank);
+        }
+        extents.extend(flags);
         let shared = CheckedLaunch { launch, extents: extents.as_ptr() };
-        Self { shared, findings, _extents: extents }
+        Self { shared, findings, blocks, _extents: extents }
     }
 
     /// What the kernel must be given in place of a plain launch.
@@ -104,6 +125,22 @@ impl<'a> Checker<'a> {
     }
 }
 
+/// The offset in the block around an address, that block's size, and where its flag is. Unless an
+/// address `is_inside` its object, one just past a block could belong to that or to what follows.
+fn describe(blocks: &[Arc<Block>], address: usize, is_inside: bool) -> [usize; 3] {
+    static NOT_BLANK: AtomicBool = AtomicBool::new(false);
+    let flag = |is_blank: &AtomicBool| is_blank.as_ptr().expose_provenance();
+    let before = &blocks[..blocks.partition_point(|block| block.addresses.start <= address)];
+    let mut nearest = before.iter().rev().take(2);
+    if !is_inside && nearest.clone().any(|block| block.addresses.end == address) {
+        let touching = nearest.filter(|block| block.addresses.end >= address);
+        touching.for_each(|block| block.is_blank.store(false, Relaxed));
+    } else if let Some(block) = nearest.find(|block| block.addresses.contains(&address)) {
+        return [address - block.addresses.start, block.addresses.len(), flag(&block.is_blank)];
+    }
+    [address, usize::MAX, flag(&NOT_BLANK)]
+}
+
 fn count_of_bytes(count: usize) -> String {
     format!("{count} byte{}", if count == 1 { "" } else { "s" })
 }
@@ -133,6 +170,23 @@ kernel_callable! {
             count_of_bytes(object_bytes),
             checker.work_item([x, y, z])
         ));
+    }
+
+    pub unsafe fn blank(
+        checker: &Checker, site: *const c_char, object: *const c_char, access: usize,
+        is_blank: &AtomicBool, x: usize, y: usize, z: usize
+    ) {
+        let is_fault = is_blank.swap(false, Relaxed) && ACCESSES[access] != "writes";
+        if is_fault && checker.findings.is_news(Told::Blank(site.addr(), object.addr())) {
+            // SAFETY: the contract of `BLANK_IMPORT`.
+            let (site, object) = unsafe { (text(site), text(object)) };
+            let (verb, item) = (ACCESSES[access], checker.work_item([x, y, z]));
+            checker.findings.tell(&format!("{verb} {object}, which nothing has written\n{site}  in {item}\n"));
+        }
+    }
+
+    pub unsafe fn find(checker: &Checker, address: usize, word: usize) -> usize {
+        describe(&checker.blocks, address, false)[word]
     }
 
     pub unsafe fn stops(checker: &Checker, stops: *const *const c_char, x: usize, y: usize, z: usize) -> usize {

@@ -2,7 +2,7 @@
 
 use crate::{check, float_mode, helpers, maths, printf, trap};
 use coprthr_abi::call::{FLUSH_IMPORT, PRINTF_IMPORT, TRAP_IMPORT};
-use coprthr_abi::check::{FAULT_IMPORT, STOPS_IMPORT};
+use coprthr_abi::check::{BLANK_IMPORT, FAULT_IMPORT, FIND_IMPORT, STOPS_IMPORT};
 use libloading::Library;
 use std::sync::LazyLock;
 
@@ -13,6 +13,8 @@ pub fn runtime_import(name: &str) -> Option<usize> {
         TRAP_IMPORT => Some(trap::trap as *const () as usize),
         FLUSH_IMPORT => Some(float_mode::flush_denormals as *const () as usize),
         FAULT_IMPORT => Some(check::fault as *const () as usize),
+        BLANK_IMPORT => Some(check::blank as *const () as usize),
+        FIND_IMPORT => Some(check::find as *const () as usize),
         STOPS_IMPORT => Some(check::stops as *const () as usize),
         _ => maths::find(name).or_else(|| helpers::find(name)),
     }

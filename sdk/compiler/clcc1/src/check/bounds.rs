@@ -9,6 +9,7 @@ use crate::llvm::{
 };
 use crate::local::is_local;
 use crate::prepare::Entry;
+use coprthr_abi::check::FIND_IMPORT;
 use coprthr_abi::kernel::ArgKind;
 use coprthr_ir::Map;
 use coprthr_ir::analysis::reachable;
@@ -22,6 +23,8 @@ pub struct Bounds {
     pub object: Val,
     pub offset: Val,
     pub size: Val,
+    /// Points to a byte that is set while nothing has written the object.
+    pub is_blank: Val,
 }
 
 impl Bounds {
@@ -32,17 +35,21 @@ impl Bounds {
             || matches!(known, [Some(offset), Some(bytes), Some(size)] if offset.saturating_add(bytes) <= size)
     }
 
-    fn parts(self) -> [Val; 3] {
-        [self.object, self.offset, self.size]
+    fn parts(self) -> [Val; 4] {
+        [self.object, self.offset, self.size, self.is_blank]
     }
 
-    fn from_parts([object, offset, size]: [Val; 3]) -> Self {
-        Self { object, offset, size }
+    fn from_parts([object, offset, size, is_blank]: [Val; 4]) -> Self {
+        Self { object, offset, size, is_blank }
+    }
+
+    fn from_words(out: &Builder, object: Val, [offset, size, flag]: [Val; 3]) -> Self {
+        Self { object, offset, size, is_blank: out.cast(Opcode::LLVMIntToPtr, flag, Ty::pointer()) }
     }
 
     fn or_else(self, out: &Builder, condition: Val, other: Self) -> Self {
         let (own, other) = (self.parts(), other.parts());
-        Self::from_parts([0, 1, 2].map(|part| out.select(condition, own[part], other[part])))
+        Self::from_parts([0, 1, 2, 3].map(|part| out.select(condition, own[part], other[part])))
     }
 }
 
@@ -74,13 +81,21 @@ pub struct Tracker<'a> {
     entry: &'a Entry,
     layout: Layout,
     size_type: Ty,
+    not_blank: Val,
     known: Map<Val, Bounds>,
 }
 
 impl<'a> Tracker<'a> {
-    pub fn new(module: &'a Module, entry: &'a Entry) -> Self {
-        let layout = Layout::of(module);
-        Self { module, entry, layout, size_type: layout.size_type(), known: Map::default() }
+    pub fn new(module: &'a Module, entry: &'a Entry, sites: &mut Sites) -> Self {
+        let (layout, not_blank) = (Layout::of(module), sites.text(String::new()));
+        Self {
+            module,
+            entry,
+            layout,
+            size_type: layout.size_type(),
+            not_blank,
+            known: Map::default(),
+        }
     }
 
     /// They are available wherever the pointer is.
@@ -113,7 +128,9 @@ impl<'a> Tracker<'a> {
                 let moved = out.binary(Opcode::LLVMSub, address, self.address(&out, origin));
                 Bounds { offset: out.binary(Opcode::LLVMAdd, base.offset, moved), ..base }
             }
-            Some(Opcode::LLVMLoad) => self.looked_up(pointer, sites),
+            Some(Opcode::LLVMLoad | Opcode::LLVMIntToPtr) if !pointer.is_constant() => {
+                self.looked_up(pointer, sites)
+            }
             _ if pointer.callee_name().is_some_and(|name| name.starts_with(super::GUARD)) => {
                 self.looked_up(pointer, sites)
             }
@@ -127,11 +144,16 @@ impl<'a> Tracker<'a> {
     /// In the middle of an object that has no description and fills the address space.
     fn unbounded(&self) -> Bounds {
         let offset = self.size_type.constant(1 << (self.size_type.int_bits() - 1));
-        Bounds { object: Ty::pointer().zero(), offset, size: self.size_type.constant(u64::MAX) }
+        Bounds { offset, ..self.whole(Ty::pointer().zero(), u64::MAX) }
     }
 
     fn whole(&self, object: Val, bytes: u64) -> Bounds {
-        Bounds { object, offset: self.size_type.zero(), size: self.size_type.constant(bytes) }
+        Bounds {
+            object,
+            offset: self.size_type.zero(),
+            size: self.size_type.constant(bytes),
+            is_blank: self.not_blank,
+        }
     }
 
     fn address(&self, out: &Builder, pointer: Val) -> Val {
@@ -173,11 +195,15 @@ impl<'a> Tracker<'a> {
             ArgKind::Image(_) | ArgKind::Sampler => self.unbounded(),
             ArgKind::Global | ArgKind::Constant | ArgKind::Local => {
                 let ty = Ty::function(self.size_type, &[self.size_type], false);
-                let [offset, size] = [0, 1].map(|field| {
-                    let word = self.size_type.constant(2 * number as u64 + field);
-                    out.call(ty, llvm::declare(self.module, EXTENT, ty), &[word], 0)
-                });
-                Bounds { object, offset, size }
+                let flag = 2 * self.entry.info.args.len() + number;
+                Bounds::from_words(
+                    out,
+                    object,
+                    [2 * number, 2 * number + 1, flag].map(|word| {
+                        let word = self.size_type.constant(word as u64);
+                        out.call(ty, llvm::declare(self.module, EXTENT, ty), &[word], 0)
+                    }),
+                )
             }
         }
     }
@@ -211,8 +237,19 @@ impl<'a> Tracker<'a> {
         Some(self.whole(sites.text(description), self.layout.size(ty).saturating_mul(count)))
     }
 
+    /// Of whatever the runtime knows to be at an address.
+    fn found(&self, out: &Builder, address: Val, sites: &mut Sites) -> Bounds {
+        let ty = Ty::function(self.size_type, &[self.size_type; 2], false);
+        let find = llvm::declare(self.module, FIND_IMPORT, ty);
+        // The first of these says that it touches no memory.
+        ["memory", "nounwind", "willreturn"].iter().for_each(|name| find.add_attribute(None, name));
+        let words =
+            [0, 1, 2].map(|word| out.call(ty, find, &[address, self.size_type.constant(word)], 0));
+        Bounds::from_words(out, sites.text("an allocation that is no argument".into()), words)
+    }
+
     /// A pointer from memory belongs to the largest argument that it points into. Just past the end
-    /// of one it could belong to either, and elsewhere to shared virtual memory: those go unchecked.
+    /// of one it could belong to either, so there, as elsewhere, the runtime is asked.
     fn looked_up(&mut self, pointer: Val, sites: &mut Sites) -> Bounds {
         let out = Builder::new();
         out.insert_before(pointer.next_instruction());
@@ -234,6 +271,10 @@ impl<'a> Tracker<'a> {
             is_unsure = out.binary(Opcode::LLVMOr, is_unsure, is_at_end);
         }
         let is_absent = out.compare(IntPredicate::LLVMIntEQ, best.size, self.size_type.zero());
-        self.unbounded().or_else(&out, out.binary(Opcode::LLVMOr, is_unsure, is_absent), best)
+        self.found(&out, address, sites).or_else(
+            &out,
+            out.binary(Opcode::LLVMOr, is_unsure, is_absent),
+            best,
+        )
     }
 }

@@ -6,12 +6,13 @@
 mod bounds;
 mod sites;
 
-use crate::llvm::{self, Builder, IntPredicate, Layout, Module, Opcode, Ty, Val};
+use crate::llvm::{self, AtomicOp, Builder, IntPredicate, Layout, Module, Opcode, Ty, Val};
 use crate::prepare::{BARRIER, Entry};
 pub use bounds::EXTENT;
 use bounds::{Bounds, Tracker};
-use coprthr_abi::check::FAULT_IMPORT;
+use coprthr_abi::check::{BLANK_IMPORT, FAULT_IMPORT};
 use coprthr_abi::request::Source;
+use coprthr_ir::analysis::reachable;
 use sites::Sites;
 
 /// Takes the place of [`BARRIER`], with the site as its argument.
@@ -51,7 +52,7 @@ pub fn instrument(module: &Module, entries: &[Entry], source: Option<&Source>) {
 
 fn check_accesses(module: &Module, entry: &Entry, sites: &mut Sites, through_memory: bool) {
     let layout = Layout::of(module);
-    let mut tracker = Tracker::new(module, entry);
+    let mut tracker = Tracker::new(module, entry, sites);
     let mut guarded = vec![];
     for instruction in entry.function.instructions() {
         let accesses = accesses(instruction, layout);
@@ -106,7 +107,7 @@ fn guard(module: &Module, instruction: Val, checks: &[(Access, Bounds)], site: V
     let mut arguments = vec![];
     for (access, bounds) in checks {
         let bytes = out.resize(access.bytes, size_type, Opcode::LLVMZExt);
-        arguments.extend([bounds.object, bounds.offset, bytes, bounds.size]);
+        arguments.extend([bounds.object, bounds.offset, bytes, bounds.size, bounds.is_blank]);
     }
     let passed: Vec<(u32, Val)> =
         (0..).zip(instruction.operands()).filter(|(_, operand)| !operand.is_constant()).collect();
@@ -118,9 +119,15 @@ fn guard(module: &Module, instruction: Val, checks: &[(Access, Bounds)], site: V
     let call = out.call(function.global_type(), function, &arguments, 0);
 
     let (out, parameters) = (Builder::new(), function.parameters());
-    let (facts, operands) = parameters.split_at(4 * checks.len());
+    let (facts, operands) = parameters.split_at(5 * checks.len());
+    let tell = |import, report: &[Val]| {
+        let ty = Ty::function(Ty::void(), &Vec::from_iter(report.iter().map(|it| it.ty())), false);
+        out.call(ty, llvm::declare(module, import, ty), report, 0);
+    };
     out.append_to(function.add_block());
-    for ((access, _), &[object, offset, bytes, size]) in checks.iter().zip(facts.as_chunks().0) {
+    for ((access, _), &[object, offset, bytes, size, is_blank]) in
+        checks.iter().zip(facts.as_chunks().0)
+    {
         let (inside, outside) = (function.add_block(), function.add_block());
         let last = out.binary(Opcode::LLVMSub, bytes, size_type.constant(1));
         let starts = out.intrinsic("usub.sat", &[size_type], &[size, last]);
@@ -129,15 +136,41 @@ fn guard(module: &Module, instruction: Val, checks: &[(Access, Bounds)], site: V
         out.branch(out.binary(Opcode::LLVMOr, fits, is_empty), inside, outside);
         out.append_to(outside);
         let report = [site, object, size_type.constant(access.kind as u64), offset, bytes, size];
-        let ty = Ty::function(Ty::void(), &report.map(Val::ty), false);
-        out.call(ty, llvm::declare(module, FAULT_IMPORT, ty), &report, 0);
+        tell(FAULT_IMPORT, &report);
         out.ret(skipped_result(instruction));
+
         out.append_to(inside);
+        let (first, rest) = (function.add_block(), function.add_block());
+        let flag = out.load(Ty::int(8), is_blank, 1);
+        out.branch(out.compare(IntPredicate::LLVMIntNE, flag, flag.ty().zero()), first, rest);
+        out.append_to(first);
+        let kind = if only_writes(instruction) { AccessKind::Write } else { access.kind };
+        tell(BLANK_IMPORT, &[site, object, size_type.constant(kind as u64), is_blank]);
+        out.jump(rest);
+        out.append_to(rest);
     }
     let copy = out.copy(instruction);
     passed.iter().zip(operands).for_each(|(&(index, _), &new)| copy.set_operand(index, new));
     out.ret((copy.ty() != Ty::void()).then_some(copy));
     call
+}
+
+/// Whether it is an exchange, or the load with which clang starts `out[i].x = 1`.
+fn only_writes(instruction: Val) -> bool {
+    use Opcode::{LLVMAtomicRMW, LLVMInsertElement, LLVMLoad, LLVMShuffleVector, LLVMStore};
+    if instruction.is_instruction(LLVMAtomicRMW) {
+        return instruction.atomic_op() == AtomicOp::LLVMAtomicRMWBinOpXchg;
+    }
+    let carries = |value: Val| {
+        value == instruction
+            || matches!(value.opcode(), Some(LLVMInsertElement | LLVMShuffleVector))
+    };
+    let puts_back =
+        |user: Val| user.is_instruction(LLVMStore) && user.operand(1) == instruction.operand(0);
+    instruction.is_instruction(LLVMLoad)
+        && reachable([instruction], |value| if carries(value) { value.users() } else { vec![] })
+            .into_iter()
+            .all(|user| carries(user) || puts_back(user))
 }
 
 /// The result of an access that was left out.

@@ -3,7 +3,7 @@
 use super::{Reader, Result};
 use crate::check::{BARRIER_AT, EXTENT};
 use crate::llvm::Val;
-use coprthr_abi::check::{CheckedLaunch, FAULT_IMPORT, STOPS_IMPORT};
+use coprthr_abi::check::{BLANK_IMPORT, CheckedLaunch, FAULT_IMPORT, FIND_IMPORT, STOPS_IMPORT};
 use coprthr_ir::{Op, Query, Type, Value};
 
 impl Reader<'_> {
@@ -21,12 +21,19 @@ impl Reader<'_> {
                 let address = self.out.index(extents, word, word_bytes);
                 self.out.load(size_type, address)
             }
-            FAULT_IMPORT => {
+            FIND_IMPORT => {
+                // With no pointer among its arguments, the call counts as pure.
+                let launch = self.query(Query::Launch);
+                let mut args = vec![self.out.to_bits(launch)];
+                args.extend(self.singles(&call.arguments())?);
+                self.call_runtime(name, size_type, &args)
+            }
+            FAULT_IMPORT | BLANK_IMPORT => {
                 let mut args = vec![self.query(Query::Launch)];
                 args.extend(self.singles(&call.arguments())?);
                 let id = |dim| self.out.func.leaf(Op::Query(Query::GlobalId, dim), size_type);
                 args.extend([0, 1, 2].map(id));
-                self.call_runtime(FAULT_IMPORT, Type::VOID, &args)
+                self.call_runtime(name, Type::VOID, &args)
             }
             BARRIER_AT => {
                 // Barriers are told apart by the address of their site, and unrolling copies them.

@@ -2,6 +2,7 @@
 
 use coprthr_abi::call::{BLOCK_ALIGN, ImageDescriptor, ScratchLayout};
 use coprthr_abi::check::Extent;
+use coprthr_runtime::watch::start_of;
 use coprthr_runtime::{Arg, Buffer, ErrorKind, ImageLayout, KernelLaunch, Result};
 use smallvec::{SmallVec, smallvec};
 
@@ -46,18 +47,18 @@ impl ArgumentBlock {
     }
 }
 
-/// What a checked kernel may reach through this argument.
-pub fn extent(arg: &Arg) -> Extent {
+/// Where this argument points and, if that is known, what a checked kernel may reach through it.
+pub fn reach(arg: &Arg) -> (usize, Option<Extent>) {
+    let whole = |bytes| Some(Extent { offset: 0, bytes });
     match arg {
-        Arg::Buffer(buffer) => Extent { offset: 0, bytes: buffer.bytes() },
-        Arg::Local(bytes) => Extent { offset: 0, bytes: *bytes },
+        Arg::Buffer(buffer) => (start_of(buffer).unwrap_or(0), whole(buffer.bytes())),
+        Arg::Local(bytes) => (0, whole(*bytes)),
         Arg::Address(address, allocation) => {
-            match allocation.as_deref().and_then(Buffer::host_memory) {
-                Some(all) => Extent { offset: address - all.address(0).addr(), bytes: all.bytes() },
-                None => Extent { offset: *address, bytes: usize::MAX },
-            }
+            let extent =
+                |all| Some(Extent { offset: address - start_of(all)?, bytes: all.bytes() });
+            (*address, allocation.as_deref().and_then(extent))
         }
-        Arg::Null | Arg::Value(_) | Arg::Image(..) | Arg::Sampler(_) => Extent::default(),
+        Arg::Null | Arg::Value(_) | Arg::Image(..) | Arg::Sampler(_) => (0, whole(0)),
     }
 }
 

@@ -16,7 +16,8 @@ use coprthr_abi::call::{GroupRow, Launch, ScratchLayout};
 use coprthr_abi::check::Event;
 use coprthr_abi::kernel::KernelInfo;
 use coprthr_runtime::{
-    Arg, Error, ErrorKind, Helpers, KernelLaunch, Result, runs, use_all_processors, without_signals,
+    Arg, Error, ErrorKind, Helpers, KernelLaunch, Result, runs, use_all_processors, watch,
+    without_signals,
 };
 use coprthr_runtime_image::{Checker, DefaultFloatMode, take_trap};
 use coprthr_support::clmesg;
@@ -102,6 +103,7 @@ pub fn run(launch: &KernelLaunch, threads: Threads) -> Result<()> {
     }
     let prepared = Prepared::new(launch, threads.count)?;
     schedule(launch, &prepared, threads)?;
+    watch::note_end_of(launch);
     if prepared.has_trapped.into_inner() {
         let reason = format!("kernel '{}' called __builtin_trap()", launch.info().name);
         // No error code says this, and programs take "out of resources" as a cue to try again.
@@ -197,8 +199,8 @@ impl<'a> Prepared<'a> {
         };
         let checker = executable.findings.get(index).and_then(|findings| {
             findings.note_launch(if info.is_checked { Event::Checked } else { Event::Unchecked });
-            let extents = || launch.args().iter().map(arguments::extent).collect();
-            info.is_checked.then(|| Box::new(Checker::new(shape, extents(), findings)))
+            let args = launch.args().iter().map(arguments::reach);
+            info.is_checked.then(|| Box::new(Checker::new(shape, args, watch::blocks(), findings)))
         });
         Ok(Self {
             runner,

@@ -5,7 +5,7 @@ use crate::ffi::*;
 use crate::kernel::ClKernel;
 use crate::memory::ClMemory;
 use crate::queue::ClQueue;
-use coprthr_runtime::{NdRange, Operation, Work};
+use coprthr_runtime::{NdRange, Operation, Work, watch};
 
 commands!(
     fn clEnqueueNDRangeKernel(
@@ -138,6 +138,7 @@ commands!(
                 .transpose()?;
             let on_host = buffer.as_ref().and_then(|buffer| buffer.host_memory());
             *slot = on_host.map_or(0, |memory| memory.address(0) as usize).to_ne_bytes();
+            watch::note_write(usize::from_ne_bytes(*slot));
             held.push(buffer);
         }
         let call = move || {

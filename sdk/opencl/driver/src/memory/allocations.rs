@@ -76,6 +76,7 @@ pub fn allocate(
     if padding > 0 {
         buffer = buffer.part(start_of(&buffer).0.addr().wrapping_neg() % alignment, bytes)?;
     }
+    buffer.watch(unified.as_ref().is_some_and(|origin| origin.kind == CL_MEM_TYPE_DEVICE_INTEL));
     let address = start_of(&buffer);
     lock(&context.allocations.0).insert(address, Allocation { buffer, unified });
     Ok(address)

@@ -99,6 +99,9 @@ unsafe fn create_buffer(
     );
     // SAFETY: the call's contract.
     let core = Buffer::new(&context.core, bytes, unsafe { flags::contents(flags, host, bytes) })?;
+    if core.borrowed().is_none() {
+        core.watch(host.0.is_null());
+    }
     let memory = ClMemory::new(context, core, flags);
     Ok(Object::create(ClMemory { properties: properties.into(), ..memory }))
 }
