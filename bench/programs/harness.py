@@ -13,7 +13,7 @@ from collections.abc import Callable, Iterable
 
 USES_OPENCL = sys.argv[1] == "opencl"
 KEEPS_RUNNING = sys.argv[2] == "running"
-SECONDS = 4.0
+SECONDS = 8.0
 LEAST_RUNS = 4
 # A driver that takes longer for a script, or for a program that a script starts, has failed.
 TIME_LIMIT = 180

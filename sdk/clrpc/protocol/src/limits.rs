@@ -15,7 +15,7 @@ pub const MAX_MESSAGE_BYTES: usize = 64 << 20;
 pub const MAX_CHUNK_BYTES: usize = 4 << 20;
 
 /// What a transfer is cut into. It stays in the cache on its way.
-pub const CHUNK_BYTES: usize = 128 << 10;
+pub const CHUNK_BYTES: usize = 256 << 10;
 
 /// A message is closed once it has this much, so that both sides work at the same time.
 pub const BATCH_BYTES: usize = 256 << 10;

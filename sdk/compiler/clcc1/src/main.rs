@@ -24,6 +24,7 @@ mod polling;
 mod prelink;
 mod prepare;
 mod read;
+mod row_walks;
 mod separate;
 mod signature;
 mod stages;

@@ -7,7 +7,7 @@ use crate::llvm::{self, Layout, Module, Ty};
 use crate::local::is_local;
 use crate::prepare::{self, Entry, Rules};
 use crate::stages::{Stages, dump, is_dumping};
-use crate::{Error, Result, maths, read, workers};
+use crate::{Error, Result, maths, read, row_walks, workers};
 use coprthr_abi::kernel::KernelInfo;
 use coprthr_abi::request::Tuning;
 use coprthr_abi::target::Target;
@@ -99,11 +99,23 @@ pub fn specialise(
     )?;
     dump("llvm", || module.to_string());
     stages.finish("inline and simplify", &[]);
-    let program = read_alone(&module, &entry, source.target, stages)?;
     let machine = Machine::new(source.target, source.tuning);
-    let backend = Backend::new(&program, source.target, &machine, source.mode);
-    let candidates = backend.plan(0, Goal::Versions(assumed), Passes::All, stages)?;
-    candidates.iter().map(|candidate| version(&backend, candidate, stages)).collect()
+    let build = |choose: &dyn Fn(&mut Vec<Candidate>), stages: &mut Stages| {
+        let program = read_alone(&module, &entry, source.target, stages)?;
+        let backend = Backend::new(&program, source.target, &machine, source.mode);
+        let mut candidates = backend.plan(0, Goal::Versions(assumed), Passes::All, stages)?;
+        choose(&mut candidates);
+        candidates.iter().map(|it| version(&backend, it, stages)).collect::<Result<Vec<_>>>()
+    };
+    let mut versions = build(&|_| {}, stages)?;
+    if row_walks::unroll(&module, &entry) {
+        let first_in_vectors = |candidates: &mut Vec<Candidate>| {
+            candidates.retain(|candidate| candidate.widest() > 1);
+            candidates.truncate(1);
+        };
+        versions.extend(build(&first_in_vectors, stages)?);
+    }
+    Ok(versions)
 }
 
 impl Settings {

@@ -4,7 +4,7 @@
 
 use coprthr_runtime::{PerProcess, processor_count, use_all_processors, without_signals};
 use coprthr_support::sync::lock;
-use std::collections::VecDeque;
+use std::cmp::Reverse;
 use std::sync::Mutex;
 
 /// Processors for each build that only makes a running kernel faster.
@@ -20,8 +20,17 @@ pub struct Builds {
 
 #[derive(Default)]
 struct State {
-    waiting: VecDeque<Box<dyn FnOnce() + Send>>,
+    waiting: Vec<Box<dyn Job>>,
     threads: usize,
+}
+
+pub trait Job: Send {
+    fn run(&self);
+
+    /// The job that is worth most at the time goes next, and of equals the oldest.
+    fn worth(&self) -> u64 {
+        0
+    }
 }
 
 impl Builds {
@@ -30,15 +39,15 @@ impl Builds {
     }
 
     /// Nothing may depend on the job: if the system refuses a thread, it is not done.
-    pub fn add(&'static self, job: impl FnOnce() + Send + 'static) {
+    pub fn add(&'static self, job: impl Job + 'static) {
         let mut state = lock(self.state.get());
-        state.waiting.push_back(Box::new(job));
+        state.waiting.push(Box::new(job));
         // The program itself keeps one processor busy.
         if state.threads < ((processor_count() - 1) / self.processors_per_thread).max(1) {
             let builder = std::thread::Builder::new().name("coprthr-build".into());
             match without_signals(|| builder.spawn(|| self.work())) {
                 Ok(_) => state.threads += 1,
-                Err(_) => _ = state.waiting.pop_back(),
+                Err(_) => _ = state.waiting.pop(),
             }
         }
     }
@@ -47,10 +56,12 @@ impl Builds {
         use_all_processors();
         let next = || {
             let mut state = lock(self.state.get());
-            let job = state.waiting.pop_front();
+            let best =
+                (0..state.waiting.len()).min_by_key(|&at| Reverse(state.waiting[at].worth()));
+            let job = best.map(|at| state.waiting.remove(at));
             state.threads -= usize::from(job.is_none());
             job
         };
-        std::iter::from_fn(next).for_each(|job| job());
+        std::iter::from_fn(next).for_each(|job| job.run());
     }
 }

@@ -1,6 +1,6 @@
 //! A kernel of a loaded program, whose code may still have to be generated.
 
-use crate::background::NEEDED;
+use crate::background::{Job, NEEDED};
 use crate::code::Code;
 use crate::launch::History;
 use crate::versions::Versions;
@@ -10,7 +10,7 @@ use coprthr_runtime::{ErrorKind, PerProcess, Result};
 use coprthr_support::clmesg;
 use coprthr_support::sync::lock;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock, Weak};
 
 #[derive(Default)]
 pub struct CpuKernel {
@@ -23,6 +23,15 @@ pub struct CpuKernel {
     general: OnceLock<Code>,
     is_expected: AtomicBool,
     generating: PerProcess<Mutex<()>>,
+}
+
+struct Generate(Weak<CpuKernel>);
+
+impl Job for Generate {
+    fn run(&self) {
+        // A launch tries again, and reports the failure.
+        let _ = self.0.upgrade().map(|kernel| CpuKernel::complete(&[&kernel]));
+    }
 }
 
 impl CpuKernel {
@@ -45,9 +54,7 @@ impl CpuKernel {
 
     pub fn expect_launch(self: &Arc<Self>) {
         if !self.has_code() && !self.is_expected.swap(true, Relaxed) {
-            let kernel = Arc::downgrade(self);
-            // A launch tries again, and reports the failure.
-            NEEDED.add(move || _ = kernel.upgrade().map(|kernel| Self::complete(&[&kernel])));
+            NEEDED.add(Generate(Arc::downgrade(self)));
         }
     }
 

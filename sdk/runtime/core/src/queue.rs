@@ -20,7 +20,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, OnceLock, Weak};
 
 /// An empty queue keeps room for this many commands.
-const SPARE_COMMANDS: usize = 1024;
+const SPARE_COMMANDS: usize = 16 << 10;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Order {

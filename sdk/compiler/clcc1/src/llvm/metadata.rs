@@ -1,6 +1,7 @@
 //! Metadata on instructions.
 
 use super::sys::core::*;
+use super::sys::debuginfo::*;
 use super::sys::prelude::LLVMMetadataRef;
 use super::{Val, context, ffi, non_null};
 
@@ -10,6 +11,18 @@ pub struct Metadata(pub(super) LLVMMetadataRef);
 impl Metadata {
     pub fn text(text: &str) -> Self {
         Self(ffi!(LLVMMDStringInContext2(context(), text.as_ptr().cast(), text.len())))
+    }
+
+    pub fn constant(value: Val) -> Self {
+        Self(ffi!(LLVMValueAsMetadata(value.0)))
+    }
+
+    /// What a loop's branch carries: a list that begins with itself.
+    pub fn loop_hint(hint: Self) -> Self {
+        let itself = ffi!(LLVMTemporaryMDNode(context(), std::ptr::null_mut(), 0));
+        let node = Self::list([Self(itself), hint]);
+        ffi!(LLVMMetadataReplaceAllUsesWith(itself, node.0));
+        node
     }
 
     pub fn list(members: impl IntoIterator<Item = Self>) -> Self {

@@ -211,3 +211,26 @@ fn denormals_are_flushed_if_asked_and_unoptimised_code_is_right() {
         assert_eq!(program.kernels[0].vector_width == 1, flag == UNOPTIMISED_FLAG);
     }
 }
+
+#[test]
+fn a_walk_along_each_work_items_row_has_a_version_that_loads_records() {
+    for walk in [
+        "for (int i = 0; i < n; i++) sum = 3 * sum + a[row * n + i];",
+        "for (global const uint *p = a + row * n, *end = p + n; p != end;) sum = 3 * sum + *p++;",
+    ] {
+        let source = format!(
+            "kernel void k(global uint *o, global const uint *a, int n) {{
+                int row = get_global_id(0); uint sum = 0; {walk} o[row] = sum; }}"
+        );
+        let (kernel, range) = (only(&source, &[]), line(37, 37));
+        let programs = every_version(&kernel, range);
+        let said = Vec::from_iter(programs.iter().map(|it| it.kernels[0].remarks.join("; ")));
+        assert!(said.iter().any(|remark| remark.contains("2 gathers")), "{said:?}");
+        for (program, n) in programs.iter().flat_map(|it| [0, 1, 3, 4, 11].map(|n| (it, n))) {
+            let (mut out, mut input) = ([1u32; 37], Vec::from_iter(0..37 * n));
+            program.run("k", range, &mut [buffer(&mut out), buffer(&mut input), value(n)]);
+            let sum = |row: u32| (0..n).fold(0, |sum, i| 3 * sum + row * n + i);
+            assert!(out.into_iter().eq((0..37).map(sum)), "{n}: {:?}", program.kernels[0].remarks);
+        }
+    }
+}

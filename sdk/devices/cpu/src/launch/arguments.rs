@@ -4,27 +4,30 @@ use coprthr_abi::call::{BLOCK_ALIGN, ImageDescriptor, ScratchLayout};
 use coprthr_abi::check::Extent;
 use coprthr_runtime::watch::start_of;
 use coprthr_runtime::{Arg, Buffer, ErrorKind, ImageLayout, KernelLaunch, Result};
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 
 #[derive(Clone, Copy)]
 #[repr(C, align(128))]
 struct Line([u8; BLOCK_ALIGN]);
 
+/// It is filled where it lies, since moving it would take a good part of a tiny launch.
+#[derive(Default)]
 pub struct ArgumentBlock {
     lines: SmallVec<[Line; 2]>,
     /// What the image arguments point to.
-    _images: Vec<ImageDescriptor>,
+    images: Vec<ImageDescriptor>,
 }
 
 impl ArgumentBlock {
-    pub fn new(launch: &KernelLaunch, scratch: &ScratchLayout) -> Result<Self> {
+    pub fn fill(&mut self, launch: &KernelLaunch, scratch: &ScratchLayout) -> Result<()> {
+        let Self { lines, images } = self;
         let line_count = (launch.info().args_bytes as usize).div_ceil(BLOCK_ALIGN);
-        let mut lines: SmallVec<[Line; 2]> = smallvec![Line([0; BLOCK_ALIGN]); line_count];
+        (0..line_count).for_each(|_| lines.push(Line([0; BLOCK_ALIGN])));
         // SAFETY: lines are plain bytes without padding.
         let (_, block, _) = unsafe { lines.align_to_mut::<u8>() };
         // The exact capacity, so that pushing moves no descriptor.
         let image_count = launch.args().iter().filter(|arg| matches!(arg, Arg::Image(..))).count();
-        let mut images = Vec::with_capacity(image_count);
+        images.reserve_exact(image_count);
         launch.pack_arguments::<{ size_of::<usize>() }>(block, scratch, |arg, _| {
             let word = match arg {
                 Arg::Buffer(buffer) => address(buffer)? as usize,
@@ -38,8 +41,7 @@ impl ArgumentBlock {
                 }
             };
             Ok(word as u64)
-        })?;
-        Ok(Self { lines, _images: images })
+        })
     }
 
     pub fn as_ptr(&self) -> *const u8 {

@@ -56,7 +56,7 @@ struct Prepared<'a> {
     expected: Option<u64>,
     /// Groups that fill a step between them, and are handed out together.
     granule: usize,
-    arguments: ArgumentBlock,
+    arguments: &'a ArgumentBlock,
     launch: Launch,
     /// Takes the place of `launch` for a checked kernel.
     checker: Option<Box<Checker<'a>>>,
@@ -101,7 +101,8 @@ pub fn run(launch: &KernelLaunch, threads: Threads) -> Result<()> {
     if launch.range().items() == 0 {
         return Ok(());
     }
-    let prepared = Prepared::new(launch, threads.count)?;
+    let mut arguments = ArgumentBlock::default();
+    let prepared = Prepared::new(launch, &mut arguments, threads.count)?;
     schedule(launch, &prepared, threads)?;
     watch::note_end_of(launch);
     if prepared.has_trapped.into_inner() {
@@ -135,7 +136,11 @@ fn schedule(launch: &KernelLaunch, prepared: &Prepared, threads: Threads) -> Res
 }
 
 impl<'a> Prepared<'a> {
-    fn new(launch: &'a KernelLaunch, threads: usize) -> Result<Self> {
+    fn new(
+        launch: &'a KernelLaunch,
+        arguments: &'a mut ArgumentBlock,
+        threads: usize,
+    ) -> Result<Self> {
         let (executable, index) = launch.kernel::<CpuExecutable>()?;
         let (info, range, kernel) = (launch.info(), launch.range(), &*executable.kernels[index]);
         let (general, expected) = (kernel.general()?, kernel.history.expected(launch));
@@ -183,8 +188,8 @@ impl<'a> Prepared<'a> {
             _ => Runner::Only(only.unwrap_or(general)),
         };
 
-        let local_args: SmallVec<[usize; 8]> =
-            launch.args().iter().filter_map(Arg::local_bytes).collect();
+        let mut local_args = SmallVec::<[usize; 8]>::new();
+        launch.args().iter().filter_map(Arg::local_bytes).for_each(|bytes| local_args.push(bytes));
         let layout =
             ScratchLayout::new(sizes, local_size, &local_args).ok_or_else(out_of_scratch)?;
         let shape = Launch {
@@ -202,12 +207,13 @@ impl<'a> Prepared<'a> {
             let args = launch.args().iter().map(arguments::reach);
             info.is_checked.then(|| Box::new(Checker::new(shape, args, watch::blocks(), findings)))
         });
+        arguments.fill(launch, &layout)?;
         Ok(Self {
             runner,
             kind,
             expected,
             granule,
-            arguments: ArgumentBlock::new(launch, &layout)?,
+            arguments,
             launch: shape,
             checker,
             scratch_bytes: layout.bytes,

@@ -6,7 +6,7 @@ mod contest;
 
 pub use contest::Contest;
 
-use crate::background::IMPROVEMENTS;
+use crate::background::{IMPROVEMENTS, Job};
 use crate::code::Code;
 use crate::kernel::CpuKernel;
 use coprthr_abi::version::{Assumptions, KernelSource, Version};
@@ -15,7 +15,7 @@ use coprthr_runtime::{ErrorKind, KernelLaunch, Result};
 use coprthr_support::{clmesg, trust};
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU64};
-use std::sync::{Arc, LazyLock, OnceLock};
+use std::sync::{Arc, LazyLock, OnceLock, Weak};
 
 /// Kinds of launch that one kernel can have versions for.
 const MAX_KINDS: usize = 16;
@@ -23,8 +23,13 @@ const MAX_KINDS: usize = 16;
 /// and more for each byte of the kernel's bitcode, since a long kernel takes longer to build.
 const HOT: u64 = 4_000_000_000;
 const HOT_PER_BYTE: u64 = 500_000;
+/// A kind with less than one such part of all kernels' time must be this many times as hot.
+const MINOR: u64 = 32;
 /// A first launch of fewer work-items is seldom worth a look in the cache.
 const MANY_ITEMS: usize = 1024;
+
+/// Of all kinds of all kernels. It wraps.
+static ALL_PICOSECONDS: AtomicU64 = AtomicU64::new(0);
 
 #[derive(Clone, Copy, PartialEq)]
 enum Policy {
@@ -51,6 +56,8 @@ pub struct Versions([OnceLock<Arc<Kind>>; MAX_KINDS]);
 /// The launches of which the same assumptions hold.
 pub struct Kind {
     assumed: Assumptions,
+    /// [`ALL_PICOSECONDS`] at its first launch.
+    born: u64,
     picoseconds: AtomicU64,
     is_asked_for: AtomicBool,
     built: OnceLock<Vec<Version>>,
@@ -90,8 +97,7 @@ fn find_kind<'a>(
         let mut is_new = false;
         let kind = place.get_or_init(|| {
             is_new = true;
-            let (picoseconds, is_asked_for, built, contest) = Default::default();
-            Arc::new(Kind { assumed: assumed.clone(), picoseconds, is_asked_for, built, contest })
+            Arc::new(Kind::new(assumed.clone()))
         });
         if is_new && let Some(versions) = cached(source, &assumed) {
             kind.is_asked_for.store(true, Relaxed);
@@ -110,26 +116,45 @@ fn find_kind<'a>(
     Ok(None)
 }
 
+struct Improve {
+    kind: Arc<Kind>,
+    kernel: Weak<CpuKernel>,
+    hot: u64,
+}
+
+impl Job for Improve {
+    fn run(&self) {
+        if let Some(kernel) = self.kernel.upgrade()
+            && let Some(source) = &kernel.source
+            && let Err(error) = self.kind.build(source)
+        {
+            clmesg!(Info, "{error}");
+        }
+    }
+
+    fn worth(&self) -> u64 {
+        self.kind.picoseconds.load(Relaxed) / self.hot
+    }
+}
+
 impl Kind {
+    fn new(assumed: Assumptions) -> Self {
+        let (picoseconds, is_asked_for, built, contest) = Default::default();
+        let born = ALL_PICOSECONDS.load(Relaxed);
+        Self { assumed, born, picoseconds, is_asked_for, built, contest }
+    }
+
     /// Counts a launch's time on all threads.
     pub fn note(self: &Arc<Self>, kernel: &Arc<CpuKernel>, picoseconds: u64) {
-        let Some(source) = kernel.source.as_ref().filter(|_| !self.is_asked_for.load(Relaxed))
-        else {
+        let all = ALL_PICOSECONDS.fetch_add(picoseconds, Relaxed).wrapping_sub(self.born);
+        let Some(source) = kernel.source.as_ref().filter(|_| self.built.get().is_none()) else {
             return;
         };
         let total = self.picoseconds.fetch_add(picoseconds, Relaxed).saturating_add(picoseconds);
-        if total >= HOT + HOT_PER_BYTE * source.bitcode.len() as u64
-            && !self.is_asked_for.swap(true, Relaxed)
-        {
-            let (kind, kernel) = (self.clone(), Arc::downgrade(kernel));
-            IMPROVEMENTS.add(move || {
-                if let Some(kernel) = kernel.upgrade()
-                    && let Some(source) = &kernel.source
-                    && let Err(error) = kind.build(source)
-                {
-                    clmesg!(Info, "{error}");
-                }
-            });
+        let hot = HOT + HOT_PER_BYTE * source.bitcode.len() as u64;
+        let is_worthwhile = total >= hot && (total >= all / MINOR || total / MINOR >= hot);
+        if is_worthwhile && !self.is_asked_for.swap(true, Relaxed) {
+            IMPROVEMENTS.add(Improve { kind: self.clone(), kernel: Arc::downgrade(kernel), hot });
         }
     }
 
