@@ -16,7 +16,7 @@ KEEPS_RUNNING = sys.argv[2] == "running"
 SECONDS = 8.0
 LEAST_RUNS = 4
 # A driver that takes longer for a script, or for a program that a script starts, has failed.
-TIME_LIMIT = 180
+TIME_LIMIT = 120
 signal.alarm(TIME_LIMIT)
 
 

@@ -6,6 +6,7 @@ use anyhow::{Context, Result};
 
 pub const KERNELS: &str = "kernels";
 pub const LATENCY: &str = "latency";
+pub const SUB_GROUPS: &str = "sub-groups";
 pub const START: &str = "start";
 pub const SLOW: &str = "slow";
 
@@ -96,6 +97,13 @@ static KERNEL_ROWS: &[Row] = kernels! {
 };
 
 static OTHER_ROWS: &[Row] = &[
+    row(
+        "sub_group_reduction",
+        SUB_GROUPS,
+        Measure::Kernel(source!(sub_group_reduction), cooperative::reduction),
+    ),
+    row("sub_group_scan", SUB_GROUPS, Measure::Kernel(source!(sub_group_scan), cooperative::scan)),
+    row("sub_group_gemm", SUB_GROUPS, Measure::Kernel(source!(sub_group_gemm), algebra::sgemm)),
     row("launch_one", LATENCY, Measure::TinyLaunches(1)),
     row("launch_10000", LATENCY, Measure::TinyLaunches(10_000)),
     row("replay_1000", LATENCY, Measure::Own(crate::replay::prepare)),

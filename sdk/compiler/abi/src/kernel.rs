@@ -8,7 +8,7 @@ pub struct KernelInfo {
     pub args: Vec<ArgInfo>,
     /// Size of the argument block.
     pub args_bytes: u32,
-    /// The kernel's attributes as `CL_KERNEL_ATTRIBUTES` reports them.
+    /// The kernel's attributes, with the [size of its sub-groups](crate::sub_group).
     pub attributes: String,
     pub required_local_size: Option<[u32; 3]>,
     /// Whether the local size must divide the global size, as in OpenCL C 1.x.

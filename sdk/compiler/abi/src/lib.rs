@@ -11,5 +11,6 @@ pub mod envelope;
 pub mod kernel;
 pub mod portable;
 pub mod request;
+pub mod sub_group;
 pub mod target;
 pub mod version;

@@ -50,6 +50,19 @@ pub const EXTENSIONS: &[&str] = &[
     "cl_khr_kernel_clock",
     "cl_ext_float_atomics",
     "cl_ext_cxx_for_opencl",
+    "cl_khr_subgroup_ballot",
+    "cl_khr_subgroup_clustered_reduce",
+    "cl_khr_subgroup_extended_types",
+    "cl_khr_subgroup_non_uniform_arithmetic",
+    "cl_khr_subgroup_non_uniform_vote",
+    "cl_khr_subgroup_rotate",
+    "cl_khr_subgroup_shuffle",
+    "cl_khr_subgroup_shuffle_relative",
+    "cl_intel_required_subgroup_size",
+    "cl_intel_subgroups",
+    "cl_intel_subgroups_char",
+    "cl_intel_subgroups_long",
+    "cl_intel_subgroups_short",
 ];
 
 /// The optional features of OpenCL C 3.0 that `clcc1` implements.

@@ -29,23 +29,18 @@ HELPER half add(half x, half y) { return x + y; }
 #define ADD(T) HELPER T add(T x, T y) { return x + y; }
 ADD(int) ADD(uint) ADD(long) ADD(ulong) ADD(float) ADD(double)
 
-// A sub-group is one work-item.
 #define OPERATION(T, name, neutral, KEY, VALUE)                                                              \
   BUILTIN T work_group_scan_exclusive_##name(T x) {                                                          \
     return VALUE(__atomic_fetch_##name(cell_holding(KEY((T)(neutral)), 0), KEY(x), __ATOMIC_RELAXED));       \
   }                                                                                                          \
   BUILTIN T work_group_scan_inclusive_##name(T x) { return name(work_group_scan_exclusive_##name(x), x); }   \
-  BUILTIN T work_group_reduce_##name(T x) { work_group_scan_exclusive_##name(x); return VALUE(final_value(KEY(x))); } \
-  BUILTIN T sub_group_scan_exclusive_##name(T x) { return neutral; }                                         \
-  BUILTIN T sub_group_scan_inclusive_##name(T x) { return x; }                                               \
-  BUILTIN T sub_group_reduce_##name(T x) { return x; }
+  BUILTIN T work_group_reduce_##name(T x) { work_group_scan_exclusive_##name(x); return VALUE(final_value(KEY(x))); }
 
 #define COLLECTIVES(T, WIDE, least, greatest, KEY, VALUE)                                                    \
   OPERATION(T, add, 0, (WIDE), SAME) OPERATION(T, min, greatest, KEY, VALUE) OPERATION(T, max, least, KEY, VALUE) \
   BUILTIN T work_group_broadcast(T x, size_t i) { return *(__local WIDE *)cell_holding((WIDE)x, i); }        \
   BUILTIN T work_group_broadcast(T x, size_t i, size_t j) { return work_group_broadcast(x, j * get_local_size(0) + i); } \
-  BUILTIN T work_group_broadcast(T x, size_t i, size_t j, size_t k) { return work_group_broadcast(x, i, k * get_local_size(1) + j); } \
-  BUILTIN T sub_group_broadcast(T x, uint i) { return x; }
+  BUILTIN T work_group_broadcast(T x, size_t i, size_t j, size_t k) { return work_group_broadcast(x, i, k * get_local_size(1) + j); }
 
 #define INTEGER_COLLECTIVES(T) COLLECTIVES(T, T, LEAST(T), GREATEST(T), SAME, SAME)
 
@@ -56,16 +51,3 @@ COLLECTIVES(double, double, -INFINITY, INFINITY, DOUBLE_KEY, DOUBLE_VALUE)
 
 BUILTIN int work_group_any(int x) { return work_group_reduce_max(x != 0); }
 BUILTIN int work_group_all(int x) { return work_group_reduce_min(x != 0); }
-BUILTIN int sub_group_any(int x) { return x != 0; }
-BUILTIN int sub_group_all(int x) { return x != 0; }
-
-BUILTIN uint get_sub_group_size(void) { return 1; }
-BUILTIN uint get_max_sub_group_size(void) { return 1; }
-BUILTIN uint get_sub_group_local_id(void) { return 0; }
-BUILTIN uint get_sub_group_id(void) { return get_local_linear_id(); }
-BUILTIN uint get_num_sub_groups(void) { return get_local_size(0) * get_local_size(1) * get_local_size(2); }
-BUILTIN uint get_enqueued_num_sub_groups(void) {
-  return get_enqueued_local_size(0) * get_enqueued_local_size(1) * get_enqueued_local_size(2);
-}
-BUILTIN void sub_group_barrier(cl_mem_fence_flags flags) { mem_fence(flags); }
-BUILTIN void sub_group_barrier(cl_mem_fence_flags flags, memory_scope scope) { mem_fence(flags); }

@@ -7,6 +7,7 @@ use crate::llvm::{self, Module};
 use crate::prepare::{self, Checks, Rules};
 use crate::signature::{self, EntryPoints};
 use crate::stages::{Stages, dump};
+use crate::sub_groups::{self, Choice};
 use crate::{Error, Result, backend, builtins, debug, read, separate};
 use coprthr_abi::binary::{ProgramBinary, Unlinked};
 use coprthr_abi::request::{Action, Dialect, LINE_TABLES_FLAG, Request, Response, Source};
@@ -130,7 +131,19 @@ fn executable(
     let is_debugged = !options.check && device.core.is_none() && debug::is_asked_for(module);
     let marked = is_debugged.then(|| debug::mark(module)).transpose()?;
     let module = marked.as_ref().unwrap_or(module);
-    let kernels = signature::find_kernels(module, entry_points)?;
+    let mut kernels = signature::find_kernels(module, entry_points)?;
+    let choice = if device.core.is_some() {
+        Choice::Single
+    } else if has_c_rules
+        || is_debugged
+        || options.mode().is_unoptimised
+        || tuning.vector_width == Some(1)
+    {
+        Choice::PreferSingle
+    } else {
+        Choice::Lanes
+    };
+    sub_groups::choose_sizes(&mut kernels, choice)?;
     builtins::link_into(module, pointer_bytes)?;
     stages.finish("link built-ins", &[]);
     let entries = prepare::make_entries(module, kernels, checks);

@@ -75,8 +75,14 @@ pub enum ProgramError {
         "'{0}' is recursive or called through a pointer, so it cannot use work-item functions; pass it the values"
     )]
     QueryOutsideKernel(String),
-    #[error("kernel '{0}' has barriers and jumps into the middle of a loop; remove that goto")]
+    #[error(
+        "kernel '{0}' has barriers or sub-groups, and jumps into the middle of a loop; remove that jump"
+    )]
     Irreducible(String),
+    #[error(
+        "kernel '{0}' requires sub-groups of {1}; the CPU has 4, 8, 16 and 32, and a co-processor none"
+    )]
+    SubGroupSize(String, u64),
 
     #[error("in kernel '{0}': {1}")]
     InKernel(String, Box<Self>),

@@ -28,6 +28,7 @@ mod row_walks;
 mod separate;
 mod signature;
 mod stages;
+mod sub_groups;
 mod threads;
 mod workers;
 

@@ -2,13 +2,13 @@
 
 use crate::helpers::{CallGraph, is_helper, is_pixel_access, set_helper};
 use crate::llvm::{self, Builder, IntPredicate, Module, Opcode, Ty, TypeKind, Val};
-use crate::{Error, ProgramError, Result, aliasing, assume};
+use crate::{Error, ProgramError, Result, aliasing, assume, sub_groups};
 use coprthr_abi::call::MAX_GROUP_ITEMS;
 use coprthr_abi::kernel::KernelInfo;
 use coprthr_abi::request::{Source, Tuning};
 use coprthr_abi::version::Assumptions;
 use coprthr_builtins::source_name;
-use coprthr_ir::Query;
+use coprthr_ir::{Query, SubGroup};
 
 pub const BARRIER: &str = "__coprthr_barrier";
 
@@ -83,7 +83,9 @@ pub fn make_entries(
     kernels: Vec<(KernelInfo, Val)>,
     checks: Checks,
 ) -> Vec<Entry> {
-    let has_barriers = llvm::functions(module).any(|function| function.name() == BARRIER);
+    let has_barriers = llvm::functions(module)
+        .map(Val::name)
+        .any(|name| name == BARRIER || sub_groups::operation(&name) == Some(SubGroup::Barrier));
     llvm::definitions(module).for_each(|function| make_inlinable(function, has_barriers));
     let asked: Vec<(Val, (Query, u8))> = llvm::functions(module)
         .filter_map(|function| Some((function, query_of(&function.name())?)))
@@ -114,6 +116,7 @@ pub fn inline_and_simplify(
             .choose_helpers(if tuning.avoids_inlining { 0 } else { budget });
     }
     llvm::run_passes(module, INLINE, None);
+    sub_groups::fix_sizes(module, entries)?;
     for entry in entries {
         assume::fix_images(module, entry, assumed.map_or(&[], |assumed| &assumed.fixed));
     }

@@ -16,7 +16,9 @@ pub mod verify;
 
 pub use builder::Builder;
 pub use function::{Array, Block, BlockData, Exit, Function, Inst, Location, Value, Variable};
-pub use op::{Access, Arith, Atomic, Call, CrossLane, Flags, Op, Ordering, Query, Record};
+pub use op::{
+    Access, Arith, Atomic, Call, CrossLane, Flags, Op, Ordering, Query, Record, SubGroup,
+};
 pub use types::{Scalar, Type, sign_extend};
 
 pub type Map<K, V> = rustc_hash::FxHashMap<K, V>;

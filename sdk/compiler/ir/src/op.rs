@@ -62,6 +62,8 @@ pub enum Op {
     Yield,
     /// In a checked kernel `[callee, site]`, until its stops have been recorded.
     Barrier,
+    /// Among the active work-items of a sub-group. It stays in its block.
+    SubGroup(SubGroup),
     /// `[value]`: becomes [`Op::Shared`] once every work-item has reached the barrier.
     Publish(u32),
     Get(Variable),
@@ -121,6 +123,9 @@ named! {
         LocalId = "local_id",
         GroupCount = "group_count",
         GroupId = "group_id",
+        SubGroupId = "sub_group_id",
+        /// The work-item's place in its sub-group.
+        SubGroupLane = "sub_group_lane",
         Arguments = "arguments",
         Launch = "launch",
         LocalMemory = "local_memory",
@@ -190,12 +195,28 @@ named! {
 }
 
 named! {
+    SubGroup {
+        /// `[value, lane]`: the value in that lane, which may be inactive.
+        Shuffle = "shuffle",
+        /// `[value, other]`: the value, and in inactive lanes the other.
+        Fill = "fill",
+        /// `[value]`: a bit for each active lane in which it is not 0.
+        Ballot = "ballot",
+        Barrier = "barrier",
+    }
+}
+
+named! {
     /// Operations between lanes.
     CrossLane {
         Splat = "splat",
         /// 0, 1, 2 and so on; takes no operand.
         LaneNumbers = "lane_numbers",
         FirstLane = "first_lane",
+        /// `[vector, lane]`
+        Extract = "extract",
+        /// `[vector, lanes]`: each lane gets the one that it names.
+        Permute = "permute",
         Reverse = "reverse",
         Any = "any",
         All = "all",
@@ -222,6 +243,7 @@ impl Op {
             | Self::Invoke(_)
             | Self::Yield
             | Self::Barrier
+            | Self::SubGroup(_)
             | Self::Publish(_) => true,
             _ => false,
         }

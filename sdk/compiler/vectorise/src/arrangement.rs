@@ -26,6 +26,8 @@ pub struct Base {
     /// About the global size, in a version for some launches.
     pub extents: Option<[u8; 3]>,
     pub scalar_plan: Option<Plan>,
+    /// If the kernel uses sub-groups. Each step is then one of them, whatever else is wished.
+    pub sub_group_size: Option<u8>,
 }
 
 pub struct Arrangement {
@@ -36,6 +38,7 @@ pub struct Arrangement {
     pub bytes_per_slot: u64,
     /// The extents of the loops over a group, where they are known.
     pub loops: [Option<u32>; 3],
+    pub sub_group_size: Option<u8>,
 }
 
 impl Base {
@@ -91,7 +94,14 @@ impl Base {
             room: loops[0].or(self.room(map.order[0])),
             is_sideways: map.order[0] != 0,
         };
-        let assess = |region: &Region| match &self.scalar_plan {
+        let sub_group_plan = self.sub_group_size.map(|size| Plan::Steps {
+            steps: vec![Lanes::Full(size), Lanes::Masked(size)],
+            has_scalar_step: false,
+        });
+        if sub_group_plan.is_some() {
+            regions.iter().try_for_each(|region| Structure::new(&region.func).map(drop))?;
+        }
+        let assess = |region: &Region| match sub_group_plan.as_ref().or(self.scalar_plan.as_ref()) {
             Some(plan) => {
                 Assessment::of_size(&region.func, context, machine).forced_to(plan.clone())
             }
@@ -105,6 +115,7 @@ impl Base {
             states,
             bytes_per_slot: layout.bytes_per_slot,
             loops,
+            sub_group_size: self.sub_group_size,
         })
     }
 }

@@ -30,7 +30,6 @@ impl LaneMap {
         if self.is_folded { [sizes.iter().product(), 1, 1] } else { sizes }
     }
 
-    /// A folded map needs the `local_size`.
     pub fn apply(self, func: Function, local_size: Option<[u32; 3]>) -> Function {
         use Query::*;
         if self == Self::along(0) {
@@ -49,14 +48,15 @@ impl LaneMap {
                     | GroupId
             );
             let dim = has_dimensions.then(|| self.position(real))?;
-            Some(match (query, local_size.filter(|_| self.is_folded)) {
-                (LocalId, Some(sizes)) => self.unfolded_id(out, dim, sizes),
-                (GlobalId, Some(sizes)) => {
-                    let [group, offset] = [GroupId, GlobalOffset].map(|query| ask(out, query, dim));
-                    let start =
-                        out.with_constant(Arith::Mul, group, sizes[usize::from(real)].into());
+            Some(match query {
+                LocalId if self.is_folded => self.unfolded_id(out, dim, local_size),
+                GlobalId if self.is_folded => {
+                    let [group, offset, size] =
+                        [GroupId, GlobalOffset, EnqueuedSize].map(|query| ask(out, query, dim));
+                    let size = local_size.map_or(size, |it| out.size(it[usize::from(real)].into()));
+                    let start = out.pure(Arith::Mul, &[group, size]);
                     let origin = out.pure(Arith::Add, &[start, offset]);
-                    let id = self.unfolded_id(out, dim, sizes);
+                    let id = self.unfolded_id(out, dim, local_size);
                     out.pure(Arith::Add, &[origin, id])
                 }
                 _ => ask(out, query, dim),
@@ -64,21 +64,27 @@ impl LaneMap {
         })
     }
 
-    fn unfolded_id(self, out: &mut Builder, dim: u8, local_size: [u32; 3]) -> Value {
-        let sizes = self.order.map(|real| local_size[usize::from(real)]);
-        let (faster, size) = (sizes[..dim.into()].iter().product::<u32>(), sizes[usize::from(dim)]);
+    fn unfolded_id(self, out: &mut Builder, dim: u8, local_size: Option<[u32; 3]>) -> Value {
+        let size_of = |out: &mut Builder, dim: u8| match local_size {
+            Some(sizes) => {
+                out.constant(Type::I32, sizes[usize::from(self.order[usize::from(dim)])].into())
+            }
+            None => {
+                let size = ask(out, Query::LocalSize, dim);
+                out.cast(Arith::Trunc, size, Type::I32)
+            }
+        };
         let place = ask(out, Query::LocalId, 0);
-        let place = out.cast(Arith::Trunc, place, Type::I32);
-        let rows = if faster.is_power_of_two() {
-            out.with_constant(Arith::LShr, place, faster.ilog2().into())
-        } else {
-            out.with_constant(Arith::UDiv, place, faster.into())
-        };
-        let id = if size.is_power_of_two() {
-            out.with_constant(Arith::And, rows, (size - 1).into())
-        } else {
-            out.with_constant(Arith::URem, rows, size.into())
-        };
+        let mut id = out.cast(Arith::Trunc, place, Type::I32);
+        for at in 0..=dim {
+            let size = size_of(out, at);
+            id = match (out.func.as_int(size).filter(|size| size.count_ones() == 1), at < dim) {
+                (Some(size), true) => out.with_constant(Arith::LShr, id, size.ilog2().into()),
+                (Some(size), false) => out.with_constant(Arith::And, id, size - 1),
+                (None, true) => out.pure(Arith::UDiv, &[id, size]),
+                (None, false) => out.pure(Arith::URem, &[id, size]),
+            };
+        }
         out.cast(Arith::ZExt, id, out.func.size_type())
     }
 }

@@ -1,6 +1,6 @@
 //! The stages from one work-item's code to a kernel's entry point, and the choice among lane maps.
 
-use crate::analysis::ids::{tells_neighbours_apart, works_in_groups};
+use crate::analysis::ids::{tells_neighbours_apart, uses_sub_groups, works_in_groups};
 use crate::arrangement::{Arrangement, Base, Observer, functions};
 use crate::group_loops::{EntryPoint, Tiling};
 use crate::lane_map::{LaneMap, fix_local_size};
@@ -58,7 +58,7 @@ pub struct Candidate {
 
 /// The cost model's choice comes first, and is the only one unless the goal is versions.
 ///
-/// Fails only for a kernel that has barriers and whose own control flow is irreducible.
+/// Fails only for a kernel that has barriers or sub-groups, and whose control flow is irreducible.
 pub fn plan_kernel(
     kernel: Kernel,
     callees: &Callees<'_>,
@@ -143,6 +143,7 @@ fn prepare(
     let is_off = (machine.forced_lanes == Some(1)).then(|| Plan::Scalar(Reason::TurnedOff, vec![]));
     let extents = assumed.map(|assumed| assumed.extents);
     let mut base = Base {
+        sub_group_size: uses_sub_groups(&body).then(|| info.sub_group_size() as u8),
         body,
         layout,
         stops_callee,
@@ -159,6 +160,14 @@ fn prepare(
 
 /// At least one.
 fn lane_maps(base: &Base, goal: Goal, machine: &Machine) -> Vec<LaneMap> {
+    if let Some(size) = base.sub_group_size {
+        // Sub-groups follow the work-items' linear order, and no step may be cut where ids wrap.
+        let is_aligned = |[width, height, depth]: [u32; 3]| {
+            width.is_multiple_of(size.into()) || height * depth == 1
+        };
+        let has_whole_rows = base.extents.is_some() && base.local_size.is_some_and(is_aligned);
+        return vec![LaneMap { is_folded: !has_whole_rows, ..LaneMap::along(0) }];
+    }
     // A runtime that knows nothing of lanes makes its own groups long in dimension 0.
     let is_open = !matches!(goal, Goal::Sole) || !base.ignores_groups();
     // The findings of a checked kernel name work-items by their slot.

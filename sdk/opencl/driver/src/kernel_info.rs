@@ -28,7 +28,7 @@ queries!(
             CL_KERNEL_PROGRAM => value(kernel.program.handle()),
             // The specification has them empty for a kernel that did not come from source.
             CL_KERNEL_ATTRIBUTES => {
-                text(kernel.program.core.source().map_or("", |_| &signature.attributes))
+                text(kernel.program.core.source().map_or("", |_| signature.source_attributes()))
             }
             _ => return Err(unknown_query(name)),
         })
@@ -94,6 +94,7 @@ queries!(
             CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE => {
                 value::<usize>((info.vector_width as usize).min(max_items).max(1))
             }
+            CL_KERNEL_SPILL_MEM_SIZE_INTEL => value::<cl_ulong>(0),
             CL_KERNEL_LOCAL_MEM_SIZE => value::<cl_ulong>(kernel.core.local_bytes(device)?),
             CL_KERNEL_PRIVATE_MEM_SIZE => {
                 // The fixed part is shared out among the work-items of one step.
@@ -105,7 +106,6 @@ queries!(
     }
 );
 
-/// On our own devices, each work-item is a sub-group of its own.
 pub unsafe fn clGetKernelSubGroupInfo(
     kernel: Handle<ClKernel>,
     device: Handle<ClDevice>,
@@ -136,22 +136,27 @@ pub unsafe fn clGetKernelSubGroupInfo(
             ensure!(is_whole, CL_INVALID_VALUE, "the input must be 1 to {most} sizes");
             Ok(given)
         };
+        let lanes = info.sub_group_size() as usize;
+        let count_in =
+            |local: &[usize]| local.iter().copied().fold(1, usize::saturating_mul).div_ceil(lanes);
         Ok(match name {
-            CL_KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE => sizes(3).map(|_| value::<usize>(1))?,
-            CL_KERNEL_SUB_GROUP_COUNT_FOR_NDRANGE => {
-                value::<usize>(sizes(3)?.iter().copied().fold(1, usize::saturating_mul))
-            }
+            CL_KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE => sizes(3).map(|_| value::<usize>(lanes))?,
+            CL_KERNEL_SUB_GROUP_COUNT_FOR_NDRANGE => value::<usize>(count_in(sizes(3)?)),
             CL_KERNEL_LOCAL_SIZE_FOR_SUB_GROUP_COUNT => {
                 let count = sizes(1)?[0];
-                let local = info
-                    .required_local_size
-                    .map_or([count, 1, 1], |size| size.map(|extent| extent as usize));
+                let local =
+                    info.required_local_size.map_or([count.saturating_mul(lanes), 1, 1], |size| {
+                        size.map(|extent| extent as usize)
+                    });
                 let local = &local[..wanted.clamp(1, 3)];
                 let is_possible =
-                    (1..=max_items).contains(&count) && local.iter().product::<usize>() == count;
+                    (1..=max_items / lanes).contains(&count) && count_in(local) == count;
                 list::<usize>(if is_possible { local } else { &[0; 3][..local.len()] })
             }
-            CL_KERNEL_MAX_NUM_SUB_GROUPS => value::<usize>(max_items),
+            CL_KERNEL_MAX_NUM_SUB_GROUPS => value::<usize>(max_items.div_ceil(lanes)),
+            CL_KERNEL_COMPILE_SUB_GROUP_SIZE_INTEL => {
+                value::<usize>(info.required_sub_group_size().unwrap_or(0) as usize)
+            }
             CL_KERNEL_COMPILE_NUM_SUB_GROUPS => value::<usize>(0),
             _ => return Err(unknown_query(name)),
         })

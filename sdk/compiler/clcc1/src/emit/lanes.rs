@@ -44,6 +44,10 @@ impl Emitter<'_> {
                 Val::vector((first..first + u64::from(lanes)).map(|lane| element.constant(lane)))
             }),
             CrossLane::FirstLane => vec![out.extract_lane(self.unpack(ty, parts[0]), 0)],
+            CrossLane::Extract => vec![out.extract(self.join(parts), self.parts(inst.args[1])[0])],
+            CrossLane::Permute => {
+                self.parts(inst.args[1]).into_iter().map(|it| self.permute(&parts, it)).collect()
+            }
             CrossLane::Reverse => {
                 parts.iter().rev().map(|&part| out.shuffle(part, part, (0..lanes).rev())).collect()
             }
@@ -58,5 +62,40 @@ impl Emitter<'_> {
                 Vec::from_iter(bits.reduce(|left, right| out.binary(Opcode::LLVMOr, left, right)))
             }
         }
+    }
+
+    fn join(&self, mut parts: Parts) -> Val {
+        while parts.len() > 1 {
+            let joined =
+                |pair: &[Val]| self.out.shuffle(pair[0], pair[1], 0..2 * pair[0].ty().width());
+            parts = parts.chunks(2).map(joined).collect();
+        }
+        parts[0]
+    }
+
+    /// One part of the result, whose lanes come from any of the `parts`.
+    fn permute(&self, parts: &[Val], sources: Val) -> Val {
+        let (out, ty, machine) = (&self.out, parts[0].ty(), self.unit.machine);
+        let (lanes, whole) = (0..ty.width(), self.join(parts.into()));
+        let known =
+            |lane| Some(sources.is_constant().then(|| sources.member(lane))??.as_int()? as u32);
+        if let Some(known) = lanes.clone().map(known).collect::<Option<Vec<_>>>() {
+            return out.shuffle(whole, whole.ty().poison(), known.into_iter());
+        }
+        let instruction = match (ty.scalar().int_bits(), ty.width()) {
+            (32, 8) if machine.gathers(4) => "x86.avx2.permd",
+            (32, 16) if machine.simd.has_masks() => "x86.avx512.permvar.si.512",
+            _ => {
+                let fetch = |lane| out.extract(whole, out.extract_lane(sources, lane));
+                return lanes
+                    .fold(ty.poison(), |all, lane| out.insert_lane(all, lane, fetch(lane)));
+            }
+        };
+        let within = |part: Val| out.intrinsic(instruction, &[], &[part, sources]);
+        (1..).zip(&parts[1..]).fold(within(parts[0]), |earlier, (number, &part)| {
+            let last_earlier = sources.ty().constant(number * u64::from(ty.width()) - 1);
+            let is_later = out.compare(IntPredicate::LLVMIntSGT, sources, last_earlier);
+            out.select(is_later, within(part), earlier)
+        })
     }
 }

@@ -1,5 +1,6 @@
 //! Chooses a source's dialect, and has clang compile it as that.
 
+mod intel;
 mod literals;
 mod opencl;
 mod overloads;
@@ -173,6 +174,9 @@ impl Input<'_> {
             Language::OpenCl(_) | Language::Cxx(_) => base + opencl::PRELUDE,
             Language::PlainC => plain_c::prelude(&base, usage),
         };
+        if usage.intel_sub_groups && language != Language::PlainC {
+            job.prelude += &intel::declarations();
+        }
         job.prelude += if self.is_for_sdk { SDK_PRELUDE } else { "" };
         (&before.0, &before.1) != (&job.arguments, &job.prelude)
     }

@@ -28,7 +28,8 @@ fn is_in_version_1(name: &str) -> bool {
 }
 
 fn flags(standard: &str, has: impl Fn(&str) -> bool, device: Device) -> Vec<String> {
-    let names = Vec::from_iter(EXTENSIONS.iter().chain(FEATURES).filter(|name| has(name)));
+    let is_offered = |name: &str| has(name) && !(device.core.is_some() && name.contains("intel"));
+    let names = Vec::from_iter(EXTENSIONS.iter().chain(FEATURES).filter(|name| is_offered(name)));
     let enabled = String::from_iter(names.iter().map(|name| format!(",+{name}")));
     let is_3_1 = device.core.is_none() && OPENCL_C_3_1.iter().all(|name| EXTENSIONS.contains(name));
     let version = if is_3_1 { 310 } else { 300 };

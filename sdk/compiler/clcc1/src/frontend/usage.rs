@@ -16,12 +16,17 @@ pub struct Usage {
     pub local_typedef: bool,
     /// It may end a value of a vector literal with a swizzle of something computed.
     pub swizzles_results: bool,
+    /// It names functions of sub-groups, which are too many to declare for every source.
+    pub sub_groups: bool,
+    pub intel_sub_groups: bool,
 }
 
 impl Usage {
     /// Adds what one text uses. It is not preprocessed, so skipped branches count too.
     pub fn read(&mut self, text: &[u8]) {
         let text = String::from_utf8_lossy(text);
+        self.sub_groups |= text.contains("sub_group");
+        self.intel_sub_groups |= text.contains("intel_sub_group");
         let tokens: Vec<&str> = tokens(&text).collect();
         let is_inline = |word: &str| word.trim_matches('_') == "inline";
         for at in 0..tokens.len() {

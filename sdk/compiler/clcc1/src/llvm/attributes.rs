@@ -38,6 +38,15 @@ impl Val {
         ffi!(LLVMAddAttributeAtIndex(self.0, index(parameter), attribute));
     }
 
+    /// Its calls still stay where they are, and in their order.
+    pub fn touch_no_visible_memory(self) {
+        /// `memory(inaccessiblemem: readwrite)`
+        const ONLY_INACCESSIBLE: u64 = 0b1100;
+        let attribute = ffi!(LLVMCreateEnumAttribute(context(), kind("memory"), ONLY_INACCESSIBLE));
+        ffi!(LLVMAddAttributeAtIndex(self.0, FUNCTION, attribute));
+        self.add_attribute(None, "willreturn");
+    }
+
     pub fn remove_attribute(self, parameter: Option<usize>, name: &str) {
         ffi!(LLVMRemoveEnumAttributeAtIndex(self.0, index(parameter), kind(name)));
     }

@@ -93,7 +93,11 @@ impl Builder {
     }
 
     pub fn extract_lane(&self, vector: Val, lane: u32) -> Val {
-        build!(self, LLVMBuildExtractElement(vector.0, Ty::int(32).constant(lane.into()).0))
+        self.extract(vector, Ty::int(32).constant(lane.into()))
+    }
+
+    pub fn extract(&self, vector: Val, lane: Val) -> Val {
+        build!(self, LLVMBuildExtractElement(vector.0, lane.0))
     }
 
     pub fn insert_lane(&self, vector: Val, lane: u32, value: Val) -> Val {

@@ -8,6 +8,7 @@ use crate::helpers::is_helper;
 use crate::llvm::Val;
 use crate::polling::POLL;
 use crate::prepare::{BARRIER, query_of};
+use crate::sub_groups;
 use coprthr_abi::call::{CYCLES_IMPORT, PAUSE_IMPORT, PRINTF_IMPORT};
 use coprthr_builtins::source_name;
 use coprthr_ir::{Arith, Array, Call, Op, Ordering, Query, Type, Value};
@@ -56,6 +57,9 @@ impl Reader<'_> {
             }
             _ if let Some((query, dim)) = query_of(&name) => {
                 self.out.func.leaf(Op::Query(query, dim), result)
+            }
+            _ if let Some(operation) = sub_groups::operation(&name) => {
+                self.out.emit(Op::SubGroup(operation), result, &args)
             }
             "__coprthr_group_cell" => self.local_storage(call.callee(), 8, 8)?,
             _ if let Some(operation) = source_name(&name).strip_prefix("__coprthr_op_")

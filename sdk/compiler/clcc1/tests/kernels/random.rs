@@ -17,6 +17,17 @@ const SEED_VARIABLE: &str = "COPRTHR_TEST_ONE_SEED";
 /// Far longer than any seed takes on a busy machine.
 const PATIENCE: Duration = Duration::from_secs(600);
 
+/// Sends every condition through operations that give it back only if the right lanes are active.
+const THROUGH_SUB_GROUPS: &str = "
+    bool vote(bool own) {
+        uint4 votes = sub_group_ballot(own);
+        int before = sub_group_non_uniform_scan_exclusive_add((int)own), all = sub_group_non_uniform_reduce_add((int)own);
+        bool agree = before == sub_group_ballot_exclusive_scan(votes) && all == sub_group_ballot_bit_count(votes);
+        return sub_group_shuffle(sub_group_inverse_ballot(votes), get_sub_group_local_id()) == agree;
+    }
+    #define if(...) if (vote(__VA_ARGS__))
+";
+
 /// The widths and levels rotate with the seed.
 fn builds(seed: u64, source: &str) -> Vec<Request> {
     let (turn, levels, mut base) = (seed as usize / 2, host_levels(), request(source));
@@ -45,7 +56,20 @@ fn builds(seed: u64, source: &str) -> Vec<Request> {
             ..base.clone()
         }
     };
-    widths.into_iter().enumerate().map(build).chain(as_plain_c(seed, source)).collect()
+    widths
+        .into_iter()
+        .enumerate()
+        .map(build)
+        .chain(as_plain_c(seed, source))
+        .chain(with_sub_groups(seed, source))
+        .collect()
+}
+
+fn with_sub_groups(seed: u64, source: &str) -> Option<Request> {
+    let levels = host_levels();
+    let targets = vec![levels[seed as usize / 10 % levels.len()]];
+    (seed % 5 == 2 || is_thorough())
+        .then(|| Request { targets, ..request(&format!("{THROUGH_SUB_GROUPS}{source}")) })
 }
 
 /// Some kernels must also mean the same in plain C, which cannot join vectors into a longer one.

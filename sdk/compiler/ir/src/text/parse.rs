@@ -155,6 +155,7 @@ fn parse_op(word: &str) -> Option<Op> {
         }
         ["invoke", helper] => Op::Invoke(number(helper)?),
         ["yield"] => Op::Yield,
+        ["sub_group", operation] => Op::SubGroup(SubGroup::from_name(operation)?),
         ["barrier"] => Op::Barrier,
         ["publish", at] => Op::Publish(number(at)?),
         ["get", at] => Op::Get(Variable(number(at)?)),

@@ -47,6 +47,7 @@ impl Display for Op {
             Op::Invoke(helper) => write!(out, "invoke.{helper}"),
             Op::Yield => out.write_str("yield"),
             Op::Barrier => out.write_str("barrier"),
+            Op::SubGroup(operation) => write!(out, "sub_group.{}", operation.name()),
             Op::Publish(number) => write!(out, "publish.{number}"),
             Op::Get(variable) => write!(out, "get.{}", variable.0),
             Op::Set(variable) => write!(out, "set.{}", variable.0),

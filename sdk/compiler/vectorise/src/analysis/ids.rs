@@ -24,7 +24,14 @@ pub fn asks_about_groups(func: &Function, dim: u8) -> bool {
 
 /// Whether its work-items have anything to do with the others of their group.
 pub fn works_in_groups(func: &Function) -> bool {
-    asks(func, &[Query::LocalMemory], 0) || func.placed().any(|value| func[value].op == Op::Barrier)
+    asks(func, &[Query::LocalMemory], 0)
+        || func.placed().any(|value| func[value].op == Op::Barrier)
+        || uses_sub_groups(func)
+}
+
+pub fn uses_sub_groups(func: &Function) -> bool {
+    asks(func, &[Query::SubGroupId, Query::SubGroupLane], 0)
+        || func.placed().any(|value| matches!(func[value].op, Op::SubGroup(_)))
 }
 
 /// Whether neighbours in this dimension can do different things.

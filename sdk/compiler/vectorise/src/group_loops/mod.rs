@@ -183,8 +183,13 @@ impl Emitter<'_> {
     }
 
     fn rows(&mut self, region: &Function, plan: &Plan) {
-        let [width, height, depth] = [0, 1, 2].map(|dim| self.answer(Query::LocalSize, dim));
+        let [mut width, mut height, mut depth] =
+            [0, 1, 2].map(|dim| self.answer(Query::LocalSize, dim));
         let (zero, one) = (self.out.size(0), self.out.size(1));
+        if self.entry.arrangement.map.is_folded {
+            let plane = self.out.pure(Arith::Mul, &[width, height]);
+            (width, height, depth) = (self.out.pure(Arith::Mul, &[plane, depth]), one, one);
+        }
         let (planes, z) = self.out.begin_loop(zero);
         let (rows, y) = self.out.begin_loop(zero);
         self.set_position(2, z);
@@ -223,6 +228,12 @@ impl Emitter<'_> {
     /// Binds the region's queries for a step that starts at `x`.
     fn bind_step(&mut self, region: &Function, cursor: Cursor, x: Value, lanes: u8) {
         self.set_position(0, x);
+        if let Some(size) = self.entry.arrangement.sub_group_size {
+            let first = self.out.pure(Arith::Add, &[cursor.first_slot, x]);
+            let id = self.out.with_constant(Arith::LShr, first, size.ilog2().into());
+            let lane = self.out.size(0);
+            self.answers.extend([((Query::SubGroupId, 0), id), ((Query::SubGroupLane, 0), lane)]);
+        }
         // With barriers, private storage has a slot for each work-item, and otherwise for each lane.
         let slot = if self.entry.arrangement.regions.len() > 1 {
             self.out.pure(Arith::Add, &[cursor.first_slot, x])
@@ -234,8 +245,11 @@ impl Emitter<'_> {
         let end = self.out.index(memory, slots, self.entry.arrangement.bytes_per_slot as i64);
         self.answers.extend([((Query::Slot, 0), slot), ((Query::PrivateEnd, 0), end)]);
         for inst in &region.insts {
-            if let Op::Query(query, dim) = inst.op {
-                self.bindings.leaves.insert((inst.op, inst.ty), self.answer(query, dim));
+            // A kernel without sub-groups may still have their leaves, unused.
+            if let Op::Query(query, dim) = inst.op
+                && let Some(&answer) = self.answers.get(&(query, dim))
+            {
+                self.bindings.leaves.insert((inst.op, inst.ty), answer);
             }
         }
     }
@@ -290,7 +304,10 @@ impl Emitter<'_> {
             self.bind_step(region, cursor, x, lanes);
             let shapes = Shapes::new(region, &structure, step);
             let no = self.out.constant(Type::BOOL, 0);
-            let row_is_done = *self.bindings.row_is_done.insert(self.out.variable(no));
+            let row_is_done = self.out.variable(no);
+            // What is uniform in one sub-group says nothing of the next.
+            self.bindings.row_is_done =
+                Some(row_is_done).filter(|_| self.entry.arrangement.sub_group_size.is_none());
             let (out, callees) = (&mut self.out, self.entry.callees);
             let has_side_exit = widen(out, &shapes, callees, &mut self.bindings, mask, next_kind);
             let done = self.out.get(row_is_done);

@@ -11,6 +11,7 @@ mod per_lane;
 mod roots;
 mod scalar;
 mod stride_tests;
+mod sub_groups;
 mod values;
 
 pub(crate) use calls::{instance_slot, load_slot};

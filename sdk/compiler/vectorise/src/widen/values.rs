@@ -77,6 +77,7 @@ impl Widener<'_> {
                     continue;
                 }
                 Op::Pure(..) | Op::Index(_) | Op::Hint(_) => self.computation(value, block),
+                Op::SubGroup(operation) => self.sub_group(operation, value, block),
                 Op::Invoke(helper) => {
                     self.invoke(helper, value, block);
                     continue;

@@ -144,6 +144,8 @@ fn describe(link: &dyn Link) -> DeviceInfo {
         has_compiler: coprthr_compiler_client::compiler_path().is_file()
             && compile::Toolchain::find().is_ok(),
         can_replay: true,
-        ..DeviceInfo::for_clcc1(|name| !name.contains("image") && !name.contains("clock"))
+        ..DeviceInfo::for_clcc1(|name| {
+            !["image", "clock", "intel"].iter().any(|part| name.contains(part))
+        })
     }
 }

@@ -90,7 +90,10 @@ fn execution(device: &ClDevice, name: cl_device_info) -> Option<Info> {
             value::<usize>((info.vector_bytes as usize / 4).max(1))
         }
         CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT => flag(true),
-        // Each work-item is a sub-group of its own.
+        CL_DEVICE_SUB_GROUP_SIZES_INTEL if info.offers("cl_intel_required_subgroup_size") => {
+            list::<usize>(&coprthr_abi::sub_group::SIZES.map(|size| size as usize))
+        }
+        // A kernel that is built to be scalar has one for each work-item.
         CL_DEVICE_MAX_NUM_SUB_GROUPS => {
             value::<cl_uint>(only_if(device.has_sub_groups(), info.max_group_items as cl_uint))
         }

@@ -144,3 +144,39 @@ fn printf_reaches_standard_output() {
     setup.launch(setup.kernel(source, ""), 1);
     ok!(clFinish(setup.queue));
 }
+
+#[test]
+fn the_queries_of_sub_groups_agree_with_the_kernel() {
+    let setup = Setup::new();
+    for (attribute, size) in [("", 16), ("__attribute__((intel_reqd_sub_group_size(8)))", 8)] {
+        let source = format!(
+            "{attribute} kernel void k(global uint* p) {{ p[0] = get_max_sub_group_size(); p[1] = get_num_sub_groups(); }}"
+        );
+        let (kernel, buffer) = (setup.kernel(&source, ""), setup.buffer(&[0u32; 2]));
+        let (device, items) = (setup.device, [35usize]);
+        set(kernel, 0, buffer);
+        let (queue, range) = (setup.queue, items.as_ptr());
+        ok!(clEnqueueNDRangeKernel(queue, kernel, 1, null(), range, range, 0, null(), null_mut()));
+        let ask = |name| {
+            let (bytes, mut answer) = (size_of::<usize>(), 0usize);
+            let (input, place) = (range.cast(), (&raw mut answer).cast());
+            ok!(clGetKernelSubGroupInfo(
+                kernel,
+                device,
+                name,
+                bytes,
+                input,
+                bytes,
+                place,
+                null_mut()
+            ));
+            answer as u32
+        };
+        let told =
+            [CL_KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE, CL_KERNEL_SUB_GROUP_COUNT_FOR_NDRANGE]
+                .map(ask);
+        assert_eq!(told, [size, 35u32.div_ceil(size)]);
+        assert_eq!(setup.read::<u32>(buffer), told);
+        assert_eq!(ask(CL_KERNEL_COMPILE_SUB_GROUP_SIZE_INTEL), if size == 8 { 8 } else { 0 });
+    }
+}

@@ -121,7 +121,7 @@ pub fn flags(Device { target, core, .. }: Device) -> Vec<String> {
 
 /// `base` includes clang's header of OpenCL C's types.
 pub fn prelude(base: &str, usage: Usage) -> String {
-    const FOREIGN: [&str; 5] = ["image", "bit_ops", "dot_product", "clock", "cl_ext_"];
+    const FOREIGN: [&str; 6] = ["image", "intel", "bit_ops", "dot_product", "clock", "cl_ext_"];
     let mut text = String::from(include_str!("../../../dialect/plain_c.h"));
     let extensions =
         EXTENSIONS.iter().filter(|name| !FOREIGN.iter().any(|part| name.contains(part)));
@@ -153,7 +153,7 @@ pub fn prelude(base: &str, usage: Usage) -> String {
         "atomic_",
         "memory_",
     ];
-    for prototype in PROTOTYPES.lines() {
+    for prototype in PROTOTYPES.lines().filter(|it| usage.sub_groups || !it.contains("sub_group")) {
         let (_, parameters) = prototype.split_once('(').unwrap_or_default();
         if !foreign.iter().any(|word| parameters.contains(word))
             && !taken.iter().any(|start| prototype.starts_with(start))

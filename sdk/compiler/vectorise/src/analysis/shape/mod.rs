@@ -14,7 +14,7 @@ pub use rules::{Sign, Test};
 use crate::analysis::access::can_use_stride;
 use coprthr_ir::analysis::reachable;
 use coprthr_ir::analysis::structure::{Node, Structure};
-use coprthr_ir::{Block, Exit, Function, Map, Op, Query, Set, Value};
+use coprthr_ir::{Block, Exit, Function, Map, Op, Query, Set, SubGroup, Value};
 use side_exits::SideExits;
 
 /// Which work-items are compared.
@@ -215,10 +215,14 @@ impl<'a> Shapes<'a> {
     }
 
     fn of_leaf(&self, op: Op) -> Shape {
-        use Query::{GlobalId, LocalId, Slot};
+        use Query::{GlobalId, LocalId, Slot, SubGroupId, SubGroupLane};
         match (op, self.lanes) {
-            (Op::Query(GlobalId | LocalId | Slot, _), Lanes::Group) => Shape::Varying,
-            (Op::Query(GlobalId | LocalId | Slot, 0), _) => Shape::Strided(Strided::exact(1)),
+            (Op::Query(GlobalId | LocalId | Slot | SubGroupId | SubGroupLane, _), Lanes::Group) => {
+                Shape::Varying
+            }
+            (Op::Query(GlobalId | LocalId | Slot | SubGroupLane, 0), _) => {
+                Shape::Strided(Strided::exact(1))
+            }
             (Op::Param(number), Lanes::Called(_)) => self.parameters[number as usize],
             _ if op.is_leaf() => Shape::Uniform,
             _ => Shape::Unknown,
@@ -261,6 +265,13 @@ impl<'a> Shapes<'a> {
         }
         let operands: Vec<Shape> =
             inst.args.iter().map(|&arg| self.seen_from(arg, block)).collect();
+        let is_shared = match inst.op {
+            Op::SubGroup(SubGroup::Shuffle) => operands.contains(&Shape::Uniform),
+            op => op == Op::SubGroup(SubGroup::Ballot),
+        };
+        if is_shared && self.lanes != Lanes::Group {
+            return Shape::Uniform;
+        }
         if inst.op.has_effect() || self.varying.contains(&value) {
             return Shape::Varying;
         }
