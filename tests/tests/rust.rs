@@ -1,34 +1,10 @@
 //! The `stdcl` crate: typed buffers, and loops that must give on a device what they give in Rust.
 
-use coprthr_tests::Work;
-use stdcl::{Buffer, Build, Context, Local, Range, Standard, offload};
+#[macro_use]
+mod loops;
 
-/// The loader reads its environment once, so the test runs again in a process for each platform.
-fn on_each_platform(test: fn(&Context) -> stdcl::Result<()>) {
-    if std::env::var_os("OCL_ICD_VENDORS").is_some() && std::env::var_os("TEST_PROGRAM").is_some() {
-        return test(Context::standard(Standard::Dev).unwrap()).unwrap();
-    }
-    let work = Work::with(&[]);
-    let (program, thread) = (std::env::current_exe().unwrap(), std::thread::current());
-    for work in work.env("TEST_PROGRAM", program).on_each_platform() {
-        work.run(&format!("\"$TEST_PROGRAM\" --ignored --exact {}", thread.name().unwrap()))
-            .succeeds()
-            .says("1 passed");
-    }
-}
-
-/// Runs one loop on the device and on the host, and compares what each leaves in `out`.
-macro_rules! agree {
-    ($context:expr, $out:ident = $start:expr, $($the_loop:tt)*) => {{
-        let mut $out = $start;
-        offload!($context, $($the_loop)*)?;
-        let on_device = $out;
-        let mut $out = $start;
-        #[allow(clippy::needless_range_loop, clippy::manual_slice_fill)]
-        $($the_loop)*
-        assert_eq!(on_device, $out);
-    }};
-}
+use loops::on_each_platform;
+use stdcl::{Buffer, Build, Local, Range, offload};
 
 #[test]
 #[ignore = "needs installed-sdk"]
@@ -69,6 +45,8 @@ fn numbers_are_converted_and_mismatches_refused() {
         let mut out = Buffer::<f32>::zeroed(context, 1)?;
         // SAFETY: the kernel writes one float.
         let launch = |values: &[&dyn stdcl::Argument]| unsafe { kernel.launch(0, 1, values) };
+        let unset = launch(&[&7]).unwrap_err().to_string();
+        assert!(unset.starts_with("argument 1 (`b`) of kernel 'k' is not set"), "{unset}");
         launch(&[&7, &2.0, &out])?;
         for (outcome, reason) in [
             (launch(&[&7, &2.5, &out]), "2.5 does not fit `long`"),

@@ -222,6 +222,7 @@ fn stdcl_calls_are_traced_on_request_wherever_the_sdk_is() {
             "clmalloc(stdcpu, 128, 0) = @",
             "clarg_set(stdcpu, @<fill>, 1, 4, [42], signed) = 0",
             "clfork(stdcpu, 0, @<fill>, {offset={0}, global={32}, local={8}}, CL_EVENT_WAIT) = NULL",
+            "clforka(stdcpu, 0, @<fill>, {offset={0}, global={32}, local={8}}, CL_EVENT_NOWAIT, 2, {@, 43}) = @",
             "clwait(stdcpu, 9, CL_ALL_EVENT) = NULL (failed)",
             "clmctl(@, CL_MCTL_GET_DEVNUM, ...) = 0",
         ];

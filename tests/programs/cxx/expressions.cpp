@@ -76,6 +76,44 @@ static void assignments()
 #endif
 }
 
+static void extremes_and_construction()
+{
+    COMPARE(real_out, min(x, y) + 2 * max(x, y) + 4 * max(x - 0.5f, x - y) + min(x * 2, y * 3) + max(0.0f, x) + abs(x));
+    COMPARE(int_out, min(j, k) + 32 * max(j, 9) + 1024 * abs(k - j));
+    COMPARE(real_out, 3.0f);
+    COMPARE(int_out, 7);
+    const clvector<double> made = x + j;
+    CHECK(made.size() == size_t(N) && made[30] == x[30] + 7.0f);
+
+    clmulti_array<int, 2> grid(boost::extents[2][3]);
+    grid = 4;
+    const clmulti_array<int, 2> doubled = max(grid, grid) * 2;
+    CHECK(doubled.shape()[0] == 2 && doubled.shape()[1] == 3 && doubled[1][2] == 8 && sum(doubled) == 48);
+}
+
+static void reductions()
+{
+    // Of several rounds for each work-item, the last of them cut short.
+    clvector<int> many(200003);
+    long total = 0;
+    for (int i = 0; i < int(many.size()); i++)
+        total += many[i] = i % 1000 - 400;
+    upload(many);
+    CHECK(sum(many) == total && sum(many == 599) == 200 && min(many + 500) == 100 && max(-abs(many) - 1) == -1);
+    int products = 0;
+    for (int i = 0; i < N; i++)
+        products += j[i] * k[i];
+    CHECK(dot(j, k) == products && min(x) == x[0] && max(y * 2.0) == 2.0 * y[N - 1]);
+    CHECK(sum(clvector<float>()) == 0);
+    bool is_refused = false;
+    try {
+        max(clvector<float>());
+    } catch (const std::length_error&) {
+        is_refused = true;
+    }
+    CHECK(is_refused);
+}
+
 static void other_types()
 {
     const float4 corner = {{1, 2, 3, 4}};
@@ -125,6 +163,8 @@ int main(int argc, char**)
         real_out = x + clvector<float>(N + 1);
     operations();
     assignments();
+    extremes_and_construction();
+    reductions();
     other_types();
     broadcasting();
     return PASSED();

@@ -14,6 +14,7 @@ use std::sync::atomic::{AtomicPtr, Ordering::Relaxed};
 type Address = *const c_void;
 type Context = Address;
 type Range = Address;
+type ArgumentList = Address;
 type DeviceType = c_int;
 type LoadFlags = c_int;
 type MemoryFlags = c_int;
@@ -80,7 +81,7 @@ interposed! {
     clarg_set_global(cp: Context, kernel: cl_kernel, index: c_uint, memory: Address) -> usize;
     clarg_set_local(cp: Context, kernel: cl_kernel, index: c_uint, size: usize) -> c_int;
     clfork(cp: Context, device: c_uint, kernel: cl_kernel, range: Range, flags: EventFlags) -> cl_event;
-    __stdcl_fork_with(cp: Context, device: c_uint, kernel: cl_kernel, range: Range, flags: EventFlags, count: usize, list: Address) -> cl_event;
+    __stdcl_fork_with(cp: Context, device: c_uint, kernel: cl_kernel, range: Range, flags: EventFlags, count: usize, list: ArgumentList) -> cl_event;
     __stdcl_bound_kernel(cp: Context, symbol: *const c_char) -> cl_kernel;
     __stdcl_evaluate(cp: Context, mode: c_int, source: *const c_char, items: usize, count: usize, list: Address, on_host: Address, assignment: Address) -> c_int;
     __stdcl_container_copy(to: Address, from: Address, size: usize, is_semiauto: c_int) -> c_int;

@@ -10,7 +10,7 @@ use crate::queue::{Completion, Kinds, Ownership, Queue};
 use crate::signature::Signature;
 use coprthr_opencl_client::{self as cl, Object, call};
 use coprthr_support::sync::lock;
-use opencl_sys::{cl_event, cl_kernel};
+use opencl_sys::{CL_INVALID_KERNEL_ARGS, CL_KERNEL_NUM_ARGS, cl_event, cl_kernel};
 use std::cell::{OnceCell, RefCell};
 use std::collections::BTreeMap;
 use std::ffi::c_void;
@@ -26,6 +26,8 @@ struct Registered {
     instances: Weak<[Instance]>,
     /// By argument, the flag of a block that a launch may write.
     written: Vec<Option<Arc<AtomicBool>>>,
+    /// By argument, whether STDCL has set it.
+    is_set: Vec<bool>,
 }
 
 /// Kernels made by raw OpenCL calls are allowed too, so the lock is chosen by address.
@@ -39,7 +41,8 @@ pub(crate) fn register(handles: &Handles) {
     let kernel = handles[0].handle.raw();
     let mut known = lock_kernel(kernel);
     known.retain(|_, other| other.instances.strong_count() > 0);
-    let fresh = || Registered { instances: Arc::downgrade(handles), written: vec![] };
+    let fresh =
+        || Registered { instances: Arc::downgrade(handles), written: vec![], is_set: vec![] };
     known.entry(kernel as usize).or_insert_with(fresh);
 }
 
@@ -197,7 +200,8 @@ impl<'a> Arguments<'a> {
         // An event would add a tenth to the cost of a small launch, so one is made only to be used.
         let wanted = (completion != Completion::Wait).then_some(&mut event);
         // SAFETY: the caller vouches for the kernel.
-        unsafe { queue.handle.launch(&self.in_group(queue.group), sizes, wanted) }?;
+        unsafe { queue.handle.launch(&self.in_group(queue.group), sizes, wanted) }
+            .map_err(|error| self.with_unset_argument(error.into()))?;
         let known = self.known.into_inner();
         let written =
             known.get(&(self.kernel as usize)).into_iter().flat_map(|known| &known.written);
@@ -221,6 +225,24 @@ impl<'a> Arguments<'a> {
                 self.launch(device, range, Completion::WaitAndKeep)?,
                 Ownership::Release,
             )
+        }
+    }
+
+    /// A driver does not say which argument is missing.
+    #[cold]
+    fn with_unset_argument(&self, error: Error) -> Error {
+        let (known, kernel) = (self.known.borrow(), self.in_group(0));
+        let registered = known.get(&(self.kernel as usize)).filter(|_| self.instances.is_some());
+        let count: u32 = kernel.info(CL_KERNEL_NUM_ARGS).value();
+        let unset = registered.and_then(|Registered { is_set, .. }| {
+            (0..count).find(|&index| is_set.get(index as usize) != Some(&true))
+        });
+        match unset.filter(|_| error.status() == Some(CL_INVALID_KERNEL_ARGS)) {
+            Some(index) => {
+                let name = self.with_parameter(0, index, |parameter| Ok(parameter.name.clone()));
+                Error::Unset { kernel: kernel.name(), index, name: name.unwrap_or_default() }
+            }
+            None => error,
         }
     }
 
@@ -248,10 +270,11 @@ impl<'a> Arguments<'a> {
             .map_err(|cause| self.blame(index, cause))?;
         // The earlier argument is gone.
         let mut known = self.known.borrow_mut();
-        if let Some(Registered { written, .. }) = known.get_mut(&(self.kernel as usize))
-            && let Some(flag) = written.get_mut(index as usize)
-        {
-            *flag = None;
+        if let Some(Registered { written, is_set, .. }) = known.get_mut(&(self.kernel as usize)) {
+            let index = index as usize;
+            written.get_mut(index).into_iter().for_each(|flag| *flag = None);
+            is_set.resize(is_set.len().max(index + 1), false);
+            is_set[index] = true;
         }
         Ok(())
     }

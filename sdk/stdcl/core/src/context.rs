@@ -4,6 +4,7 @@ use crate::claim::{Claim, claim};
 use crate::error::{Error, Result};
 use crate::group::Group;
 use crate::library::Library;
+use crate::platform::Platform;
 use crate::queue::Queue;
 use crate::select::{Choice, Selection, Standard};
 use coprthr_support::clmesg;
@@ -54,7 +55,9 @@ impl Context {
         [Standard::Gpu, Standard::Acc, Standard::Cpu]
             .into_iter()
             .find_map(Self::standard)
-            .ok_or(Error::NoDevices)
+            .ok_or_else(
+                || if Platform::all().is_empty() { Error::NoDriver } else { Error::NoDevices },
+            )
     }
 
     /// A context on one platform.

@@ -17,8 +17,18 @@ pub enum Error {
     NoKernel { name: String, hint: String },
     #[error("argument {index} of kernel '{kernel}': {cause}")]
     Argument { kernel: String, index: u32, cause: Box<Error> },
+    #[error(
+        "argument {index}{} of kernel '{kernel}' is not set; set every argument before the launch",
+        quoted(name)
+    )]
+    Unset { kernel: String, index: u32, name: String },
     #[error("no OpenCL device of that kind is free; `clinfo -l` lists those installed")]
     NoDevices,
+    #[error(
+        "no OpenCL driver was found; install your GPU's, or this SDK's for the CPU with `cargo xtask install`, \
+         and set COPRTHR_PATH to its prefix if that is not the default"
+    )]
+    NoDriver,
     #[error("there is no device {index}: the context has {count}, numbered from 0")]
     NoDevice { index: usize, count: usize },
     #[error("'{}': {cause}", path.display())]
@@ -38,6 +48,7 @@ impl Error {
     pub fn status(&self) -> Option<cl_int> {
         match self {
             Self::OpenCl { status, .. } | Self::Build { status, .. } => Some(*status),
+            Self::Unset { .. } => Some(opencl_sys::CL_INVALID_KERNEL_ARGS),
             Self::Argument { cause, .. } => cause.status(),
             _ => None,
         }
@@ -52,6 +63,11 @@ impl From<coprthr_opencl_client::Error> for Error {
     fn from(error: coprthr_opencl_client::Error) -> Self {
         Self::OpenCl { call: error.call, status: error.status }
     }
+}
+
+/// Not every driver knows a parameter's name.
+fn quoted(name: &str) -> String {
+    if name.is_empty() { String::new() } else { format!(" (`{name}`)") }
 }
 
 fn advice(status: cl_int) -> &'static str {

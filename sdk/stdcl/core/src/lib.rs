@@ -38,6 +38,8 @@ pub use error::{Error, Result};
 pub use group::Group;
 pub use kernel::{Argument, Kernel, Local, Range};
 pub use library::{Build, ProgramId};
+#[cfg(feature = "offload")]
+pub use offload::Resident;
 pub use parameter::{Element, ValueKind};
 pub use queue::{Completion, Kinds, Ownership, Queue};
 pub use select::{Selection, Standard};
@@ -54,14 +56,28 @@ pub use select::{Selection, Standard};
 /// ```
 ///
 /// Iterations must be independent: a slice that the loop writes is indexed only by `i`, or by
-/// `i * width + column` with `column < width`. What cannot be translated is a compile error:
+/// `i * width + column` with `column < width`. A variable from outside can only be folded into, as
+/// by `sum += x[i]` or `least = least.min(x[i])`. What cannot be translated is a compile error:
 ///
 /// ```compile_fail
-/// # let (x, mut sum) = (vec![1.0f32; 8], 0.0);
-/// stdcl::offload!(stdcl::Context::best().unwrap(), for i in 0..8 { sum += x[i]; });
+/// # let mut x = vec![1.0f32; 8];
+/// stdcl::offload!(stdcl::Context::best().unwrap(), for i in 1..8 { x[i] += x[i - 1]; });
 /// ```
 ///
 /// Where the loop would panic, on an index or a division, the result is an error and no slice is
 /// changed. Integer overflow wraps.
 #[cfg(feature = "offload")]
 pub use stdcl_macros::offload;
+
+/// Lets [`offload!`] use a function, or a struct that is `Copy`. It stays an ordinary one too.
+///
+/// ```
+/// #[stdcl::device]
+/// #[derive(Clone, Copy)]
+/// struct Point { x: f32, y: f32 }
+///
+/// #[stdcl::device]
+/// fn length(point: Point) -> f32 { point.x.hypot(point.y) }
+/// ```
+#[cfg(feature = "offload")]
+pub use stdcl_macros::device;

@@ -39,6 +39,7 @@ pub(crate) enum Takes {
 
 #[derive(Clone, Debug)]
 pub(crate) struct Parameter {
+    pub name: String,
     pub takes: Takes,
     pub type_name: String,
     pub is_read_only: bool,

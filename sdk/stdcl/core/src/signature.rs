@@ -61,8 +61,12 @@ impl Signature {
     }
 
     fn find(&self, group: &Group, kernel: &Kernel, index: u32) -> Parameter {
-        let unknown =
-            Parameter { takes: Takes::Unknown, type_name: String::new(), is_read_only: false };
+        let unknown = Parameter {
+            name: String::new(),
+            takes: Takes::Unknown,
+            type_name: String::new(),
+            is_read_only: false,
+        };
         if !group.has_opencl_1_2 {
             return unknown;
         }
@@ -94,7 +98,7 @@ fn describe(kernel: &Kernel, index: u32) -> Option<Parameter> {
     };
     let qualifiers: cl_bitfield = ask(CL_KERNEL_ARG_TYPE_QUALIFIER).value();
     let is_read_only = qualifiers & cl_bitfield::from(CL_KERNEL_ARG_TYPE_CONST) != 0;
-    Some(Parameter { takes, type_name, is_read_only })
+    Some(Parameter { name: ask(CL_KERNEL_ARG_NAME).text(), takes, type_name, is_read_only })
 }
 
 impl Source {

@@ -1,9 +1,11 @@
 //! Expressions that have a value.
 
-use crate::captures::{Meaning, Spot, Translator, bare, slice_name, unsupported};
-use proc_macro2::{Ident, Span, TokenStream};
+use crate::captures::{Meaning, Spot, Translator, bare, unsupported};
+use crate::places::field;
+use crate::statements::is_jump;
+use proc_macro2::{Ident, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
-use syn::{BinOp, Error, Expr, ExprCall, ExprIndex, Lit, Result, UnOp};
+use syn::{BinOp, Error, Expr, ExprCall, Lit, Member, Result, UnOp};
 
 /// Methods of `f32` and `f64` whose arguments and result are of one type: the Rust name, the
 /// OpenCL name, and the number of arguments after `self`.
@@ -18,12 +20,26 @@ const MATHS: &[(&str, &str, usize)] = &[
 ];
 
 /// Methods that the tracer has under the same name, with their number of arguments.
-const OTHER_METHODS: &[(&str, usize)] =
-    &[("abs", 0), ("recip", 0), ("is_nan", 0), ("min", 1), ("max", 1), ("powi", 1), ("clamp", 2)];
+#[rustfmt::skip]
+const OTHER_METHODS: &[(&str, usize)] = &[
+    ("abs", 0), ("recip", 0), ("is_nan", 0), ("is_finite", 0), ("min", 1), ("max", 1), ("powi", 1), ("clamp", 2),
+    ("count_ones", 0), ("count_zeros", 0), ("leading_zeros", 0), ("leading_ones", 0), ("trailing_zeros", 0),
+    ("trailing_ones", 0), ("rotate_left", 1), ("rotate_right", 1), ("swap_bytes", 0), ("reverse_bits", 0),
+    ("is_power_of_two", 0), ("ilog2", 0), ("pow", 1), ("abs_diff", 1), ("saturating_add", 1), ("saturating_sub", 1),
+    ("rem_euclid", 1),
+];
+
+/// Likewise under another name.
+const RENAMED_METHODS: &[(&str, &str)] = &[
+    ("to_bits", "bits_of"),
+    ("wrapping_neg", "negate"),
+    ("wrapping_pow", "pow"),
+    ("wrapping_abs", "abs"),
+];
 
 pub struct Operator {
     method: &'static str,
-    symbol: &'static str,
+    pub symbol: &'static str,
     pub is_compound: bool,
 }
 
@@ -50,9 +66,9 @@ pub fn operator(op: BinOp) -> Option<Operator> {
 }
 
 impl Operator {
-    pub fn call(&self, span: Span, left: TokenStream, right: TokenStream) -> TokenStream {
-        let (method, symbol) = (Ident::new(self.method, span), self.symbol);
-        quote_spanned!(span=> __t.#method(#symbol, #left, #right))
+    pub fn call(&self, at: &impl Spot, left: TokenStream, right: TokenStream) -> TokenStream {
+        let symbol = self.symbol;
+        at.trace(self.method, quote!(#symbol, #left, #right))
     }
 }
 
@@ -72,15 +88,52 @@ impl Translator {
                 quote_spanned!(span=> __t.constant(#literal))
             }
             Expr::Path(name) => match self.meaning(expression) {
-                Some(Meaning::Element(slice)) => load(span, slice, quote!(__t.position())),
+                Some(Meaning::Constant(_)) => quote!(#name),
+                Some(Meaning::Chunk(_) | Meaning::Reference { is_mutable: true, .. }) => {
+                    let message = "on a device this cannot be kept in a value; use its element, as `*x` or `x[i]`";
+                    return Err(Error::new_spanned(name, message));
+                }
                 _ => quote_spanned!(span=> __t.variable(#name)),
             },
-            Expr::Index(element) => {
-                let (slice, index) = self.element(element)?;
-                load(span, slice, index)
+            Expr::Index(_)
+            | Expr::Field(_)
+            | Expr::Unary(syn::ExprUnary { op: UnOp::Deref(_), .. }) => {
+                self.contents(expression)?
+            }
+            Expr::Reference(reference) if reference.mutability.is_none() => {
+                self.contents(&reference.expr)?
+            }
+            Expr::Tuple(tuple) if !tuple.elems.is_empty() => {
+                let parts = tuple.elems.iter().map(|_| quote!(_));
+                self.construct(
+                    quote!((#(#parts,)*)),
+                    (0..).map(|at: usize| at.into()).zip(&tuple.elems),
+                )?
+            }
+            Expr::Struct(literal) if literal.dot2_token.is_none() => {
+                let fields = literal.fields.iter().map(|it| (it.member.clone(), &it.expr));
+                self.construct(literal.path.to_token_stream(), fields)?
+            }
+            Expr::Array(array) => {
+                let elements =
+                    array.elems.iter().map(|it| self.value(it)).collect::<Result<Vec<_>>>()?;
+                quote_spanned!(span=> __t.array([#(#elements),*]))
+            }
+            Expr::Repeat(array) => {
+                let (element, len) = (self.value(&array.expr)?, &array.len);
+                quote_spanned!(span=> __t.repeat::<_, { #len }>(#element))
+            }
+            Expr::Match(choice) => {
+                let chosen = self.temporary();
+                let arms = self.choose_arm(choice, |this, arm| {
+                    this.value(arm).map(|value| quote!(__t.assign(#chosen, #value);))
+                })?;
+                quote!({ let #chosen = __t.declare(); #arms #chosen })
+            }
+            jump if is_jump(jump) => {
+                self.effect(jump).map(|jump| quote!({ #jump __t.declare() }))?
             }
             Expr::Unary(unary) => match (unary.op, self.value(&unary.expr)?) {
-                (UnOp::Deref(_), element) => element,
                 (UnOp::Neg(_), _) if matches!(*unary.expr, Expr::Lit(_)) => {
                     quote_spanned!(span=> __t.constant(#unary))
                 }
@@ -89,12 +142,12 @@ impl Translator {
             },
             Expr::Binary(binary) => {
                 match (binary.op, self.value(&binary.left)?, self.value(&binary.right)?) {
-                    (BinOp::And(_), left, right) => {
-                        choice(left, right, quote!(__t.constant(false)))
+                    (op @ (BinOp::And(_) | BinOp::Or(_)), left, right) => {
+                        let needs_both = matches!(op, BinOp::And(_));
+                        quote_spanned!(span=> __t.logical(#needs_both, #left, || #right))
                     }
-                    (BinOp::Or(_), left, right) => choice(left, quote!(__t.constant(true)), right),
                     (op, left, right) => match operator(op).filter(|found| !found.is_compound) {
-                        Some(found) => found.call(op.spot(), left, right),
+                        Some(found) => found.call(&op, left, right),
                         None => return unsupported(binary),
                     },
                 }
@@ -116,26 +169,53 @@ impl Translator {
                 )
             }
             Expr::Block(block) if block.label.is_none() => self.value_block(&block.block)?,
+            Expr::MethodCall(call) if call.method == "len" && call.args.is_empty() => {
+                let sequence = self.sequence(&call.receiver)?.whole.tokens;
+                quote_spanned!(span=> __t.length(#sequence))
+            }
             Expr::MethodCall(call) => {
-                let operands = [&*call.receiver]
-                    .into_iter()
-                    .chain(&call.args)
-                    .map(|operand| self.value(operand));
-                method(&call.method, &operands.collect::<Result<Vec<_>>>()?)?
+                let mut operands = vec![self.contents(&call.receiver)?];
+                operands
+                    .extend(call.args.iter().map(|it| self.value(it)).collect::<Result<Vec<_>>>()?);
+                method(&call.method, &operands)?
             }
             Expr::Call(call) => self.qualified_call(call)?,
             other => return unsupported(other),
         })
     }
 
-    /// The slice's number, and the traced index.
-    pub fn element(&mut self, element: &ExprIndex) -> Result<(usize, TokenStream)> {
-        let slice = self.slice(&element.expr)?;
-        self.note_index(slice, &element.index);
-        Ok((slice, self.value(&element.index)?))
+    /// The value in a place, as it is now.
+    fn contents(&mut self, expression: &Expr) -> Result<TokenStream> {
+        let place = self.place(expression)?.tokens;
+        Ok(quote_spanned!(expression.spot()=> __t.hold(#place)))
     }
 
-    /// `f32::sqrt(x)` and `f64::from(x)`.
+    fn construct<'a>(
+        &mut self,
+        kind: TokenStream,
+        fields: impl Iterator<Item = (Member, &'a Expr)>,
+    ) -> Result<TokenStream> {
+        let whole = self.temporary();
+        let mut statements = quote!(let #whole = __t.declare::<#kind>(););
+        for (member, value) in fields {
+            let (place, value) = (field(&whole, &member), self.value(value)?);
+            statements.extend(quote!(__t.assign(#place, #value);));
+        }
+        Ok(quote!({ #statements #whole }))
+    }
+
+    /// A function that is marked for the device. It gets the place of what it takes by reference.
+    fn device_call(&mut self, call: &ExprCall) -> Result<TokenStream> {
+        let Expr::Path(function) = bare(&call.func) else { return unsupported(&call.func) };
+        let argument = |argument: &Expr| match self.referent(argument)? {
+            Some((place, _)) => Ok(place.tokens),
+            None => self.value(argument),
+        };
+        let arguments = call.args.iter().map(argument).collect::<Result<Vec<_>>>()?;
+        Ok(quote_spanned!(function.spot()=> <#function>::trace_for_device(__t, #(#arguments),*)))
+    }
+
+    /// `f32::sqrt(x)`, `f64::from(x)`, or a device function.
     fn qualified_call(&mut self, call: &ExprCall) -> Result<TokenStream> {
         let segments = match bare(&call.func) {
             Expr::Path(path) => path.path.segments.iter().map(|segment| &segment.ident).collect(),
@@ -148,12 +228,7 @@ impl Translator {
         };
         let (kind, name) = match segments[..] {
             [kind, name] if is_number(kind) && !call.args.is_empty() => (kind, name),
-            _ => {
-                return Err(Error::new_spanned(
-                    &call.func,
-                    "a device cannot call Rust functions; write the calculation in the loop",
-                ));
-            }
+            _ => return self.device_call(call),
         };
         let mut operands =
             call.args.iter().map(|operand| self.value(operand)).collect::<Result<Vec<_>>>()?;
@@ -161,14 +236,12 @@ impl Translator {
         if name == "from" {
             return Ok(quote_spanned!(call.spot()=> __t.cast::<_, #kind>(#first)));
         }
-        operands[0] = quote!(__t.variable::<#kind>(#first));
+        if name == "from_bits" {
+            return Ok(quote_spanned!(call.spot()=> __t.float_of::<#kind>(#first)));
+        }
+        operands[0] = quote!(__t.hold::<#kind>(#first));
         method(name, &operands)
     }
-}
-
-fn load(span: Span, slice: usize, index: TokenStream) -> TokenStream {
-    let slice = slice_name(slice);
-    quote_spanned!(span=> __t.load(#slice, #index))
 }
 
 /// Only the chosen side runs, so the other's indices and divisions cannot fail.
@@ -194,13 +267,15 @@ fn method(name: &Ident, operands: &[TokenStream]) -> Result<TokenStream> {
     {
         Ok(quote_spanned!(span=> __t.maths(#function, [#(#operands),*])))
     } else if OTHER_METHODS.contains(&(&text, arguments)) {
-        Ok(quote_spanned!(span=> __t.#name(#(#operands),*)))
+        Ok(name.trace(&text, quote!(#(#operands),*)))
+    } else if let Some((_, renamed)) = RENAMED_METHODS.iter().find(|(known, _)| *known == text) {
+        Ok(name.trace(renamed, quote!(#(#operands),*)))
     } else if let Some((_, symbol)) = wrapping {
         Ok(quote_spanned!(span=> __t.arithmetic(#symbol, #(#operands),*)))
     } else {
         Err(Error::new(
             span,
-            "a device has no such method; it has the maths methods of `f32` and `f64`, `abs`, `min`, `max`, `clamp` and `wrapping_*`",
+            "a device has no such method; it has the maths methods of `f32` and `f64`, the bit methods of integers, `abs`, `min`, `max`, `clamp` and `wrapping_*`",
         ))
     }
 }

@@ -1,10 +1,12 @@
 //! Blocks, `let`, assignments and control flow.
 
-use crate::captures::{Meaning, Spot, Translator, bare, slice_name, unsupported};
+use crate::captures::{Meaning, Spot, Translator, bare, unsupported};
 use crate::expressions::operator;
+use crate::patterns::Subject;
+use crate::places::field;
 use proc_macro2::TokenStream;
 use quote::{quote, quote_spanned};
-use syn::{Block, Error, Expr, ExprForLoop, ExprIf, Local, Pat, RangeLimits, Result, Stmt, UnOp};
+use syn::{BinOp, Block, Error, Expr, ExprIf, Local, Pat, Result, Stmt, Type};
 
 impl Translator {
     /// A block whose value is not used.
@@ -12,15 +14,18 @@ impl Translator {
         self.scoped(|this| this.statements(&block.stmts))
     }
 
-    /// A block that ends in a value.
+    /// A block that ends in a value, or by a jump.
     pub fn value_block(&mut self, block: &Block) -> Result<TokenStream> {
-        let Some((Stmt::Expr(last, None), before)) = block.stmts.split_last() else {
-            return Err(Error::new_spanned(block, "this block must end in a value"));
+        let (last, before) = match block.stmts.split_last() {
+            Some((Stmt::Expr(last, end), before)) if end.is_none() || is_jump(last) => {
+                (last, before)
+            }
+            _ => return Err(Error::new_spanned(block, "this block must end in a value")),
         };
         self.scoped(|this| Ok([this.statements(before)?, this.value(last)?].into_iter().collect()))
     }
 
-    fn scoped(
+    pub fn scoped(
         &mut self,
         inside: impl FnOnce(&mut Self) -> Result<TokenStream>,
     ) -> Result<TokenStream> {
@@ -41,32 +46,51 @@ impl Translator {
 
     fn local(&mut self, local: &Local) -> Result<TokenStream> {
         let (pattern, kind) = match &local.pat {
+            Pat::Type(typed) if let Type::Reference(to) = &*typed.ty => {
+                (&*typed.pat, Some(&to.elem))
+            }
             Pat::Type(typed) => (&*typed.pat, Some(&typed.ty)),
             plain => (plain, None),
         };
-        self.scoped(|this| this.bind(pattern, Meaning::Variable, quote!()))?;
-        let kind = kind.map(|kind| quote!(::<#kind>));
-        let value = match &local.init {
-            Some(init) if init.diverge.is_some() => return unsupported(local),
-            Some(init) => {
-                let value = self.value(&init.expr)?;
-                quote_spanned!(init.expr.spot()=> __t.variable #kind(#value))
+        let typed = |value: TokenStream| match kind {
+            Some(kind) => {
+                quote_spanned!(kind.spot()=> ::core::convert::identity::<::stdcl::offload::Value<#kind>>(#value))
             }
-            None => quote!(__t.declare #kind()),
+            None => value,
         };
-        self.bind(pattern, Meaning::Variable, value)
+        let Some(init) = &local.init else {
+            let Pat::Ident(name) = pattern else { return unsupported(pattern) };
+            let (name, value) = (&name.ident, typed(quote!(__t.declare())));
+            self.names.push((name.clone(), Meaning::Variable));
+            return Ok(quote!(let #name = #value;));
+        };
+        if init.diverge.is_some() {
+            return unsupported(local);
+        }
+        let (subject, value) = match self.referent(&init.expr)? {
+            Some((place, is_mutable)) => {
+                (Subject::Reference { root: place.root, is_mutable }, place.tokens)
+            }
+            None => (Subject::Value(self.row(&init.expr)), self.value(&init.expr)?),
+        };
+        self.bind(pattern, subject, typed(value))
     }
 
     /// An expression that is run for its effect.
-    fn effect(&mut self, expression: &Expr) -> Result<TokenStream> {
+    pub fn effect(&mut self, expression: &Expr) -> Result<TokenStream> {
         match bare(expression) {
             Expr::Assign(assign) => self.assign(&assign.left, None, &assign.right),
             Expr::Binary(binary) if operator(binary.op).is_some_and(|found| found.is_compound) => {
                 self.assign(&binary.left, Some(binary.op), &binary.right)
             }
-            Expr::If(branch) => self.branch(branch),
+            Expr::If(branch) => self.keep_extreme(branch).unwrap_or_else(|| self.branch(branch)),
+            Expr::Match(choice) => self.choose_arm(choice, Self::effect),
+            Expr::Tuple(nothing) if nothing.elems.is_empty() => Ok(quote!()),
             Expr::Block(block) if block.label.is_none() => self.unit_block(&block.block),
-            Expr::ForLoop(inner) => self.scoped(|this| this.counted_loop(inner)),
+            Expr::ForLoop(inner) => self.scoped(|this| {
+                let (head, body) = (this.inner_head(inner)?, this.loop_body(&inner.body)?);
+                Ok(quote!(#head #body __t.end();))
+            }),
             Expr::While(inner) => {
                 let (condition, body) = (self.value(&inner.cond)?, self.loop_body(&inner.body)?);
                 Ok(quote!(__t.begin_loop(); __t.break_unless(#condition); #body __t.end();))
@@ -82,11 +106,16 @@ impl Translator {
             Expr::Break(jump) if jump.label.is_none() && jump.expr.is_none() => {
                 Ok(quote!(__t.jump("break");))
             }
-            Expr::Continue(jump) if jump.label.is_none() => {
-                let word = if self.depth == 0 { "return" } else { "continue" };
-                Ok(quote!(__t.jump(#word);))
+            Expr::Continue(jump) if jump.label.is_none() => Ok(quote!(__t.jump("continue");)),
+            Expr::Return(jump) if self.function == Some(jump.expr.is_some()) => {
+                let result =
+                    jump.expr.as_ref().map(|result| self.value(result)).transpose()?.into_iter();
+                Ok(quote!(#(__t.assign(__result, #result);)* __t.leave(__call);))
             }
-            other => self.value(other).map(|value| quote!(let _ = #value;)),
+            other if is_jump(other) => unsupported(other),
+            other => self
+                .value(other)
+                .map(|value| quote!(#[allow(clippy::let_unit_value)] let _ = #value;)),
         }
     }
 
@@ -96,26 +125,6 @@ impl Translator {
             branch.else_branch.as_ref().map(|(_, rest)| self.effect(rest)).transpose()?;
         let otherwise = otherwise.map(|rest| quote!(__t.begin_else(); #rest));
         Ok(quote!(__t.begin_if(#condition); #then #otherwise __t.end();))
-    }
-
-    fn counted_loop(&mut self, inner: &ExprForLoop) -> Result<TokenStream> {
-        let Expr::Range(syn::ExprRange { start: Some(start), end: Some(end), limits, .. }) =
-            bare(&inner.expr)
-        else {
-            return Err(Error::new_spanned(
-                &inner.expr,
-                "an inner `for` must be over a range, such as `0..n`",
-            ));
-        };
-        let (start, end, is_inclusive) =
-            (self.value(start)?, self.value(end)?, matches!(limits, RangeLimits::Closed(_)));
-        let counter = self.bind(
-            &inner.pat,
-            Meaning::Variable,
-            quote!(__t.begin_for(#start, #end, #is_inclusive)),
-        )?;
-        let body = self.loop_body(&inner.body)?;
-        Ok(quote!(#counter #body __t.end();))
     }
 
     fn loop_body(&mut self, body: &Block) -> Result<TokenStream> {
@@ -128,39 +137,43 @@ impl Translator {
     fn assign(
         &mut self,
         target: &Expr,
-        compound: Option<syn::BinOp>,
+        compound: Option<BinOp>,
         value: &Expr,
     ) -> Result<TokenStream> {
-        let (span, value) = (target.spot(), self.value(value)?);
-        let combine = |old: TokenStream| match compound.and_then(operator) {
-            Some(found) => found.call(span, old, quote!(__new)),
+        if self.is_outside(target) && self.function.is_none() {
+            return self.reduce(target, compound, value);
+        }
+        let value = self.value(value)?;
+        self.store(target, compound, value)
+    }
+
+    fn store(
+        &mut self,
+        target: &Expr,
+        compound: Option<BinOp>,
+        value: TokenStream,
+    ) -> Result<TokenStream> {
+        if let Expr::Tuple(targets) = bare(target) {
+            let each = targets.elems.iter().enumerate();
+            let stores =
+                each.map(|(at, part)| self.store(part, None, field(quote!(__all), &at.into())));
+            let stores = stores.collect::<Result<TokenStream>>()?;
+            return Ok(quote!({ let __all = #value; #stores }));
+        }
+        if let Some(Meaning::Reference { .. }) = self.meaning(target) {
+            return Err(Error::new_spanned(target, "on a device a reference cannot change"));
+        }
+        let place = self.writable_place(target)?.tokens;
+        let result = match compound.and_then(operator) {
+            Some(found) => found.call(target, quote!(__t.variable(__place)), quote!(__new)),
             None => quote!(__new),
         };
-        let (slice, index) = match bare(target) {
-            Expr::Index(element) => self.element(element)?,
-            Expr::Unary(unary)
-                if matches!(unary.op, UnOp::Deref(_))
-                    && let Some(Meaning::Element(slice)) = self.meaning(&unary.expr) =>
-            {
-                (slice, quote!(__t.position()))
-            }
-            name if self.meaning(name) == Some(Meaning::Variable) => {
-                let result = combine(quote!(#name));
-                return Ok(
-                    quote_spanned!(span=> { let __new = #value; __t.assign(#name, #result); }),
-                );
-            }
-            other if self.is_outside(other) => {
-                let message = "iterations run at the same time, so they cannot share a variable; write each result to a slice";
-                return Err(Error::new_spanned(other, message));
-            }
-            other => return unsupported(other),
-        };
-        self.mark_written(slice);
-        let slice = slice_name(slice);
-        let result = combine(quote!(__t.load(#slice, __at)));
         Ok(
-            quote_spanned!(span=> { let (__new, __at) = (#value, #index); __t.store(#slice, __at, #result); }),
+            quote_spanned!(target.spot()=> { let (__new, __place) = (#value, #place); __t.assign(__place, #result); }),
         )
     }
+}
+
+pub fn is_jump(expression: &Expr) -> bool {
+    matches!(expression, Expr::Break(_) | Expr::Continue(_) | Expr::Return(_))
 }

@@ -33,7 +33,8 @@ impl<'a> Arguments<'a> {
     pub fn input(&self, index: usize) -> Option<String> {
         let ((name, kind), word) = (self.parameter(index), self.words[index]);
         let kind = kind.as_str();
-        let is_pointer = kind.starts_with('*') || matches!(kind, "Address" | "Range");
+        let is_pointer =
+            kind.starts_with('*') || matches!(kind, "Address" | "Range" | "ArgumentList");
         Some(match (name, kind) {
             _ if is_pointer && word == 0 => address(word),
             ("value", "*mut c_void") => return None,
@@ -71,6 +72,7 @@ impl<'a> Arguments<'a> {
                     (constant(image.image_type.into()), image.image_width, image.image_height);
                 format!("{{{kind}, {width}, {height}, {}}}", image.image_depth)
             }
+            (_, "ArgumentList") => self.argument_list(word, self.words[index - 1]),
             (_, "Range") => self.range(word),
             _ => plain(kind, word),
         })
@@ -175,6 +177,38 @@ impl<'a> Arguments<'a> {
             _ => return address(value),
         };
         format!("[{text}]")
+    }
+
+    /// The arguments of `clforka`, each a `struct __stdcl_arg`.
+    fn argument_list(&self, array: u64, count: u64) -> String {
+        #[repr(C)]
+        struct Argument {
+            value: usize,
+            size: usize,
+            kind: std::ffi::c_int,
+        }
+        let show = |index| {
+            let Argument { value, size, kind } = self.read(array, index);
+            let value = value.to_word();
+            match (plain("ValueKind", kind as u64).as_str(), size) {
+                ("pointer" | "object", _) => address(self.read::<usize>(value, 0).to_word()),
+                ("real", 4) => format!("{:?}f", self.read::<f32>(value, 0)),
+                ("real", 8) => format!("{:?}", self.read::<f64>(value, 0)),
+                (sign @ ("signed" | "unsigned"), 1..=8) => {
+                    let bits = (0..size).fold(0, |bits, at| {
+                        bits | u64::from(self.read::<u8>(value, at)) << (8 * at)
+                    });
+                    let unused = 64 - 8 * size;
+                    if sign == "signed" {
+                        ((bits as i64) << unused >> unused).to_string()
+                    } else {
+                        bits.to_string()
+                    }
+                }
+                _ => format!("<{size} bytes>"),
+            }
+        };
+        list((0..count as usize).map(show))
     }
 
     /// What a query has written, if it is a string or one number.

@@ -2,7 +2,7 @@
 #ifndef _CLMULTI_ARRAY_CLETE_H
 #define _CLMULTI_ARRAY_CLETE_H
 
-#include <CLETE/operators.h>
+#include <CLETE/reductions.h>
 
 #if defined(__CLMULTI_ARRAY_FULLAUTO)
 #define CLETE_MULTI_ARRAY_MODE FullAuto

@@ -2,7 +2,7 @@
 #ifndef _CLVECTOR_CLETE_H
 #define _CLVECTOR_CLETE_H
 
-#include <CLETE/operators.h>
+#include <CLETE/reductions.h>
 
 #if defined(__CLVECTOR_FULLAUTO)
 #define CLETE_VECTOR_MODE FullAuto

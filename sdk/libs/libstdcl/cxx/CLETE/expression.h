@@ -4,6 +4,7 @@
 //   type, width, rank  the type of one lane, the lanes in an element, and the highest rank in it;
 //   at(index, lane)    its value on the host, where index[r] is the element of a rank-r array;
 //   text(kernel)       the same in OpenCL C;
+//   Shape, extent(axis) those of its first array of that rank;
 //   check(extents)     which throws unless its arrays fit a target of those extents.
 #ifndef _CLETE_EXPRESSION_H
 #define _CLETE_EXPRESSION_H
@@ -40,6 +41,8 @@ template <class Container, class ShapeOf> struct Array {
 
     std::string text(Kernel& kernel) const { return kernel.element(container->data(), rank); }
 
+    std::size_t extent(int axis) const { return Shape::extent(*container, axis); }
+
     void check(const std::size_t* extents) const
     {
         for (int axis = 0; axis < rank; axis++)
@@ -50,12 +53,14 @@ template <class Container, class ShapeOf> struct Array {
 };
 
 template <class T> struct Scalar {
+    typedef void Shape;
     typedef typename Lanes<T>::type type;
     enum { width = Lanes<T>::width, rank = 0 };
 
     explicit Scalar(const T& scalar) : value(scalar) {}
     type at(const std::size_t*, int lane) const { return Lanes<T>::at(value, lane); }
     std::string text(Kernel& kernel) const { return kernel.scalar(value); }
+    std::size_t extent(int) const { return 0; }
     void check(const std::size_t*) const {}
 
     T value;
@@ -66,6 +71,17 @@ template <bool> struct vector_types_must_have_one_width;
 template <> struct vector_types_must_have_one_width<true> { enum { ok }; };
 template <bool> struct an_operand_must_not_outrank_the_target;
 template <> struct an_operand_must_not_outrank_the_target<true> { enum { ok }; };
+template <bool> struct a_new_container_must_have_the_rank_of_its_expression;
+template <> struct a_new_container_must_have_the_rank_of_its_expression<true> { enum { ok }; };
+
+template <int Rank, class Node> inline std::vector<std::size_t> extents_of(const Node& node)
+{
+    (void)a_new_container_must_have_the_rank_of_its_expression<int(Node::rank) == Rank>::ok;
+    std::vector<std::size_t> extents;
+    for (int axis = 0; axis < Rank; axis++)
+        extents.push_back(node.extent(axis));
+    return extents;
+}
 
 template <int A, int B> struct Width {
     enum { ok = vector_types_must_have_one_width<A == B || A == 1 || B == 1>::ok };
@@ -75,6 +91,7 @@ template <int A, int B> struct Width {
 template <class Op, class A> struct Unary {
     typedef typename Op::template Result<typename A::type>::type type;
     enum { width = A::width, rank = A::rank };
+    typedef typename A::Shape Shape;
 
     explicit Unary(const A& operand) : a(operand) {}
     type at(const std::size_t* index, int lane) const
@@ -82,6 +99,7 @@ template <class Op, class A> struct Unary {
         return Op::template apply<type>(a.at(index, lane));
     }
     std::string text(Kernel& kernel) const { return Op::template text<type>(kernel, a.text(kernel)); }
+    std::size_t extent(int axis) const { return a.extent(axis); }
     void check(const std::size_t* extents) const { a.check(extents); }
 
     A a;
@@ -90,6 +108,7 @@ template <class Op, class A> struct Unary {
 template <class Op, class A, class B> struct Binary {
     typedef typename Op::template Result<typename A::type, typename B::type>::type type;
     enum { width = Width<A::width, B::width>::value, rank = Max<A::rank, B::rank>::value };
+    typedef typename If<int(A::rank) == int(rank), A, B>::type::Shape Shape;
 
     Binary(const A& left, const B& right) : a(left), b(right) {}
     type at(const std::size_t* index, int lane) const
@@ -101,6 +120,7 @@ template <class Op, class A, class B> struct Binary {
         const std::string left = a.text(kernel);
         return Op::template text<type>(kernel, left, b.text(kernel));
     }
+    std::size_t extent(int axis) const { return int(A::rank) == int(rank) ? a.extent(axis) : b.extent(axis); }
     void check(const std::size_t* extents) const { a.check(extents), b.check(extents); }
 
     A a;
@@ -111,6 +131,8 @@ template <class C, class A, class B> struct Where {
     typedef typename Common<typename A::type, typename B::type>::type type;
     enum { width = Width<C::width, Width<A::width, B::width>::value>::value };
     enum { rank = Max<C::rank, Max<A::rank, B::rank>::value>::value };
+    typedef typename If<int(A::rank) == int(rank), A, B>::type Higher;
+    typedef typename If<int(C::rank) == int(rank), C, Higher>::type::Shape Shape;
 
     Where(const C& condition, const A& yes, const B& no) : c(condition), a(yes), b(no) {}
     type at(const std::size_t* index, int lane) const
@@ -121,6 +143,10 @@ template <class C, class A, class B> struct Where {
     {
         const std::string condition = kernel.cast<bool>(c.text(kernel)), yes = a.text(kernel);
         return "(" + condition + " ? " + yes + " : " + b.text(kernel) + ")";
+    }
+    std::size_t extent(int axis) const
+    {
+        return int(C::rank) == int(rank) ? c.extent(axis) : int(A::rank) == int(rank) ? a.extent(axis) : b.extent(axis);
     }
     void check(const std::size_t* extents) const
     {

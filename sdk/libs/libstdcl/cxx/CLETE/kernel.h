@@ -84,6 +84,15 @@ public:
         return text;
     }
 
+    // The name of a function of `a` and `b`, which spares an operand from being written twice.
+    template <class T> std::string choice(const std::string& name, const std::string& result)
+    {
+        const std::string kind = type<T>(), function = name + "_" + kind;
+        if (functions_.find(function + "(") == std::string::npos)
+            functions_ += kind + " " + function + "(" + kind + " a, " + kind + " b) { return " + result + "; }\n";
+        return function;
+    }
+
     // The element of an array that this work-item stands for. The first array is the target.
     template <class T> std::string element(const T* data, int rank)
     {
@@ -101,11 +110,50 @@ public:
     void run(CLCONTEXT* preferred, bool is_fullauto, const std::string& statement,
              void (*on_host)(const void*), const void* assignment)
     {
-        const std::string count = size(items_), source =
-            pragmas_ + "__kernel void clete_assign(" + parameters_ + ")\n{\n" +
-            "    " + index_type() + " i = get_global_id(0);\n" +
-            (width_ > 1 ? "    int lane = i % " + number(width_) + ";\n" : "") +
-            "    if (i < " + count + ")\n        " + statement + ";\n}\n";
+        const std::string body = std::string("    ") + index_type() + " i = get_global_id(0);\n" + lane() +
+                                 "    if (i < " + size(items_) + ")\n        " + statement + ";\n";
+        launch(preferred, is_fullauto, body, items_, on_host, assignment);
+    }
+
+    // The work-items of `fold`. They come in rows, each of which takes a block of elements row by row.
+    std::size_t folding_items() const
+    {
+        const std::size_t block = rounds() * ROW, rest = items_ % block;
+        return items_ / block * ROW + (rest < std::size_t(ROW) ? rest : std::size_t(ROW));
+    }
+
+    // Leaves each work-item's total in the target. `folded` is the next total, from `total` and `value`.
+    template <class T>
+    void fold(CLCONTEXT* preferred, bool is_fullauto, const std::string& value, const std::string& folded,
+              void (*on_host)(const void*), const void* reduction)
+    {
+        const std::string id = index_type(), name = type<T>(), row = number(ROW), turns = size(rounds());
+        const std::string count = size(items_), body =
+            "    " + id + " own = get_global_id(0);\n    " + name + " total = 0;\n" +
+            "    if (own >= " + size(folding_items()) + ")\n        return;\n" +
+            "    for (" + id + " turn = 0; turn < " + turns + "; turn++) {\n" +
+            "    " + id + " i = (own / " + row + " * " + turns + " + turn) * " + row + " + own % " + row + ";\n" + lane() +
+            "    if (i < " + count + ") {\n        " + name + " value = " + value + ";\n" +
+            "        total = turn == 0 ? value : " + folded + ";\n    }\n    }\n    a0[own] = total;\n";
+        launch(preferred, is_fullauto, body, folding_items(), on_host, reduction);
+    }
+
+private:
+    // A work-item of `fold` takes several elements once there are ENOUGH_ITEMS.
+    enum { ROW = 256, ENOUGH_ITEMS = 1 << 16, MAX_ROUNDS = 256 };
+
+    std::size_t rounds() const
+    {
+        const std::size_t wanted = items_ / ENOUGH_ITEMS + 1;
+        return wanted < std::size_t(MAX_ROUNDS) ? wanted : std::size_t(MAX_ROUNDS);
+    }
+
+    std::string lane() const { return width_ > 1 ? "    int lane = i % " + number(width_) + ";\n" : ""; }
+
+    void launch(CLCONTEXT* preferred, bool is_fullauto, const std::string& body, std::size_t items,
+                void (*on_host)(const void*), const void* assignment)
+    {
+        const std::string source = pragmas_ + functions_ + "__kernel void clete_assign(" + parameters_ + ")\n{\n" + body + "}\n";
         std::vector<__stdcl_arg> list(arguments_.size());
         for (std::size_t at = 0; at < list.size(); at++) {
             const Argument& argument = arguments_[at];
@@ -115,13 +163,12 @@ public:
         }
         HostLoop loop(on_host, assignment);
         const int mode = int(is_fullauto) + 2;
-        const int status = __stdcl_evaluate(preferred, mode, is_valid_ ? source.c_str() : 0, items_,
+        const int status = __stdcl_evaluate(preferred, mode, is_valid_ ? source.c_str() : 0, items,
                                             list.size(), &list[0], HostLoop::run, &loop);
         loop.rethrow();
         check_status(status);
     }
 
-private:
     struct Argument {
         const void* array;
         std::size_t size;
@@ -181,7 +228,7 @@ private:
     int rank_, width_;
     std::size_t items_;
     bool is_valid_;
-    std::string pragmas_, parameters_;
+    std::string pragmas_, functions_, parameters_;
     std::vector<Argument> arguments_;
 };
 

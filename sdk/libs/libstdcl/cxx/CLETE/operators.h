@@ -4,6 +4,15 @@
 
 #include <CLETE/expression.h>
 
+template <class T, class A> class clvector;
+template <class T, std::size_t D> class clmulti_array;
+
+// <windows.h> has macros of these names.
+#pragma push_macro("min")
+#pragma push_macro("max")
+#undef min
+#undef max
+
 namespace clete {
 
 // ---- What may be an operand ----
@@ -72,6 +81,9 @@ template <class C, class A, class B> struct MakeWhere<C, A, B, true> {
     typedef Where<typename Operand<C>::type, typename Operand<A>::type, typename Operand<B>::type> Node;
     typedef Expression<Node> type;
 };
+
+template <class Target, class B, bool = Pair<Target, B>::value && !Operand<B>::is_lazy> struct Fillable {};
+template <class Target, class B> struct Fillable<Target, B, true> { typedef Target& type; };
 
 template <class Target, class Leaf, class B, bool = Pair<Target, B>::value> struct Assignable {};
 template <class Target, class Leaf, class B> struct Assignable<Target, Leaf, B, true> {
@@ -166,6 +178,34 @@ CLETE_MATHS2(fmod, B, R)
 CLETE_MATHS2(atan2, B, R)
 CLETE_MATHS2(ldexp, A, int)
 
+// As std::min and std::max, these give the first operand unless the second is beyond it.
+#define CLETE_EXTREME(name, symbol)                                                              \
+    struct name##_of {                                                                           \
+        template <class A, class B> struct Result : Common<A, B> {};                             \
+        template <class R, class A, class B>                                                     \
+        static R apply(const A& a, const B& b, const std::size_t* index, int lane)               \
+        {                                                                                        \
+            const R first = R(a.at(index, lane)), second = R(b.at(index, lane));                 \
+            return second symbol first ? second : first;                                         \
+        }                                                                                        \
+        template <class R>                                                                       \
+        static std::string text(Kernel& kernel, const std::string& a, const std::string& b)      \
+        {                                                                                        \
+            return kernel.choice<R>(#name "_of", "b " #symbol " a ? b : a") + "(" + a + ", " + b + ")"; \
+        }                                                                                        \
+    };
+CLETE_EXTREME(min, <)
+CLETE_EXTREME(max, >)
+
+struct abs_of {
+    template <class A> struct Result { typedef CLETE_TYPEOF(+any<A>()) type; };
+    template <class R, class A> static R apply(const A& a) { return R(a) > R() ? R(a) : R() - R(a); }
+    template <class R> static std::string text(Kernel& kernel, const std::string& a)
+    {
+        return kernel.cast<R>((std::numeric_limits<R>::is_integer ? "abs(" : "fabs(") + kernel.cast<R>(a) + ")");
+    }
+};
+
 // Converts to T, or with void leaves the type as it is.
 template <class T> struct Cast {
     template <class A> struct Result : If<Same<T, void>::value, A, T> {};
@@ -220,6 +260,24 @@ CLETE_BINARY(pow, pow_of)
 CLETE_BINARY(fmod, fmod_of)
 CLETE_BINARY(atan2, atan2_of)
 CLETE_BINARY(ldexp, ldexp_of)
+CLETE_UNARY(abs, abs_of)
+CLETE_BINARY(min, min_of)
+CLETE_BINARY(max, max_of)
+
+// For two operands of one type, std::min and std::max would be the better match.
+#define CLETE_ALIKE(function, ...)                                                               \
+    inline typename MakeBinary<ops::function##_of, __VA_ARGS__, __VA_ARGS__>::type               \
+    function(const __VA_ARGS__& a, const __VA_ARGS__& b)                                         \
+    {                                                                                            \
+        return MakeBinary<ops::function##_of, __VA_ARGS__, __VA_ARGS__>::make(a, b);             \
+    }
+template <class E> CLETE_ALIKE(min, Expression<E>)
+template <class E> CLETE_ALIKE(max, Expression<E>)
+template <class T, class A> CLETE_ALIKE(min, clvector<T, A>)
+template <class T, class A> CLETE_ALIKE(max, clvector<T, A>)
+template <class T, std::size_t D> CLETE_ALIKE(min, clmulti_array<T, D>)
+template <class T, std::size_t D> CLETE_ALIKE(max, clmulti_array<T, D>)
+
 CLETE_UNARY(PETE_identity, Cast<void>)
 
 template <class T, class A>
@@ -246,6 +304,9 @@ static inline typename Assignable<A, typename A::clete_leaf, B>::type assign(A& 
 } // namespace operators
 
 } // namespace clete
+
+#pragma pop_macro("max")
+#pragma pop_macro("min")
 
 // The functions can also be called as ::sqrt(x).
 #define CLETE_EXPORT(name) using clete::operators::name;

@@ -66,6 +66,18 @@ public:
 #if STDCL_HAVE_CLETE
     typedef clete::Array<Base, clete::MultiArrayShape<D> > clete_leaf;
 
+    template <class E>
+    CLETE_PER_FILE clmulti_array(const Expression<E>& expression) : Base(clete::extents_of<int(D)>(expression.root()))
+    {
+        clete::evaluate(clete_leaf(*this), expression.root());
+    }
+
+    template <class S> CLETE_PER_FILE typename clete::Fillable<clmulti_array, S>::type operator=(const S& scalar)
+    {
+        clete::evaluate(clete_leaf(*this), clete::Operand<S>::node(scalar));
+        return *this;
+    }
+
     template <class E> CLETE_PER_FILE clmulti_array& operator=(const Expression<E>& expression)
     {
         clete::evaluate(clete_leaf(*this), expression.root());

@@ -107,6 +107,18 @@ public:
 #if STDCL_HAVE_CLETE
     typedef clete::Array<Base, clete::VectorShape> clete_leaf;
 
+    template <class E>
+    CLETE_PER_FILE clvector(const Expression<E>& expression) : Base(clete::extents_of<1>(expression.root())[0])
+    {
+        clete::evaluate(clete_leaf(*this), expression.root());
+    }
+
+    template <class S> CLETE_PER_FILE typename clete::Fillable<clvector, S>::type operator=(const S& scalar)
+    {
+        clete::evaluate(clete_leaf(*this), clete::Operand<S>::node(scalar));
+        return *this;
+    }
+
     template <class E> CLETE_PER_FILE clvector& operator=(const Expression<E>& expression)
     {
         clete::evaluate(clete_leaf(*this), expression.root());

@@ -1,18 +1,36 @@
 //! What `offload!` expands to: a tracer that writes a kernel as its methods are called.
 //!
 //! Every access is checked, against the slice and, if the loop writes that slice, against the
-//! iteration's own part of it. So a kernel cannot leave its buffers or race with itself.
+//! iteration's own part of it. So a kernel cannot leave its buffers or race with itself. The tracer
+//! knows the loop's sizes, and leaves a check out of the kernel where it can make it beforehand.
 
+mod bits;
+mod bounds;
+mod compound;
+mod control;
+mod faults;
 mod launch;
 mod operations;
+mod reduction;
+mod resident;
+mod sequences;
 mod types;
 
-use bytemuck::Pod;
+pub use compound::Types;
+pub use resident::Resident;
+pub use sequences::Capture;
+pub use types::{DeviceType, Fold};
+
+use bounds::{Bounds, Knowledge, Known};
+use faults::Site;
 use launch::Parameter;
+use reduction::Reduction;
+use std::any::Any;
 use std::cell::RefCell;
+use std::collections::HashMap;
 use std::fmt::{self, Write};
 use std::marker::PhantomData;
-use types::{Class, Integer, Scalar};
+use types::{Integer, Scalar};
 
 #[derive(Default)]
 pub struct Tracer<'a>(RefCell<Trace<'a>>);
@@ -20,35 +38,28 @@ pub struct Tracer<'a>(RefCell<Trace<'a>>);
 #[derive(Default)]
 struct Trace<'a> {
     parameters: Vec<(String, Parameter<'a>)>,
+    reductions: Vec<Reduction<'a>>,
+    types: Types,
     body: String,
-    depth: usize,
     variables: usize,
-    uses_double: bool,
+    knowledge: Knowledge,
+    /// Constants and arguments.
+    fixed: HashMap<usize, Box<dyn Any>>,
+    /// The checks that the kernel makes.
+    sites: Vec<Site>,
+    /// Device functions that are being traced, each inside the one before.
+    open_calls: usize,
+    /// Why the loop cannot run at all.
+    refusal: Option<String>,
     iterations: Option<u64>,
     /// The value of the loop's counter in its first iteration.
     first: usize,
 }
 
-/// A variable of the kernel.
+/// A variable of the kernel, or a name for a place in one or in a slice. Only what
+/// [`Tracer::variable`] and [`Tracer::declare`] make, and places, are ever assigned to.
 #[derive(Clone, Copy)]
 pub struct Value<T>(usize, PhantomData<T>);
-
-#[derive(Clone, Copy)]
-pub struct Slice<T> {
-    data: Value<T>,
-    len: usize,
-    traced_len: Value<usize>,
-    /// If it is written: the elements that belong to each iteration, and how many such rows there are.
-    rows: Option<[Value<usize>; 2]>,
-}
-
-#[derive(Clone, Copy)]
-enum Fault {
-    Index = 1,
-    Overlap,
-    Division,
-    Clamp,
-}
 
 impl<T> fmt::Display for Value<T> {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -61,28 +72,15 @@ impl<'a> Tracer<'a> {
         Self::default()
     }
 
-    pub fn scalar<T: Scalar>(&self, value: T) -> Value<T> {
-        self.parameter("", "", Parameter::Value(value.bytes()))
+    /// A value from the host, which becomes an argument of the kernel.
+    pub fn scalar<T: DeviceType>(&self, value: T) -> Value<T> {
+        self.fix(self.parameter("", "", Parameter::value(value)), value)
     }
 
-    pub fn input<T: Scalar + Pod>(&self, slice: &'a [T]) -> Slice<T> {
-        let data =
-            self.parameter("__global const ", "*", Parameter::Input(bytemuck::cast_slice(slice)));
-        Slice { data, len: slice.len(), traced_len: self.scalar(slice.len()), rows: None }
-    }
-
-    pub fn output<T: Scalar + Pod>(&self, slice: &'a mut [T], row: usize) -> Slice<T> {
-        let len = slice.len();
-        let data =
-            self.parameter("__global ", "*", Parameter::Output(bytemuck::cast_slice_mut(slice)));
-        let rows =
-            [row, if row == 0 { 0 } else { len.div_ceil(row) }].map(|count| self.scalar(count));
-        Slice { data, len, traced_len: self.scalar(len), rows: Some(rows) }
-    }
-
-    /// The iteration's number, from 0.
+    /// The iteration's number, from 0. All that the loop goes over is known by now.
     pub fn position(&self) -> Value<usize> {
-        self.define(format_args!("position"))
+        let last = self.0.borrow().iterations.unwrap_or(0).saturating_sub(1);
+        self.knowing(self.define(format_args!("position")), Some(Known::position(last)))
     }
 
     pub fn over_range<T: Integer>(
@@ -90,100 +88,34 @@ impl<'a> Tracer<'a> {
         [start, end]: [T; 2],
         is_inclusive: bool,
         is_counter: bool,
-    ) -> Value<T> {
-        self.limit(
-            (end.bits() - start.bits() + i128::from(is_inclusive)).clamp(0, u64::MAX.into()) as u64,
-        );
+    ) {
+        let count = end.bits() - start.bits() + i128::from(is_inclusive);
+        self.limit(count.clamp(0, u64::MAX.into()) as u64);
         if is_counter {
             self.0.borrow_mut().first = start.bits() as usize;
         }
+    }
+
+    pub fn counter<T: Integer>(&self, start: T) -> Value<T> {
         self.arithmetic("+", self.scalar(start), self.cast(self.position()))
     }
 
-    pub fn over_slice<T>(&self, slice: Slice<T>) {
-        self.limit(slice.len as u64);
+    pub fn declare<T: DeviceType>(&self) -> Value<T> {
+        self.define(format_args!("{{0}}"))
     }
 
-    pub fn load<T: Scalar>(&self, slice: Slice<T>, index: Value<usize>) -> Value<T> {
-        self.check(slice, index);
-        self.define(format_args!("{}[{index}]", slice.data))
-    }
-
-    pub fn store<T: Scalar>(&self, slice: Slice<T>, index: Value<usize>, value: Value<T>) {
-        assert!(slice.rows.is_some(), "only an output is written");
-        self.check(slice, index);
-        self.line(format_args!("{}[{index}] = {value};", slice.data));
-    }
-
-    pub fn declare<T: Scalar>(&self) -> Value<T> {
-        self.define(format_args!("0"))
-    }
-
-    pub fn variable<T: Scalar>(&self, value: Value<T>) -> Value<T> {
+    /// A copy, of which nothing is known.
+    pub fn variable<T: DeviceType>(&self, value: Value<T>) -> Value<T> {
         self.define(format_args!("{value}"))
     }
 
-    pub fn assign<T: Scalar>(&self, variable: Value<T>, value: Value<T>) {
-        self.line(format_args!("{variable} = {value};"));
+    /// A copy that is never assigned to.
+    pub fn hold<T: DeviceType>(&self, value: Value<T>) -> Value<T> {
+        if self.0.borrow().knowledge.has(value.0) { value } else { self.variable(value) }
     }
 
-    pub fn begin_if(&self, condition: Value<bool>) {
-        self.begin(format_args!("if ({condition})"));
-    }
-
-    pub fn begin_else(&self) {
-        self.end();
-        self.begin(format_args!("else"));
-    }
-
-    pub fn begin_loop(&self) {
-        self.begin(format_args!("for (;;)"));
-    }
-
-    /// Returns the loop's variable.
-    pub fn begin_for<T: Integer>(
-        &self,
-        start: Value<T>,
-        end: Value<T>,
-        is_inclusive: bool,
-    ) -> Value<T> {
-        let (at, end) = (self.variable(start), self.variable(end));
-        if is_inclusive {
-            // Counting past the end could wrap.
-            let more = self.compare("<=", at, end);
-            self.begin(format_args!("for (; {more}; {more} = {at} < {end}, {at} += {more})"));
-        } else {
-            self.begin(format_args!("for (; {at} < {end}; {at}++)"));
-        }
-        self.variable(at)
-    }
-
-    pub fn break_unless(&self, condition: Value<bool>) {
-        self.line(format_args!("if (!{condition}) break;"));
-    }
-
-    /// `break`, `continue` or `return`.
-    pub fn jump(&self, word: &str) {
-        self.line(format_args!("{word};"));
-    }
-
-    pub fn end(&self) {
-        self.0.borrow_mut().depth -= 1;
-        self.line(format_args!("}}"));
-    }
-
-    fn check<T>(&self, slice: Slice<T>, index: Value<usize>) {
-        self.fail_if(format_args!("{index} >= {}", slice.traced_len), Fault::Index);
-        if let Some([width, count]) = slice.rows {
-            self.fail_if(
-                format_args!("row >= {count} || {index} - row * {width} >= {width}"),
-                Fault::Overlap,
-            );
-        }
-    }
-
-    fn fail_if(&self, condition: fmt::Arguments<'_>, fault: Fault) {
-        self.line(format_args!("if ({condition}) {{ *fault = {}; return; }}", fault as u32));
+    pub fn assign<T: DeviceType>(&self, place: Value<T>, value: Value<T>) {
+        self.line(format_args!("{place} = {value};"));
     }
 
     fn limit(&self, iterations: u64) {
@@ -191,40 +123,63 @@ impl<'a> Tracer<'a> {
         *limit = Some(limit.map_or(iterations, |known| known.min(iterations)));
     }
 
-    fn parameter<T: Scalar>(
+    fn fix<T: DeviceType>(&self, name: Value<T>, value: T) -> Value<T> {
+        self.0.borrow_mut().fixed.insert(name.0, Box::new(value));
+        self.knowing(name, value.as_integer().map(|number| Bounds::at(number).into()))
+    }
+
+    fn fixed<T: DeviceType>(&self, name: Value<T>) -> Option<T> {
+        self.0.borrow().fixed.get(&name.0)?.downcast_ref().copied()
+    }
+
+    fn known<T: Scalar>(&self, value: Value<T>) -> Known {
+        self.0.borrow().knowledge.of(value.0, T::BOUNDS)
+    }
+
+    fn bounds<T: Scalar>(&self, value: Value<T>) -> Bounds {
+        self.known(value).bounds
+    }
+
+    fn knowing<T>(&self, value: Value<T>, known: Option<Known>) -> Value<T> {
+        known.into_iter().for_each(|known| self.0.borrow_mut().knowledge.set(value.0, known));
+        value
+    }
+
+    fn parameter<T: DeviceType>(
         &self,
         before: &str,
         after: &str,
         parameter: Parameter<'a>,
     ) -> Value<T> {
-        let name = self.fresh();
-        self.0
-            .borrow_mut()
-            .parameters
-            .push((format!("{before}{}{after} {name}", T::name()), parameter));
+        let (name, kind) = (self.fresh(), self.type_name::<T>());
+        self.0.borrow_mut().parameters.push((format!("{before}{kind}{after} {name}"), parameter));
         name
     }
 
-    fn define<T: Scalar>(&self, value: fmt::Arguments<'_>) -> Value<T> {
-        let name = self.fresh();
-        self.line(format_args!("{} {name} = {value};", T::name()));
+    fn define<T: DeviceType>(&self, value: fmt::Arguments<'_>) -> Value<T> {
+        let (name, kind) = (self.fresh(), self.type_name::<T>());
+        self.line(format_args!("{kind} {name} = {value};"));
         name
     }
 
-    fn fresh<T: Scalar>(&self) -> Value<T> {
+    fn place<T>(&self, text: fmt::Arguments<'_>) -> Value<T> {
+        let name = self.fresh();
+        self.line(format_args!("#define {name} {text}"));
+        name
+    }
+
+    fn type_name<T: DeviceType>(&self) -> String {
+        T::declare(&mut self.0.borrow_mut().types)
+    }
+
+    fn fresh<T>(&self) -> Value<T> {
         let mut trace = self.0.borrow_mut();
-        trace.uses_double |= T::CLASS == Class::Float && T::BITS == 64;
         trace.variables += 1;
         Value(trace.variables, PhantomData)
     }
 
-    fn begin(&self, head: fmt::Arguments<'_>) {
-        self.line(format_args!("{head} {{"));
-        self.0.borrow_mut().depth += 1;
-    }
-
     fn line(&self, text: fmt::Arguments<'_>) {
-        let Trace { body, depth, .. } = &mut *self.0.borrow_mut();
-        let _ = writeln!(body, "{:indent$}{text}", "", indent = 4 * (*depth + 1));
+        let Trace { body, knowledge, .. } = &mut *self.0.borrow_mut();
+        let _ = writeln!(body, "{:indent$}{text}", "", indent = 4 * (knowledge.depth() + 2));
     }
 }

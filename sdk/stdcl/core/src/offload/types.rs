@@ -1,5 +1,8 @@
 //! The Rust types that a device has, and how they are written in OpenCL C.
 
+use super::Types;
+use super::bounds::Bounds;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Class {
     Bool,
@@ -8,16 +11,55 @@ pub enum Class {
     Float,
 }
 
+/// How a reduction joins two values.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Fold {
+    Add,
+    Multiply,
+    And,
+    Or,
+    Xor,
+    Min,
+    Max,
+    /// As `if new < old { old = new }`, which keeps a NaN that it starts from.
+    Less,
+    Greater,
+}
+
+/// # Safety
+/// The declared type has the size and the fields of this one, which holds nothing but numbers.
 #[diagnostic::on_unimplemented(
     message = "a device has no `{Self}`",
-    note = "offload! takes integers of up to 64 bits, `f32`, `f64` and `bool`; write `*x` for a reference"
+    note = "offload! takes integers of up to 64 bits, `f32`, `f64`, `bool`, arrays, tuples, and structs that are marked `#[stdcl::device]`"
 )]
-pub trait Scalar: Copy + sealed::Sealed {
+pub unsafe trait DeviceType: Copy + 'static {
+    /// Returns its name in OpenCL C.
+    fn declare(types: &mut Types) -> String;
+
+    fn as_integer(self) -> Option<i128> {
+        None
+    }
+}
+
+#[diagnostic::on_unimplemented(message = "on a device this needs a number, and `{Self}` is none")]
+pub trait Scalar: DeviceType + PartialOrd {
     const CLASS: Class;
     const BITS: usize = size_of::<Self>() * 8;
+    /// Of an integer.
+    const BOUNDS: Bounds = match Self::CLASS {
+        Class::Signed => Bounds(-1 << (Self::BITS - 1), (1 << (Self::BITS - 1)) - 1),
+        _ => Bounds(0, (1 << Self::BITS) - 1),
+    };
 
     /// Its bit pattern, extended by its sign if it has one.
     fn bits(self) -> i128;
+
+    fn from_bytes(bytes: &[u8]) -> Self;
+
+    /// The value that changes nothing when it is folded in.
+    fn neutral(fold: Fold) -> Self;
+
+    fn fold(self, fold: Fold, other: Self) -> Self;
 
     fn name() -> &'static str {
         match Self::CLASS {
@@ -40,38 +82,139 @@ pub trait Scalar: Copy + sealed::Sealed {
         let pattern = format!("({}){:#x}UL", Self::unsigned_name(), self.bits() as u64);
         format!("as_{}({pattern})", Self::name())
     }
-
-    fn bytes(self) -> Vec<u8> {
-        // Every target is little-endian.
-        self.bits().to_le_bytes()[..size_of::<Self>()].into()
-    }
 }
 
-pub trait Integer: Scalar {}
-pub trait Float: Scalar {}
-
-mod sealed {
-    pub trait Sealed {}
+pub trait Integer: Scalar {
+    type Unsigned: Integer;
 }
 
-macro_rules! scalars {
-    ($class:ident $(+ $marker:ident)?, |$value:ident| $bits:expr, $type:ty $(, $more:ty)*) => {
-        impl sealed::Sealed for $type {}
-        $(impl $marker for $type {})?
+pub trait Float: Scalar {
+    type Bits: Integer;
+}
+
+macro_rules! scalar {
+    ($type:ty, $class:ident, $($methods:tt)*) => {
+        // SAFETY: OpenCL C's type of that name has this size.
+        unsafe impl DeviceType for $type {
+            fn declare(types: &mut Types) -> String {
+                types.uses_double |= Self::name() == "double";
+                Self::name().into()
+            }
+
+            fn as_integer(self) -> Option<i128> {
+                (Self::CLASS != Class::Float).then(|| self.bits())
+            }
+        }
+
         impl Scalar for $type {
             const CLASS: Class = Class::$class;
 
-            fn bits(self) -> i128 {
-                let $value = self;
-                $bits as i128
-            }
+            $($methods)*
         }
-        scalars!($class $(+ $marker)?, |$value| $bits $(, $more)*);
     };
-    ($class:ident $(+ $marker:ident)?, |$value:ident| $bits:expr) => {};
 }
 
-scalars!(Bool, |value| value, bool);
-scalars!(Signed + Integer, |value| value, i8, i16, i32, i64, isize);
-scalars!(Unsigned + Integer, |value| value, u8, u16, u32, u64, usize);
-scalars!(Float + Float, |value| value.to_bits(), f32, f64);
+macro_rules! integers {
+    ($class:ident: $($type:ty => $unsigned:ty),*) => {$(
+        impl Integer for $type {
+            type Unsigned = $unsigned;
+        }
+
+        scalar! {
+            $type, $class,
+            fn bits(self) -> i128 {
+                self as i128
+            }
+
+            fn from_bytes(bytes: &[u8]) -> Self {
+                bytemuck::pod_read_unaligned(bytes)
+            }
+
+            fn neutral(fold: Fold) -> Self {
+                match fold {
+                    Fold::Add | Fold::Or | Fold::Xor => 0,
+                    Fold::Multiply => 1,
+                    Fold::And => !0,
+                    Fold::Min | Fold::Less => Self::MAX,
+                    Fold::Max | Fold::Greater => Self::MIN,
+                }
+            }
+
+            fn fold(self, fold: Fold, other: Self) -> Self {
+                match fold {
+                    Fold::Add => self.wrapping_add(other),
+                    Fold::Multiply => self.wrapping_mul(other),
+                    Fold::And => self & other,
+                    Fold::Or => self | other,
+                    Fold::Xor => self ^ other,
+                    Fold::Min | Fold::Less => self.min(other),
+                    Fold::Max | Fold::Greater => self.max(other),
+                }
+            }
+        }
+    )*};
+}
+
+macro_rules! floats {
+    ($($type:ty => $bits:ty),*) => {$(
+        impl Float for $type {
+            type Bits = $bits;
+        }
+
+        scalar! {
+            $type, Float,
+            fn bits(self) -> i128 {
+                self.to_bits().into()
+            }
+
+            fn from_bytes(bytes: &[u8]) -> Self {
+                bytemuck::pod_read_unaligned(bytes)
+            }
+
+            fn neutral(fold: Fold) -> Self {
+                match fold {
+                    Fold::Multiply => 1.0,
+                    Fold::Min | Fold::Max => Self::NAN,
+                    Fold::Less => Self::INFINITY,
+                    Fold::Greater => Self::NEG_INFINITY,
+                    _ => -0.0,
+                }
+            }
+
+            fn fold(self, fold: Fold, other: Self) -> Self {
+                match fold {
+                    Fold::Multiply => self * other,
+                    Fold::Min => self.min(other),
+                    Fold::Max => self.max(other),
+                    Fold::Less if other < self => other,
+                    Fold::Greater if other > self => other,
+                    Fold::Less | Fold::Greater => self,
+                    _ => self + other,
+                }
+            }
+        }
+    )*};
+}
+
+integers!(Signed: i8 => u8, i16 => u16, i32 => u32, i64 => u64, isize => usize);
+integers!(Unsigned: u8 => u8, u16 => u16, u32 => u32, u64 => u64, usize => usize);
+floats!(f32 => u32, f64 => u64);
+
+scalar! {
+    bool, Bool,
+    fn bits(self) -> i128 {
+        self.into()
+    }
+
+    fn from_bytes(bytes: &[u8]) -> Self {
+        bytes[0] != 0
+    }
+
+    fn neutral(fold: Fold) -> Self {
+        u8::neutral(fold) != 0
+    }
+
+    fn fold(self, fold: Fold, other: Self) -> Self {
+        u8::from(self).fold(fold, other.into()) != 0
+    }
+}
