@@ -140,7 +140,7 @@ public:
 
 private:
     // A work-item of `fold` takes several elements once there are ENOUGH_ITEMS.
-    enum { ROW = 256, ENOUGH_ITEMS = 1 << 16, MAX_ROUNDS = 256 };
+    enum { ROW = 32, ENOUGH_ITEMS = 1 << 16, MAX_ROUNDS = 256 };
 
     std::size_t rounds() const
     {

@@ -16,10 +16,13 @@ use std::any::Any;
 use std::ptr;
 use std::sync::Mutex;
 
-/// Work-items in a row of the range. Any work-group size up to this divides it.
-const ROW: usize = 256;
-/// In a loop with reductions a work-item takes several iterations, once there are this many work-items.
-const ENOUGH_ITEMS: usize = 1 << 16;
+/// Any work-group size up to this divides the range, whose ends the kernel skips.
+const RANGE_MULTIPLE: usize = 256;
+const CACHE_LINE: usize = 64;
+/// In a loop with reductions, rows of this many work-items each go through a block of iterations.
+const ROW: usize = 32;
+/// A work-item takes several iterations once there are this many, on a CPU and on other devices.
+const ENOUGH_ITEMS: [usize; 2] = [1 << 13, 1 << 17];
 const MAX_ROUNDS: usize = 256;
 
 pub enum Parameter<'a> {
@@ -82,15 +85,25 @@ impl Tracer<'_> {
         let kernel = context.generated_kernel(&trace.source(), "offloaded")?;
         let kernel =
             kernel.ok_or_else(|| Error::invalid("this loop failed to build on an earlier call"))?;
-        let Trace { parameters, reductions, sites, first, .. } = trace;
+        let Trace { parameters, reductions, sites, first, lead, .. } = trace;
         let kind: cl_device_type = context.queue(0)?.device.value(CL_DEVICE_TYPE);
         let launch =
             Launch { context, is_cpu: kind & CL_DEVICE_TYPE_CPU != 0, may_fail: !sites.is_empty() };
 
-        let rounds =
-            if reductions.is_empty() { 1 } else { (count / ENOUGH_ITEMS).clamp(1, MAX_ROUNDS) };
-        let rows = count.div_ceil(ROW * rounds);
-        let range = if reductions.is_empty() { (ROW * rows).into() } else { [ROW, rows].into() };
+        let rounds = if reductions.is_empty() {
+            1
+        } else {
+            (count / ENOUGH_ITEMS[usize::from(!launch.is_cpu)]).clamp(1, MAX_ROUNDS)
+        };
+        let rows = count.div_ceil(ROW * rounds); // Work-items that do nothing come first, so that a vector's stores stay within a cache line.
+        let skew =
+            lead.filter(|_| launch.is_cpu && reductions.is_empty()).map_or(0, |(start, stride)| {
+                start.wrapping_add(first.wrapping_mul(stride)) % CACHE_LINE / stride.max(1)
+            });
+        let range = match reductions.is_empty() {
+            true => (skew + count).next_multiple_of(RANGE_MULTIPLE).into(),
+            false => [ROW, rows].into(),
+        };
         let mut report = Report::default();
         let mut totals =
             Vec::from_iter(reductions.iter().map(|it| vec![0u64; ROW * rows * it.bytes / 8]));
@@ -98,7 +111,7 @@ impl Tracer<'_> {
         let parameters = Vec::from_iter(
             [Parameter::Memory(Memory::output(checked))]
                 .into_iter()
-                .chain([count, first, rounds].map(Parameter::value))
+                .chain([count, first, rounds, skew].map(Parameter::value))
                 .chain(totals.iter_mut().map(|totals| Parameter::Memory(Memory::output(totals))))
                 .chain(parameters.into_iter().map(|(_, parameter)| parameter)),
         );
@@ -168,9 +181,9 @@ impl Trace<'_> {
         // Rust never fuses a multiplication with an addition.
         format!(
             "{double}#pragma OPENCL FP_CONTRACT OFF\n{types}\
-             __kernel void offloaded(__global uint* fault, {size} count, {size} first, {size} rounds{parameters})\n{{\n\
+             __kernel void offloaded(__global uint* fault, {size} count, {size} first, {size} rounds, {size} skew{parameters})\n{{\n\
              {before}    for ({size} turn = 0; turn < {rounds}; turn++) {{\n        \
-             {size} position = ({block}) * {ROW} + get_global_id(0), row = first + position;\n        \
+             {size} position = ({block}) * {ROW} + get_global_id(0) - skew, row = first + position;\n        \
              if (position >= count) continue;\n{body}    }}\n{after}}}\n"
         )
     }

@@ -54,6 +54,8 @@ struct Trace<'a> {
     iterations: Option<u64>,
     /// The value of the loop's counter in its first iteration.
     first: usize,
+    /// The address of the first slice that it writes, and the bytes for each iteration.
+    lead: Option<(usize, usize)>,
 }
 
 /// A variable of the kernel, or a name for a place in one or in a slice. Only what

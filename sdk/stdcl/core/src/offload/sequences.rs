@@ -102,6 +102,12 @@ impl<'a> Tracer<'a> {
         len: usize,
         row: Option<usize>,
     ) -> Slice<T> {
+        if let Some(row) = row.filter(|_| memory.resident.is_none()) {
+            self.0
+                .borrow_mut()
+                .lead
+                .get_or_insert((memory.start.addr(), row.saturating_mul(size_of::<T>())));
+        }
         let space = if row.is_some() { "__global " } else { "__global const " };
         let data = self.parameter(space, "*", Parameter::Memory(memory));
         Slice { data, len, traced_len: self.scalar(len), row }
