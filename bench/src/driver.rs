@@ -25,6 +25,7 @@ pub struct Driver {
 pub enum Role {
     Ours,
     OursOnOneThread,
+    OursWithSpirv,
     Peer,
 }
 
@@ -49,6 +50,11 @@ impl Driver {
 
     pub fn on_one_thread(self) -> Self {
         Self { name: "1 thread".into(), role: Role::OursOnOneThread, ..self }
+    }
+
+    pub fn with_spirv(mut self, clang: &Path) -> Self {
+        self.variables.push((crate::spirv::CLANG_VARIABLE, clang.into()));
+        Self { name: "SPIR-V".into(), role: Role::OursWithSpirv, ..self }
     }
 
     pub fn command(&self, program: &Path) -> Command {

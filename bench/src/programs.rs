@@ -8,7 +8,7 @@ use anyhow::{Context, Result, ensure};
 use std::path::Path;
 
 pub const GROUP: &str = "programs";
-pub const NAMES: [&str; 7] = [
+pub const NAMES: [&str; 8] = [
     "tinygrad_cnn",
     "hashcat_md5",
     "clblast_sgemm",
@@ -16,6 +16,7 @@ pub const NAMES: [&str; 7] = [
     "opencv_operations",
     "ffmpeg_filters",
     "darktable_raw",
+    "dpnp_operations",
 ];
 const MEASURES: [&str; 3] = ["running", "first result", "first, warm"];
 /// A program's two paths round, and treat borders, in their own ways.

@@ -42,7 +42,10 @@ impl Session {
     }
 
     pub fn build(&self, source: &str) -> Result<Program> {
-        let program = Program::from_source(&self.context, source.as_bytes())?;
+        let program = match crate::spirv::module_of(source)? {
+            Some(module) => Program::from_spirv(&self.context, &module)?,
+            None => Program::from_source(&self.context, source.as_bytes())?,
+        };
         program.build(&[], c"").with_context(|| program.log(self.device))?;
         Ok(program)
     }

@@ -152,6 +152,11 @@ pub static FOR_TESTS: &[Prerequisite] = &[
         .pacman("boost"),
     file("/usr/include/EGL/egl.h", "libegl-dev libgl-dev"),
     file("/usr/lib/*/libEGL_mesa.so.0", "libegl-mesa0 libgl1-mesa-dri"),
+    program("spirv-as", "spirv-tools").on_linux("spirv-tools").pkg("spirv-tools"),
+    // The translator reads only the bitcode of its own LLVM.
+    file("/usr/bin/llvm-spirv*", "llvm-spirv-15 clang-15")
+        .dnf("spirv-llvm-translator-tools")
+        .pacman("spirv-llvm-translator"),
     program("cmake", "cmake").on_linux("cmake").pkg("cmake"),
     program("ip", "iproute2").dnf("iproute").zypper("iproute2").pacman("iproute2"),
     program("gdb", "gdb").on_linux("gdb").pkg("gdb"),

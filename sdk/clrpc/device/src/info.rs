@@ -1,6 +1,6 @@
 //! What a remote device says about itself: its own driver's word, less what cannot cross a network.
 
-use crate::version;
+use crate::{spirv, version};
 use coprthr_clrpc_protocol::v1;
 use coprthr_clrpc_protocol::{c_text, size};
 use coprthr_opencl_driver::Answer;
@@ -89,9 +89,9 @@ pub fn device_info(device: &v1::Device, max_memory_bytes: u64) -> DeviceInfo {
     let number = |query| device.number(query).unwrap_or(0);
     let is_carried = |name: &String| !UNCARRIED.contains(&name.as_str());
     let extensions = device.text(CL_DEVICE_EXTENSIONS);
-    let extensions = extensions
-        .split_whitespace()
-        .filter(|name| EXTENSIONS.iter().any(|start| name.starts_with(start)));
+    let extensions = extensions.split_whitespace().filter(|name| {
+        EXTENSIONS.iter().any(|start| name.starts_with(start)) || spirv::is_carried(device, name)
+    });
     let features = named_versions(device, CL_DEVICE_OPENCL_C_FEATURES).map(|(name, _)| name);
     DeviceInfo {
         kind: match number(CL_DEVICE_TYPE) {
@@ -114,6 +114,7 @@ pub fn device_info(device: &v1::Device, max_memory_bytes: u64) -> DeviceInfo {
         images: image_limits(device),
         extensions: extensions.map(String::from).filter(is_carried).collect(),
         features: features.filter(is_carried).collect(),
+        spirv: spirv::support(device).map(Into::into),
         ..DeviceInfo::default()
     }
 }
@@ -125,7 +126,7 @@ impl Answers {
         };
         let sizes = device.sizes.iter().map(|(&query, sizes)| (query, in_own_width(sizes)));
         let mut answers: BTreeMap<_, _> = device.answers.clone().into_iter().chain(sizes).collect();
-        let known = answers.keys().chain(ALWAYS_ANSWERED).copied().collect();
+        let known = answers.keys().chain(ALWAYS_ANSWERED).copied().chain(spirv::QUERIES).collect();
         answers.retain(|query, _| PASSED_ON.iter().any(|range| range.contains(query)));
         answers.extend(version::answers(device));
         let extension_versions =

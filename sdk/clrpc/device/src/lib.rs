@@ -11,5 +11,6 @@ mod info;
 mod operation;
 mod program;
 mod session;
+mod spirv;
 mod version;
 mod watchdog;

@@ -2,6 +2,7 @@
 
 use crate::session::{Claim, Session, failed};
 use coprthr_abi::kernel::{ArgInfo, ArgKind, ImageAccess, KernelInfo};
+use coprthr_abi::spirv::is_module;
 use coprthr_clrpc_protocol::limits::MAX_MESSAGE_BYTES;
 use coprthr_clrpc_protocol::v1::build_request::Step;
 use coprthr_clrpc_protocol::v1::parameter::Kind;
@@ -31,6 +32,11 @@ pub fn build(
     let mut request =
         BuildRequest { device: Some(device), options: options.into(), ..Default::default() };
     match job {
+        BuildJob::Build(module) if is_module(module) => request.spirv = module.to_vec(),
+        BuildJob::Compile { source: module, .. } if is_module(module) => {
+            request.set_step(Step::Compile);
+            request.spirv = module.to_vec();
+        }
         BuildJob::Build(source) => {
             request.source = with_includes("program.cl", source, options, &[])?
         }

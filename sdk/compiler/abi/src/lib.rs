@@ -11,6 +11,7 @@ pub mod envelope;
 pub mod kernel;
 pub mod portable;
 pub mod request;
+pub mod spirv;
 pub mod sub_group;
 pub mod target;
 pub mod version;

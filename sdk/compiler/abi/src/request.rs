@@ -146,6 +146,7 @@ pub enum Action {
 pub struct Source {
     /// The file name in diagnostics.
     pub name: String,
+    /// For a program's main source, this may be a SPIR-V module.
     #[serde(with = "serde_bytes")]
     pub text: Vec<u8>,
 }
@@ -194,6 +195,12 @@ pub struct Response {
     pub log: String,
     /// The files that the source included, as clang spelled them.
     pub included: Vec<String>,
+}
+
+impl Source {
+    pub fn is_spirv(&self) -> bool {
+        crate::spirv::is_module(&self.text)
+    }
 }
 
 impl BuildOptions {

@@ -6,6 +6,7 @@ use crate::frontend::{self, plain_c};
 use crate::llvm::{self, Module};
 use crate::prepare::{self, Checks, Rules};
 use crate::signature::{self, EntryPoints};
+use crate::spirv::{self, Purpose};
 use crate::stages::{Stages, dump};
 use crate::sub_groups::{self, Choice};
 use crate::{Error, Result, backend, builtins, debug, read, separate};
@@ -44,6 +45,11 @@ fn act(request: &Request, response: &mut Response, stages: &mut Stages) -> Resul
     Ok(match action {
         Action::Build(source) => {
             let mut build = |options, response: &mut Response| {
+                if source.is_spirv() {
+                    let module = spirv::read(&source.text, options, arch, Purpose::Executable)?;
+                    stages.finish("SPIR-V", &[]);
+                    return executable(&module, None, request, device, &mut response.log, stages);
+                }
                 let bitcode = frontend::compile(source, &[], options, device, response);
                 stages.finish("clang", &[]);
                 executable(
@@ -63,6 +69,11 @@ fn act(request: &Request, response: &mut Response, stages: &mut Stages) -> Resul
         }
         Action::Link(parts) => {
             executable(&link(parts, arch)?, None, request, device, &mut response.log, stages)?
+        }
+        Action::Compile { source, .. } if source.is_spirv() => {
+            let module = spirv::read(&source.text, &with_lines, arch, Purpose::Object)?;
+            stages.finish("SPIR-V", &[]);
+            ProgramBinary::Object(Unlinked { arch, bitcode: llvm::to_bitcode(&module) })
         }
         Action::Compile { source, headers } => {
             let bitcode = frontend::compile(source, headers, &with_lines, device, response)?;
@@ -106,7 +117,7 @@ fn parse_part(part: &Unlinked) -> Result<Module> {
     Ok(module)
 }
 
-/// There is no source if the module was linked.
+/// There is no source if the module was linked, or was SPIR-V.
 fn executable(
     module: &Module,
     source: Option<&Source>,

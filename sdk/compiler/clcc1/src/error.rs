@@ -19,6 +19,13 @@ pub enum Error {
     Program(#[from] ProgramError),
     #[error(transparent)]
     EmitC(#[from] coprthr_emit_c::Error),
+    #[error(transparent)]
+    Spirv(#[from] coprthr_spirv::Error),
+    /// With the words of LLVM's parser or verifier.
+    #[error(
+        "the SPIR-V module is not valid; spirv-val may say more. In its translation, where %vN_... is the id N: {0}"
+    )]
+    InvalidSpirv(String),
     #[error("{0}")]
     BadRequest(&'static str),
     #[error("the header name '{0}' must be a relative path without '..'")]

@@ -27,6 +27,7 @@ mod read;
 mod row_walks;
 mod separate;
 mod signature;
+mod spirv;
 mod stages;
 mod sub_groups;
 mod threads;

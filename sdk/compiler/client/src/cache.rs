@@ -82,7 +82,8 @@ impl Cache {
             return None;
         }
         let flags = request.options.clang_flags.iter().map(String::as_bytes);
-        let texts = request.action.sources().into_iter().map(|source| &source.text[..]);
+        let sources = request.action.sources().into_iter();
+        let texts = sources.filter(|source| !source.is_spirv()).map(|source| &source.text[..]);
         if texts.chain(flags).any(is_unrepeatable) {
             return None;
         }

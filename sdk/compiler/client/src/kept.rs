@@ -58,8 +58,10 @@ fn make_in(parent: &Path) -> io::Result<PathBuf> {
 /// Adds what went in, and the log, to the stages that the compiler wrote.
 pub(crate) fn store(folder: &Path, request: &Request, response: &Response) {
     let options = format!("{:#?}\n{:#?}\n", request.options, request.targets);
-    let source =
-        request.action.sources().into_iter().next().map(|source| ("kernel.cl", &source.text[..]));
+    let source = request.action.sources().into_iter().next();
+    let source = source.map(|source| {
+        (if source.is_spirv() { "kernel.spv" } else { "kernel.cl" }, &source.text[..])
+    });
     let texts = [("options", options.as_bytes()), ("log", response.log.as_bytes())];
     for (name, bytes) in texts.into_iter().chain(source) {
         if let Err(error) = std::fs::write(folder.join(name), bytes) {

@@ -113,9 +113,11 @@ pub fn run(request: &Request) -> Response {
 /// Where the cache keeps the answer to each request, if it does.
 fn cache_slots(requests: &[Request]) -> Vec<Option<cache::Slot>> {
     let (cache, compiler) = (Cache::from_settings(), compiler_path());
-    // Finding clang takes longer than a hit does, and later stages do not run it.
-    let runs_clang =
-        |request: &Request| !matches!(request.action, Action::Generate(_) | Action::Specialise(..));
+    // Finding clang takes longer than a hit does, and later stages and SPIR-V do not run it.
+    let runs_clang = |request: &Request| {
+        !matches!(request.action, Action::Generate(_) | Action::Specialise(..))
+            && !request.action.sources().into_iter().any(Source::is_spirv)
+    };
     let clang = requests.iter().any(runs_clang).then(llvm::Clang::find).and_then(Result::ok);
     let clang = clang.map(|clang| clang.program);
     let slot = |request| cache.as_ref()?.slot(&compiler, clang.as_deref(), request, settings::path);

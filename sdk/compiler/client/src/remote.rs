@@ -45,7 +45,7 @@ fn include_files(
             Vec::new()
         }
     };
-    for source in sources {
+    for source in sources.into_iter().filter(|source| !source.is_spirv()) {
         source.text =
             Flattener::with_flags(flags, supplied.clone()).text_of(&source.name, &source.text)?;
     }

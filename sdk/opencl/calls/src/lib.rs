@@ -15,6 +15,10 @@ pub mod types {
     pub use opencl_sys::*;
     pub use std::ffi::{c_char, c_void};
 
+    pub const CL_DEVICE_SPIRV_EXTENDED_INSTRUCTION_SETS: cl_device_info = 0x12B9;
+    pub const CL_DEVICE_SPIRV_EXTENSIONS: cl_device_info = 0x12BA;
+    pub const CL_DEVICE_SPIRV_CAPABILITIES: cl_device_info = 0x12BB;
+
     pub type ContextCallback =
         Option<unsafe extern "C" fn(*const c_char, *const c_void, usize, *mut c_void)>;
     pub type EventCallback = Option<unsafe extern "C" fn(cl_event, cl_int, *mut c_void)>;

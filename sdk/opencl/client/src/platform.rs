@@ -3,6 +3,7 @@
 use crate::answer::{Answer, ask, list};
 use crate::bindings::{clGetDeviceIDs, clGetPlatformIDs};
 use coprthr_opencl_calls::types::*;
+use std::ffi::CStr;
 use std::ptr::null_mut;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -86,6 +87,31 @@ impl Device {
 
     pub fn has_extension(self, name: &str) -> bool {
         self.text(CL_DEVICE_EXTENSIONS).split_whitespace().any(|extension| extension == name)
+    }
+
+    /// Whether [`crate::Program::from_spirv`] may be called. Older drivers lack the call itself.
+    pub fn takes_spirv(self) -> bool {
+        let is_old =
+            self.text(CL_DEVICE_VERSION).split(' ').nth(1).is_none_or(|version| version < "2.1");
+        !is_old && self.text(CL_DEVICE_IL_VERSION).contains("SPIR-V")
+    }
+
+    /// The answers of `cl_khr_spirv_queries`: instruction sets, extensions and capabilities.
+    pub fn spirv_parts(self) -> Option<(Vec<String>, Vec<String>, Vec<u32>)> {
+        let names = |query| {
+            let addresses = self.info(query).values::<usize>().unwrap_or_default().into_iter();
+            // SAFETY: the extension makes each a C string that lives as long as the device.
+            let texts = addresses.map(|address| unsafe { CStr::from_ptr(address as *const _) });
+            texts.map(|text| text.to_string_lossy().into()).collect()
+        };
+        self.has_extension("cl_khr_spirv_queries").then(|| {
+            let capabilities = self.info(CL_DEVICE_SPIRV_CAPABILITIES).values().unwrap_or_default();
+            (
+                names(CL_DEVICE_SPIRV_EXTENDED_INSTRUCTION_SETS),
+                names(CL_DEVICE_SPIRV_EXTENSIONS),
+                capabilities,
+            )
+        })
     }
 
     pub fn has_opencl_1_2(self) -> bool {

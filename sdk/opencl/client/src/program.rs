@@ -15,6 +15,14 @@ impl Program {
         unsafe { create!(clCreateProgramWithSource(context.raw(), 1, &mut text, &source.len())) }
     }
 
+    /// Only for a context with a device that [`Device::takes_spirv`].
+    pub fn from_spirv(context: &Context, module: &[u8]) -> Result<Self> {
+        // SAFETY: the module has the stated length.
+        unsafe {
+            create!(clCreateProgramWithIL(context.raw(), module.as_ptr().cast(), module.len()))
+        }
+    }
+
     /// `binaries` has one for each device.
     pub fn from_binaries(
         context: &Context,

@@ -52,24 +52,6 @@ pub fn clSetDefaultDeviceCommandQueue(
     status(|| refuse(context, "queues on the device"))
 }
 
-pub fn clCreateProgramWithIL(
-    context: Handle<ClContext>,
-    _: Address,
-    _: usize,
-    code: Out<cl_int>,
-) -> RawHandle<ClProgram> {
-    created(code, || refuse(context, "intermediate language"))
-}
-
-pub fn clSetProgramSpecializationConstant(
-    program: Handle<ClProgram>,
-    _: cl_uint,
-    _: usize,
-    _: Address,
-) -> cl_int {
-    status(|| refuse(program, "intermediate language"))
-}
-
 pub fn clSetProgramReleaseCallback(
     program: Handle<ClProgram>,
     _: ObjectCallback,

@@ -28,7 +28,7 @@ mod calls {
     pub use crate::kernel_info::clGetKernelSubGroupInfo as clGetKernelSubGroupInfoKHR;
     pub use crate::memory::{image::*, image_info::*, svm::*, *};
     pub use crate::{absent::*, context::*, device::*, event::*, kernel::*, kernel_info::*};
-    pub use crate::{platform::*, program::*, program_info::*, queue::*, sampler::*};
+    pub use crate::{platform::*, program::*, program_info::*, queue::*, sampler::*, spirv::*};
 
     macro_rules! counted {
         ($($kind:ty: $retain:ident $release:ident;)*) => {$(
@@ -110,6 +110,7 @@ pub fn clGetExtensionFunctionAddress(driver: &Driver, name: Text) -> *mut c_void
         b"clIcdGetPlatformIDsKHR" => address!(clGetPlatformIDs),
         b"clGetPlatformInfo" => address!(clGetPlatformInfo),
         b"clCreateCommandQueueWithPropertiesKHR" => address!(clCreateCommandQueueWithProperties),
+        b"clCreateProgramWithILKHR" => address!(clCreateProgramWithIL),
         b"clGetKernelSubGroupInfoKHR" => address!(clGetKernelSubGroupInfo),
         b"clGetKernelSuggestedLocalWorkSizeKHR" => address!(clGetKernelSuggestedLocalWorkSize),
         name => crate::extension_calls::address(name),

@@ -28,6 +28,7 @@ mod program;
 mod program_info;
 mod queue;
 mod sampler;
+mod spirv;
 
 pub use foreign::{Answer, ForeignDevice};
 pub use memory::image::object_type as image_object_type;

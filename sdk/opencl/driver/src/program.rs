@@ -221,10 +221,11 @@ impl ClProgram {
     }
 
     fn explain(&self, result: coprthr_runtime::Result<()>, codes: &Codes) -> ClResult<()> {
-        let is_from_binaries = codes.needs == Tools::Compiler && self.core.source().is_none();
+        // SPIR-V needs only what linking does.
+        let needs = if self.core.spirv().is_some() { Tools::Linker } else { codes.needs };
+        let is_from_binaries = needs == Tools::Compiler && self.core.source().is_none();
         let lacks_tools = |(index, device): (usize, &Shared<ClDevice>)| {
-            self.core.record(index).status == BuildStatus::Failed
-                && device.core.tools() < codes.needs
+            self.core.record(index).status == BuildStatus::Failed && device.core.tools() < needs
         };
         result.map_err(|error| match error.kind {
             ErrorKind::InvalidOptions => error!(codes.options, "{error}"),
@@ -266,6 +267,6 @@ fn devices_of(context: &ClContext, listed: &[Handle<ClDevice>]) -> ClResult<Vec<
     listed.iter().map(|&device| context.device(device).cloned()).collect()
 }
 
-fn cores(devices: &[Shared<ClDevice>]) -> Vec<Arc<dyn Device>> {
+pub fn cores(devices: &[Shared<ClDevice>]) -> Vec<Arc<dyn Device>> {
     devices.iter().map(|device| device.core.clone()).collect()
 }

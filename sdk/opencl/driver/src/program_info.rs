@@ -37,7 +37,7 @@ pub unsafe fn clGetProgramInfo(
             CL_PROGRAM_NUM_DEVICES => value::<cl_uint>(program.devices.len() as cl_uint),
             CL_PROGRAM_DEVICES => context::handles(&program.devices),
             CL_PROGRAM_SOURCE => text(program.core.source().unwrap_or_default()),
-            CL_PROGRAM_IL => list::<u8>(&[]),
+            CL_PROGRAM_IL => list::<u8>(program.core.spirv().unwrap_or_default()),
             CL_PROGRAM_BINARY_SIZES => list::<usize>(
                 &program.binaries()?.iter().map(|binary| binary.len()).collect::<Vec<_>>(),
             ),

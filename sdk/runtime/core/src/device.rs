@@ -5,6 +5,7 @@ use crate::{
 };
 use coprthr_abi::kernel::KernelInfo;
 use coprthr_abi::request::{EXTENSIONS, FEATURES, Source};
+use coprthr_abi::spirv::Support;
 use coprthr_compiler_client::Tools;
 use std::any::Any;
 use std::sync::Arc;
@@ -113,6 +114,7 @@ impl ExecutableInfo {
     }
 }
 
+/// A SPIR-V module may take the place of a source, if the device has [`DeviceInfo::spirv`].
 pub enum BuildJob<'a> {
     /// Source to an executable.
     Build(&'a [u8]),
@@ -186,6 +188,8 @@ pub struct DeviceInfo {
     pub extensions: Vec<String>,
     /// OpenCL C's names, such as `__opencl_c_fp64`.
     pub features: Vec<String>,
+    /// `None` if it takes no SPIR-V. Its parts share this with a device.
+    pub spirv: Option<Arc<Support>>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -204,7 +208,9 @@ impl DeviceInfo {
         let kept = |names: &[&str]| {
             names.iter().filter(|name| keeps(name)).map(|&name| name.into()).collect()
         };
-        Self { extensions: kept(EXTENSIONS), features: kept(FEATURES), ..Self::default() }
+        let extensions = kept(&[EXTENSIONS, &Support::OPENCL_EXTENSIONS].concat());
+        let info = Self { extensions, features: kept(FEATURES), ..Self::default() };
+        Self { spirv: Some(Support::of_clcc1(|name| info.offers(name)).into()), ..info }
     }
 
     /// Whether an extension or a feature has this name.

@@ -2,7 +2,10 @@
 
 use crate::{Binary, BinaryKind, BuildJob, Device, Error, ErrorKind, Executable, Result, require};
 use coprthr_abi::request::Source;
+use coprthr_abi::spirv::{self, Module};
 use coprthr_support::sync::lock;
+use std::borrow::Cow;
+use std::collections::BTreeMap;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
@@ -18,6 +21,8 @@ pub struct Program {
 
 enum Origin {
     Source(Vec<u8>),
+    /// With the values that its specialisation constants have been given, by id.
+    Spirv(Vec<u8>, Mutex<BTreeMap<u32, Vec<u8>>>),
     /// One for each device.
     Binaries(Vec<Binary>),
     Linker,
@@ -47,6 +52,10 @@ impl Program {
         Self::new(Origin::Source(source), devices)
     }
 
+    pub fn from_spirv(devices: Vec<Arc<dyn Device>>, module: Vec<u8>) -> Arc<Self> {
+        Self::new(Origin::Spirv(module, Mutex::default()), devices)
+    }
+
     /// Each binary is one that [`Device::inspect`] accepted.
     pub fn from_binaries(devices: Vec<Arc<dyn Device>>, binaries: Vec<Binary>) -> Arc<Self> {
         let program = Self::new(Origin::Binaries(binaries.clone()), devices);
@@ -69,6 +78,26 @@ impl Program {
         match &self.origin {
             Origin::Source(source) => Some(source),
             _ => None,
+        }
+    }
+
+    /// As it was given.
+    pub fn spirv(&self) -> Option<&[u8]> {
+        match &self.origin {
+            Origin::Spirv(module, _) => Some(module),
+            _ => None,
+        }
+    }
+
+    /// The size of a specialisation constant, if the program has one with this id.
+    pub fn constant_bytes(&self, id: u32) -> Option<usize> {
+        Module::read(self.spirv()?).ok()?.constant_bytes(id)
+    }
+
+    /// For the builds from now on. `value` has [`Self::constant_bytes`].
+    pub fn specialise(&self, id: u32, value: &[u8]) {
+        if let Origin::Spirv(_, values) = &self.origin {
+            lock(values).insert(id, value.into());
         }
     }
 
@@ -103,18 +132,19 @@ impl Program {
             InvalidOperation,
             "a program from the linker has no source or binary to build"
         );
+        let input = self.input().unwrap_or_default();
         self.for_each(devices, options, |device| match &self.origin {
             Origin::Binaries(binaries) if binaries[device].kind == BinaryKind::Executable => {
                 Step::Load(binaries[device].clone())
             }
             Origin::Binaries(binaries) => Step::Run(BuildJob::Link(vec![binaries[device].clone()])),
-            _ => Step::Run(BuildJob::Build(self.source().unwrap_or_default())),
+            _ => Step::Run(BuildJob::Build(&input)),
         })
     }
 
     pub fn compile(&self, devices: &[usize], options: &str, headers: &[Source]) -> Result<()> {
-        let source = self
-            .source()
+        let source = &self
+            .input()
             .ok_or_else(|| ErrorKind::InvalidOperation.because("the program has no source"))?;
         self.for_each(devices, options, |_| Step::Run(BuildJob::Compile { source, headers }))
     }
@@ -141,6 +171,20 @@ impl Program {
     fn new(origin: Origin, devices: Vec<Arc<dyn Device>>) -> Arc<Self> {
         let records = Mutex::new(vec![BuildRecord::default(); devices.len()]);
         Arc::new(Self { origin, devices, records, kernel_objects: AtomicUsize::new(0) })
+    }
+
+    /// What a compiler is given: the source, or the specialised module.
+    fn input(&self) -> Option<Cow<'_, [u8]>> {
+        let Origin::Spirv(bytes, values) = &self.origin else {
+            return self.source().map(Cow::from);
+        };
+        let values = lock(values);
+        let Some(mut module) = (!values.is_empty()).then(|| Module::read(bytes).ok()).flatten()
+        else {
+            return Some(bytes.into());
+        };
+        values.iter().for_each(|(&id, value)| module.specialise(id, value));
+        Some(module.to_bytes().into())
     }
 
     fn is_unbuilt_executable(&self) -> bool {
@@ -207,6 +251,13 @@ impl Step<'_> {
         };
         let binary = match self {
             Self::Load(binary) => binary,
+            Self::Run(BuildJob::Build(source) | BuildJob::Compile { source, .. })
+                if spirv::is_module(source) && device.info().spirv.is_none() =>
+            {
+                let error = ErrorKind::InvalidOperation
+                    .because("this device takes no SPIR-V; give it the source");
+                return Err(logged(&mut record.log, error));
+            }
             Self::Run(job) => {
                 let built = device
                     .build(&job, &record.options)

@@ -3,6 +3,7 @@
 use crate::error::{Error, Result};
 use crate::group::Group;
 use crate::platform::unwrapped;
+use coprthr_abi::spirv::is_module;
 use coprthr_clelf::Vendor;
 use coprthr_opencl_client::{self as cl, Kernel};
 use coprthr_support::layout;
@@ -45,7 +46,11 @@ pub fn include_option(folder: &Path) -> String {
 }
 
 impl Program {
+    /// The source may be a SPIR-V module.
     pub fn from_source(group: &Group, name: &str, source: &[u8], options: &str) -> Result<Self> {
+        if is_module(source) {
+            return Self::from_spirv(group, name, source, options);
+        }
         if source.is_empty() {
             return Err(Error::invalid(format!("'{name}' is empty")));
         }
@@ -59,6 +64,16 @@ impl Program {
             }
             Err(other) => Err(other),
         }
+    }
+
+    fn from_spirv(group: &Group, name: &str, module: &[u8], options: &str) -> Result<Self> {
+        if let Some(device) = group.devices.iter().find(|device| !device.takes_spirv()) {
+            let device = device.name();
+            return Err(Error::invalid(format!(
+                "'{name}' is SPIR-V, which '{device}' does not take; give it the source"
+            )));
+        }
+        Self::build(cl::Program::from_spirv(&group.handle, module)?, group, name, options)
     }
 
     /// `binaries` has one for each device of the group.

@@ -4,12 +4,25 @@
 
 pub use coprthr_compiler_client::flatten::Flat;
 
+use coprthr_abi::spirv::is_module;
 use coprthr_compiler_client::flatten::{Error, Flattener};
 use coprthr_tools_common::command::{Failure, Line};
 use coprthr_tools_common::objects::file_failure;
 use std::path::{Path, PathBuf};
 
 pub fn flatten(file: &Path, line: &Line) -> Result<Flat, Failure> {
+    // A pipe can be read only once, and any fault is reported below.
+    let bytes = file.is_file().then(|| std::fs::read(file).ok()).flatten();
+    if let Some(text) = bytes.filter(|bytes| is_module(bytes)) {
+        return Ok(Flat { text, files: vec![file.into()], ..Flat::default() });
+    }
+    if file.extension().is_some_and(|extension| extension == "spv") && file.is_file() {
+        return Err(format!(
+            "'{}' is not a SPIR-V module; spirv-as makes one of its text",
+            file.display()
+        )
+        .into());
+    }
     let mut flattener = Flattener::new(line.values("-I").map(PathBuf::from).collect(), Vec::new());
     for (option, value) in line.options.iter().filter(|(option, _)| matches!(*option, "-D" | "-U"))
     {

@@ -1,10 +1,14 @@
 //! Finds kernels without a compiler.
 
+use coprthr_abi::spirv::Module;
 use coprthr_compiler_client::statement::statements;
 use regex_lite::Regex;
 
-/// The functions that are declared `kernel` in so many words.
+/// The functions that are declared `kernel` in so many words, or the entry points of SPIR-V.
 pub fn kernel_names(text: &[u8]) -> Vec<String> {
+    if let Ok(module) = Module::read(text) {
+        return module.kernel_names();
+    }
     let lines: Vec<_> =
         statements(text).filter(|line| line.directive().is_none()).map(|line| line.code).collect();
     let attributes = r"(?:\s*__attribute__\s*\(\((?:[^()]|\([^()]*\))*\)\))*\s*";

@@ -3,4 +3,5 @@
 mod binaries;
 mod epiphany;
 mod objects;
+mod spirv;
 mod texts;

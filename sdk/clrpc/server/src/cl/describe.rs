@@ -59,5 +59,9 @@ fn device(platform: &Platform, id: Device) -> v1::Device {
         device.image_formats =
             formats.map(|[order, channel_type]| ImageFormat { order, channel_type }).collect();
     }
+    device.spirv = id.takes_spirv().then(|| {
+        let (instruction_sets, extensions, capabilities) = id.spirv_parts().unwrap_or_default();
+        v1::Spirv { instruction_sets, extensions, capabilities }
+    });
     device
 }

@@ -50,7 +50,7 @@ fn try_build(host: &Host, request: &BuildRequest, reply: &mut BuildReply) -> Res
         reply.binary = own.map(|(_, binary)| binary).unwrap_or_default();
     }
     if reply.binary_type == CL_PROGRAM_BINARY_TYPE_EXECUTABLE && step != Step::Inspect {
-        let needs_uniform_groups = needs_uniform_groups(device, step, &request.options);
+        let needs_uniform_groups = needs_uniform_groups(device, step, request);
         let kernels = Kernel::all(&program)?;
         let describe =
             |kernel: &Kernel| Ok(v1::Kernel { needs_uniform_groups, ..kernel.describe(device)? });
@@ -81,6 +81,12 @@ fn run(
     let mut binaries = binaries.collect::<cl::Result<Vec<_>>>().map_err(refusal)?;
     let program = match step {
         Step::Link => return Ok(cl::Program::link(context, *id, &options, &binaries)),
+        Step::Build | Step::Compile if !request.spirv.is_empty() => {
+            if !id.takes_spirv() {
+                return Err(failure!(CL_INVALID_OPERATION, "this device takes no SPIR-V"));
+            }
+            cl::Program::from_spirv(context, &request.spirv).map_err(refusal)?
+        }
         Step::Build | Step::Compile => from_source(&request.source)?,
         _ => binaries.pop().ok_or_else(|| failure!(CL_INVALID_VALUE, "no binary was given"))?,
     };
@@ -121,12 +127,13 @@ fn has_source(step: Step) -> bool {
 }
 
 /// Where a binary leaves it in doubt, the driver decides at each launch.
-fn needs_uniform_groups(device: &Device, step: Step, options: &str) -> bool {
+fn needs_uniform_groups(device: &Device, step: Step, request: &BuildRequest) -> bool {
+    let options = &request.options;
     let support = device.id.info(CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT).values::<cl_bool>();
     let is_old_language = !options.contains("-cl-std=") || options.contains("-cl-std=CL1");
     support.is_ok_and(|support| support == [CL_FALSE])
         || options.contains("-cl-uniform-work-group-size")
-        || (step == Step::Build && is_old_language)
+        || (step == Step::Build && request.spirv.is_empty() && is_old_language)
 }
 
 fn c_string(text: &str) -> Result<CString> {

@@ -16,6 +16,7 @@ mod portable;
 mod random;
 mod reports;
 mod results;
+mod spirv;
 mod sub_groups;
 mod support;
 mod variables;

@@ -61,6 +61,7 @@ fn builds(seed: u64, source: &str) -> Vec<Request> {
         .enumerate()
         .map(build)
         .chain(as_plain_c(seed, source))
+        .chain(as_spirv(seed, source))
         .chain(with_sub_groups(seed, source))
         .collect()
 }
@@ -78,6 +79,11 @@ fn as_plain_c(seed: u64, source: &str) -> Option<Request> {
     request.options.dialect = Dialect::PlainC;
     let joins_vectors = send(&request).log.contains("expression of incompatible type");
     (!joins_vectors).then_some(request)
+}
+
+/// Others must mean the same after Khronos's translator.
+fn as_spirv(seed: u64, source: &str) -> Option<Request> {
+    (seed % 7 == 3).then(|| crate::spirv::translated(&request(source), &["-O0"]))
 }
 
 fn check_here(seed: u64) {

@@ -28,6 +28,7 @@ queries!(
             .or_else(|| arithmetic(info, name))
             .or_else(|| memory(info, name))
             .or_else(|| images(info, name))
+            .or_else(|| crate::spirv::device_info(info, name))
             .or_else(|| absent(name))
             .ok_or_else(|| unknown_query(name))
     }
@@ -245,7 +246,7 @@ fn images(info: &DeviceInfo, name: cl_device_info) -> Option<Info> {
     })
 }
 
-/// Pipes, queues on the device, intermediate languages, built-in kernels and the like.
+/// Pipes, queues on the device, built-in kernels and the like.
 fn absent(name: cl_device_info) -> Option<Info> {
     Some(match name {
         CL_DEVICE_ERROR_CORRECTION_SUPPORT
@@ -262,10 +263,8 @@ fn absent(name: cl_device_info) -> Option<Info> {
         CL_DEVICE_QUEUE_ON_DEVICE_PROPERTIES
         | CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES
         | CL_DEVICE_PARTITION_AFFINITY_DOMAIN => value::<cl_bitfield>(0),
-        CL_DEVICE_IL_VERSION | CL_DEVICE_BUILT_IN_KERNELS => text(""),
-        CL_DEVICE_ILS_WITH_VERSION | CL_DEVICE_BUILT_IN_KERNELS_WITH_VERSION => {
-            list::<cl_name_version>(&[])
-        }
+        CL_DEVICE_BUILT_IN_KERNELS => text(""),
+        CL_DEVICE_BUILT_IN_KERNELS_WITH_VERSION => list::<cl_name_version>(&[]),
         _ => return None,
     })
 }

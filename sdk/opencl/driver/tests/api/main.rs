@@ -25,5 +25,6 @@ mod opencl_3_1;
 mod programs;
 #[cfg(target_os = "linux")]
 mod soak;
+mod spirv;
 mod unified;
 mod versions;

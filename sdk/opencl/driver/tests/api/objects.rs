@@ -86,10 +86,6 @@ fn absent_features_say_so() {
     assert_eq!(info!(u32, clGetDeviceInfo(setup.device, CL_DEVICE_PIPE_SUPPORT)), CL_FALSE);
     assert_eq!(create!(clCreatePipe(setup.context, 0, 4, 4, null())), Err(CL_INVALID_OPERATION));
     assert_eq!(
-        create!(clCreateProgramWithIL(setup.context, c"x".as_ptr().cast(), 1)),
-        Err(CL_INVALID_OPERATION)
-    );
-    assert_eq!(
         create!(clCreateFromGLTexture(setup.context, 0, 0, 0, 0)),
         Err(CL_INVALID_OPERATION)
     );

@@ -9,6 +9,7 @@ use crate::kernel::Kernel;
 use contents::{file_text, is_binary, source_text};
 use coprthr_abi::envelope::HEADER_BYTES;
 use coprthr_abi::request::line_directive;
+use coprthr_abi::spirv::is_module;
 use coprthr_clelf::{Bundle, container, embedded};
 use coprthr_support::clmesg;
 use coprthr_support::sync::lock;
@@ -50,12 +51,16 @@ struct Programs {
 }
 
 impl Context {
-    /// Loads a file: kernel source, a device binary, or an object made by `clcc`.
+    /// Loads a file: kernel source, SPIR-V, a device binary, or an object made by `clcc`.
     pub fn open(&self, path: impl AsRef<Path>, build: Build) -> Result<ProgramId> {
         let path = path.as_ref();
         let name = path.display().to_string();
         let bytes =
             std::fs::read(path).map_err(|cause| Error::File { path: path.into(), cause })?;
+        if is_module(&bytes) {
+            return self
+                .add(vec![Unit::new(name, Origin::Source { text: bytes, folder: None })], build);
+        }
         if !is_binary(path, &bytes) {
             let text = [line_directive(1, &name).as_bytes(), file_text(&name, &bytes)?].concat();
             let folder =
@@ -72,8 +77,8 @@ impl Context {
     }
 
     pub fn load_source(&self, source: impl AsRef<[u8]>, build: Build) -> Result<ProgramId> {
-        let name = "<string>";
-        let text = source_text(name, source.as_ref())?.into();
+        let (name, source) = ("<string>", source.as_ref());
+        let text = if is_module(source) { source } else { source_text(name, source)? }.into();
         self.add(vec![Unit::new(name.into(), Origin::Source { text, folder: None })], build)
     }
 

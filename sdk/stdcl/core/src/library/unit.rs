@@ -33,6 +33,7 @@ pub struct Unit {
 
 #[derive(Debug)]
 pub enum Origin {
+    /// Or SPIR-V.
     Source {
         text: Vec<u8>,
         folder: Option<PathBuf>,
