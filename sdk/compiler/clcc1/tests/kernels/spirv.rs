@@ -167,6 +167,58 @@ fn a_kernel_is_described_and_vectorised_as_from_source() {
 }
 
 #[test]
+fn a_checked_cast_keeps_accesses_consecutive() {
+    let remarks = |cast: &str| {
+        let source = request(&format!(
+            "kernel void k(global float *x) {{ float *p = x + get_global_id(0); {cast}(p)[3] += 1; }}"
+        ));
+        let module = translated(&source, &["-cl-std=CL2.0", "-O1"]);
+        Program::build_all(&module).remove(0).kernels.remove(0).remarks
+    };
+    assert_eq!(remarks("to_global"), remarks(""));
+}
+
+#[test]
+fn sub_group_functions_keep_their_meaning() {
+    assert_same_as_source(
+        "",
+        "uint lane = get_sub_group_local_id(), size = get_sub_group_size();
+         MIX(lane) MIX(size) MIX(get_sub_group_id()) MIX(get_num_sub_groups()) MIX(get_max_sub_group_size())
+         MIX(sub_group_reduce_add(i)) MIX(sub_group_scan_exclusive_min((char)(20 - i)))
+         MIX(sub_group_scan_exclusive_max((ushort)-i)) MIX(sub_group_reduce_max((half)f)) MIX(sub_group_any(i == 3))
+         MIX(sub_group_broadcast((short2)(i, -i), 1)) MIX(sub_group_shuffle((double)f, size - 1 - lane))
+         MIX(sub_group_ballot(i % 3)) MIX(sub_group_ballot_exclusive_scan((uint4)0x55)) MIX(get_sub_group_lt_mask())
+         MIX(sub_group_clustered_reduce_xor(i * i, 4)) sub_group_barrier(CLK_LOCAL_MEM_FENCE);
+         if (i % 3) {
+             MIX(sub_group_non_uniform_scan_inclusive_mul((long)i)) MIX(sub_group_broadcast_first(f))
+             MIX(sub_group_elect()) MIX(sub_group_non_uniform_all_equal(i / 8))
+             MIX(sub_group_non_uniform_scan_exclusive_logical_and(i % 5))
+         }",
+    );
+}
+
+#[test]
+fn blocks_and_products_of_a_whole_group() {
+    let body = "
+        OpSubgroupBlockWriteINTEL %start %i
+        %result = OpSubgroupBlockReadINTEL %int %start";
+    let start = "
+        %first = OpGroupBroadcast %long %three %id %zero
+        %start = OpInBoundsPtrAccessChain %global_int %out %first";
+    assert_eq!(by_hand("", "", &format!("{start}{body}")), each(|i| i));
+    let in_group = |operation: &str| by_hand("", "", &format!("%result = {operation} %three"));
+    assert_eq!(
+        in_group("OpGroupIMulKHR %int %two ExclusiveScan"),
+        each(|i| 3i32.wrapping_pow(i as u32 % 37))
+    );
+    assert_eq!(
+        in_group("OpGroupBitwiseXorKHR %int %two InclusiveScan"),
+        each(|i| 3 - i % 37 % 2 * 3)
+    );
+    assert_eq!(in_group("OpGroupIMulKHR %int %two Reduce"), each(|_| 3i32.wrapping_pow(37)));
+}
+
+#[test]
 fn remainders_carries_and_wide_products() {
     let floored = "%less = OpISub %int %seven %i\n %result = OpSMod %int %less %three";
     assert_eq!(by_hand("", "", floored), each(|i| (7 - i).rem_euclid(3)));

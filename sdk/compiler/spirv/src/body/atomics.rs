@@ -110,13 +110,13 @@ impl Body<'_> {
     /// As in the built-in functions, every order but relaxed is made sequential.
     fn place_and_order(&mut self, operands: &mut Operands) -> Result<(Value, &'static str)> {
         type Semantics = MemorySemantics;
-        let [pointer, _scope, semantics] = operands.words()?;
+        let (pointer, [_scope, semantics]) = (self.address(operands)?, operands.words()?);
         let ordered = Semantics::ACQUIRE
             | Semantics::RELEASE
             | Semantics::ACQUIRE_RELEASE
             | Semantics::SEQUENTIALLY_CONSISTENT;
         Ok((
-            self.value(pointer)?,
+            pointer,
             if self.semantics(semantics).intersects(ordered) { SEQUENTIAL } else { RELAXED },
         ))
     }

@@ -104,22 +104,9 @@ impl Body<'_> {
         }
     }
 
-    pub(super) fn intel_sub_group(
-        &mut self,
-        op: Op,
-        ty: &Type,
-        operands: Operands,
-    ) -> Result<Value> {
+    pub(super) fn intel_sub_group(&mut self, op: Op, operands: Operands) -> Result<Value> {
         let values = self.all(operands)?;
         let (name, data, lane) = match (op, &values[..]) {
-            (Op::SubgroupBlockReadINTEL, [pointer]) => {
-                let places = self.block_places(pointer, ty)?;
-                let load = |place: &Value| {
-                    self.emit(ty.scalar(), format_args!("load {}, {place}", ty.scalar()))
-                };
-                let components = Vec::from_iter(places.iter().map(load));
-                return Ok(self.vector(ty, &components));
-            }
             (Op::SubgroupShuffleINTEL, [_, lane]) => ("sub_group_shuffle", &values[..1], lane),
             (Op::SubgroupShuffleXorINTEL, [_, lane]) => {
                 ("sub_group_shuffle_xor", &values[..1], lane)
@@ -136,8 +123,17 @@ impl Body<'_> {
         self.exchange(name, data, &[lane])
     }
 
+    pub(super) fn block_read(&mut self, ty: &Type, mut operands: Operands) -> Result<Value> {
+        let pointer = self.address(&mut operands)?;
+        let places = self.block_places(&pointer, ty)?;
+        let load =
+            |place: &Value| self.emit(ty.scalar(), format_args!("load {}, {place}", ty.scalar()));
+        let components = Vec::from_iter(places.iter().map(load));
+        Ok(self.vector(ty, &components))
+    }
+
     pub(super) fn block_write(&mut self, mut operands: Operands) -> Result<()> {
-        let (pointer, data) = (self.next(&mut operands)?, self.next(&mut operands)?);
+        let (pointer, data) = (self.address(&mut operands)?, self.next(&mut operands)?);
         for (place, component) in
             self.block_places(&pointer, &data.ty)?.iter().zip(self.components(&data))
         {

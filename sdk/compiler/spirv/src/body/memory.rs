@@ -45,7 +45,9 @@ impl Body<'_> {
         if op == Op::Variable {
             return self.variable(ty, operands);
         }
-        let (module, pointer) = (self.module, self.next(&mut operands)?);
+        let module = self.module;
+        let pointer =
+            if op == Op::Load { self.address(&mut operands) } else { self.next(&mut operands) }?;
         let pointee_bytes =
             || Ok::<_, crate::Error>(module.layout(module.pointee(&pointer.ty)?)?.bytes);
         match op {
@@ -72,7 +74,7 @@ impl Body<'_> {
     }
 
     pub(super) fn write_memory(&mut self, op: Op, mut operands: Operands) -> Result<()> {
-        let (target, source) = (self.next(&mut operands)?, self.next(&mut operands)?);
+        let (target, source) = (self.address(&mut operands)?, self.next(&mut operands)?);
         let size = self.module.size_type();
         let (bytes, usual_align) = match op {
             Op::Store => {

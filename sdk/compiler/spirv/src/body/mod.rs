@@ -3,6 +3,7 @@
 mod arithmetic;
 mod atomics;
 mod calls;
+mod checked_casts;
 mod composites;
 mod control;
 mod conversions;
@@ -70,6 +71,8 @@ struct Body<'a> {
     module: &'a Module<'a>,
     output: &'a mut Output,
     values: Map<Id, Value>,
+    /// See [`checked_casts`].
+    unchecked: Map<Id, Value>,
     /// The instructions of the current block.
     text: String,
     /// Those that come first in the function: variables, built-in variables and samplers.
@@ -89,8 +92,9 @@ struct Lines {
 
 impl<'a> Body<'a> {
     fn new(module: &'a Module<'a>, output: &'a mut Output) -> Self {
-        let (values, text, prologue, result, names_made, flow, lines) = Default::default();
-        Self { module, output, values, text, prologue, result, names_made, flow, lines }
+        let (values, unchecked, text, prologue, result, names_made, flow, lines) =
+            Default::default();
+        Self { module, output, values, unchecked, text, prologue, result, names_made, flow, lines }
     }
 
     /// Returns what ends the function's head.
@@ -145,6 +149,7 @@ impl<'a> Body<'a> {
                 };
                 self.result = result;
                 let value = self.operation(op, ty, operands)?;
+                self.derive_unchecked(op, ty, operands)?;
                 // A pointer's type says what it points to, which LLVM's does not.
                 self.values.insert(result, Value { ty: ty.clone(), text: value.text });
             }
@@ -188,8 +193,9 @@ impl<'a> Body<'a> {
                 self.group(op, ty, operands)
             }
             GroupNonUniformRotateKHR => self.group(op, ty, operands),
-            _ if is_among(SubgroupShuffleINTEL, SubgroupBlockReadINTEL) => {
-                self.intel_sub_group(op, ty, operands)
+            SubgroupBlockReadINTEL => self.block_read(ty, operands),
+            _ if is_among(SubgroupShuffleINTEL, SubgroupShuffleXorINTEL) => {
+                self.intel_sub_group(op, operands)
             }
             ReadClockKHR => self.read_clock(ty, operands),
             _ if is_among(SDot, SUDotAccSat) => self.integer_dot(op, ty, operands),
