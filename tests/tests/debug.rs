@@ -238,7 +238,7 @@ fn a_compilation_s_files_are_kept_until_they_are_cleared() {
 #[ignore = "needs installed-sdk, ptrace"]
 fn gdb_names_the_kernel_that_crashed() {
     let work = start();
-    work.run("gdb -nx -batch -ex run /bin/true").says("exited normally");
+    work.run("gdb -nx -batch -ex run /bin/true").says("(call to syscall exit_group)");
     work.run("gdb -nx -batch -ex run -ex bt --args ./launch faults.cl crash").says(" in crash ()");
 }
 
@@ -271,6 +271,8 @@ fn gdb_stops_at_a_line_and_shows_the_work_item_s_ids_and_variables() {
         "print result",
         "set var result = 100",
         "delete",
+        // gdb can lose track of a process that exits with several threads.
+        "catch syscall exit_group",
         "continue",
     ];
     let outcome = debug(&start(), "kernel.cl:18 if id == 37", &commands, "lines.cl lines -g");
@@ -278,7 +280,7 @@ fn gdb_stops_at_a_line_and_shows_the_work_item_s_ids_and_variables() {
         .says("18\t  Range range = { 0, one };\n$1 = {37, 0, 0}\n$2 = {5, 0, 0}\n$3 = {2, 0, 0}\n");
     outcome.says("$4 = 18.5\n$5 = {37, 2, 3, 4}\n$6 = 99\n$7 = 6\n$8 = 47\n");
     outcome.says("19\t  int result = clamped(sum, range);\n20\t  out[id] = result;\n$9 = 1\n");
-    outcome.says("\n163\n").says("exited normally");
+    outcome.says("\n163\n").says("(call to syscall exit_group)");
 }
 
 #[test]
