@@ -23,12 +23,12 @@ fn clopen_and_clcc_take_a_module_and_need_no_clang() {
             .says("ksym k\n");
         work.run("./run_kernel k.o").prints(SQUARES);
     }
-    work.run("head -c 102 'my squares.spv' >cut.spv; clcc cut.spv").exits(1).says("cut short");
+    work.run("head -c 102 'my squares.spv' >cut.spv; clcc cut.spv").exits(255).says("cut short");
     work.run("cp squares.spvasm text.spv; clcc text.spv")
-        .exits(1)
+        .exits(255)
         .complains("is not a SPIR-V module");
     work.run("clcc --coprthr-cc -mtarget=arm32 'my squares.spv'")
-        .exits(1)
+        .exits(255)
         .says("compile it for spirv32");
 }
 

@@ -1,6 +1,7 @@
 /* specialised FILE: runs squares.spvasm on the first device, built at once and then compiled and linked. */
 #define CL_TARGET_OPENCL_VERSION 300
 #include <CL/cl.h>
+#include <stdio.h>
 #include <string.h>
 #include "check.h"
 
