@@ -97,7 +97,8 @@ pub fn is_supported(capability: Capability) -> bool {
 
 impl Support {
     /// OpenCL's extensions that every device with [`Self::of_clcc1`] has.
-    pub const OPENCL_EXTENSIONS: [&str; 4] = [
+    pub const OPENCL_EXTENSIONS: [&str; 5] = [
+        "cl_khr_expect_assume",
         "cl_khr_il_program",
         "cl_khr_spirv_linkonce_odr",
         "cl_khr_spirv_no_integer_wrap_decoration",
