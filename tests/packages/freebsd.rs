@@ -59,7 +59,7 @@ fn check_binary(path: &Path) {
     for line in readelf("--dynamic").lines().filter(|line| line.contains("(NEEDED)")) {
         let library = line.split(['[', ']']).nth(1).unwrap();
         assert!(
-            BASE_SYSTEM.contains(&library) || library == "libocl.so.2",
+            BASE_SYSTEM.contains(&library) || ["libocl.so.2", "libcoprthr.so.2"].contains(&library),
             "{path:?} needs {library}"
         );
     }
@@ -70,7 +70,8 @@ fn check_binary(path: &Path) {
         let symbol = line.split(" UND ").nth(1).unwrap();
         // FreeBSD's programs define these two for their libraries.
         let is_known = ["@FBSD_1.", "@OPENCL_"].iter().any(|version| symbol.contains(version))
-            || ["LLVM", "environ", "__progname"].iter().any(|start| symbol.starts_with(start));
+            || ["LLVM", "environ", "__progname"].iter().any(|start| symbol.starts_with(start))
+            || (symbol.starts_with("coprthr_cl") && path.ends_with("libcoprthr_opencl.so.2"));
         assert!(is_known, "{path:?} imports {symbol}");
     }
 }

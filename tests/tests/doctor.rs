@@ -210,6 +210,7 @@ fn a_user_install_is_unknown_to_the_system_s_loader() {
         .is(&["warning not-registered"])
         .names("only libocl finds it", "libcoprthr_opencl.so");
     diagnose(&work, "OCL_ICD_VENDORS=$PREFIX/lib/libcoprthr_opencl.so cldoctor").is(&[]);
+    diagnose(&work, "OCL_ICD_VENDORS=$PREFIX/lib/libcoprthr.so.2 cldoctor").is(&[]);
 }
 
 #[test]

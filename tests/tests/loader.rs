@@ -257,3 +257,20 @@ fn it_stands_in_for_the_systems_loader() {
         .says("Portable Computing Language")
         .never_mentions("no version information");
 }
+
+#[test]
+#[ignore = "needs installed-sdk"]
+fn the_driver_links_without_a_loader_and_libcoprthr_hides_none() {
+    let work = build();
+    work.run("cc direct.c $INC $LIB -lcoprthr_opencl -o direct; OCL_ICD_VENDORS=absent ./direct")
+        .passes();
+    work.run("ldd direct").never_mentions("libocl").never_mentions("libOpenCL");
+    let calls = |library: &str| {
+        let list = "cut -d@ -f1 | grep ^cl | grep -v clIcd | sort";
+        work.run(&format!("nm -D --defined-only -j .sdk/lib/{library} | {list}")).stdout.clone()
+    };
+    assert_eq!(calls("libcoprthr_opencl.so"), calls("libocl.so"));
+    work.run("cc platforms.c $INC $LIB -lcoprthr -locl -o both; ./both")
+        .says("coprthr;")
+        .says("Portable;");
+}

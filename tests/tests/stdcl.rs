@@ -153,6 +153,7 @@ fn libraries_export_only_their_interfaces() {
         ("stdcl", "cl[a-z]|ocl[ep]|std|init_stdcl|__stdcl_"),
         ("ocl", "cl[A-Z]|OPENCL_|ocl_hook_(add|remove)@|COPRTHR_2"),
         ("clelf", "clelf_"),
+        ("coprthr_opencl", "cl[A-Z]"),
         ("coprthr", "coprthr_|__jit_debug_|clIcdGetPlatformIDsKHR|clGetExtensionFunctionAddress$"),
     ] {
         let file = format!(".sdk/lib/lib{library}.so");

@@ -18,12 +18,12 @@ fn tagged(text: &str) -> String {
 #[ignore = "needs installed-sdk"]
 fn clcc_compiles_for_every_platform_and_clnm_lists_the_result() {
     let work = start();
-    let compiled = "clcc1: compile 'FILE' [coprthr:CPU]\nclcc1: compile 'FILE' [unknown:CPU]\n";
+    let compiled = "clcc1: compile 'FILE' [coprthr:CPU]\nclcc1: compile 'FILE' [pocl:CPU]\n";
     let both = compiled.replace("FILE", "scale.cl") + &compiled.replace("FILE", "shift.cl");
     work.run(&format!("mkdir tmp; TMPDIR=$PWD/tmp {CLCC} scale.cl -c -fopencl -fstdcl -fcuda -fopenmp -x stdcl -mavail shift.cl; rmdir tmp")).prints(&tagged(&both));
     let listing = tagged(
-        "clnm: 'scale.cl' bin [coprthr:CPU]\nclnm: 'scale.cl' bin [unknown:CPU]\nclnm: 'scale.cl' ksym scale\n\
-         clnm: 'shift.cl' bin [coprthr:CPU]\nclnm: 'shift.cl' bin [unknown:CPU]\nclnm: 'shift.cl' ksym shift\n\
+        "clnm: 'scale.cl' bin [coprthr:CPU]\nclnm: 'scale.cl' bin [pocl:CPU]\nclnm: 'scale.cl' ksym scale\n\
+         clnm: 'shift.cl' bin [coprthr:CPU]\nclnm: 'shift.cl' bin [pocl:CPU]\nclnm: 'shift.cl' ksym shift\n\
          clnm: 'scale.cl' src [<generic>]\nclnm: 'shift.cl' src [<generic>]\n",
     );
     work.run("clnm out_clcc.o").prints(&listing);
@@ -98,13 +98,13 @@ fn a_device_without_a_binary_uses_the_source_or_says_why_not() {
         "{CLCC} -mplatform coprthr scale.cl shift.cl; cc by_name.c out_clcc.o {LINK}"
     ))
     .succeeds()
-    .never_mentions("unknown");
+    .never_mentions("pocl");
     work.on(Platform::Pocl).run("./a.out").passes();
     work.run(&format!("clld --no-src out_clcc.o; cc by_name.c out_clld.o {LINK}")).prints("");
     work.on(Platform::Pocl)
         .run("./a.out")
         .exits(1)
-        .complains(&tagged("no binary for [unknown:CPU], only [coprthr:CPU]"));
+        .complains(&tagged("no binary for [pocl:CPU], only [coprthr:CPU]"));
 }
 
 #[test]
@@ -226,7 +226,7 @@ fn clld_joins_what_was_compiled_on_two_machines() {
     work.on(Platform::Ours).run("clcc -b shift.cl -o here.o; cc -c host.c").succeeds();
     work.on(Platform::Pocl).run("clcc -b shift.cl -o there.o").succeeds();
     work.run("clld -v here.o host.o there.o").prints(&tagged(
-        "clld: 'shift.cl' bin [coprthr:CPU]\nclld: 'shift.cl' bin [unknown:CPU]\nclld: 'shift.cl' ksym shift\n",
+        "clld: 'shift.cl' bin [coprthr:CPU]\nclld: 'shift.cl' bin [pocl:CPU]\nclld: 'shift.cl' ksym shift\n",
     ));
 }
 
@@ -281,6 +281,37 @@ fn cmake_compiles_kernels_into_a_target() {
         .succeeds()
         .says("Compiling kernels scale.cl")
         .never_mentions("shift.cl");
+}
+
+#[test]
+#[ignore = "needs installed-sdk"]
+fn cmake_finds_kernels_in_every_kind_of_library_with_the_targets_settings() {
+    let work = start();
+    let work = work.on(Platform::Ours).env("CMAKE_PREFIX_PATH", &work.prefix);
+    work.run("(cmake -S libraries -B build && cmake --build build) >/dev/null").succeeds();
+    for program in ["STATIC", "OBJECT", "SHARED", "STATIC_nested", "OBJECT_nested"] {
+        work.run(&format!("build/programs/with_{program}")).prints("47\n");
+    }
+    work.run("cmake -DTENS=9 build >/dev/null; cmake --build build --target with_OBJECT >/dev/null; build/programs/with_OBJECT")
+        .prints("97\n");
+}
+
+#[test]
+#[ignore = "needs installed-sdk"]
+fn clcc_takes_a_makefiles_flags_and_its_symbol_draws_an_object_from_an_archive() {
+    let work = start().on(Platform::Ours);
+    work.write("tens.h", "#define TENS 3\nstatic int spare(void) { int idle; return 0; }\n");
+    work.run(
+        "clcc -O2 -g -Wall -Wno-maybe-uninitialized -fPIC -std=c99 -march=native -pthread -Wl,-z,now \\
+            -isystem libraries/settings -include tens.h --symbol=mine -c libraries/answer.cl",
+    )
+    .succeeds()
+    .says("'libraries/answer.cl' [coprthr:")
+    .says("unused variable 'idle'");
+    work.run(&format!(
+        "ar rcs libmine.a answer.o; cc libraries/ask.c libraries/programs/main.c -u mine libmine.a {LINK}; ./a.out"
+    ))
+    .prints("37\n");
 }
 
 #[test]
@@ -435,7 +466,7 @@ fn plain_c_kernels_work_through_stdcl_and_clcc() {
     // PoCL cannot compile them, which does not stop the build.
     work.run("clcc kernels.c -o k.o")
         .succeeds()
-        .complains("warning: 'kernels.c' did not compile for [unknown:");
+        .complains("warning: 'kernels.c' did not compile for [pocl:");
     work.run("clnm k.o")
         .says("ksym publish")
         .says("ksym through_view")

@@ -1,7 +1,7 @@
 //! For the tools whose command lines are in a C compiler's style: the manual page's options and
 //! the shell completions come from the tool's own table.
 
-use coprthr_tools_common::command::{Flag, Tool};
+use coprthr_tools_common::command::{ANY_ENDING, Flag, Tool};
 use std::path::Path;
 
 /// Fails unless the files in the crate's `folder` are current. With `UPDATE=1` it rewrites them.
@@ -40,6 +40,7 @@ impl Documents<'_> {
         };
         self.tool
             .flags()
+            .filter(|flag| flag.value != ANY_ENDING)
             .flat_map(move |flag| flag.names.iter().map(move |&name| (name, flag, choices(name))))
     }
 

@@ -45,6 +45,18 @@ pub fn static_libraries(build: &Build, artifacts: &Artifacts) -> Result<()> {
     Ok(())
 }
 
+pub fn elf_flags(cc: &mut Command, plan: &Plan, name: &str) {
+    cc.arg(format!("-Wl,-soname,{}", plan.target.soname(name)));
+    // Worker threads and exit handlers outlive a dlclose.
+    cc.arg("-Wl,-z,nodelete");
+    cc.args(["-Wl,-z,relro,-z,now,-z,noexecstack", "-Wl,--as-needed,--build-id=sha1"]);
+    cc.args(toolchain::page_size_flag(plan));
+    // FreeBSD's libraries take `environ` from the program.
+    if plan.target.system != System::FreeBsd {
+        cc.arg("-Wl,-z,defs");
+    }
+}
+
 /// The names that a Windows library offers.
 pub struct Dll<'a> {
     pub name: &'a str,
@@ -164,15 +176,7 @@ impl<'a> Job<'a> {
         }
         files::write(&self.scratch.join("exports.map"), script)?;
         cc.args(for_linker("--version-script", self.scratch.join("exports.map")));
-        cc.arg(format!("-Wl,-soname,{}", self.build.plan.target.soname(name)));
-        // Worker threads and exit handlers outlive a dlclose.
-        cc.arg("-Wl,-z,nodelete");
-        cc.args(["-Wl,-z,relro,-z,now,-z,noexecstack", "-Wl,--as-needed,--build-id=sha1"]);
-        cc.args(toolchain::page_size_flag(self.build.plan));
-        // FreeBSD's libraries take `environ` from the program.
-        if self.build.plan.target.system != System::FreeBsd {
-            cc.arg("-Wl,-z,defs");
-        }
+        elf_flags(cc, self.build.plan, name);
         Ok(())
     }
 

@@ -1,6 +1,7 @@
 //! `build`: Cargo compiles the plan's crates, and xtask links the C libraries from them.
 
 pub mod cargo;
+mod driver;
 pub mod exports;
 pub mod link;
 pub mod symbols;
@@ -48,6 +49,7 @@ impl<'a> Build<'a> {
             symbols::set_apart(self, &self.program(program.name))?;
         }
         link::shared_libraries(self, &artifacts, Flavour::Release)?;
+        component::driver(self.plan).map_or(Ok(()), |driver| driver::link(self, driver))?;
         if self.plan.is_on("enable-static") {
             link::static_libraries(self, &artifacts)?;
         }

@@ -70,8 +70,7 @@ pub enum Item {
         libs: &'static str,
         cflags: &'static str,
     },
-    /// The ICD file, which names this library.
-    Driver(&'static str),
+    Driver(Driver),
     /// The systemd unit or rc script of this program, from `packaging/service`. It is installed
     /// and not enabled. On a system with neither, its whole component is left out.
     Service(&'static str),
@@ -101,6 +100,13 @@ impl Library {
     pub fn folder(&self) -> PathBuf {
         crate::workspace::root().join(format!("sdk/libs/lib{}", self.name))
     }
+}
+
+/// A small library with OpenCL's calls, and the ICD file that names it.
+pub struct Driver {
+    pub name: &'static str,
+    /// The [`Library`] that it passes each call on to.
+    pub library: &'static str,
 }
 
 /// The `man/` and `completions/` in its folder are installed with it.
@@ -168,6 +174,13 @@ pub fn left_out(plan: &Plan) -> impl Iterator<Item = &'static Optional> {
     })
 }
 
+pub fn driver(plan: &Plan) -> Option<&'static Driver> {
+    items(plan).find_map(|item| match item {
+        Item::Driver(driver) => Some(driver),
+        _ => None,
+    })
+}
+
 pub fn registers_driver(plan: &Plan) -> bool {
-    items(plan).any(|item| matches!(item, Item::Driver(_)))
+    driver(plan).is_some()
 }

@@ -1,8 +1,8 @@
 //! Every component, with the switch that leaves it out.
 
-use super::Item::{Driver, Files, Generated, OnlyOn, PkgConfig, Template};
+use super::Item::{Files, Generated, OnlyOn, PkgConfig, Template};
 use super::Package::{Compiler, Development, Runtime, Server, Tools};
-use super::{Component, Item, Library, Optional, Program};
+use super::{Component, Driver, Item, Library, Optional, Program};
 use crate::layout::Dir;
 use crate::target::System::{Android, FreeBsd, Linux, Windows};
 
@@ -11,8 +11,8 @@ const CLMCTL: &str = "sdk/libs/libstdcl/shims/clmctl.c";
 #[rustfmt::skip]
 pub static COMPONENTS: &[Component] = &[
     Component { name: "libcoprthr", switch: Some("enable-libcoprthr"), items: &[
-        Item::Library(Library { name: "coprthr", aliases: &["coprthr_opencl", "coprthrcc"], shims: &[], calls_opencl: false, archive: "coprthr" }),
-        Driver("coprthr_opencl"),
+        Item::Library(Library { name: "coprthr", aliases: &["coprthrcc"], shims: &[], calls_opencl: false, archive: "coprthr" }),
+        Item::Driver(Driver { name: "coprthr_opencl", library: "coprthr" }),
         Files { from: "sdk/compiler/clcc1/dialect", pattern: "coprthr.h", to: (Dir::Include, "coprthr/device"), package: Development },
         PkgConfig { name: "coprthr", description: "Streams and threads on co-processors", libs: "-lcoprthr", cflags: "-I${includedir}/coprthr" },
     ] },

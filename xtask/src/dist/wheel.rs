@@ -50,15 +50,13 @@ fn data(path: &Path, text: impl Into<Vec<u8>>) -> Entry {
     Entry::file(path.into(), text, Package::Runtime, Role::Data)
 }
 
-/// The driver goes by its soname alone, since a copy under its other name could be loaded twice.
+/// The driver goes by its soname, since the link that the ICD file names is a script in a wheel.
 fn register_driver(target: Target, layout: &Layout, entries: &mut Vec<Entry>) {
     let Some(icd) = entries.iter_mut().find(|entry| entry.path.starts_with(&layout.icd)) else {
         return;
     };
     let soname = target.soname("coprthr");
-    let alias = layout.lib.join(String::from_utf8_lossy(icd.bytes()).trim_end());
     *icd = data(&icd.path, format!("{soname}\n"));
-    entries.retain(|entry| entry.path != alias);
     // dlopen takes $ORIGIN as the folder of the library that calls it.
     let line = format!("$ORIGIN/../..{}\n", layout.lib.join(soname).display());
     entries.push(data(&Path::new(PYOPENCL_LOADER).join("coprthr.icd"), line));

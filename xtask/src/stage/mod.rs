@@ -117,7 +117,7 @@ impl Stage<'_> {
                 self.add(path, text.into(), Package::Development, Role::Data)
             }
             Item::Service(program) => self.service(program),
-            Item::Driver(library) => self.driver(library),
+            Item::Driver(ref driver) => self.driver(driver.name),
         }
     }
 
@@ -131,18 +131,21 @@ impl Stage<'_> {
 
     fn library(&mut self, library: &Library) -> Result<()> {
         let plan = self.build.plan;
-        self.shared(library.name, Package::Runtime)?;
+        self.shared(library.name, Package::Runtime, Package::Development)?;
         for alias in library.aliases {
             if plan.target.is_windows() {
-                self.shared(alias, Package::Runtime)?;
+                self.shared(alias, Package::Runtime, Package::Development)?;
             } else {
-                // ICD files and ocl.conf ask for these names, so they are needed at run time.
                 let soname = plan.target.soname(library.name);
                 self.link(&format!("lib{alias}.so"), soname, Package::Runtime);
             }
         }
         if plan.is_on("enable-debug-libs") {
-            self.shared(&format!("{}_d", library.name), Package::Development)?;
+            self.shared(
+                &format!("{}_d", library.name),
+                Package::Development,
+                Package::Development,
+            )?;
         }
         if plan.is_on("enable-static") {
             let (name, archive) =
@@ -162,7 +165,7 @@ impl Stage<'_> {
     }
 
     /// A shared library, and the files that linkers look for.
-    fn shared(&mut self, name: &str, package: Package) -> Result<()> {
+    fn shared(&mut self, name: &str, package: Package, link_package: Package) -> Result<()> {
         let target = self.build.plan.target;
         let soname = target.soname(name);
         let folder = if target.is_windows() { &self.layout.bin } else { &self.layout.lib };
@@ -173,12 +176,17 @@ impl Stage<'_> {
                 self.for_linkers(&format!("{name}.lib"))?;
             }
             System::Android => {}
-            _ => self.link(&format!("lib{name}.so"), soname, Package::Development),
+            _ => self.link(&format!("lib{name}.so"), soname, link_package),
         }
         Ok(())
     }
 
     fn driver(&mut self, library: &str) -> Result<()> {
+        // ICD files and ocl.conf ask for the name without a version, so it is needed at run time.
+        self.shared(library, Package::Runtime, Package::Runtime)?;
+        if self.build.plan.is_on("enable-static") {
+            self.for_linkers(&format!("lib{library}.a"))?;
+        }
         // Windows registers drivers in its registry.
         if self.build.plan.target.is_windows() {
             return Ok(());

@@ -92,17 +92,20 @@ fn machine() -> Mock {
 fn stand_in(build: &Build) {
     let target = build.plan.target;
     let mut products = vec![build.include_dir().join("CL/cl.h")];
+    let files_of = |name: &str| {
+        let for_linkers =
+            [format!("lib{name}.a"), format!("lib{name}.dll.a"), format!("{name}.lib")];
+        [target.soname(name)].into_iter().chain(for_linkers).map(|file| build.lib_dir().join(file))
+    };
     for (index, item) in component::items(build.plan).enumerate() {
         match item {
             Item::Program(program) => products.push(build.program(program.name)),
             Item::Generated { .. } => products.push(build.generated(index).join("generated")),
+            Item::Driver(driver) => products.extend(files_of(driver.name)),
             Item::Library(library) | Item::Module(library) => {
                 let debug = format!("{}_d", library.name);
                 for name in [library.name, &debug].iter().chain(library.aliases) {
-                    let imports = [format!("lib{name}.dll.a"), format!("{name}.lib")];
-                    let files =
-                        [target.soname(name), format!("lib{name}.a")].into_iter().chain(imports);
-                    products.extend(files.map(|file| build.lib_dir().join(file)));
+                    products.extend(files_of(name));
                 }
             }
             _ => {}

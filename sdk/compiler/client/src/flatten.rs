@@ -65,8 +65,10 @@ impl Flattener {
         self.flat.text.extend(text.as_ref());
     }
 
-    pub fn finish_with_file(mut self, file: &Path) -> Result<Flat, Error> {
-        self.insert(file, true)?;
+    /// `first` are read before `file`, which leads [`Flat::files`] all the same.
+    pub fn finish_with_files(mut self, first: &[&Path], file: &Path) -> Result<Flat, Error> {
+        self.flat.files.push(file.into());
+        first.iter().chain([&file]).try_for_each(|file| self.insert(file, true))?;
         Ok(self.flat)
     }
 

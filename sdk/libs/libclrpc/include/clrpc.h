@@ -12,6 +12,13 @@
 extern "C" {
 #endif
 
+/* An address on either machine, and a pair of them. No call takes one; they are for programs. */
+typedef uint64_t clrpc_ptr;
+typedef struct clrpc_dptr {
+    clrpc_ptr local;
+    clrpc_ptr remote;
+} clrpc_dptr;
+
 typedef struct clrpc_server_info {
     const char* address;
     uint16_t port; /* 0 means 2112 */

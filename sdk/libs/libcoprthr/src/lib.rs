@@ -13,8 +13,9 @@ mod handles;
 mod launch;
 mod memory;
 mod open_device;
+mod opencl;
 mod path;
 mod program;
 mod sync;
 
-coprthr_opencl_driver::define_driver!(devices::platforms);
+pub use opencl::DRIVER;

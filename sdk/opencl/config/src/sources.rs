@@ -134,7 +134,7 @@ pub fn is_bare(name: &Path) -> bool {
 }
 
 fn own_driver() -> Vec<PathBuf> {
-    // There the other name is a file of its own, which would look like a second driver.
+    // There the registry names this one.
     if cfg!(windows) {
         return own_library("coprthr");
     }

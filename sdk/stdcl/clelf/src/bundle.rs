@@ -41,7 +41,7 @@ pub struct Binary {
 impl Binary {
     /// `platform:device`, as the tools print it.
     pub fn tag(&self) -> String {
-        format!("{}:{}", self.vendor.tag(), self.device)
+        format!("{}:{}", crate::platform_tag(&self.platform), self.device)
     }
 
     pub fn is_for(&self, platform: &str, device: &str) -> bool {
@@ -155,7 +155,7 @@ mod tests {
                 "'k.cl' bin [nvidia:x86_64]",
                 "'k.cl' bin [coprthr:x86_64]",
                 "'k.cl' ksym k",
-                "'k.cl' bin [unknown:x86_64]",
+                "'k.cl' bin [clover:x86_64]",
                 "'k.cl' ksym k"
             ]
         );

@@ -122,6 +122,15 @@ pub fn read(bytes: &[u8]) -> Result<Option<Contents>, Error> {
 
 /// Makes a relocatable object. It has no code and needs no library, so it links anywhere.
 pub fn write(machine: Machine, bundle: &Bundle) -> Result<Vec<u8>, Error> {
+    write_with_symbol(machine, bundle, None)
+}
+
+/// A linker that is asked for the symbol takes the object out of a static library.
+pub fn write_with_symbol(
+    machine: Machine,
+    bundle: &Bundle,
+    symbol: Option<&str>,
+) -> Result<Vec<u8>, Error> {
     let frame = FORMAT.encode(bundle);
     if frame.len() > MAX_BUNDLE_BYTES {
         return Err(Error::TooLarge);
@@ -134,6 +143,9 @@ pub fn write(machine: Machine, bundle: &Bundle) -> Result<Vec<u8>, Error> {
     let section = file.add_section(Vec::new(), SECTION.into(), SectionKind::ReadOnlyData);
     file.append_section_data(section, &frame, 1);
     add_bindings(&mut file, bundle);
+    if let Some(name) = symbol {
+        add_data(&mut file, name, &[0]);
+    }
     if format == BinaryFormat::Elf {
         add_note(&mut file, section, frame.len() as u32);
         // Without this section, linkers make the stack executable.
@@ -164,19 +176,23 @@ fn add_bindings(file: &mut write::Object<'_>, bundle: &Bundle) {
         })
         .collect();
     for (kernel, binding) in bindings {
-        let section = file.section_id(StandardSection::ReadOnlyData);
-        let value = file.append_section_data(section, binding.as_bytes(), 16);
-        file.add_symbol(Symbol {
-            name: format!("{SYMBOL_PREFIX}{kernel}").into(),
-            value,
-            size: binding.len() as u64,
-            kind: SymbolKind::Data,
-            scope: SymbolScope::Dynamic,
-            weak: false,
-            section: SymbolSection::Section(section),
-            flags: SymbolFlags::None,
-        });
+        add_data(file, &format!("{SYMBOL_PREFIX}{kernel}"), binding.as_bytes());
     }
+}
+
+fn add_data(file: &mut write::Object<'_>, name: &str, bytes: &[u8]) {
+    let section = file.section_id(StandardSection::ReadOnlyData);
+    let value = file.append_section_data(section, bytes, 16);
+    file.add_symbol(Symbol {
+        name: name.into(),
+        value,
+        size: bytes.len() as u64,
+        kind: SymbolKind::Data,
+        scope: SymbolScope::Dynamic,
+        weak: false,
+        section: SymbolSection::Section(section),
+        flags: SymbolFlags::None,
+    });
 }
 
 fn add_note(file: &mut write::Object<'_>, bundle: SectionId, bundle_bytes: u32) {

@@ -10,7 +10,7 @@ pub mod embedded;
 mod tags;
 
 pub use bundle::{Binary, Bundle, FORMAT, Program};
-pub use tags::{Vendor, accelerator_tag, cpu_tag};
+pub use tags::{Vendor, accelerator_tag, cpu_tag, platform_tag};
 
 /// Short enough for a PE image, which cuts section names at eight bytes.
 const SECTION: &str = ".clelf";

@@ -44,10 +44,19 @@ impl Vendor {
         match (Self::of(&word), word.as_str()) {
             (_, "") => false,
             (_, "unknown") => Self::of(&platform) == Self::Unknown,
-            (_, "pocl") => platform.starts_with("portable computing language"),
-            (Self::Unknown, _) => platform.starts_with(&word),
+            (Self::Unknown, _) => platform.starts_with(&word) || platform_tag(&platform) == word,
             (vendor, _) => vendor == Self::of(&platform),
         }
+    }
+}
+
+/// One word for a platform: its class, or else the name that it is known by.
+pub fn platform_tag(platform: &str) -> String {
+    let name = platform.trim().to_lowercase();
+    match (Vendor::of(&name), name.split(|letter: char| !letter.is_alphanumeric()).next()) {
+        _ if name.starts_with("portable computing language") => "pocl".into(),
+        (Vendor::Unknown, Some(word)) if !word.is_empty() => word.into(),
+        (vendor, _) => vendor.tag().into(),
     }
 }
 
@@ -73,6 +82,12 @@ pub fn accelerator_tag(name: String) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_platform_without_a_class_is_tagged_by_its_name() {
+        let names = ["Portable Computing Language", "ARM Platform", "Intel(R) OpenCL", ""];
+        assert_eq!(names.map(platform_tag), ["pocl", "arm", "intel", "unknown"]);
+    }
 
     #[test]
     fn other_names_do_not_equal_each_other() {

@@ -120,7 +120,10 @@ impl Compiler {
         let vendor = Vendor::of(&self.platform);
         let options = |kind| {
             let folders = source.folders_still_needed.iter().map(|folder| include_option(folder));
-            let words: Vec<_> = folders.chain(program.options.iter().cloned()).collect();
+            let mut words: Vec<_> = folders.chain(program.options.iter().cloned()).collect();
+            if vendor == Vendor::Coprthr {
+                words.extend(super::c_flags::warnings(line));
+            }
             // The object may run on an older CPU than this one. A report needs source lines.
             let own = match vendor {
                 Vendor::Coprthr if line.has("--report") => "-coprthr-portable -coprthr-report",

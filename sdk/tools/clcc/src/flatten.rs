@@ -23,7 +23,7 @@ pub fn flatten(file: &Path, line: &Line) -> Result<Flat, Failure> {
         )
         .into());
     }
-    let mut flattener = Flattener::new(line.values("-I").map(PathBuf::from).collect(), Vec::new());
+    let mut flattener = Flattener::new(super::c_flags::include_folders(line), Vec::new());
     for (option, value) in line.options.iter().filter(|(option, _)| matches!(*option, "-D" | "-U"))
     {
         let value = value.to_string_lossy();
@@ -42,7 +42,9 @@ pub fn flatten(file: &Path, line: &Line) -> Result<Flat, Failure> {
             flattener.emit(format!("#define {name} {body}\n"));
         }
     }
-    let flat = flattener.finish_with_file(file).map_err(|error| match error {
+    let first = super::c_flags::first_files(line);
+    let first = Vec::from_iter(first.iter().map(PathBuf::as_path));
+    let flat = flattener.finish_with_files(&first, file).map_err(|error| match error {
         Error::File(path, error) => file_failure(&path, &error),
         Error::Refused(reason) => reason.into(),
     })?;

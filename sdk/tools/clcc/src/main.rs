@@ -3,6 +3,7 @@
 // The program has the OpenCL loader built in.
 extern crate coprthr_opencl_loader as _;
 
+mod c_flags;
 mod compilers;
 mod depfile;
 mod flatten;
@@ -35,6 +36,7 @@ const TOOL: Tool = Tool {
             flag(&["-s"], "", "store only the source"),
             flag(&["-b"], "", "store only the binaries"),
             flag(&["-k"], "", "add a symbol for each kernel, as clexec needs"),
+            objects::SYMBOL,
             flag(&["-mavail"], "", "compile for the devices present (the default)"),
             flag(&["-mall"], "", "also for the absent devices that AMD's platform offers"),
         ],
@@ -55,9 +57,9 @@ const TOOL: Tool = Tool {
             flag(&["-c"], "", "no effect"),
             flag(&["-fopencl", "-fstdcl", "-fcuda", "-fopenmp"], "", "no effect"),
             flag(&["-v"], "", "print every build log"),
-            HELP,
-            VERSION,
         ],
+        c_flags::OPTIONS,
+        &[HELP, VERSION],
     ],
 };
 
@@ -107,7 +109,7 @@ fn run(line: &Line) -> Result<(), Failure> {
     if let Some(rule) = rule {
         objects::write_file(&rule, depfile::rule(line, &output, &sources).as_bytes())?;
     }
-    objects::write(&output, machine, &bundle)
+    objects::write(&output, machine, &bundle, line)
 }
 
 /// The system whose linker will take the object.
@@ -130,6 +132,7 @@ fn check(line: &Line) -> Result<(), Failure> {
     if let Some(language) = line.values("-x").find(|language| !is_known(language.as_os_str())) {
         return Err(format!("-x takes opencl, stdcl or cuda, not '{}'", language.display()).into());
     }
+    c_flags::check(line)?;
     if line.files.is_empty() { Err("no input files".into()) } else { Ok(()) }
 }
 

@@ -86,7 +86,13 @@ pub fn locate(name: &Path) -> Option<PathBuf> {
 
 /// A path that is the same for every name of one library.
 pub fn identity(name: &Path) -> PathBuf {
-    locate(name).and_then(|file| file.canonicalize().ok()).unwrap_or_else(|| name.into())
+    let file =
+        locate(name).and_then(|file| file.canonicalize().ok()).unwrap_or_else(|| name.into());
+    // libcoprthr_opencl only passes calls on to the libcoprthr beside it.
+    let own_name = file.file_name().and_then(|name| name.to_str());
+    let behind =
+        own_name.map(|name| file.with_file_name(name.replace("coprthr_opencl.", "coprthr.")));
+    behind.filter(|behind| behind.is_file()).unwrap_or(file)
 }
 
 fn search_path() -> Vec<PathBuf> {

@@ -22,6 +22,7 @@ const TOOL: Tool = Tool {
             flag(&["-s", "--no-bin"], "", "keep only the source"),
             flag(&["-b", "--no-src"], "", "keep only the binaries"),
             flag(&["-k"], "", "add a symbol for each kernel, as clexec needs"),
+            objects::SYMBOL,
             flag(&["-mall"], "", "keep binaries for every device (the default)"),
             flag(&["-mavail"], "", "keep binaries only for the devices present"),
         ],
@@ -79,7 +80,7 @@ fn run(line: &Line) -> Result<(), Failure> {
     if line.has("-v") {
         bundle.listing().iter().for_each(|entry| say(format_args!("clld: {entry}")));
     }
-    objects::write(&line.path("-o").unwrap_or_else(|| "out_clld.o".into()), machine, &bundle)
+    objects::write(&line.path("-o").unwrap_or_else(|| "out_clld.o".into()), machine, &bundle, line)
 }
 
 fn merge(files: &[PathBuf]) -> Result<(Machine, Bundle), Failure> {

@@ -22,7 +22,7 @@ pub struct Tool {
 pub struct Flag {
     /// The first is the one that [`Line`] knows it by.
     pub names: &'static [&'static str],
-    /// What its value is called; empty if it takes none.
+    /// What its value is called; empty if it takes none. See also [`ANY_ENDING`].
     pub value: &'static str,
     pub help: &'static str,
 }
@@ -30,6 +30,9 @@ pub struct Flag {
 pub const fn flag(names: &'static [&'static str], value: &'static str, help: &'static str) -> Flag {
     Flag { names, value, help }
 }
+
+/// The value of a family of options, such as `-W...`. [`Line`] gets the whole word as its value.
+pub const ANY_ENDING: &str = "...";
 
 pub const HELP: Flag = flag(&["--help", "-h"], "", "print this help");
 pub const VERSION: Flag = flag(&["--version"], "", "print the version");
@@ -136,8 +139,11 @@ impl Tool {
                     line.files.extend(words.by_ref().map(PathBuf::from));
                 }
             } else if let Some(flag) = self.flags().find(|flag| flag.names.contains(&&*text)) {
-                let value =
-                    if flag.value.is_empty() { Some(OsString::new()) } else { words.next() };
+                let value = match flag.value {
+                    "" => Some(OsString::new()),
+                    ANY_ENDING => Some(word.clone()),
+                    _ => words.next(),
+                };
                 let value = value.ok_or_else(|| format!("{text} needs {} after it", flag.value))?;
                 line.options.push((flag.names[0], value));
             } else if let Some((name, value)) =
@@ -164,10 +170,14 @@ impl Tool {
 impl Flag {
     /// What comes between its name and a value in the same word.
     fn joiner(&self) -> &'static str {
-        if self.names[0].len() <= 3 || self.names[0].ends_with('-') { "" } else { "=" }
+        let name = self.names[0];
+        if name.len() <= 3 || name.ends_with('-') || name.starts_with("-i") { "" } else { "=" }
     }
 
     fn joined_value<'a>(&self, word: &'a str) -> Option<&'a str> {
+        if self.value == ANY_ENDING {
+            return self.names.iter().any(|name| word.starts_with(name)).then_some(word);
+        }
         let value = word.strip_prefix(self.names[0])?.strip_prefix(self.joiner())?;
         (!self.value.is_empty()).then_some(value)
     }
@@ -176,6 +186,7 @@ impl Flag {
         let names = self.names.join(", ");
         match self.joiner() {
             _ if self.value.is_empty() => names,
+            _ if self.value == ANY_ENDING => self.names.join("..., ") + ANY_ENDING,
             "" if !names.ends_with('-') => format!("{names} {}", self.value),
             joiner => format!("{names}{joiner}{}", self.value),
         }

@@ -1,6 +1,6 @@
 //! Reading and writing the tools' files, with their exit statuses.
 
-use crate::command::Failure;
+use crate::command::{Failure, Flag, Line, flag};
 use crate::output;
 use coprthr_clelf::Bundle;
 use coprthr_clelf::container::{self, Contents, Error, Machine};
@@ -8,6 +8,9 @@ use std::io;
 use std::path::Path;
 
 const DAMAGED: u8 = 254;
+
+pub const SYMBOL: Flag =
+    flag(&["--symbol"], "NAME", "add a symbol, by which -u takes the object from a static library");
 
 pub fn file_failure(path: &Path, error: &io::Error) -> Failure {
     match error.kind() {
@@ -27,8 +30,17 @@ pub fn read(path: &Path) -> Result<Option<Contents>, Failure> {
     })
 }
 
-pub fn write(path: &Path, machine: Machine, bundle: &Bundle) -> Result<(), Failure> {
-    write_file(path, &container::write(machine, bundle).map_err(|error| error.to_string())?)
+/// `line` may have [`SYMBOL`].
+pub fn write(path: &Path, machine: Machine, bundle: &Bundle, line: &Line) -> Result<(), Failure> {
+    let symbol = line.values("--symbol").last().map(|name| name.to_string_lossy());
+    let is_in_name = |letter: char| letter.is_ascii_alphanumeric() || letter == '_';
+    if let Some(name) =
+        symbol.as_ref().filter(|name| name.is_empty() || !name.chars().all(is_in_name))
+    {
+        return Err(format!("--symbol takes letters, digits and '_', not '{name}'").into());
+    }
+    let object = container::write_with_symbol(machine, bundle, symbol.as_deref());
+    write_file(path, &object.map_err(|error| error.to_string())?)
 }
 
 pub fn write_file(path: &Path, bytes: &[u8]) -> Result<(), Failure> {

@@ -1,7 +1,7 @@
 //! What `wixl` reads: `packaging/msi/coprthr.wxs`, with the tree filled in.
 
 use super::actions::UPGRADE_CODE;
-use crate::component::{self, Item};
+use crate::component;
 use crate::dist::{self, Contents, SUMMARY};
 use crate::files;
 use crate::layout::Layout;
@@ -12,12 +12,7 @@ const TEMPLATE: &str = include_str!("../../../../packaging/msi/coprthr.wxs");
 
 pub fn text(contents: &Contents, layout: &Layout, entries: &[Entry], product_code: &str) -> String {
     let plan = contents.build.plan;
-    let driver = component::items(plan).find_map(|item| match item {
-        Item::Driver(alias) => {
-            component::libraries(plan).find(|library| library.aliases.contains(alias))
-        }
-        _ => None,
-    });
+    let driver = component::driver(plan);
     let reference =
         |entry: &Entry| format!("<ComponentRef Id=\"{}\"/>\n", identifier("part", &entry.path));
     template::substitute(TEMPLATE, |name| {
@@ -30,11 +25,11 @@ pub fn text(contents: &Contents, layout: &Layout, entries: &[Entry], product_cod
             "summary" => SUMMARY.into(),
             "tree" => folder_element(&layout.prefix, entries),
             "references" => entries.iter().map(reference).collect(),
-            "driver" => driver.map_or_else(String::new, |library| {
+            "driver" => driver.map_or_else(String::new, |driver| {
                 format!(
                     "<RegistryKey Root=\"HKLM\" Key=\"SOFTWARE\\Khronos\\OpenCL\\Vendors\">\
                      <RegistryValue Name=\"[INSTALLDIR]bin\\{}.dll\" Type=\"integer\" Value=\"0\"/></RegistryKey>",
-                    library.name
+                    driver.library
                 )
             }),
             _ => return None,

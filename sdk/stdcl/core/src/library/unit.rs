@@ -6,7 +6,6 @@ use crate::error::{Error, Result};
 use crate::group::Group;
 use crate::program::{Program, implicit_options, include_option};
 use crate::signature::{Signature, Source};
-use coprthr_clelf::Vendor;
 use coprthr_opencl_client::Kernel;
 use coprthr_support::clmesg;
 use std::collections::BTreeMap;
@@ -151,14 +150,13 @@ fn build_compiled(
             outcome => return outcome,
         }
     }
-    let vendor = Vendor::of(&platform);
     let Some(source) = source else {
         let held: Vec<_> = program.binaries.iter().map(coprthr_clelf::Binary::tag).collect();
         let mut tags = group.devices.iter().map(|device| device.tag());
         let lacking = tags.find(|tag| !program.binaries.iter().any(|b| b.is_for(&platform, tag)));
         return Err(Error::invalid(format!(
             "'{name}' has no source and no binary for [{}:{}], only [{}]; run clcc without -b, or where that device is",
-            vendor.tag(),
+            coprthr_clelf::platform_tag(&platform),
             lacking.unwrap_or_default(),
             held.join("], [")
         )));
