@@ -170,6 +170,9 @@ fn executable(
 
     let rules = if is_plain { Rules::Plain { may_poll: has_c_rules } } else { Rules::Sole };
     prepare::inline_and_simplify(module, &entries, rules, tuning)?;
+    if has_c_rules {
+        crate::lengths::bound_private_arrays(module, device.core);
+    }
     dump("llvm", || module.to_string());
     stages.finish("inline and simplify", &[]);
     let allows_host = has_c_rules || device.core.is_some();

@@ -1,10 +1,11 @@
 //! `__local` memory, which OpenCL C marks with an address space and plain C with an annotation.
 
+use crate::lengths;
 use crate::llvm::{self, Module, Opcode, Ty, TypeKind, Val};
 use coprthr_ir::Map;
 
 /// The annotation, and then the section of the variables that have it.
-const LOCAL_MARK: &str = "coprthr.local";
+pub const LOCAL_MARK: &str = "coprthr.local";
 pub const LOCAL_ADDRESS_SPACE: u32 = 3;
 
 /// Moves each `__local` variable out of its function, and returns the `__local` parameters.
@@ -24,8 +25,14 @@ pub fn resolve_local_marks(module: &Module) -> Vec<Val> {
                 user.callee_name().is_some_and(|name| name.starts_with("llvm.lifetime"))
             });
             lifetimes.for_each(Val::erase);
-            let shared =
-                llvm::add_global(module, &variable.name(), variable.allocated_type().zero());
+            let ty = match variable.operand(0).as_int() {
+                Some(1) => variable.allocated_type(),
+                length => variable.allocated_type().array(
+                    length
+                        .unwrap_or_else(|| lengths::bound(module, variable, lengths::LOCAL_BYTES)),
+                ),
+            };
+            let shared = llvm::add_global(module, &variable.name(), ty.zero());
             shared.set_section(LOCAL_MARK);
             shared.set_alignment(variable.alignment());
             variable.replace_with(shared);

@@ -16,6 +16,7 @@ mod error;
 mod fallback;
 mod frontend;
 mod helpers;
+mod lengths;
 mod llvm;
 mod local;
 mod maths;

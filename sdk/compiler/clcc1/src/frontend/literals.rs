@@ -1,8 +1,7 @@
 //! Rewrites two kinds of vector literal that clang gets wrong, in preprocessed text.
 
-use super::preprocessed::{Code, Insertion};
+use super::preprocessed::{Code, Insertion, closing, outermost};
 use coprthr_ir::Set;
-use std::ops::Range;
 
 /// `(type)(values)`, as indices of tokens.
 struct Literal<'a> {
@@ -92,27 +91,4 @@ fn note_typedef<'a>(rest: &[&'a str], vector_types: &mut Set<&'a str>) {
     let declarators = words.split(|word| *word == ",").filter(|words| !words.contains(&"*"));
     vector_types
         .extend(declarators.filter(|_| is_vector).filter_map(|words| words.last().copied()));
-}
-
-fn nesting(token: &str) -> i32 {
-    i32::from(matches!(token, "(" | "[" | "{")) - i32::from(matches!(token, ")" | "]" | "}"))
-}
-
-/// Those of a range of tokens that are outside all its brackets.
-fn outermost(tokens: &[&str], range: Range<usize>) -> impl Iterator<Item = usize> {
-    let mut depth = 0;
-    range.filter(move |&at| {
-        depth += nesting(tokens[at]);
-        depth == 0 && nesting(tokens[at]) == 0
-    })
-}
-
-/// `None` unless a parenthesis opens there.
-fn closing(tokens: &[&str], open: usize) -> Option<usize> {
-    tokens.get(open).filter(|token| **token == "(")?;
-    let mut depth = 0;
-    (open..tokens.len()).find(|&at| {
-        depth += nesting(tokens[at]);
-        depth == 0
-    })
 }

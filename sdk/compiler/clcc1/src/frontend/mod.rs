@@ -6,6 +6,7 @@ mod opencl;
 mod overloads;
 pub mod plain_c;
 mod preprocessed;
+mod sdk;
 mod standard_headers;
 mod tokens;
 mod usage;
@@ -14,12 +15,11 @@ use crate::clang::{Attempt, Device, Job};
 use crate::{Error, Result};
 use coprthr_abi::request::{BuildOptions, Dialect, Response, Source};
 use coprthr_support::llvm::BASE_HEADER;
+use plain_c::Names;
 use standard_headers::{Run, StandardHeaders};
 use std::path::Path;
 use usage::Usage;
 
-/// Defined for sources that were written for this SDK, in either dialect.
-const SDK_PRELUDE: &str = include_str!("../../dialect/sdk.h");
 /// By C99's rules, `inline` alone gives no definition for a kernel or a call that is not inlined.
 const DEFINE_INLINE_FUNCTIONS: &str = "-fgnu89-inline";
 
@@ -65,8 +65,15 @@ pub fn compile(
         Dialect::Threads => input.compile_for_threads()?,
         Dialect::Detect => match input.compile_as(Language::OpenCl(120))? {
             first if input.needs_host_calls(&first) => input.compile_as(Language::PlainC)?,
-            first if is_for_sdk && plain_c::is_likely(first.bitcode.as_deref(), &first.log)? => {
-                input.compile_as(Language::PlainC)?
+            first if is_for_sdk && plain_c::is_possible(first.bitcode.as_deref(), &first.log)? => {
+                let second = input.compile_as(Language::PlainC)?;
+                // A faulty source gets the diagnostics of the language that it is nearer to.
+                let is_nearer = plain_c::faults(&second.log) < plain_c::faults(&first.log);
+                if first.bitcode.is_some() || second.bitcode.is_some() || is_nearer {
+                    second
+                } else {
+                    first
+                }
             }
             first => first,
         },
@@ -89,7 +96,7 @@ impl Input<'_> {
         if first.bitcode.is_some()
             && !first.usage.long_long
             && !self.needs_host_calls(&first)
-            && !plain_c::is_likely(first.bitcode.as_deref(), &first.log)?
+            && !plain_c::is_possible(first.bitcode.as_deref(), &first.log)?
         {
             return Ok(first);
         }
@@ -105,9 +112,10 @@ impl Input<'_> {
             Language::Cxx(version) => {
                 (opencl::cxx_flags(version, self.device), self.headers.clone())
             }
-            Language::PlainC => {
-                (plain_c::flags(self.device), [&self.headers[..], &plain_c::headers()].concat())
-            }
+            Language::PlainC => (
+                plain_c::flags(self.device),
+                [&self.headers[..], &plain_c::headers(self.device)].concat(),
+            ),
         };
         let mut job = Job::new(self.source, &headers, self.options, self.device, flags)?;
         if language == Language::PlainC {
@@ -119,13 +127,22 @@ impl Input<'_> {
         for flag in &self.options.clang_flags {
             usage.read(flag.get(2..).unwrap_or_default().as_bytes());
         }
-        self.adapt(&mut job, language, usage);
+        let mut names = Names::default();
+        if language == Language::PlainC {
+            self.adapt(&mut job, language, usage, &names);
+            job.prelude += &plain_c::unexpanded_macros();
+            let survey = standard.compile(&mut job, |job| job.run(&["-E", "-H"], &job.text()))?;
+            let Some(text) = survey.output else {
+                return Ok(Compiled { bitcode: None, log: survey.log, included: vec![], usage });
+            };
+            names = Names::of(&text);
+        }
+        self.adapt(&mut job, language, usage, &names);
         let mut attempt = standard.compile(&mut job, runner(language, usage))?;
         let was_guarded = usage.swizzles_results;
 
         // Only now is it known which headers there are.
         for (_, file) in &attempt.included {
-            usage.declares_abs |= Path::new(file).ends_with("stdlib.h");
             if !standard.contains(file) && !standard.is_bypassed(file) {
                 usage.read(&std::fs::read(file).unwrap_or_default());
             }
@@ -137,11 +154,18 @@ impl Input<'_> {
             Ok(was_guarded != usage.swizzles_results
                 && !literals::guard_swizzles(&text()?).is_empty())
         };
-        if self.adapt(&mut job, language, usage) || needs_guards(&job)? {
+        if self.adapt(&mut job, language, usage, &names) || needs_guards(&job)? {
             attempt = standard.compile(&mut job, run)?;
         }
         if language == Language::PlainC {
-            attempt = plain_c::with_opencl_meaning(&job, attempt)?;
+            attempt = plain_c::with_opencl_meaning(&mut job, attempt)?;
+            // COPRTHR 1.6 compiled C++, in which a program's `dot` left the built-in ones in sight.
+            if attempt.output.is_none() && plain_c::prelude::hides_built_ins(&names) {
+                self.adapt(&mut job, language, usage, &names.with_functions_as_overloads());
+                let again = standard.compile(&mut job, run)?;
+                let again = plain_c::with_opencl_meaning(&mut job, again)?;
+                attempt = if again.output.is_some() { again } else { attempt };
+            }
             if usage.local_typedef {
                 attempt.log +=
                     "error: plain C takes no `__local` in a typedef; write it on each variable\n";
@@ -162,7 +186,7 @@ impl Input<'_> {
     }
 
     /// Sets what depends on the usage, and says whether that changed anything.
-    fn adapt(&self, job: &mut Job, language: Language, usage: Usage) -> bool {
+    fn adapt(&self, job: &mut Job, language: Language, usage: Usage, names: &Names) -> bool {
         let before = (job.arguments.clone(), job.prelude.clone());
         job.arguments.retain(|argument| argument != DEFINE_INLINE_FUNCTIONS);
         if !usage.extern_inline && !matches!(language, Language::Cxx(_)) {
@@ -172,12 +196,14 @@ impl Input<'_> {
         job.prelude = match language {
             Language::OpenCl(310) => base + opencl::PRELUDE + opencl::PRELUDE_3_1,
             Language::OpenCl(_) | Language::Cxx(_) => base + opencl::PRELUDE,
-            Language::PlainC => plain_c::prelude(&base, usage),
+            Language::PlainC => plain_c::prelude::text(&base, names, self.is_for_sdk),
         };
         if usage.intel_sub_groups && language != Language::PlainC {
             job.prelude += &intel::declarations();
         }
-        job.prelude += if self.is_for_sdk { SDK_PRELUDE } else { "" };
+        if self.is_for_sdk && language != Language::PlainC {
+            job.prelude += &sdk::prelude();
+        }
         (&before.0, &before.1) != (&job.arguments, &job.prelude)
     }
 }

@@ -8,16 +8,13 @@ pub struct Usage {
     pub overloads: bool,
     /// It has `extern inline`, so it counts on C99's rules for inline functions.
     pub extern_inline: bool,
-    /// It declares C's `abs`, whose result is signed, itself or through `<stdlib.h>`.
-    pub declares_abs: bool,
     /// It has `long long` values. OpenCL C reserves the type, and clang gives it 128 bits there.
     pub long_long: bool,
     /// It names a type, other than a pointer, that is in local memory.
     pub local_typedef: bool,
     /// It may end a value of a vector literal with a swizzle of something computed.
     pub swizzles_results: bool,
-    /// It names functions of sub-groups, which are too many to declare for every source.
-    pub sub_groups: bool,
+    /// It names Intel's functions of sub-groups, which are too many to declare for every source.
     pub intel_sub_groups: bool,
 }
 
@@ -25,7 +22,6 @@ impl Usage {
     /// Adds what one text uses. It is not preprocessed, so skipped branches count too.
     pub fn read(&mut self, text: &[u8]) {
         let text = String::from_utf8_lossy(text);
-        self.sub_groups |= text.contains("sub_group");
         self.intel_sub_groups |= text.contains("intel_sub_group");
         let tokens: Vec<&str> = tokens(&text).collect();
         let is_inline = |word: &str| word.trim_matches('_') == "inline";
@@ -34,9 +30,6 @@ impl Usage {
                 ["overloadable" | "__overloadable__", ..] => self.overloads = true,
                 ["extern", word, ..] | [word, "extern", ..] if is_inline(word) => {
                     self.extern_inline = true
-                }
-                ["int", "abs", "(", ..] | ["<", "stdlib", ".", "h", ">", ..] => {
-                    self.declares_abs = true
                 }
                 ["long", "long", ..] | ["long", "unsigned" | "signed" | "int", "long", ..] => {
                     self.long_long = true

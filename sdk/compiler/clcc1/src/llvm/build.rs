@@ -175,6 +175,10 @@ impl Builder {
         ffi!(LLVMBuildCondBr(self.0, condition.0, taken.0, other.0));
     }
 
+    pub fn unreachable(&self) {
+        ffi!(LLVMBuildUnreachable(self.0));
+    }
+
     pub fn ret(&self, value: Option<Val>) {
         match value {
             Some(value) => ffi!(LLVMBuildRet(self.0, value.0)),

@@ -62,7 +62,7 @@ fn a_vector_literal_of_one_value_has_it_in_every_component() {
 fn built_ins_and_macros_are_the_same() {
     same_in_both("", "int2 v = (int2)(7, i); out[i] = as_uint(v.y);", |i| i);
     same_in_both("", "out[i] = as_int(as_uchar4(i).yxzw);", |i| i << 8);
-    same_in_both("", "out[i] = abs(i) - 200 > 0;", |_| 1);
+    same_in_both("", "out[i] = abs((short)i) + abs((long)i) - 400 > 0;", |_| 1);
     same_in_both("", "out[i] = sizeof(true) + ((int4)(true)).x + 10 * ((float4)(i) > 9).y;", |i| {
         2 - 10 * i32::from(i > 9)
     });
@@ -80,8 +80,10 @@ fn contraction_can_be_turned_off() {
 }
 
 #[test]
-fn c_keeps_its_own_abs_where_it_is_declared() {
-    for declaration in ["#include <stdlib.h>", "int abs(int x) { return x < 0 ? -x : x; }"] {
+fn each_language_has_its_own_abs_of_an_int() {
+    let in_opencl = kernel(Dialect::OpenCl(120), "", "out[i] = abs(i) - 200 > 0;");
+    assert_eq!(native_results(&in_opencl), each(|_| 1));
+    for declaration in ["", "#include <stdlib.h>", "int abs(int x) { return x < 0 ? -x : x; }"] {
         assert_eq!(
             native_results(&kernel(Dialect::PlainC, declaration, "out[i] = abs(-i) - 200 < 0;")),
             each(|_| 1)

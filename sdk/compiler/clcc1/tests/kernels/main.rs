@@ -5,6 +5,7 @@ mod barriers;
 mod calls;
 mod dialects;
 mod extensions;
+mod from_1_6;
 mod halves;
 mod headers;
 mod knights_landing;

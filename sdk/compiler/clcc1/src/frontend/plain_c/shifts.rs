@@ -1,6 +1,7 @@
 //! Gives plain C's shifts the meaning that they have in OpenCL C, where only as many low bits of
 //! the count are used as the shifted type needs. C leaves a greater count undefined.
 
+use super::diagnostics::{self, Place, Places};
 use crate::Result;
 use crate::clang::Job;
 use crate::frontend::preprocessed::insert;
@@ -9,13 +10,6 @@ use crate::llvm::{self, Builder, Opcode};
 /// By these clang tells of the constant counts that it has already folded in its own way.
 pub const WARNINGS: [&str; 3] =
     ["-Wshift-count-overflow", "-Wshift-count-negative", "-Wgnu-folding-constant"];
-const FIND_RANGES: [&str; 5] = [
-    "-fsyntax-only",
-    "-ferror-limit=0",
-    "-fdiagnostics-print-source-range-info",
-    "-Xclang",
-    "-fno-diagnostics-use-presumed-location",
-];
 
 pub fn is_warning(line: &str) -> bool {
     WARNINGS[..2].iter().any(|warning| line.ends_with(&format!("{warning}]")))
@@ -25,17 +19,16 @@ pub fn is_warning(line: &str) -> bool {
 /// In preprocessed text. The warning does not give the type's width, so each count is cut until it fits.
 pub fn mask_constant_counts(job: &Job, text: &mut Vec<u8>) -> Result<()> {
     for mask in [127, 63, 31] {
-        let ends = text.iter().zip(1..).filter(|(byte, _)| **byte == b'\n').map(|(_, next)| next);
-        let line_starts: Vec<usize> = [0].into_iter().chain(ends).collect();
+        let places = Places::of(text);
         let closing = format!(") & {mask})");
         let mut insertions = vec![];
-        for warning in job.run(&FIND_RANGES, text)?.log.lines().filter(|line| is_warning(line)) {
-            let offset = |(line, column): (usize, usize)| line_starts[line - 1] + column - 1;
+        for warning in diagnostics::find(job, text)?.lines().filter(|line| is_warning(line)) {
+            let offset = |place| places.offset(place);
             if let Some((operator, count)) = folded_count(warning) {
                 // A sum binds tighter than a shift, so this needs no end of the count.
                 insertions.push((offset(operator) + 2, format!("{} + ", (count & mask) - count)));
             }
-            let offsets = count_range(warning).into_iter().flatten().map(offset);
+            let offsets = diagnostics::range(warning).into_iter().flatten().map(offset);
             insertions.extend(offsets.zip(["((".into(), closing.clone()]));
         }
         insert(text, insertions);
@@ -45,22 +38,12 @@ pub fn mask_constant_counts(job: &Job, text: &mut Vec<u8>) -> Result<()> {
 
 /// Where C wants a constant, clang gives the operator's place and the count, as in
 /// `<stdin>:9:20: note: shift count 33 >= width of type 'int' (32 bits)`.
-fn folded_count(note: &str) -> Option<((usize, usize), i128)> {
+fn folded_count(note: &str) -> Option<(Place, i128)> {
     let (place, text) = note.split_once(": note: ")?;
     let count = text.trim_start_matches("negative ").strip_prefix("shift count ")?;
     let mut numbers = place.rsplit(':').map(|number| number.parse().ok());
     let (column, line) = (numbers.next()??, numbers.next()??);
     Some(((line, column), count.split(' ').next()?.parse().ok()?))
-}
-
-/// Lines and columns, from `<stdin>:9:20:{9:23-9:25}: warning: ...`.
-fn count_range(warning: &str) -> Option<[(usize, usize); 2]> {
-    let range = warning.strip_prefix("<stdin>:")?.split_once('{')?.1.split_once('}')?.0;
-    let numbers = range.split([':', '-']).map(|number| number.parse().ok());
-    match numbers.collect::<Option<Vec<usize>>>()?[..] {
-        [line, column, end_line, end_column] => Some([(line, column), (end_line, end_column)]),
-        _ => None,
-    }
 }
 
 /// Those that are left for run time.
