@@ -59,9 +59,9 @@ fn barriers_count_arrivals_and_a_trap_fails_the_launch() {
     work.write("trap.cl", "void k(int* out) { if (!out[0]) __builtin_trap(); }");
     work.run("cc run_kernel.c $INC $LIB -lstdcl -o run; ./run arms.cl acc")
         .prints("28 1 2 3 4 5 6 7\n");
-    work.run("COPRTHR_CLMESG_LEVEL=6 ./run trap.cl acc")
-        .exits(2)
-        .complains("called __builtin_trap()");
+    work.run("./run trap.cl acc").exits(2).complains("called __builtin_trap()");
+    work.write("wild.cl", "void k(int* out) { if (get_global_id(0) == 6) *(int*)0x7770000 = 1; }");
+    work.run("./run wild.cl acc").exits(2).complains("core 0x84a").complains("at 0x07770000");
 }
 
 #[test]

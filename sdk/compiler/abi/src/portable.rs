@@ -35,7 +35,19 @@ pub struct PortableC {
     pub imports: Vec<String>,
     /// Bytes of the writable program-scope variables.
     pub global_bytes: u64,
+    /// Whether the program is plain C, or from the low-level API.
+    pub has_c_rules: bool,
+    /// For each kernel of the source, the one that runs a single work-item of it on a core of its
+    /// own, in a launch of groups of one. That is the kernel itself, or one of the further `kernels`
+    /// that follow the source's and use [`ITEM_IMPORT`] and [`MEET_IMPORT`]. Only an Epiphany has any.
+    pub item_kernels: Vec<Option<usize>>,
 }
+
+/// Words that tell a work-item of its real group: three each of its local id, the local size, the
+/// enqueued local size, the group's id and the number of groups; then where local memory starts and ends.
+pub const ITEM_IMPORT: &str = "__coprthr_item";
+/// The import `fn()` that is a barrier among the cores of a group.
+pub const MEET_IMPORT: &str = "__coprthr_meet";
 
 /// The function of `kernels[number]`, with the signature that [`crate::call`] describes.
 pub fn entry_name(number: usize) -> String {

@@ -1,10 +1,11 @@
 #include "library.h"
 
 // Local memory and then private memory make up the thread's scratch block; all else is global.
-void *__coprthr_local_memory_0(void), *__coprthr_private_memory_0(void), *__coprthr_private_end_0(void);
+void *__coprthr_local_memory_0(void), *__coprthr_local_end_0(void);
+void *__coprthr_private_memory_0(void), *__coprthr_private_end_0(void);
 
 HELPER bool is_between(const void *p, void *start, void *end) { return (size_t)p - (size_t)start < (size_t)end - (size_t)start; }
-HELPER bool is_local(const void *p) { return is_between(p, __coprthr_local_memory_0(), __coprthr_private_memory_0()); }
+HELPER bool is_local(const void *p) { return is_between(p, __coprthr_local_memory_0(), __coprthr_local_end_0()); }
 HELPER bool is_private(const void *p) { return is_between(p, __coprthr_private_memory_0(), __coprthr_private_end_0()); }
 
 // clang turns to_global and its kin into calls of these.

@@ -72,7 +72,14 @@ pub fn portable_c(
             _ => {}
         }
     }
-    Ok(PortableC { source, kernels, imports, global_bytes })
+    Ok(PortableC {
+        source,
+        kernels,
+        imports,
+        global_bytes,
+        has_c_rules: false,
+        item_kernels: vec![],
+    })
 }
 
 impl<'a> Backend<'a> {

@@ -9,8 +9,9 @@ use crate::signature::{self, EntryPoints};
 use crate::spirv::{self, Purpose};
 use crate::stages::{Stages, dump};
 use crate::sub_groups::{self, Choice};
-use crate::{Error, Result, backend, builtins, debug, read, separate};
+use crate::{Error, Result, backend, builtins, cores, debug, read, separate};
 use coprthr_abi::binary::{ProgramBinary, Unlinked};
+use coprthr_abi::portable::{Coprocessor, PortableC};
 use coprthr_abi::request::{Action, Dialect, LINE_TABLES_FLAG, Request, Response, Source};
 use coprthr_abi::target::Arch;
 
@@ -178,13 +179,19 @@ fn executable(
     let allows_host = has_c_rules || device.core.is_some();
     let mut program = read::read_program(module, &entries, pointer_bytes, allows_host)?;
     stages.finish("read", &[]);
+    let has_many_cores = device.core == Some(Coprocessor::Epiphany);
+    if has_many_cores {
+        cores::excuse_thread_calls(&mut program);
+    }
     if options.dialect == Dialect::Threads {
         crate::threads::spread_blocking_groups(&mut program);
     }
     let mut fallback = Fallback::new(log);
     if let Some(core) = device.core {
-        return backend::portable_c(&program, core, &mut fallback, stages)
-            .map(ProgramBinary::PortableC);
+        let item_kernels =
+            if has_many_cores { cores::add_item_kernels(&mut program, &entries) } else { vec![] };
+        let c = backend::portable_c(&program, core, &mut fallback, stages)?;
+        return Ok(ProgramBinary::PortableC(PortableC { has_c_rules, item_kernels, ..c }));
     }
     let image = |&target| {
         backend::whole_image(

@@ -9,6 +9,7 @@ mod check;
 mod clang;
 mod codegen;
 mod confine;
+mod cores;
 mod debug;
 mod driver;
 mod emit;

@@ -129,6 +129,7 @@ named! {
         Arguments = "arguments",
         Launch = "launch",
         LocalMemory = "local_memory",
+        LocalEnd = "local_end",
         PrivateMemory = "private_memory",
         PrivateEnd = "private_end",
         PrintfSink = "printf_sink",

@@ -2,7 +2,7 @@
 
 use crate::{binaries, objects};
 use coprthr_abi::target::{Arch, System};
-use coprthr_epiphany_device::binary::{Image, Kernel, Program};
+use coprthr_epiphany_device::binary::{Image, Kernel, Program, Teams};
 use coprthr_epiphany_formats::elf::{self, Executable, Reference};
 use coprthr_epiphany_formats::hdf::Board;
 use coprthr_epiphany_formats::{MAX_PROGRAM_BYTES, Segment, srec};
@@ -78,11 +78,14 @@ fn program_binaries() {
         references: vec![Reference::Word(0), Reference::UpperHalf(4)],
     };
     let kernel = Kernel { info: binaries::kernel(4), image: 0, entry: 0x100, stack_bytes: 256 };
-    let seed = Program { images: vec![image], kernels: vec![kernel], global_bytes: 8 }.to_bytes();
+    let teams = Some(Teams { item_kernels: vec![Some(kernel.clone())], variables: 0x400..0x408 });
+    let seed =
+        Program { images: vec![image], kernels: vec![kernel], global_bytes: 8, teams }.to_bytes();
     let campaign = Campaign { repair: repair::envelope, ..Campaign::of([seed]) };
     campaign.run(bolero::check!(), |input| {
         let Ok(mut program) = Program::from_bytes(input) else { return false };
-        for kernel in &program.kernels {
+        assert!(program.variables().end <= 32 << 10);
+        for kernel in Vec::from_iter(program.all_kernels().cloned()) {
             binaries::assert_arguments_fit(&kernel.info);
             let image = &mut program.images[kernel.image as usize];
             assert!(image.local_end() <= 32 << 10);

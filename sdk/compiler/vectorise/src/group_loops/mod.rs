@@ -165,6 +165,7 @@ impl Emitter<'_> {
         let places = [
             (Query::Launch, launch),
             (Query::LocalMemory, scratch),
+            (Query::LocalEnd, private),
             (Query::PrivateMemory, private),
         ];
         self.answers.extend(places.map(|(query, place)| ((query, 0), place)));

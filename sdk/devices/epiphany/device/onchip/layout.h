@@ -6,13 +6,25 @@
 
 #define LOCK_ADDRESS 0x68 /* In the chip's first core, it guards every atomic operation. */
 #define JOB_ADDRESS 0x80
+#define TEAM_ADDRESS 0x240
 #define JOB_STACK 0
 #define JOB_MAILBOX 4
 #define MAX_CORES 64
+#define MAX_TEAM 16
 #define LAUNCH_WORDS 16
-#define LAUNCH_GROUP_COUNTS 10
+#define LAUNCH_GLOBAL_SIZES 1
 #define SWITCH_FRAME_WORDS 24
 #define SWITCH_RETURN_WORD 10
+
+/* The words of __coprthr_item, which kernels read. */
+#define ITEM_LOCAL_ID 0
+#define ITEM_LOCAL_SIZE 3
+#define ITEM_ENQUEUED_SIZE 6
+#define ITEM_GROUP_ID 9
+#define ITEM_GROUP_COUNT 12
+#define ITEM_LOCAL_MEMORY 15
+#define ITEM_LOCAL_END 16
+#define ITEM_WORDS 18
 
 /* How a core's work ended. */
 #define FINISHED 1
@@ -20,6 +32,7 @@
 #define NOT_TOGETHER 3
 #define NO_SUCH_THREAD 4
 #define TRAPPED 5
+#define SHARED_OBJECT 6
 
 #ifndef __ASSEMBLER__
 #include <stdint.h>
@@ -50,8 +63,8 @@ struct job {
     volatile struct mailbox *mailbox;
     void (*kernel)(void *args, void *launch, void *groups, void *scratch);
     void *args, *scratch;
-    uint32_t thread, threads;
-    uint32_t is_together; /* Each thread has one work-group. */
+    uint32_t thread, threads; /* Within the team. */
+    uint32_t is_together; /* Each work-item of a group is a thread. */
     uint32_t groups_per_turn;
     uint32_t lock;
     /* What did not fit the core: this thread's block of shared memory. The others lie beside it. */
@@ -67,11 +80,33 @@ struct job {
     volatile uint8_t arrived[MAX_CORES], flushed[MAX_CORES];
 };
 
+/* A team is the cores that run one group together; often that is one core. The host writes this
+   with the job, and leaves what follows `meets` zero. */
+struct team {
+    uint32_t item[ITEM_WORDS];
+    uint32_t number, count; /* Among the launch's teams. */
+    uint32_t is_spread; /* The kernel runs one work-item, and the job's launch has groups of one. */
+    uint32_t meets; /* Threads wait for each other at the end of a group. */
+    /* Of barriers. Each signal is twice the round, plus 1 for threads that have returned. */
+    uint32_t round;
+    volatile uint32_t released;
+    volatile uint8_t gathered[MAX_TEAM];
+    /* By thread: whether this one waits for its data, and the place that it has offered this one. */
+    volatile uint8_t is_receiving[MAX_TEAM];
+    struct offer {
+        volatile uint32_t bytes, address;
+    } offers[MAX_TEAM];
+};
+
 typedef char fibre_keeps_scratch_aligned[sizeof(struct fibre) == 128 ? 1 : -1];
-typedef char job_ends_where_the_code_starts[JOB_ADDRESS + sizeof(struct job) == 0x240 ? 1 : -1];
+typedef char team_follows_the_job[JOB_ADDRESS + sizeof(struct job) == TEAM_ADDRESS ? 1 : -1];
+typedef char team_ends_where_the_code_starts[TEAM_ADDRESS + sizeof(struct team) == 0x340 ? 1 : -1];
 
 extern struct job __coprthr_job;
+extern struct team __coprthr_item;
 #define job (&__coprthr_job)
+#define team (&__coprthr_item)
+#define keep_order() __asm__ volatile("" ::: "memory")
 /* For waiting loops. It also ends the core's turn in the simulator. */
 #define relax() __asm__ volatile("nop" ::: "memory")
 #endif

@@ -9,6 +9,8 @@
 
     .global C_NAME(__coprthr_job)
     .set    C_NAME(__coprthr_job), JOB_ADDRESS
+    .global C_NAME(__coprthr_item)
+    .set    C_NAME(__coprthr_item), TEAM_ADDRESS
 
 /* The targets are global because binutils 2.40 misplaces a branch to a local label in another
    section. */

@@ -1,15 +1,17 @@
 //! The Epiphany program binary: what `CL_PROGRAM_BINARIES` returns and `clcc` stores.
 
-use crate::layout::{CODE_ADDRESS, LINKED_SHARED_ADDRESS, LOCAL_BYTES, LOCK_ADDRESS};
+use crate::layout::{LINKED_SHARED_ADDRESS, LOCAL_BYTES, LOCK_ADDRESS, TEAM_ADDRESS};
 use coprthr_abi::envelope::{Format, FormatError};
 use coprthr_abi::kernel::KernelInfo;
 use coprthr_epiphany_formats::elf::Reference;
 use coprthr_epiphany_formats::{LOCAL_ADDRESSES, Segment};
 use serde::{Deserialize, Serialize};
+use std::ops::Range;
 
 /// Its version covers `onchip/layout.h` too, since the start-up code is in the binary.
 pub const FORMAT: Format =
-    Format { name: "coprthr program binary for Epiphany", magic: *b"CPRTHE32", version: 1 };
+    Format { name: "coprthr program binary for Epiphany", magic: *b"CPRTHE32", version: 2 };
+const FIRST_FORMAT: Format = Format { version: 1, ..FORMAT };
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Program {
@@ -17,6 +19,17 @@ pub struct Program {
     pub images: Vec<Image>,
     pub kernels: Vec<Kernel>,
     pub global_bytes: u32,
+    /// `None` in the first format, whose start-up code runs each group on one core.
+    pub teams: Option<Teams>,
+}
+
+/// What it takes to give each work-item of a group a core.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Teams {
+    /// By kernel, the code for one work-item.
+    pub item_kernels: Vec<Option<Kernel>>,
+    /// The addresses of the variables of which each core has a copy.
+    pub variables: Range<u32>,
 }
 
 /// Linked code and data. What is not in the core is at [`LINKED_SHARED_ADDRESS`] until it is moved.
@@ -40,10 +53,31 @@ impl Program {
     }
 
     pub fn from_bytes(bytes: &[u8]) -> Result<Self, FormatError> {
-        let program: Self = FORMAT.decode(bytes)?;
+        let program: Self = match FORMAT.decode(bytes) {
+            Err(FormatError::Version { found: 1, .. }) => {
+                let (images, kernels, global_bytes) = FIRST_FORMAT.decode(bytes)?;
+                Self { images, kernels, global_bytes, teams: None }
+            }
+            result => result?,
+        };
         let is_sound = program.images.iter().all(Image::is_sound)
-            && program.kernels.iter().all(|kernel| kernel.is_sound(program.images.len()));
+            && program.all_kernels().all(|kernel| kernel.is_sound(program.images.len()))
+            && program.variables().end <= LOCAL_BYTES;
         if is_sound { Ok(program) } else { Err(FormatError::Damaged(FORMAT.name)) }
+    }
+
+    pub fn item_kernel(&self, kernel: usize) -> Option<&Kernel> {
+        self.teams.as_ref()?.item_kernels.get(kernel)?.as_ref()
+    }
+
+    /// The source's, and then those for one work-item.
+    pub fn all_kernels(&self) -> impl Iterator<Item = &Kernel> {
+        let for_items = self.teams.iter().flat_map(|teams| teams.item_kernels.iter().flatten());
+        self.kernels.iter().chain(for_items)
+    }
+
+    pub fn variables(&self) -> Range<u32> {
+        self.teams.as_ref().map_or(0..0, |teams| teams.variables.clone())
     }
 }
 
@@ -51,7 +85,7 @@ impl Image {
     /// The first address in the core that the image leaves free.
     pub fn local_end(&self) -> u32 {
         let local = self.segments.iter().filter(|segment| segment.address < LOCAL_ADDRESSES);
-        local.map(|segment| segment.end() as u32).fold(CODE_ADDRESS, u32::max)
+        local.map(|segment| segment.end() as u32).fold(TEAM_ADDRESS, u32::max)
     }
 
     pub fn shared_bytes(&self) -> u32 {
@@ -60,7 +94,7 @@ impl Image {
     }
 
     fn is_sound(&self) -> bool {
-        let places = [0..LOCK_ADDRESS, CODE_ADDRESS..LOCAL_BYTES, LINKED_SHARED_ADDRESS..u32::MAX];
+        let places = [0..LOCK_ADDRESS, TEAM_ADDRESS..LOCAL_BYTES, LINKED_SHARED_ADDRESS..u32::MAX];
         self.segments.iter().all(|segment| {
             let mut places = places.iter();
             places

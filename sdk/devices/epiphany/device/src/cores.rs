@@ -19,6 +19,8 @@ pub struct Cores {
 
 struct State {
     is_busy: Vec<bool>,
+    /// How many are busy with kernels that may block, and so may wait for a later launch.
+    held: usize,
     /// By core; empty until the chip has been reset and loaded.
     code: Vec<Code>,
     /// A fault costs a reset, which ends every launch. They hold this to learn of it.
@@ -28,6 +30,7 @@ struct State {
 /// Cores that one launch has to itself.
 pub struct Reservation<'a> {
     pub members: Vec<usize>,
+    may_block: bool,
     cores: &'a Cores,
     fault: Arc<Mutex<Option<Error>>>,
 }
@@ -35,12 +38,23 @@ pub struct Reservation<'a> {
 impl Cores {
     pub fn new(link: Arc<dyn Link>) -> Self {
         let is_busy = vec![false; link.board().cores()];
-        let state = State { is_busy, code: Vec::new(), fault: Arc::default() };
+        let state = State { is_busy, held: 0, code: Vec::new(), fault: Arc::default() };
         Self { link, state: Mutex::new(state), freed: Condvar::new() }
     }
 
-    /// Waits for the least number of cores, and takes up to the most.
-    pub fn reserve(&self, wanted: RangeInclusive<usize>) -> Reservation<'_> {
+    /// How many are free, or sure to become so.
+    pub fn attainable(&self) -> usize {
+        let state = lock(&self.state);
+        state.is_busy.len() - state.held
+    }
+
+    /// Waits for the least number of cores, and takes up to the most, in whole teams.
+    pub fn reserve(
+        &self,
+        wanted: RangeInclusive<usize>,
+        team: usize,
+        may_block: bool,
+    ) -> Reservation<'_> {
         let free = |state: &State| -> Vec<usize> {
             (0..state.is_busy.len()).filter(|&core| !state.is_busy[core]).collect()
         };
@@ -48,9 +62,10 @@ impl Cores {
             self.freed.wait_while(lock(&self.state), |state| free(state).len() < *wanted.start());
         let mut state = unpoisoned(waited);
         let mut members = free(&state);
-        members.truncate(*wanted.end());
+        members.truncate(members.len().min(*wanted.end()) / team * team);
+        state.held += if may_block { members.len() } else { 0 };
         members.iter().for_each(|&core| state.is_busy[core] = true);
-        Reservation { members, cores: self, fault: state.fault.clone() }
+        Reservation { members, may_block, cores: self, fault: state.fault.clone() }
     }
 }
 
@@ -105,6 +120,7 @@ impl Drop for Reservation<'_> {
     fn drop(&mut self) {
         let mut state = lock(&self.cores.state);
         self.members.iter().for_each(|&core| state.is_busy[core] = false);
+        state.held -= if self.may_block { self.members.len() } else { 0 };
         self.cores.freed.notify_all();
     }
 }

@@ -3,11 +3,13 @@
 use crate::binary::{Image, Program};
 use crate::cores::Code;
 use crate::layout::{LINKED_SHARED_ADDRESS, MOVE_STEP};
+use crate::link::Link;
 use crate::memory::Block;
 use crate::{Chip, MAX_GROUP_ITEMS};
 use coprthr_epiphany_formats::LOCAL_ADDRESSES;
 use coprthr_runtime::{ErrorKind, Executable, ExecutableInfo, Result};
 use coprthr_support::sync::lock;
+use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex};
 
 /// The most private memory that one work-group may have.
@@ -18,6 +20,8 @@ pub struct EpiphanyExecutable {
     info: ExecutableInfo,
     /// By image.
     placed: Mutex<Vec<Option<Arc<Placed>>>>,
+    /// By core, its variables as the last launch left them. Another program may have the core since.
+    variables: Mutex<BTreeMap<usize, Vec<u8>>>,
 }
 
 pub struct Placed {
@@ -32,8 +36,24 @@ impl EpiphanyExecutable {
         Self {
             info: ExecutableInfo::new(kernels, global_bytes, MAX_PRIVATE_BYTES, MAX_GROUP_ITEMS),
             placed: Mutex::new(vec![None; program.images.len()]),
+            variables: Mutex::default(),
             program,
         }
+    }
+
+    pub fn save_variables(&self, core: usize, link: &dyn Link) -> Result<()> {
+        let addresses = self.program.variables();
+        if !addresses.is_empty() {
+            let mut bytes = vec![0; addresses.len()];
+            link.read(link.board().global(core, addresses.start), &mut bytes)?;
+            lock(&self.variables).insert(core, bytes);
+        }
+        Ok(())
+    }
+
+    pub fn restore_variables(&self, core: usize, link: &dyn Link) -> Result<()> {
+        let address = link.board().global(core, self.program.variables().start);
+        lock(&self.variables).get(&core).map_or(Ok(()), |bytes| link.write(address, bytes))
     }
 
     pub fn place(&self, image: usize, chip: &Chip) -> Result<Arc<Placed>> {

@@ -1,9 +1,14 @@
 //! What the host and a core agree on. `onchip/layout.h` is the other side.
 
+use std::ops::Range;
+
 pub const LOCAL_BYTES: u32 = 32 << 10;
 pub const LOCK_ADDRESS: u32 = 0x68;
 pub const JOB_ADDRESS: u32 = 0x80;
-pub const CODE_ADDRESS: u32 = 0x240;
+/// Programs of the first format have their code here.
+pub const TEAM_ADDRESS: u32 = 0x240;
+pub const CODE_ADDRESS: u32 = 0x340;
+pub const MAX_TEAM: usize = 16;
 /// Where a program's shared part is linked. It is moved by a multiple of [`MOVE_STEP`].
 pub const LINKED_SHARED_ADDRESS: u32 = 0x8000_0000;
 pub const MOVE_STEP: u32 = 64 << 10;
@@ -53,7 +58,34 @@ impl Job<'_> {
             head.iter().chain(self.launch).flat_map(|word| word.to_le_bytes()).collect();
         bytes.resize(CORE_IDS_OFFSET, 0);
         bytes.extend(self.core_ids.iter().flat_map(|id| id.to_le_bytes()));
-        bytes.resize((CODE_ADDRESS - JOB_ADDRESS) as usize, 0);
+        bytes.resize((TEAM_ADDRESS - JOB_ADDRESS) as usize, 0);
+        bytes
+    }
+}
+
+/// One core's part in the team that runs a group.
+pub struct Team {
+    pub local_id: [usize; 3],
+    pub local_size: [usize; 3],
+    pub group_counts: [usize; 3],
+    /// Where the team's cores find the group's local memory.
+    pub local_memory: Range<u32>,
+    pub number: usize,
+    pub count: usize,
+    pub is_spread: bool,
+    pub meets: bool,
+}
+
+impl Team {
+    pub fn to_bytes(&self) -> Vec<u8> {
+        let ids = [self.local_id, self.local_size, self.local_size, [0; 3], self.group_counts];
+        let memory = [self.local_memory.start, self.local_memory.end, 0];
+        let rest = [self.number, self.count, self.is_spread.into(), self.meets.into()];
+        let narrow = |&word: &usize| word as u32;
+        let words =
+            ids.as_flattened().iter().map(narrow).chain(memory).chain(rest.iter().map(narrow));
+        let mut bytes = Vec::from_iter(words.flat_map(u32::to_le_bytes));
+        bytes.resize((CODE_ADDRESS - TEAM_ADDRESS) as usize, 0);
         bytes
     }
 }
@@ -67,7 +99,10 @@ pub enum Outcome {
     Exception(u32),
     NotTogether,
     NoSuchThread(u32),
-    Trapped,
+    /// Before this address; 0 from a program of the first format.
+    Trapped(u32),
+    /// It asked for another thread's copy of the local memory at this address.
+    SharedObject(u32),
     /// Something wrote over the mailbox.
     Garbled,
 }
@@ -96,7 +131,8 @@ impl Mailbox {
             2 => Outcome::Exception(detail),
             3 => Outcome::NotTogether,
             4 => Outcome::NoSuchThread(detail),
-            5 => Outcome::Trapped,
+            5 => Outcome::Trapped(detail),
+            6 => Outcome::SharedObject(detail),
             _ => Outcome::Garbled,
         };
         Self { outcome, asked, answered, format, cells, cell_count }

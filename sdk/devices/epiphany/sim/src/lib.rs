@@ -33,6 +33,16 @@ pub struct Chip {
     memory: Box<execute::Memory>,
     fault: Option<Fault>,
     instructions: u64,
+    turns: Turns,
+}
+
+/// The simulator's measure of time.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Turns {
+    /// Rounds in which some core had a turn.
+    pub rounds: u64,
+    /// By core, the turns that it did not spend waiting.
+    pub working: [u64; CORES],
 }
 
 /// What the busiest core did in a round.
@@ -58,6 +68,7 @@ impl Default for Chip {
             memory: vec![0; map::BACKING_BYTES].try_into().expect("it has that length"),
             fault: None,
             instructions: 0,
+            turns: Turns::default(),
         }
     }
 }
@@ -65,7 +76,10 @@ impl Default for Chip {
 impl Chip {
     /// Gives each running core a turn.
     pub fn run(&mut self) -> Activity {
-        (0..CORES).map(|index| self.run_core(index)).max().unwrap_or(Activity::Stopped)
+        let busiest =
+            (0..CORES).map(|index| self.run_core(index)).max().unwrap_or(Activity::Stopped);
+        self.turns.rounds += u64::from(busiest != Activity::Stopped);
+        busiest
     }
 
     /// Reads memory or whole registers at a global address, as the host does.
@@ -120,6 +134,10 @@ impl Chip {
         self.instructions
     }
 
+    pub fn turns(&self) -> Turns {
+        self.turns
+    }
+
     fn run_core(&mut self, index: usize) -> Activity {
         self.cores[index].take_interrupt();
         if self.cores[index].state != State::Running {
@@ -128,6 +146,7 @@ impl Chip {
         let (count, fault) = execute::turn(&mut self.cores, index, &mut self.memory, TURN);
         self.instructions += u64::from(count);
         self.fault = self.fault.or(fault);
+        self.turns.working[index] += u64::from(count > BRIEF_TURN);
         if count <= BRIEF_TURN { Activity::Waiting } else { Activity::Working }
     }
 }

@@ -2,7 +2,7 @@
 //! that as much as possible runs from a core's own memory.
 
 use super::Toolchain;
-use crate::binary::{Image, Kernel, Program};
+use crate::binary::{Image, Kernel, Program, Teams};
 use crate::layout::{CODE_ADDRESS, LINKED_SHARED_ADDRESS, LOCAL_BYTES};
 use coprthr_abi::portable::{C_FLAGS, PortableC, entry_name};
 use coprthr_epiphany_formats::elf::Executable;
@@ -10,13 +10,14 @@ use coprthr_epiphany_formats::{LOCAL_ADDRESSES, MAX_PROGRAM_BYTES};
 use std::ops::Range;
 use std::path::Path;
 
-const FILES: [(&str, &str); 6] = [
+const FILES: [(&str, &str); 7] = [
     ("layout.h", include_str!("../../onchip/layout.h")),
     ("start.S", include_str!("../../onchip/start.S")),
     ("schedule.c", include_str!("../../onchip/schedule.c")),
     ("fma.c", include_str!("../../onchip/fma.c")),
     ("sqrt.c", include_str!("../../onchip/sqrt.c")),
     ("library.c", include_str!("../../onchip/library.c")),
+    ("threads.c", include_str!("../../onchip/threads.c")),
 ];
 const SCRIPT: &str = include_str!("../../onchip/program.ld");
 /// Never `-O0`, at which GCC crashes on floating-point code.
@@ -25,6 +26,9 @@ const FLAGS: [&str; 5] = ["-O2", "-w", "-ffunction-sections", "-fdata-sections",
 const LIBRARY_STACK_BYTES: u32 = 2048;
 /// Code that ends later than this would leave too little of the core for stack and local memory.
 pub const LATEST_CODE_END: u32 = LOCAL_BYTES - (4 << 10);
+/// The most that fits a core beside the start-up code.
+pub const MAX_CORE_VARIABLE_BYTES: u64 = 30 << 10;
+const VARIABLES: &str = "kernels.o(.data .data.* .sdata .sdata.* .bss .bss.* .sbss .sbss.* COMMON)";
 
 /// The error is for the build log.
 pub fn program(c: &PortableC, toolchain: &Toolchain) -> Result<Program, String> {
@@ -41,11 +45,19 @@ pub fn program(c: &PortableC, toolchain: &Toolchain) -> Result<Program, String> 
     let build = Build { folder: &folder, toolchain };
     build.compile(&c.source)?;
 
-    let all = 0..c.kernels.len();
-    let mut linked = vec![build.link(all.clone())?];
+    // In COPRTHR 1.6 each core had its own copy of a C program's variables.
+    let are_in_cores = c.has_c_rules && c.global_bytes <= MAX_CORE_VARIABLE_BYTES;
+    build.write("variables.ld", if are_in_cores { VARIABLES } else { "" })?;
+
+    let (own, all) = (c.item_kernels.len(), c.kernels.len());
+    let mut linked = Vec::new();
     // Kernels that share variables must share an image.
-    if !linked[0].runs_in_core && all.len() > 1 && c.global_bytes == 0 {
-        linked = all.map(|kernel| build.link(kernel..kernel + 1)).collect::<Result<_, _>>()?;
+    if c.global_bytes > 0 {
+        linked.push(build.link(0..all)?);
+    } else {
+        for set in [0..own, own..all].into_iter().filter(|set| !set.is_empty()) {
+            linked.extend(build.link_to_fit(set)?);
+        }
     }
     let frames = build.frames()?;
     let entries = (0..)
@@ -58,10 +70,20 @@ pub fn program(c: &PortableC, toolchain: &Toolchain) -> Result<Program, String> 
             entry,
             stack_bytes: stack_bytes(&frames, number, c),
         });
+    let mut kernels = Vec::from_iter(kernels);
+    let item_kernels = c.item_kernels.iter().map(|number| Some(kernels[(*number)?].clone()));
+    let variables = linked.first().map_or(0..0, |linked| linked.variables.clone());
+    let teams = Teams { item_kernels: item_kernels.collect(), variables };
+    kernels.truncate(own);
+    for (Kernel { info, .. }, item) in kernels.iter_mut().zip(&c.item_kernels) {
+        // Inter-core calls tell groups apart as well, unless the threads all run at once.
+        info.observes_groups |= !info.may_block && item.is_some_and(|item| item >= own);
+    }
     Ok(Program {
-        kernels: kernels.collect(),
+        kernels,
         images: linked.into_iter().map(|linked| linked.image).collect(),
         global_bytes: c.global_bytes as u32,
+        teams: Some(teams),
     })
 }
 
@@ -81,6 +103,7 @@ struct Build<'a> {
 struct Linked {
     image: Image,
     entries: Vec<u32>,
+    variables: Range<u32>,
     runs_in_core: bool,
 }
 
@@ -92,7 +115,7 @@ impl Build<'_> {
         // The maths takes longer to compile than many a kernel, so it is left out unless called.
         let maths = [("sqrtf(", "sqrt.c"), ("fma(", "fma.c")].into_iter();
         let maths = maths.filter(|(call, _)| source.contains(call)).map(|(_, file)| file);
-        let parts = ["schedule.c", "library.c"].into_iter().chain(maths);
+        let parts = ["schedule.c", "library.c", "threads.c"].into_iter().chain(maths);
         let support: String = parts.map(|file| format!("#include \"{file}\"\n")).collect();
         self.write("support.c", &support)?;
         let files = ["-c", "start.S", "support.c", "kernels.c"];
@@ -109,6 +132,15 @@ impl Build<'_> {
         let frames: Option<_> =
             String::from_utf8_lossy(&self.read("kernels.su")?).lines().map(frame).collect();
         frames.ok_or_else(|| "the compiler's report of stack sizes cannot be read".into())
+    }
+
+    /// As one image if that runs in a core, and otherwise kernel by kernel.
+    fn link_to_fit(&self, kernels: Range<usize>) -> Result<Vec<Linked>, String> {
+        let together = self.link(kernels.clone())?;
+        if together.runs_in_core || kernels.len() == 1 {
+            return Ok(vec![together]);
+        }
+        kernels.map(|kernel| self.link(kernel..kernel + 1)).collect()
     }
 
     fn link(&self, kernels: Range<usize>) -> Result<Linked, String> {
@@ -147,6 +179,7 @@ impl Build<'_> {
         Ok(Linked {
             image: Image { segments, references: executable.outward_references() },
             entries: kernels.map(entry_name).map(entry).collect::<Result<_, _>>()?,
+            variables: entry("coprthr_variables".into())?..entry("coprthr_variables_end".into())?,
             runs_in_core: region == "local",
         })
     }

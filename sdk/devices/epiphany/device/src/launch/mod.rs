@@ -2,17 +2,22 @@
 
 mod arguments;
 mod shape;
+mod threads;
 mod watch;
 mod workspace;
 
 use crate::Chip;
 use crate::executable::EpiphanyExecutable;
-use crate::layout::{FIBRE_HEADER_BYTES, JOB_ADDRESS, Job, LOCK_ADDRESS, Mailbox};
+use crate::layout::{
+    FIBRE_HEADER_BYTES, JOB_ADDRESS, Job, LOCK_ADDRESS, Mailbox, TEAM_ADDRESS, Team,
+};
 use arguments::Arguments;
 use coprthr_abi::call::{BLOCK_ALIGN, ScratchLayout};
-use coprthr_runtime::{ErrorKind, KernelLaunch, Result};
+use coprthr_abi::kernel::KernelInfo;
+use coprthr_runtime::{Arg, ErrorKind, KernelLaunch, Result};
 use coprthr_support::clmesg;
-use shape::{Shape, Sharing};
+use shape::Shape;
+use threads::Threads;
 use workspace::Workspace;
 
 pub fn run(launch: &KernelLaunch, chip: &Chip) -> Result<()> {
@@ -20,19 +25,22 @@ pub fn run(launch: &KernelLaunch, chip: &Chip) -> Result<()> {
         return Ok(());
     }
     let (link, board, info) = (&*chip.link, chip.link.board(), launch.info());
-    let (executable, kernel) = launch.kernel::<EpiphanyExecutable>()?;
-    let kernel = &executable.program.kernels[kernel];
+    let (executable, number) = launch.kernel::<EpiphanyExecutable>()?;
+    let (program, item_kernel) = (&executable.program, executable.program.item_kernel(number));
+    // A kernel that does not block can do with one core, so it does not wait for those that do.
+    let room = if info.may_block { board.cores() } else { chip.cores.attainable() };
+    let shape = Shape::new(launch, board.cores(), item_kernel.map_or(1, |_| room))?;
+    let kernel = item_kernel.filter(|_| shape.is_spread()).unwrap_or(&program.kernels[number]);
     let placed = executable.place(kernel.image as usize, chip)?;
-    let shape = Shape::new(launch, board.cores())?;
-    let scratch = scratch_layout(launch, &shape, board.shared_bytes)?;
+    let scratch = scratch_layout(launch, &kernel.info, &shape, board.shared_bytes)?;
     let words = shape.words(&scratch)?;
-    let code_end = executable.program.images[kernel.image as usize].local_end();
+    let code_end = program.images[kernel.image as usize].local_end();
     let stack_bytes =
         (kernel.stack_bytes.min(board.shared_bytes) as usize).next_multiple_of(BLOCK_ALIGN);
 
-    let reserved = chip.cores.reserve(shape.cores_wanted());
-    let threads = reserved.members.len();
-    let fibres = shape.fibres_per_core(threads);
+    let reserved = chip.cores.reserve(shape.cores_wanted(), shape.team, info.may_block);
+    let cores = reserved.members.len();
+    let fibres = shape.fibres_per_core(cores);
     let fibre_bytes = fibres.map_or(0, |_| stack_bytes + FIBRE_HEADER_BYTES + scratch.bytes);
     let scratch_bytes = fibres.map_or(scratch.bytes, |count| {
         count.saturating_mul(fibre_bytes).min(board.shared_bytes as usize)
@@ -41,13 +49,12 @@ pub fn run(launch: &KernelLaunch, chip: &Chip) -> Result<()> {
     let sizes = || {
         format!(
             "kernel `{}` has {code_end} bytes of code, {stack_bytes} of stack and {} of local and \
-             private memory, of which {} go to shared memory for each of {threads} cores",
+             private memory, of which {} go to shared memory for each of {cores} cores",
             info.name, scratch_bytes, workspace.overflow_bytes
         )
     };
-    let mailbox_bytes = (threads * Mailbox::BYTES).next_multiple_of(BLOCK_ALIGN);
-    let block_bytes =
-        workspace.overflow_bytes.saturating_mul(threads).saturating_add(mailbox_bytes);
+    let mailbox_bytes = (cores * Mailbox::BYTES).next_multiple_of(BLOCK_ALIGN);
+    let block_bytes = workspace.overflow_bytes.saturating_mul(cores).saturating_add(mailbox_bytes);
     let block = chip.heap.allocate(block_bytes);
     let block = block
         .map_err(|error| ErrorKind::OutOfResources.because(format!("{}: {error}", sizes())))?;
@@ -58,33 +65,57 @@ pub fn run(launch: &KernelLaunch, chip: &Chip) -> Result<()> {
     let core_ids: Vec<u16> =
         reserved.members.iter().map(|&core| board.core_id(core) as u16).collect();
 
+    let threads = match program.teams {
+        Some(_) => Threads::new(&shape, cores, launch.all_at_once),
+        None => Threads::whole_launch(&shape, cores),
+    };
+    let overflow_of =
+        |index: usize| block.address() + (mailbox_bytes + index * workspace.overflow_bytes) as u32;
+
     let give_jobs = || {
         link.write(block.address(), &vec![0; mailbox_bytes])?;
-        for (thread, &core) in reserved.members.iter().enumerate() {
-            let overflow =
-                block.address() + (mailbox_bytes + thread * workspace.overflow_bytes) as u32;
-            let [stack, scratch, args] = workspace.addresses(overflow);
+        for (index, &core) in reserved.members.iter().enumerate() {
+            let (thread, overflow) = (index % threads.count(), overflow_of(index));
+            let first = index - thread;
+            let [stack, own_scratch, args] = workspace.addresses(overflow);
             let job = Job {
                 stack,
-                mailbox: block.address() + (thread * Mailbox::BYTES) as u32,
+                mailbox: block.address() + (index * Mailbox::BYTES) as u32,
                 kernel: placed.address(kernel.entry),
                 args,
-                scratch,
+                scratch: own_scratch,
                 thread: thread as u32,
-                is_together: shape.sharing == Sharing::CoreEach,
-                groups_per_turn: shape.groups_per_turn(threads),
+                is_together: threads.are_together,
+                groups_per_turn: shape.groups_per_turn(cores),
                 lock: board.global(0, LOCK_ADDRESS),
                 overflow,
                 overflow_bytes: workspace.overflow_bytes as u32,
                 fibre_bytes: fibre_bytes as u32,
                 fibre_stack_bytes: stack_bytes as u32,
                 launch: &words,
-                core_ids: &core_ids,
+                core_ids: &core_ids[first..][..threads.count()],
             };
             if !arguments.bytes.is_empty() {
                 link.write(board.global(core, args), &arguments.bytes)?;
             }
             link.write(board.global(core, JOB_ADDRESS), &job.to_bytes())?;
+            if program.teams.is_some() {
+                let [_, first_scratch, _] = workspace.addresses(overflow_of(first));
+                let local_memory = board.global(reserved.members[first], first_scratch);
+                let local_bytes = if shape.is_spread() { scratch.private_offset as u32 } else { 0 };
+                let team = Team {
+                    local_id: threads.local_id(thread),
+                    local_size: threads.sizes,
+                    group_counts: shape.counts,
+                    local_memory: local_memory..local_memory + local_bytes,
+                    number: index / shape.team,
+                    count: cores / shape.team,
+                    is_spread: shape.is_spread(),
+                    meets: threads.count() > 1 && (info.observes_groups || info.may_block),
+                };
+                link.write(board.global(core, TEAM_ADDRESS), &team.to_bytes())?;
+            }
+            executable.restore_variables(core, link)?;
         }
         Ok(())
     };
@@ -93,13 +124,24 @@ pub fn run(launch: &KernelLaunch, chip: &Chip) -> Result<()> {
         started.and_then(|()| watch::until_finished(link, &reserved, block.address()))
     {
         let error = reserved.abort(error);
-        return Err(error.kind.because(format!("kernel `{}` was stopped: {error}", info.name)));
+        let reason = format!("kernel `{}` was stopped: {error}", info.name);
+        // An event has room for a status alone.
+        clmesg!(Error, "{reason}");
+        return Err(error.kind.because(reason));
     }
+    reserved.members.iter().try_for_each(|&core| executable.save_variables(core, link))?;
     arguments.copy_back(chip)
 }
 
-fn scratch_layout(launch: &KernelLaunch, shape: &Shape, most: u32) -> Result<ScratchLayout> {
-    let layout = launch.scratch_layout(shape.local);
+/// `code` describes the kernel that the cores run.
+fn scratch_layout(
+    launch: &KernelLaunch,
+    code: &KernelInfo,
+    shape: &Shape,
+    most: u32,
+) -> Result<ScratchLayout> {
+    let local_args = Vec::from_iter(launch.args().iter().filter_map(Arg::local_bytes));
+    let layout = ScratchLayout::new(code, shape.local_on_core(), &local_args);
     layout.filter(|layout| layout.bytes <= most as usize).ok_or_else(|| {
         ErrorKind::OutOfResources.because(format!(
             "a work-group of `{}` needs more than the {most} bytes of shared memory",

@@ -49,11 +49,16 @@ fn check(outcome: Outcome, core_id: u32) -> Result<()> {
         Outcome::Exception(pc) => {
             format!("met an unaligned access or an illegal instruction, just before {pc:#x}")
         }
-        Outcome::NotTogether => "came to a barrier between threads, \
-            which needs a launch with no more work-groups than cores"
+        Outcome::NotTogether => "made an inter-core call, which needs a core for each work-item; \
+            launch groups of at most 16, with no work-group collectives"
             .into(),
-        Outcome::NoSuchThread(thread) => format!("named thread {thread}, which the launch lacks"),
-        Outcome::Trapped => "called __builtin_trap()".into(),
+        Outcome::NoSuchThread(thread) => format!("named thread {thread}, which its group lacks"),
+        Outcome::Trapped(0) => "called __builtin_trap()".into(),
+        Outcome::Trapped(pc) => format!("called __builtin_trap(), just before {pc:#x}"),
+        Outcome::SharedObject(address) => format!(
+            "asked for another thread's copy of the __local object at {address:#010x}, which the \
+             group shares; without `__local`, each thread has one"
+        ),
         Outcome::Garbled => "had its mailbox overwritten; look for a write past a buffer".into(),
     };
     Err(ErrorKind::OutOfResources.because(format!("core {core_id:#05x} {what}")))

@@ -3,7 +3,7 @@
 use super::Link;
 use coprthr_epiphany_formats::Segment;
 use coprthr_epiphany_formats::hdf::Board;
-use coprthr_epiphany_sim::{Activity, Chip, map};
+use coprthr_epiphany_sim::{Activity, Chip, Turns, map};
 use coprthr_runtime::{Error, ErrorKind, Result};
 use coprthr_support::sync::lock;
 use std::sync::{LazyLock, Mutex, MutexGuard};
@@ -17,6 +17,10 @@ pub struct Simulator {
 }
 
 impl Simulator {
+    pub fn turns(&self) -> Turns {
+        self.chip().turns()
+    }
+
     fn chip(&self) -> MutexGuard<'_, Chip> {
         let _next = lock(&self.turnstile);
         lock(&self.chip)

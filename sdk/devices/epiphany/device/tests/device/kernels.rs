@@ -1,4 +1,4 @@
-use crate::support::{Bench, assert_says};
+use crate::support::{Bench, CORE_NUMBER, assert_says};
 use coprthr_cpu::CpuDevice;
 use coprthr_random_kernels::{check_on, seeds};
 use coprthr_runtime::{Arg, Context, Program};
@@ -14,10 +14,10 @@ fn random_kernels_compute_what_they_must() {
 #[ignore = "needs slow-tier"]
 fn work_is_spread_over_all_cores() {
     let bench = Bench::new();
-    let source = "#include <e32_opencl_ext.h>
-        kernel void who(global uint *out) { out[get_global_id(0)] = get_thread_self(); }";
+    let source = CORE_NUMBER.to_owned()
+        + "kernel void who(global uint *out) { out[get_global_id(0)] = core_number(); }";
     let threads =
-        bench.on_words(&bench.program(source, ""), "who", &[99; 4096], [4096, 0]).unwrap();
+        bench.on_words(&bench.program(&source, ""), "who", &[99; 4096], [4096, 0]).unwrap();
     for thread in 0..16 {
         assert_eq!(threads.iter().filter(|&&found| found == thread).count(), 256);
     }
@@ -82,6 +82,7 @@ fn local_and_private_data_overflow_to_shared_memory() {
     let expected: Vec<u32> = (0..80).map(|n| (8191 - n % 4) * (n / 4) + 2999 + n % 4).collect();
     assert_eq!(sums.unwrap(), expected);
 
+    let _most_of_the_memory = [14, 12].map(|megabytes| bench.buffer(&vec![0u8; megabytes << 20]));
     let error = bench.on_words(&bench.program(source, "-DWORDS=30000"), "sums", &[0; 80], [80, 4]);
     assert_says(error.unwrap_err(), &["bytes of code", "for each of 16 cores", "no room"]);
 }

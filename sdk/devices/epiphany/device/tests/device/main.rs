@@ -2,6 +2,7 @@
 //! slow tier.
 
 mod faults;
+mod groups;
 mod kernels;
 mod maths;
 mod memory;

@@ -45,7 +45,8 @@ fn a_binary_that_would_write_outside_its_places_is_refused() {
     let load = |address| {
         let image =
             Image { segments: vec![Segment { address, bytes: vec![0; 8] }], references: vec![] };
-        let program = Program { images: vec![image], kernels: vec![], global_bytes: 0 };
+        let program =
+            Program { images: vec![image], kernels: vec![], global_bytes: 0, teams: None };
         Bench::new().device.load(&program.to_bytes()).map(drop).map_err(|error| error.kind)
     };
     assert_eq!([0, 0x7ff8, 0x8000_0000].map(load), [Ok(()); 3]);

@@ -3,17 +3,23 @@ use coprthr_epiphany_device::link::Simulator;
 use coprthr_runtime::*;
 use std::sync::Arc;
 
+/// Defines `core_number()`, from the core's own register: 0 to 15, row by row.
+pub const CORE_NUMBER: &str = "static uint core_number(void) {
+    uint id = *(volatile global uint *)0xf0704 - 0x808; return id / 64 * 4 + id % 64; }\n";
+
 /// A simulated chip of the test's own, in a context.
 #[derive(Clone)]
 pub struct Bench {
     pub device: Arc<dyn Device>,
     pub context: Arc<Context>,
+    pub simulator: Arc<Simulator>,
 }
 
 impl Bench {
     pub fn new() -> Self {
-        let device: Arc<dyn Device> = EpiphanyDevice::new(Arc::new(Simulator::default()));
-        Self { context: Context::new(vec![device.clone()]), device }
+        let simulator = Arc::new(Simulator::default());
+        let device: Arc<dyn Device> = EpiphanyDevice::new(simulator.clone());
+        Self { context: Context::new(vec![device.clone()]), device, simulator }
     }
 
     pub fn program(&self, source: &str, options: &str) -> Arc<Program> {
@@ -62,6 +68,16 @@ impl Bench {
 
     pub fn run(&self, launch: KernelLaunch) -> Result<()> {
         Operation::Launch(launch).run_now(&*self.device)
+    }
+
+    /// Runs a kernel whose one argument has a word for each work-item, and returns those.
+    pub fn on_range(&self, program: &Arc<Program>, name: &str, range: NdRange) -> Vec<u32> {
+        let (kernel, buffer) =
+            (Kernel::new(program, name).unwrap(), self.buffer(&vec![0u32; range.items()]));
+        kernel.set_arg(0, Arg::Buffer(buffer.clone())).unwrap();
+        // SAFETY: the kernel runs in the simulator.
+        self.run(unsafe { kernel.launch(&self.device, range) }.unwrap()).unwrap();
+        self.read(&buffer)
     }
 
     /// Runs a kernel whose one argument is these words, and returns them.

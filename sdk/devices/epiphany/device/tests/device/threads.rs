@@ -1,5 +1,5 @@
 use crate::support::Bench;
-use coprthr_runtime::Arg;
+use coprthr_runtime::{Arg, NdRange};
 
 #[test]
 #[ignore = "needs slow-tier"]
@@ -7,28 +7,49 @@ fn threads_pass_data_round_a_ring() {
     let bench = Bench::new();
     let source = "#include <e32_opencl_ext.h>
         kernel void ring(global uint *io) {
-            local uint inbox[WORDS], outbox;
-            uint self = get_thread_self();
-            outbox = self;
+            uint box[WORDS], id = get_local_id(0), other = id ^ 1, right = 0;
+            threadspec_t next = get_thread_next(0), partner = get_thread(1, &other);
+            box[0] = get_global_id(0);
             for (int step = 0; step < 300; step++) {
-                memsend(&inbox[1], &outbox, 4, get_thread_next());
-                barrier_thread_all();
-                outbox = inbox[1];
-                barrier_thread_all();
+                right += memrecv(&box[1], 4, get_thread_prev(0), XCL_NOWAIT) == 0;
+                right += memsend(box, 4, next, 0) == box;
+                barrier_thread_all(XCL_MEM_FENCE);
+                right += memcopy(box, box + 1, 4, XCL_MEM_DMA) == box;
             }
-            memrecv(&inbox[0], &outbox, 4, get_thread(-2));
-            barrier_thread_pair(self ^ 1);
-            io[self] = outbox + 100 * inbox[0] + 10000 * *(global uint *)memaddr(&inbox[0], self ^ 1);
+            if (id % 2) memsend(box, 8, partner, 0);
+            else right += memrecv(box + 2, 4, partner, 0) != box + 2;
+            if (id % 2 == 0) memsync(box + 2, 4, partner, 0);
+            barrier_thread_pair(0, partner);
+            io[get_global_id(0)] = (right == 900) * (box[0] + 100 * box[2] + 10000 * *(uint *)memaddr(box, partner, 0));
         }";
     // With the larger array, the threads' memory is in overflow blocks.
-    for (words, threads) in [(2, 16), (8000, 14)] {
-        let program = bench.program(source, &format!("-DWORDS={words}"));
-        let found = bench.on_words(&program, "ring", &vec![0; threads], [threads, 1]).unwrap();
-        let before =
-            |thread: usize, steps: usize| ((thread + 302 * threads - steps) % threads) as u32;
-        let expected = |n| before(n, 300) + 100 * before(n, 302) + 10000 * before(n ^ 1, 302);
-        assert_eq!(found, (0..threads).map(expected).collect::<Vec<_>>());
+    for (options, threads) in [("-DWORDS=3", 16), ("-DWORDS=8000", 14), ("-DWORDS=3 -x c", 6)] {
+        let program = bench.program(source, options);
+        assert_eq!(program.record(0).log, "");
+        let items = 3 * threads;
+        let found = bench.on_words(&program, "ring", &vec![0; items], [items, threads]).unwrap();
+        let ends_with = |n: usize| (n - n % threads + (n + 300 * threads - 300) % threads) as u32;
+        let expected = |n| ends_with(n) + 100 * ends_with(n | 1) + 10000 * ends_with(n ^ 1);
+        assert_eq!(found, (0..items).map(expected).collect::<Vec<_>>(), "{options}");
     }
+}
+
+#[test]
+#[ignore = "needs slow-tier"]
+fn threads_have_neighbours_in_two_dimensions() {
+    let bench = Bench::new();
+    let source = "#include <e32_opencl_ext.h>
+        kernel void grid(global uint *out) {
+            uint across[2] = {3 - get_local_id(0), get_local_id(1)};
+            out[get_thread_self()] = get_thread_next(1) + 100 * get_thread_prev(0) + 10000 * get_thread(2, across);
+        }";
+    let range =
+        NdRange { dimensions: 2, offset: [0; 3], global: [4, 3, 1], local: Some([4, 3, 1]) };
+    let expected = |n: u32| (n + 4) % 12 + 100 * (n / 4 * 4 + (n + 3) % 4) + 10000 * (n ^ 3);
+    assert_eq!(
+        bench.on_range(&bench.program(source, ""), "grid", range),
+        Vec::from_iter((0..12).map(expected))
+    );
 }
 
 #[test]
@@ -36,21 +57,21 @@ fn threads_pass_data_round_a_ring() {
 fn a_mutex_in_a_buffer_or_a_core_excludes_the_others() {
     let bench = Bench::new();
     let source = "#include <e32_opencl_ext.h>
-        kernel void count(volatile global uint *io) {
-            local int own;
-            mutex_init(&own);
-            barrier_thread_all();
-            global void *mutexes[2] = {(global void *)(io + 2), memaddr(&own, 3)};
+        void count(volatile unsigned *io) {
+            mutex_t own;
+            mutex_init(&own, NULL);
+            barrier_thread_all(0);
+            mutex_t *mutexes[2] = {(mutex_t *)(io + 2), &own};
             for (int i = 0; i < 40; i++) {
-                mutex_lock(mutexes[i % 2]);
-                uint count = io[i % 2] + (mutex_trylock(mutexes[i % 2]) != 0);
+                uint failure = mutex_lock(mutexes[i % 2]);
+                uint count = io[i % 2] + (mutex_trylock(mutexes[i % 2]) != 0) + failure;
                 for (int wait = 0; wait < 500; wait++) io[3]++;
                 io[i % 2] = count;
                 mutex_unlock(mutexes[i % 2]);
             }
             mutex_destroy(&own);
         }";
-    let counts = bench.on_words(&bench.program(source, ""), "count", &[0; 4], [16, 1]);
+    let counts = bench.on_words(&bench.program(source, "-x c"), "count", &[0; 4], [16, 16]);
     assert_eq!(counts.unwrap()[..3], [320, 320, 0]);
 }
 
