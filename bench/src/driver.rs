@@ -52,8 +52,8 @@ impl Driver {
         Self { name: "1 thread".into(), role: Role::OursOnOneThread, ..self }
     }
 
-    pub fn with_spirv(mut self, clang: &Path) -> Self {
-        self.variables.push((crate::spirv::CLANG_VARIABLE, clang.into()));
+    pub fn with_spirv(mut self) -> Self {
+        self.variables.push((crate::spirv::VARIABLE, "1".into()));
         Self { name: "SPIR-V".into(), role: Role::OursWithSpirv, ..self }
     }
 

@@ -49,9 +49,9 @@ struct Arguments {
     /// Add a column for our driver on one thread
     #[arg(long)]
     scaling: bool,
-    /// Add a column for our driver with the kernels as SPIR-V, which this clang makes of them
-    #[arg(long, value_name = "CLANG", conflicts_with_all = ["remote", "check", "programs"])]
-    spirv: Option<PathBuf>,
+    /// Add a column for our driver with the kernels as SPIR-V; needs llvm-spirv
+    #[arg(long, conflicts_with_all = ["remote", "check", "programs"])]
+    spirv: bool,
     /// Add the slow group: clpeak, CLBlast and long kernels
     #[arg(long)]
     all: bool,
@@ -134,8 +134,8 @@ fn run(arguments: Arguments) -> Result<()> {
     if arguments.scaling {
         drivers.push(Driver::ours(sdk)?.on_one_thread());
     }
-    if let Some(clang) = &arguments.spirv {
-        drivers.push(Driver::ours(sdk)?.with_spirv(clang));
+    if arguments.spirv {
+        drivers.push(Driver::ours(sdk)?.with_spirv());
     }
     if let Some(python) = &arguments.programs {
         drivers.iter().for_each(|driver| println!("{}: {}", driver.name, driver.description));

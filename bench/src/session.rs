@@ -42,7 +42,7 @@ impl Session {
     }
 
     pub fn build(&self, source: &str) -> Result<Program> {
-        let program = match crate::spirv::module_of(source)? {
+        let program = match crate::spirv::module_of(source) {
             Some(module) => Program::from_spirv(&self.context, &module)?,
             None => Program::from_source(&self.context, source.as_bytes())?,
         };
