@@ -116,6 +116,10 @@ impl Job {
             arguments.extend(["-idirafter".into(), folder.into()]);
         }
         arguments.push("-Wno-gnu-line-marker".into());
+        // From clang 22 on this is an error, though kernels in use have it.
+        if !options.clang_flags.iter().any(|flag| flag.starts_with("-Werror")) {
+            arguments.insert(0, "-Wno-error=incompatible-pointer-types".into());
+        }
         let text = source.text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&source.text);
         let text = text.split(|&byte| byte == 0).next().unwrap_or_default();
         let source = [line_directive(1, &source.name).as_bytes(), text].concat();

@@ -296,3 +296,8 @@ fn what_cannot_be_translated_is_told_by_line() {
         }
     }
 }
+
+#[test]
+fn a_pointer_of_another_type_needs_no_cast_with_any_clang() {
+    assert_eq!(results("", "global float *same = out; same[i] = as_float(i);"), each(|i| i));
+}
