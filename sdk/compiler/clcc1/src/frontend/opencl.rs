@@ -37,6 +37,14 @@ fn flags(standard: &str, has: impl Fn(&str) -> bool, device: Device) -> Vec<Stri
         "{standard} {FIXED_FLAGS} -D__OPENCL_VERSION__={version} -Xclang -cl-ext=-all{enabled}"
     );
     // clang defines macros only for the names that change its own work.
-    let macros = names.iter().map(|name| format!("-D{name}=1"));
+    let mut defined = Vec::from_iter(names.iter().map(|name| **name));
+    // Its header defines these, but preprocessed text has lost them, and with them some built-ins.
+    if !defined.contains(&"__opencl_c_generic_address_space") {
+        defined.push("__opencl_c_named_address_space_builtins");
+    }
+    if defined.iter().any(|name| ["__opencl_c_subgroups", "cl_intel_subgroups"].contains(name)) {
+        defined.push("__opencl_subgroup_builtins");
+    }
+    let macros = defined.iter().map(|name| format!("-D{name}=1"));
     words.split(' ').map(String::from).chain(macros).collect()
 }

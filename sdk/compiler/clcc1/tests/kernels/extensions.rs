@@ -301,3 +301,11 @@ fn what_cannot_be_translated_is_told_by_line() {
 fn a_pointer_of_another_type_needs_no_cast_with_any_clang() {
     assert_eq!(results("", "global float *same = out; same[i] = as_float(i);"), each(|i| i));
 }
+
+#[test]
+fn a_source_whose_swizzles_are_guarded_keeps_every_built_in() {
+    let body = "int pair[2] = {i, 2}; int2 v = vload2(0, pair); v = (int2)((v * 2).x, (v + 1).y);
+        out[i] = v.x + v.y + (get_sub_group_local_id() > l);";
+    let request = kernel(Dialect::OpenCl(120), "", body);
+    assert_eq!(native_results(&request), each(|i| 2 * i + 3));
+}
