@@ -238,7 +238,7 @@ fn a_compilation_s_files_are_kept_until_they_are_cleared() {
 #[ignore = "needs installed-sdk, ptrace"]
 fn gdb_names_the_kernel_that_crashed() {
     let work = start();
-    work.run("gdb -nx -batch -ex run /bin/true").says("(call to syscall exit_group)");
+    work.run("gdb -nx -batch -ex run /bin/true").says("exited normally");
     work.run("gdb -nx -batch -ex run -ex bt --args ./launch faults.cl crash").says(" in crash ()");
 }
 
