@@ -68,13 +68,16 @@ pub struct GroupRow {
     pub count: usize,
 }
 
+/// The words of 32 bits in a cache line.
+pub const SLOT_MULTIPLE: usize = 16;
+
 /// The scratch block: declared `__local` variables, `__local` arguments, then private memory.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct ScratchLayout {
     /// The slot value of each `__local` argument, in the order given.
     pub local_arg_offsets: Vec<usize>,
     pub private_offset: usize,
-    /// How many work-items the per-item arrays have room for; a multiple of 16.
+    /// How many work-items the per-item arrays have room for; a multiple of [`SLOT_MULTIPLE`].
     pub item_slots: usize,
     pub bytes: usize,
 }
@@ -97,7 +100,7 @@ impl ScratchLayout {
         }
         let items = local_size.iter().try_fold(1usize, |items, &size| items.checked_mul(size))?;
         // An odd number of cache lines keeps the arrays of different values out of one cache set.
-        let item_slots = (items.div_ceil(16) | 1).checked_mul(16)?;
+        let item_slots = (items.div_ceil(SLOT_MULTIPLE) | 1).checked_mul(SLOT_MULTIPLE)?;
         let per_item = kernel.private_bytes_per_item.checked_mul(item_slots as u64)?;
         let bytes = after(after(end, kernel.private_bytes_fixed)?, per_item)?;
         Some(Self { local_arg_offsets, private_offset: end, item_slots, bytes })

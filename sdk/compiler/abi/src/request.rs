@@ -50,6 +50,7 @@ pub const EXTENSIONS: &[&str] = &[
     "cl_khr_kernel_clock",
     "cl_ext_float_atomics",
     "cl_ext_cxx_for_opencl",
+    "cl_khr_subgroups",
     "cl_khr_subgroup_ballot",
     "cl_khr_subgroup_clustered_reduce",
     "cl_khr_subgroup_extended_types",
@@ -64,6 +65,11 @@ pub const EXTENSIONS: &[&str] = &[
     "cl_intel_subgroups_long",
     "cl_intel_subgroups_short",
 ];
+
+/// Whether an extension needs what only the CPU's sub-groups have: lanes, or independent progress.
+pub fn needs_cpu_sub_groups(extension: &str) -> bool {
+    extension == "cl_khr_subgroups" || extension.starts_with("cl_intel_")
+}
 
 /// The optional features of OpenCL C 3.0 that `clcc1` implements.
 pub const FEATURES: &[&str] = &[

@@ -54,7 +54,7 @@ pub fn portable_c(
 ) -> Result<PortableC> {
     let (target, scalar) =
         (core.layout_twin(), Tuning { vector_width: Some(1), ..Tuning::default() });
-    let machine = Machine::new(target, scalar);
+    let machine = Machine { has_independent_progress: false, ..Machine::new(target, scalar) };
     let lowered = Backend::new(program, target, &machine, Mode::default()).lower_all(
         Passes::All,
         fallback,

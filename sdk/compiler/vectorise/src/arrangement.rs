@@ -1,12 +1,14 @@
 //! A kernel under one lane map: cut into regions, and each assessed by the cost model.
 
 use crate::Callees;
-use crate::analysis::ids::{asks_about_groups, works_in_groups};
+use crate::analysis::ids::{asks_about_groups, uses_sub_groups, works_in_groups};
 use crate::analysis::shape::{Lanes, Shapes};
+use crate::analysis::waiting::polled_values;
 use crate::lane_map::LaneMap;
 use crate::passes::states::ItemStates;
 use crate::passes::{PrivateLayout, Region, batch_chains, split_addresses, split_at_barriers};
 use crate::plan::{Assessment, Bias, Context, Plan, Reason};
+use crate::turns::{Frames, Resumable};
 use coprthr_ir::analysis::loops::Irreducible;
 use coprthr_ir::analysis::structure::Structure;
 use coprthr_ir::{Function, Op, Value};
@@ -26,8 +28,10 @@ pub struct Base {
     /// About the global size, in a version for some launches.
     pub extents: Option<[u8; 3]>,
     pub scalar_plan: Option<Plan>,
-    /// If the kernel uses sub-groups. Each step is then one of them, whatever else is wished.
+    /// If the kernel uses sub-groups. The regions that do then keep them whole, whatever is wished.
     pub sub_group_size: Option<u8>,
+    /// Whether a work-item may wait for a later one, so that steps must [take turns](crate::turns).
+    pub takes_turns: bool,
 }
 
 pub struct Arrangement {
@@ -39,16 +43,18 @@ pub struct Arrangement {
     /// The extents of the loops over a group, where they are known.
     pub loops: [Option<u32>; 3],
     pub sub_group_size: Option<u8>,
+    /// For each region whose steps take turns.
+    pub frames: Vec<Option<Frames>>,
 }
 
 impl Base {
     /// Whether the kernel can tell how dimension 0 is cut into groups.
     pub fn observes_groups(&self) -> bool {
-        works_in_groups(&self.body) || asks_about_groups(&self.body, 0)
+        self.takes_turns || works_in_groups(&self.body) || asks_about_groups(&self.body, 0)
     }
 
     pub fn ignores_groups(&self) -> bool {
-        !works_in_groups(&self.body) && !(0..3).any(|dim| asks_about_groups(&self.body, dim))
+        !self.observes_groups() && !(1..3).any(|dim| asks_about_groups(&self.body, dim))
     }
 
     /// About how many work-items a row along this dimension has, if that is known.
@@ -94,20 +100,8 @@ impl Base {
             room: loops[0].or(self.room(map.order[0])),
             is_sideways: map.order[0] != 0,
         };
-        let sub_group_plan = self.sub_group_size.map(|size| Plan::Steps {
-            steps: vec![Lanes::Full(size), Lanes::Masked(size)],
-            has_scalar_step: false,
-        });
-        if sub_group_plan.is_some() {
-            regions.iter().try_for_each(|region| Structure::new(&region.func).map(drop))?;
-        }
-        let assess = |region: &Region| match sub_group_plan.as_ref().or(self.scalar_plan.as_ref()) {
-            Some(plan) => {
-                Assessment::of_size(&region.func, context, machine).forced_to(plan.clone())
-            }
-            None => Assessment::new(&region.func, context, callees),
-        };
-        let assessments = regions.iter().map(assess).collect();
+        let assess = |region: &Region| self.assess(&region.func, context, callees, &mut layout);
+        let (assessments, frames) = regions.iter().map(assess).collect::<Result<_, _>>()?;
         Ok(Arrangement {
             map,
             regions,
@@ -116,11 +110,43 @@ impl Base {
             bytes_per_slot: layout.bytes_per_slot,
             loops,
             sub_group_size: self.sub_group_size,
+            frames,
         })
+    }
+
+    /// Also gives the region its frames, if its steps take turns.
+    fn assess(
+        &self,
+        func: &Function,
+        context: Context,
+        callees: &Callees<'_>,
+        layout: &mut PrivateLayout,
+    ) -> Result<(Assessment, Option<Frames>), Irreducible> {
+        let forced = |plan| Assessment::of_size(func, context, callees.machine).forced_to(plan);
+        let waits = self.takes_turns && !polled_values(func).is_empty();
+        let size = self.sub_group_size.filter(|_| uses_sub_groups(func));
+        let assessment = match (size, &self.scalar_plan) {
+            (Some(size), None) if !waits => {
+                Assessment::of_sub_groups(func, &Structure::new(func)?, size, context, callees)
+            }
+            (Some(size), _) => {
+                Structure::new(func)?;
+                forced(Plan::Steps { steps: vec![Lanes::Masked(size)], has_scalar_step: false })
+            }
+            (None, Some(plan)) => forced(plan.clone()),
+            (None, None) => Assessment::new(func, context, callees),
+        };
+        let frames = waits.then(|| Resumable::new(func, size.unwrap_or(1), callees).frames(layout));
+        Ok((assessment, frames))
     }
 }
 
 impl Arrangement {
+    /// Whether private storage has a slot for each work-item of a group, and not only of a step.
+    pub fn has_slot_per_item(&self) -> bool {
+        self.regions.len() > 1 || self.frames[0].is_some()
+    }
+
     /// For each work-item.
     pub fn slots(&self, bias: Bias) -> f64 {
         self.assessments.iter().map(|assessment| assessment.slots(bias)).sum()

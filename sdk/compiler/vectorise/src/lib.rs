@@ -16,6 +16,7 @@ mod pipeline;
 mod plan;
 mod report;
 pub mod threads;
+mod turns;
 pub mod widen;
 
 pub use callees::Callees;

@@ -12,6 +12,8 @@ pub struct Machine {
     pub floats: FloatSupport,
     pub forced_lanes: Option<u8>,
     pub split_accesses: bool,
+    /// Whether the device promises that a sub-group may wait for another of its group.
+    pub has_independent_progress: bool,
 }
 
 impl Machine {
@@ -35,6 +37,7 @@ impl Machine {
             floats,
             forced_lanes,
             split_accesses: tuning.split_accesses,
+            has_independent_progress: true,
         }
     }
 

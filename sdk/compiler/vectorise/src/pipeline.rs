@@ -1,6 +1,7 @@
 //! The stages from one work-item's code to a kernel's entry point, and the choice among lane maps.
 
 use crate::analysis::ids::{tells_neighbours_apart, uses_sub_groups, works_in_groups};
+use crate::analysis::waiting::polled_values;
 use crate::arrangement::{Arrangement, Base, Observer, functions};
 use crate::group_loops::{EntryPoint, Tiling};
 use crate::lane_map::{LaneMap, fix_local_size};
@@ -28,6 +29,8 @@ const UNCERTAINTY: f64 = 4.0;
 /// The instructions that all candidates of a version may have together, beyond the first two.
 const CANDIDATES_SIZE: usize = 4000;
 const MAX_CANDIDATES: usize = 4;
+/// Sub-groups in a row, below which a folded group may give wider steps.
+const FEW_SUB_GROUPS: u32 = 4;
 
 pub struct Kernel<'a> {
     pub info: &'a KernelInfo,
@@ -142,7 +145,12 @@ fn prepare(
 
     let is_off = (machine.forced_lanes == Some(1)).then(|| Plan::Scalar(Reason::TurnedOff, vec![]));
     let extents = assumed.map(|assumed| assumed.extents);
+    // A version gets the groups that the runtime made for the general one.
+    let may_take_turns = machine.has_independent_progress
+        && !info.may_block
+        && (assumed.is_none() || info.observes_groups);
     let mut base = Base {
+        takes_turns: may_take_turns && !polled_values(&body).is_empty(),
         sub_group_size: uses_sub_groups(&body).then(|| info.sub_group_size() as u8),
         body,
         layout,
@@ -166,7 +174,15 @@ fn lane_maps(base: &Base, goal: Goal, machine: &Machine) -> Vec<LaneMap> {
             width.is_multiple_of(size.into()) || height * depth == 1
         };
         let has_whole_rows = base.extents.is_some() && base.local_size.is_some_and(is_aligned);
-        return vec![LaneMap { is_folded: !has_whole_rows, ..LaneMap::along(0) }];
+        let has_short_rows = base.local_size.is_some_and(|[width, height, depth]| {
+            width < FEW_SUB_GROUPS * u32::from(size) && height * depth > 1
+        });
+        let folded = LaneMap { is_folded: true, ..LaneMap::along(0) };
+        return match (has_whole_rows, has_short_rows) {
+            (true, true) => vec![LaneMap::along(0), folded],
+            (true, false) => vec![LaneMap::along(0)],
+            (false, _) => vec![folded],
+        };
     }
     // A runtime that knows nothing of lanes makes its own groups long in dimension 0.
     let is_open = !matches!(goal, Goal::Sole) || !base.ignores_groups();
@@ -215,11 +231,11 @@ impl Candidate {
                 ),
             }
         };
-        // With barriers each work-item of the group has a slot, and otherwise each lane of a step.
+        let is_per_item = self.arrangement.has_slot_per_item();
         KernelInfo {
             vector_width: widest.into(),
-            private_bytes_per_item: if has_barriers { *bytes } else { 0 },
-            private_bytes_fixed: if has_barriers { 0 } else { bytes.saturating_mul(widest.into()) },
+            private_bytes_per_item: if is_per_item { *bytes } else { 0 },
+            private_bytes_fixed: if is_per_item { 0 } else { bytes.saturating_mul(widest.into()) },
             has_barriers,
             observes_groups: self.base.observes_groups(),
             remarks: regions.iter().zip(&self.plans).enumerate().map(remark).collect(),

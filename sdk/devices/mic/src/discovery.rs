@@ -85,7 +85,8 @@ fn describe(name: &str, folder: &Path) -> DeviceInfo {
         has_compiler: coprthr_compiler_client::compiler_path().is_file() && toolchain::is_present(),
         can_replay: true,
         ..DeviceInfo::for_clcc1(|name| {
-            !["image", "clock", "intel", "all_devices"].iter().any(|part| name.contains(part))
+            !["image", "clock", "all_devices"].iter().any(|part| name.contains(part))
+                && !coprthr_abi::request::needs_cpu_sub_groups(name)
         })
     }
 }

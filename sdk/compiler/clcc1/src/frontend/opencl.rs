@@ -1,7 +1,7 @@
 //! What clang is told so that it compiles a version of OpenCL C, or of C++ for OpenCL.
 
 use crate::clang::Device;
-use coprthr_abi::request::{EXTENSIONS, FEATURES, OPENCL_C_3_1};
+use coprthr_abi::request::{EXTENSIONS, FEATURES, OPENCL_C_3_1, needs_cpu_sub_groups};
 
 pub const PRELUDE: &str = include_str!("../../dialect/opencl_c.h");
 /// clang knows no version 3.1, which adds only extensions' functions to 3.0.
@@ -28,7 +28,8 @@ fn is_in_version_1(name: &str) -> bool {
 }
 
 fn flags(standard: &str, has: impl Fn(&str) -> bool, device: Device) -> Vec<String> {
-    let is_offered = |name: &str| has(name) && !(device.core.is_some() && name.contains("intel"));
+    let is_offered =
+        |name: &str| has(name) && !(device.core.is_some() && needs_cpu_sub_groups(name));
     let names = Vec::from_iter(EXTENSIONS.iter().chain(FEATURES).filter(|name| is_offered(name)));
     let enabled = String::from_iter(names.iter().map(|name| format!(",+{name}")));
     let is_3_1 = device.core.is_none() && OPENCL_C_3_1.iter().all(|name| EXTENSIONS.contains(name));

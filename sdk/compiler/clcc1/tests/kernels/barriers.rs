@@ -1,6 +1,7 @@
 //! Values that are kept across barriers, and groups that do not keep together.
 
 use crate::results::{each, kernel, native_results, results, results_of};
+use crate::support::Program;
 use coprthr_abi::request::Dialect;
 
 const WAIT: &str = "#define WAIT barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)";
@@ -76,6 +77,24 @@ fn an_item_that_is_a_barrier_behind_has_its_own_counter() {
         }
         out[i] = l % 2 ? seen > 0 : seen;";
     check("", body, |i| if i % 37 % 2 == 1 { 1 } else { 6 });
+}
+
+#[test]
+fn a_region_that_starts_in_the_middle_of_a_loop_is_widened() {
+    let body = "int x = l; for (int round = 0; round < 5 + get_group_id(1); round++) {
+            if (round % 2) { WAIT; out[i] += x; if (x % 3 == 0) continue; }
+            out[i] += 2; x = 5 * x + round;
+        }";
+    check("", body, |i| {
+        let step = |(x, sum), round| match (round % 2, x % 3) {
+            (1, 0) => (x, sum + x),
+            (waits, _) => (5 * x + round, sum + waits * x + 2),
+        };
+        (0..5).fold((i % 37, 0), step).1
+    });
+    let program = Program::build_all(&kernel(Dialect::OpenCl(300), WAIT, body)).remove(0);
+    let remarks = &program.kernels[0].remarks;
+    assert!(remarks.iter().all(|remark| remark.contains("width")), "{remarks:?}");
 }
 
 #[test]

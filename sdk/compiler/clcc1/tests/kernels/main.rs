@@ -22,4 +22,5 @@ mod sub_groups;
 mod support;
 mod variables;
 mod versions;
+mod waiting;
 mod walkthrough;

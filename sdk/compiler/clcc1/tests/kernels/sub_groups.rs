@@ -2,6 +2,7 @@
 
 use crate::results::refusal;
 use crate::support::*;
+use coprthr_abi::call::ImageDescriptor;
 use coprthr_abi::request::{Dialect, Request, UNOPTIMISED_FLAG};
 
 /// One work-item's view of its sub-group.
@@ -59,14 +60,14 @@ const CASES: &[Case] = &[
     }),
 ];
 
-fn in_opencl_3(source: &str) -> Request {
+pub fn in_opencl_3(source: &str) -> Request {
     let mut request = request(source);
     request.options.dialect = Dialect::OpenCl(300);
     request
 }
 
 /// At each SIMD level, and in each version for this range.
-fn every_form(request: &Request, ranges: &[Range]) -> Vec<(Program, Vec<Range>)> {
+pub fn every_form(request: &Request, ranges: &[Range]) -> Vec<(Program, Vec<Range>)> {
     let whole = Program::build_all(&Request { targets: host_levels(), ..request.clone() });
     let kernel = prepare(request).unwrap().remove(0);
     let versions = |&range: &Range| {
@@ -77,7 +78,7 @@ fn every_form(request: &Request, ranges: &[Range]) -> Vec<(Program, Vec<Range>)>
     whole.chain(ranges.iter().flat_map(versions)).collect()
 }
 
-fn two_groups(local: [usize; 3]) -> Range {
+pub fn two_groups(local: [usize; 3]) -> Range {
     Range { global: [2 * local[0], local[1], local[2]], local, offset: [5, 0, 0] }
 }
 
@@ -153,6 +154,110 @@ fn sub_groups_exchange_through_memory_and_across_barriers() {
             assert_eq!(Vec::from(out), Vec::from_iter(expected.clone()), "{range:?}");
         }
     }
+}
+
+/// Runs `body` in every form. It sees its place in the group as `me`, and leaves a number in `x`.
+/// `expected` gets that place and the group's size. Gives the widest step of any form.
+pub fn check_everywhere(
+    attribute: &str,
+    body: &str,
+    shapes: &[[usize; 3]],
+    expected: impl Fn(i32, i32) -> i32,
+) -> u32 {
+    let request = in_opencl_3(&format!(
+        "{attribute} kernel void k(global int *out, int items) {{
+            int me = get_local_linear_id(), x = 0; out += get_group_id(0) * items; {body}; out[me] = x; }}"
+    ));
+    let mut widest = 0;
+    let ranges = Vec::from_iter(shapes.iter().copied().map(two_groups));
+    for (program, ranges) in every_form(&request, &ranges) {
+        let info = &program.kernels[0];
+        widest = widest.max(info.vector_width);
+        for range in ranges {
+            let items = range.local.iter().product::<usize>() as i32;
+            let mut out = vec![0; 2 * items as usize];
+            program.run("k", range, &mut [buffer(&mut out), value(items)]);
+            let expected = Vec::from_iter((0..2 * items).map(|at| expected(at % items, items)));
+            assert_eq!(out, expected, "{range:?}, {}: {:?}", program.level, info.remarks);
+        }
+    }
+    widest
+}
+
+#[test]
+fn sub_groups_that_share_a_loop_run_in_one_step_and_keep_apart() {
+    // A boundary, a private array, a branch and a loop for each sub-group, and a shared loop.
+    let body = "if (me >= 67) return;
+        int own[3] = {me, 2 * me, 3 * me}, id = get_sub_group_id();
+        for (int round = 0; round < items; round++)
+            x += sub_group_shuffle(own[round % 3], round & 1) + sub_group_non_uniform_any(me == round);
+        if (id % 2) x += sub_group_non_uniform_reduce_max(me);
+        if (get_sub_group_local_id() == 1) x = -x";
+    let expected = |me: i32, items: i32| {
+        let (first, end) = (me & !3, ((me | 3) + 1).min(items).min(67));
+        let shuffled: i32 = (0..items).map(|round| (first + round % 2) * (round % 3 + 1)).sum();
+        let x = shuffled + end - first + me / 4 % 2 * (end - 1);
+        if me >= 67 { 0 } else { [x, -x][usize::from(me % 4 == 1)] }
+    };
+    let attribute = "__attribute__((intel_reqd_sub_group_size(4)))";
+    let widest = check_everywhere(attribute, body, &[[74, 1, 1], [8, 9, 1]], expected);
+    assert!(widest > 4);
+}
+
+#[test]
+fn sub_groups_keep_together_in_loops_whose_barrier_is_skipped() {
+    let body = "for (int outer = 0; outer < items / 16; outer++) {
+            for (int inner = 0; inner < 2 + me % 3; inner++) {
+                if (inner == outer) { barrier(CLK_LOCAL_MEM_FENCE); if (me % 2) continue; }
+                x += sub_group_non_uniform_reduce_add(1);
+            }
+            x += 1000 * sub_group_reduce_add(1);
+        }";
+    let is_counted = |me: i32, outer, inner| inner < 2 + me % 3 && (inner != outer || me % 2 == 0);
+    check_everywhere("", body, &[[32, 1, 1]], |me, _| {
+        let rounds = (0..8).map(|at| (at / 4, at % 4)).filter(|it| is_counted(me, it.0, it.1));
+        let together =
+            |(outer, inner)| (me & 16..=me | 15).filter(|&it| is_counted(it, outer, inner)).count();
+        32000 + rounds.map(together).sum::<usize>() as i32
+    });
+}
+
+#[test]
+fn collectives_of_a_work_group_are_made_of_its_sub_groups() {
+    let body = "x = work_group_scan_exclusive_add((long)me) + work_group_scan_inclusive_max(me % 23 - 9.0)
+        + work_group_reduce_add((uint)me) + work_group_reduce_min(7.0f - me) + work_group_any(me == 40)";
+    let widest = check_everywhere("", body, &[[37, 1, 1], [16, 3, 1], [1, 1, 1]], |me, items| {
+        let totals = (0..items).sum::<i32>() + 8 - items + i32::from(items > 40);
+        (0..me).sum::<i32>() + me.min(22) - 9 + totals
+    });
+    assert!(widest >= 16);
+}
+
+#[test]
+fn a_block_of_an_image_is_rows_of_bytes() {
+    let program = Program::build(
+        "__attribute__((intel_reqd_sub_group_size(4)))
+        kernel void k(read_only image2d_t from, write_only image2d_t to) {
+            intel_sub_group_block_write2(to, (int2)(4, 1), intel_sub_group_block_read2(from, (int2)(-4, 2))); }",
+    );
+    let (mut from, mut to) = (Vec::from_iter(1..=12u32), [0u32; 12]);
+    let image = |pixels: &mut [u32]| ImageDescriptor {
+        data: pixels.as_mut_ptr().cast(),
+        row_pitch: 16,
+        slice_pitch: 48,
+        width: 4,
+        height: 3,
+        depth: 1,
+        array_size: 1,
+        // CL_RGBA and CL_UNORM_INT8.
+        channel_order: 0x10b5,
+        channel_type: 0x10d2,
+        pixel_bytes: 4,
+    };
+    let images = [image(&mut from), image(&mut to)];
+    program.run("k", line(4, 4), &mut images.each_ref().map(|it| value(&raw const *it as usize)));
+    // Reads repeat the left and lower edges, and the write past the right one is dropped.
+    assert_eq!(to, [0, 0, 0, 0, 0, 9, 9, 10, 0, 9, 9, 10]);
 }
 
 #[test]

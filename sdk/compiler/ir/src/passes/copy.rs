@@ -8,7 +8,8 @@ pub struct Copier<'a> {
     pub values: Map<Value, Value>,
     /// Source values that live in a variable, because they have more than one definition.
     pub carried: Map<Value, Variable>,
-    blocks: Map<Block, Block>,
+    /// Where source blocks go. One that is not here gets a new block.
+    pub blocks: Map<Block, Block>,
     phis: Map<Value, Variable>,
 }
 

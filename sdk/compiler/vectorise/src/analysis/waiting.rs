@@ -2,7 +2,8 @@
 
 use coprthr_ir::analysis::reachable;
 use coprthr_ir::analysis::structure::{Node, Structure};
-use coprthr_ir::{Access, Block, Function, Op, Query, Set, Value};
+use coprthr_ir::passes::canonicalise;
+use coprthr_ir::{Access, Arith, Atomic, Block, Exit, Function, Op, Query, Set, Value};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Fact {
@@ -15,17 +16,40 @@ enum Fact {
 
 /// The values that decide when a loop ends, and that another work-item may have to change.
 pub fn awaited_values(func: &Function, structure: &Structure) -> Vec<Value> {
+    deciding_values(func, structure, |_| true)
+}
+
+/// Those of them on which a loop may wait for good while its work-item runs alone.
+pub fn polled_values(func: &Function) -> Vec<Value> {
+    if !func.placed().any(|value| sees_changes(func[value].op)) {
+        return vec![];
+    }
+    let mut func = func.clone();
+    canonicalise(&mut func);
+    let Ok(structure) = Structure::new(&func) else { return vec![] };
+    deciding_values(&func, &structure, |header| !is_retry_loop(&func, &structure, header))
+}
+
+fn sees_changes(op: Op) -> bool {
+    matches!(op, Op::Atomic(..) | Op::Load(Access { volatile: true, .. }))
+}
+
+/// For the loops that `counts` says yes to.
+fn deciding_values(
+    func: &Function,
+    structure: &Structure,
+    counts: impl Fn(Block) -> bool,
+) -> Vec<Value> {
     let loops = &structure.loops;
     let in_loop = |block: Block| loops.innermost(block).is_some();
     let may_change = |value: Value| {
-        matches!(func[value].op, Op::Atomic(..) | Op::Load(Access { volatile: true, .. }))
-            && structure.def_block(value).is_some_and(in_loop)
+        sees_changes(func[value].op) && structure.def_block(value).is_some_and(in_loop)
     };
     if !func.placed().any(may_change) {
         return vec![];
     }
     let leaves_loop = |&from: &Block| {
-        func[from].exit.targets().iter().any(|&to| loops.left_between(from, to).next().is_some())
+        func[from].exit.targets().iter().any(|&to| loops.left_between(from, to).any(&counts))
     };
     let causes = |fact: Fact| -> Vec<Fact> {
         match fact {
@@ -73,6 +97,46 @@ pub fn awaited_values(func: &Function, structure: &Structure) -> Vec<Value> {
                 || goes_through_memory && used.contains(&value))
     };
     func.placed().filter(is_awaited).collect()
+}
+
+/// Whether each round tries a compare-and-swap with what memory held last, and ends if that works.
+fn is_retry_loop(func: &Function, structure: &Structure, header: Block) -> bool {
+    let (loops, latch) = (&structure.loops, structure.latch(header));
+    let is_inside = |value| structure.def_block(value).is_some_and(|it| loops.contains(header, it));
+    let bits = |value: Value| match func[value].op {
+        Op::Pure(Arith::Bitcast, _) => func[value].args[0],
+        _ => value,
+    };
+    let is_fresh_swap = |swap: Value, compared: Value| {
+        let (Op::Atomic(Atomic::CompareExchange, _), &[address, expected, _]) =
+            (func[swap].op, &func[swap].args[..])
+        else {
+            return false;
+        };
+        let seen = bits(expected);
+        let is_fresh = match func[seen].op {
+            Op::Phi if structure.def_block(seen) == Some(header) => {
+                bits(func[seen].incoming(latch)) == swap
+            }
+            Op::Load(_) | Op::Atomic(Atomic::Load, _) => {
+                is_inside(seen) && func[seen].args[0] == address
+            }
+            _ => false,
+        };
+        is_fresh && bits(compared) == seen && !is_inside(address)
+    };
+    let ends_on_success = |block: Block| {
+        let Exit::Branch(test, targets) = func[block].exit else { return false };
+        let (Op::Pure(compare @ (Arith::Eq | Arith::Ne), _), &[left, right]) =
+            (func[test].op, &func[test].args[..])
+        else {
+            return false;
+        };
+        !loops.contains(header, targets[usize::from(compare == Arith::Ne)])
+            && (is_fresh_swap(left, right) || is_fresh_swap(right, left))
+    };
+    let earlier = |&block: &Block| (block != header).then(|| structure.cfg.dominator(block));
+    std::iter::successors(Some(latch), earlier).any(ends_on_success)
 }
 
 fn ways_into(structure: &Structure, block: Block) -> Vec<Fact> {

@@ -42,7 +42,7 @@ impl Emitter<'_> {
                 self.bindings.leaves.insert((inst.op, inst.ty), value);
             }
         }
-        self.rows(func, &self.entry.plans[number]);
+        self.work_items(number);
     }
 
     fn last_published(&mut self, number: u32, ty: Type) -> Value {

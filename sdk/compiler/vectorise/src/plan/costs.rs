@@ -58,6 +58,8 @@ const LOCAL_ATOMIC: Cost = Cost(3.0, LaneByLane(3.0));
 const CALL: Cost = Cost(40.0, LaneByLane(44.0));
 /// Other atomics, fences and volatile accesses run in a loop over the active lanes.
 const OTHER_EFFECT: Cost = Cost(4.0, LaneByLane(10.0));
+/// A shuffle, or a ballot's comparison and its move to a scalar register.
+const ACROSS_LANES: Cost = Cost(1.0, PerRegister(2.0));
 const UNIFORM_BRANCH: Cost = Cost(1.0, Once(1.0));
 /// Each side needs a mask, and a test for an active lane.
 const DIVERGENT_BRANCH: Cost = Cost(1.0, Once(4.0));
@@ -184,6 +186,7 @@ fn of_operation(shapes: &Shapes<'_>, value: Value, block: Block) -> Cost {
             Cost(slots, Once(slots))
         }
         Op::Field(_) => REGULAR_ACCESS,
+        Op::SubGroup(_) => ACROSS_LANES,
         _ if shapes.of(value) != Shape::Varying => NOT_VARYING,
         Op::Index(_) | Op::Pure(Arith::SExt | Arith::ZExt | Arith::Trunc, _) => ADDRESSING,
         Op::Pure(arith, _) if arith.is_integer_division() => INTEGER_DIVISION,

@@ -12,7 +12,7 @@ use coprthr_abi::version::MAX_LANES;
 use coprthr_ir::analysis::structure::Structure;
 use coprthr_ir::{Function, Location, Op, Query, Value};
 use std::fmt;
-use vectors::vectors_per_step;
+use vectors::{sub_groups_per_step, vectors_per_step};
 
 /// The [length](Costs::length) of a region, up to which its copies add little to the compile time.
 const SHORT_REGION: f64 = 150.0;
@@ -72,7 +72,7 @@ impl Plan {
     pub fn widest(&self) -> u8 {
         match self {
             Self::Scalar(..) => 1,
-            Self::Steps { steps, .. } => steps[0].count(),
+            Self::Steps { steps, .. } => steps[0].width(),
         }
     }
 }
@@ -119,6 +119,8 @@ pub struct Assessment {
     /// The plan if there is no choice.
     forced: Option<Plan>,
     irregular_lines: Vec<Location>,
+    /// Whether a "vector" is a sub-group, of `native` work-items.
+    keeps_sub_groups: bool,
     native: u8,
     vectors: u8,
     most_vectors: u8,
@@ -164,11 +166,33 @@ impl Assessment {
         // Groups that are indexed in two dimensions are tiles, whose rows are short.
         let is_tiled = func.operands().any(|value| func[value].op == Op::Query(Query::LocalId, 1));
         let fills_tile = is_tiled && found.native >= USUAL_TILE_ROW && context.room.is_none();
-        let has_calls = func.placed().any(|value| matches!(func[value].op, Op::Invoke(_)));
-        if found.size > SINGLE_VECTOR_SIZE || fills_tile || has_calls {
+        if fills_tile || !found.may_have_several_vectors(func) {
             found.most_vectors = 1;
         } else {
             found.vectors = vectors_per_step(&shapes, callees, &costs, found.most_vectors);
+        }
+        found
+    }
+
+    /// Of a region whose steps must each hold whole sub-groups.
+    pub fn of_sub_groups(
+        func: &Function,
+        structure: &Structure,
+        size: u8,
+        context: Context,
+        callees: &Callees<'_>,
+    ) -> Self {
+        let alone = Shapes::new(func, structure, Lanes::Full(size));
+        let length = Costs::new(&alone, callees).length;
+        let plain = Self::of_size(func, context, callees.machine);
+        let mut found =
+            Self { keeps_sub_groups: true, native: size, most_vectors: 1, length, ..plain };
+        if found.may_have_several_vectors(func)
+            && let Some(count) = sub_groups_per_step(&alone, callees)
+        {
+            let room = context.room.unwrap_or(u32::MAX).min(USUAL_ROW.into()) as u8;
+            found.most_vectors = 1 << (room / size).max(1).ilog2();
+            found.vectors = count.min(found.most_vectors);
         }
         found
     }
@@ -185,6 +209,7 @@ impl Assessment {
             is_irregular: false,
             forced: None,
             irregular_lines: vec![],
+            keeps_sub_groups: false,
             native,
             vectors: 1,
             most_vectors: 1 << (longest / native).max(1).ilog2(),
@@ -215,6 +240,7 @@ impl Assessment {
         let is_short = self.length <= SHORT_REGION;
         // A work-item with a long loop to itself is how programs for CPUs use few of them.
         let has_scalar_step = room.is_none()
+            && !self.keeps_sub_groups
             && (is_sideways
                 || (is_short && self.has_loop && self.is_irregular && thrift != Thrift::Most));
         let is_pared = match thrift {
@@ -232,7 +258,9 @@ impl Assessment {
             _ => self.vectors,
         };
         let mut steps = vec![];
-        if vectors > 1 {
+        if vectors > 1 && self.keeps_sub_groups {
+            steps.push(Lanes::Jammed { size: native, count: vectors });
+        } else if vectors > 1 {
             steps.push(Lanes::Full(native * vectors));
         }
         // Rows of 64 are common, and would otherwise lose all that several vectors gain.
@@ -249,6 +277,13 @@ impl Assessment {
     }
 
     fn is_scalar(&self, bias: Bias) -> bool {
-        bias == Bias::Scalar || (bias != Bias::Vector && self.vector >= self.scalar)
+        let is_wished =
+            bias == Bias::Scalar || (bias != Bias::Vector && self.vector >= self.scalar);
+        is_wished && !self.keeps_sub_groups
+    }
+
+    fn may_have_several_vectors(&self, func: &Function) -> bool {
+        let has_calls = func.placed().any(|value| matches!(func[value].op, Op::Invoke(_)));
+        self.size <= SINGLE_VECTOR_SIZE && !has_calls
     }
 }

@@ -1,9 +1,9 @@
 //! How many vectors one step runs.
 
 use super::costs::Costs;
-use crate::Callees;
 use crate::analysis::pressure::registers_needed;
 use crate::analysis::shape::{Lanes, Shape, Shapes};
+use crate::{Callees, Machine};
 use coprthr_ir::analysis::liveness::Liveness;
 use coprthr_ir::{Block, Map, Op, Value};
 
@@ -23,10 +23,37 @@ const VECTOR_UNITS: u32 = 2;
 const LATENCY_BOUND_VECTORS: u8 = (FLOAT_LATENCY * VECTOR_UNITS) as u8;
 /// Copies of a loop that must fit in its units' idle time before it counts as latency-bound.
 const MIN_IDLE_COPIES: u32 = USUAL_VECTORS as u32 + 1;
+/// What a sub-group may cost in a jammed step, where its id is not uniform, over one of its own.
+const MAX_JAMMED_COST: f64 = 1.25;
 
 /// Several vectors a step hide latency and share uniform work, as long as they fit the registers.
 pub fn vectors_per_step(shapes: &Shapes<'_>, callees: &Callees<'_>, costs: &Costs, room: u8) -> u8 {
-    let (func, structure, machine) = (shapes.func, shapes.structure, callees.machine);
+    // An index such as `i % 32` is consecutive in a narrow step and not in a wide one.
+    let stays_regular = |&vectors: &u8| {
+        let lanes = Lanes::Full(callees.machine.lanes() * vectors);
+        let wider = Shapes::new(shapes.func, shapes.structure, lanes);
+        Costs::new(&wider, callees).irregular <= costs.irregular
+    };
+    let most = useful_vectors(shapes, callees.machine, costs).min(room).max(1);
+    (1..=most.ilog2()).rev().map(|power| 1 << power).find(stays_regular).unwrap_or(1)
+}
+
+/// Likewise in a region whose steps hold whole sub-groups. `None` if they gain nothing from each
+/// other: they share no loop, or each is much better off alone.
+pub fn sub_groups_per_step(alone: &Shapes<'_>, callees: &Callees<'_>) -> Option<u8> {
+    let (func, structure, size) = (alone.func, alone.structure, alone.lanes.count());
+    let jammed = Shapes::new(func, structure, Lanes::Jammed { size, count: 2 });
+    let is_shared_loop = |block| structure.loops.is_header(block) && jammed.has_entry_mask(block);
+    func.block_ids().find(|&block| is_shared_loop(block))?;
+    let costs = Costs::new(&jammed, callees);
+    let vectors = useful_vectors(&jammed, callees.machine, &costs);
+    let pays = costs.vector <= MAX_JAMMED_COST * Costs::new(alone, callees).vector;
+    pays.then(|| (vectors / size.div_ceil(callees.machine.lanes())).max(1))
+}
+
+/// A power of two.
+fn useful_vectors(shapes: &Shapes<'_>, machine: &Machine, costs: &Costs) -> u8 {
+    let (func, structure) = (shapes.func, shapes.structure);
     let has_loop = func.block_ids().any(|block| structure.loops.is_header(block));
     let is_short = !has_loop && costs.vector < SELF_OVERLAPPING_SLOTS;
     if is_short || costs.irregular > MAX_IRREGULAR_SHARE * costs.vector {
@@ -45,14 +72,7 @@ pub fn vectors_per_step(shapes: &Shapes<'_>, callees: &Callees<'_>, costs: &Cost
     } else {
         USUAL_VECTORS
     };
-    // An index such as `i % 32` is consecutive in a narrow step and not in a wide one.
-    let stays_regular = |vectors: u8| {
-        let wider = Shapes::new(func, structure, Lanes::Full(machine.lanes() * vectors));
-        Costs::new(&wider, callees).irregular <= costs.irregular
-    };
-    let fits = |vectors: u8| u32::from(vectors) * pressure <= machine.vector_registers;
-    let mut halvings = (1..=room.min(most).max(1).ilog2()).rev().map(|power| 1 << power);
-    halvings.find(|&vectors| fits(vectors) && stays_regular(vectors)).unwrap_or(1)
+    1 << (machine.vector_registers / pressure).clamp(1, most.into()).ilog2()
 }
 
 /// Whether a loop is so nearly one chain of floating-point operations that four copies of it would

@@ -21,23 +21,32 @@ impl Widener<'_> {
         let children = structure.children(node);
         for &child in children {
             if let Node::Block(block) = child {
-                self.prepare_entry(block);
+                self.each(|this| this.prepare_entry(block));
             }
         }
         let done = match node {
             Node::Block(block) => self.block(block),
+            Node::Loop(header) if self.shapes.loop_diverges(header) => {
+                self.each(|this| this.whole_loop(header));
+                vec![]
+            }
             Node::Loop(header) => {
                 self.whole_loop(header);
                 vec![]
             }
         };
         for &child in children.iter().filter(|child| !done.contains(&child.first_block())) {
-            self.if_reached(child);
+            match child {
+                Node::Block(block) if !self.shapes.has_entry_mask(block) => {
+                    self.each(|this| this.if_reached(child))
+                }
+                _ => self.if_reached(child),
+            }
         }
     }
 
     pub(super) fn mask(&self, block: Block) -> Value {
-        self.masks[&self.shapes.mask_owner(block)]
+        self.own.masks[&self.shapes.mask_owner(block)]
     }
 
     pub(super) fn cross_lane(&mut self, cross_lane: CrossLane, mask: Value) -> Value {
@@ -68,7 +77,7 @@ impl Widener<'_> {
             let none =
                 self.out.constant(Type::BOOL.with_lanes(if owns_mask { self.lanes } else { 1 }), 0);
             let variable = self.out.variable(none);
-            self.predicates.insert(
+            self.own.predicates.insert(
                 block,
                 if owns_mask { Predicate::Mask(variable) } else { Predicate::Flag(variable) },
             );
@@ -80,12 +89,12 @@ impl Widener<'_> {
 
     fn if_reached(&mut self, node: Node) {
         let Node::Block(block) = node else { return self.node(node) };
-        let reached = match self.predicates.get(&block) {
+        let reached = match self.own.predicates.get(&block) {
             None => return self.node(node),
             Some(&Predicate::Flag(flag)) => self.out.get(flag),
             Some(&Predicate::Mask(variable)) => {
                 let mask = self.out.get(variable);
-                self.masks.insert(block, mask);
+                self.own.masks.insert(block, mask);
                 self.cross_lane(CrossLane::Any, mask)
             }
         };
@@ -104,13 +113,13 @@ impl Widener<'_> {
 
     /// The latch jumps back, and comes last; so the loop ends when the walk gets past it.
     fn whole_loop(&mut self, header: Block) {
-        self.clear_loop_results(header);
+        self.each(|this| this.clear_loop_results(header));
         let entering = self.mask(self.shapes.structure.preheader(header));
         let active = self.shapes.loop_diverges(header).then(|| self.out.variable(entering));
         self.headers.insert(header, self.out.enter_new_block());
         if let Some(active) = active {
-            self.predicates.insert(header, Predicate::Mask(active));
-            self.masks.insert(header, self.out.get(active));
+            self.own.predicates.insert(header, Predicate::Mask(active));
+            self.own.masks.insert(header, self.out.get(active));
         }
         self.node(Node::Block(header));
     }
@@ -118,17 +127,11 @@ impl Widener<'_> {
     /// Returns the children that it has emitted itself.
     fn block(&mut self, block: Block) -> Vec<Block> {
         self.instructions(block);
-        let mask = self.mask(block);
         match self.func[block].exit {
             Exit::Return(_) => {}
             Exit::Jump(target) => self.jump(block, target),
-            Exit::Branch(condition, [taken, other]) if self.shapes.branch_diverges(block) => {
-                let condition = self.vector_operand(condition, block);
-                let inverse = self.out.not(condition);
-                for (target, side) in [(taken, condition), (other, inverse)] {
-                    let lanes = self.out.pure(Arith::And, &[mask, side]);
-                    self.send(target, lanes);
-                }
+            Exit::Branch(condition, targets) if self.shapes.branch_diverges(block) => {
+                self.each(|this| this.divergent_branch(block, condition, targets))
             }
             Exit::Branch(condition, targets) => {
                 return self.uniform_branch(block, condition, targets);
@@ -137,23 +140,37 @@ impl Widener<'_> {
         vec![]
     }
 
+    fn divergent_branch(&mut self, block: Block, condition: Value, [taken, other]: [Block; 2]) {
+        let condition = self.vector_operand(condition, block);
+        let inverse = self.out.not(condition);
+        for (target, side) in [(taken, condition), (other, inverse)] {
+            let lanes = self.out.pure(Arith::And, &[self.mask(block), side]);
+            self.send(target, lanes);
+        }
+    }
+
     fn uniform_branch(
         &mut self,
         block: Block,
         condition: Value,
         targets: [Block; 2],
     ) -> Vec<Block> {
-        let assumed =
-            self.shapes.assumes_lanes_agree(block).then(|| self.vector_operand(condition, block));
-        let condition = match assumed {
+        let mut assumed = vec![];
+        if self.shapes.assumes_lanes_agree(block) {
+            self.each(|this| assumed.push(this.vector_operand(condition, block)));
+        }
+        let combined = |this: &mut Self, arith: Arith| {
+            assumed.iter().copied().reduce(|left, right| this.out.pure(arith, &[left, right]))
+        };
+        let condition = match combined(self, Arith::And) {
             Some(lanes) => self.cross_lane(CrossLane::All, lanes),
             None => self.operand(condition, block).first_lane(),
         };
         let children = self.shapes.structure.children(Node::Block(block));
         let is_child = |target: &Block| children.contains(&Node::Block(*target));
-        let idle = assumed.and_then(|_| idle_side(self.shapes, block));
+        let idle = assumed.first().and_then(|_| idle_side(self.shapes, block));
         self.either(condition, |this, side| {
-            if let Some(lanes) = assumed.filter(|_| !side) {
+            if !side && let Some(lanes) = combined(this, Arith::Or) {
                 let some = this.cross_lane(CrossLane::Any, lanes);
                 let none = this.out.not(some);
                 this.side_exit_unless(none);
@@ -165,15 +182,28 @@ impl Widener<'_> {
             if is_child(&target) {
                 this.node(Node::Block(target))
             } else {
-                this.send(target, this.mask(block))
+                this.each(|this| this.send(target, this.mask(block)))
             }
         });
         targets.into_iter().filter(is_child).collect()
     }
 
     fn jump(&mut self, from: Block, to: Block) {
-        let mask = self.mask(from);
-        let partial = self.shapes.join_diverges(to).then_some(mask);
+        self.each(|this| this.set_phis(from, to));
+        if self.shapes.structure.cfg.is_back_edge(from, to) {
+            if let Some(&Predicate::Mask(active)) = self.own.predicates.get(&to) {
+                self.out.set(active, self.mask(from));
+            }
+            self.out.finish_block(Exit::Jump(self.headers[&to]));
+            let unreachable = self.out.func.add_block();
+            self.out.switch_to(unreachable);
+        } else {
+            self.each(|this| this.send(to, this.mask(from)));
+        }
+    }
+
+    fn set_phis(&mut self, from: Block, to: Block) {
+        let partial = self.shapes.join_diverges(to).then(|| self.mask(from));
         // All are read before any is written, since one phi's input may be a loop's result.
         let func = self.func;
         let read = |phi: Value| (phi, self.operand(func[phi].incoming(from), from));
@@ -182,20 +212,10 @@ impl Widener<'_> {
             let wide = self.phi_variable(phi);
             self.write(wide, value, partial);
         }
-        if self.shapes.structure.cfg.is_back_edge(from, to) {
-            if let Some(&Predicate::Mask(active)) = self.predicates.get(&to) {
-                self.out.set(active, mask);
-            }
-            self.out.finish_block(Exit::Jump(self.headers[&to]));
-            let unreachable = self.out.func.add_block();
-            self.out.switch_to(unreachable);
-        } else {
-            self.send(to, mask);
-        }
     }
 
     fn send(&mut self, to: Block, lanes: Value) {
-        match self.predicates.get(&to) {
+        match self.own.predicates.get(&to) {
             None => {}
             Some(&Predicate::Flag(flag)) => {
                 self.out.set_constant(flag, 1);

@@ -6,6 +6,7 @@
 
 mod calls;
 mod control;
+mod jam;
 mod memory;
 mod per_lane;
 mod roots;
@@ -19,16 +20,17 @@ pub(crate) use scalar::copy_scalar;
 
 use crate::analysis::shape::Shapes;
 use crate::{Callees, Machine};
-use control::Predicate;
 use coprthr_ir::analysis::structure::Node;
 use coprthr_ir::{Block, Builder, Function, Map, Op, Set, Type, Value, Variable};
-use values::{WideVariable, Widened};
+use jam::Part;
 
 /// What surrounds one step.
 #[derive(Default)]
 pub struct Bindings {
     /// What each leaf is for the first lane, or for all if it varies. Others are copied as they are.
     pub leaves: Map<(Op, Type), Value>,
+    /// Likewise for each further sub-group of a [jammed](jam) step.
+    pub further_leaves: Vec<Map<(Op, Type), Value>>,
     pub published: Map<u32, Variable>,
     /// A step sets this to true if the rest of its row has nothing to do.
     pub row_is_done: Option<Variable>,
@@ -49,6 +51,9 @@ pub fn widen(
     mask: Value,
     side_exit: Block,
 ) -> bool {
+    let part = |leaves| Part::new(leaves, mask);
+    let own = part(bindings.leaves.clone());
+    let others = bindings.further_leaves.drain(..).map(part).collect();
     let mut widener = Widener {
         out,
         func: shapes.func,
@@ -60,14 +65,11 @@ pub fn widen(
         side_exit,
         has_side_exit: false,
         used: shapes.func.operands().collect(),
-        values: Map::default(),
-        phis: Map::default(),
-        loop_results: Map::default(),
-        masks: Map::from_iter([(Function::ENTRY, mask)]),
-        predicates: Map::default(),
+        own,
+        others,
         headers: Map::default(),
     };
-    widener.prepare_loop_results();
+    widener.each(Widener::prepare_loop_results);
     widener.node(Node::Block(Function::ENTRY));
     widener.has_side_exit
 }
@@ -83,13 +85,9 @@ struct Widener<'a> {
     side_exit: Block,
     has_side_exit: bool,
     used: Set<Value>,
-    values: Map<Value, Widened>,
-    phis: Map<Value, WideVariable>,
-    /// For a value used after loops that contain it: a variable for each outermost such loop.
-    loop_results: Map<Value, Vec<(Block, WideVariable)>>,
-    /// By mask owner.
-    masks: Map<Block, Value>,
-    predicates: Map<Block, Predicate>,
+    own: Part,
+    /// The other sub-groups that run the code which is being emitted.
+    others: Vec<Part>,
     /// Where each open loop starts in the output.
     headers: Map<Block, Block>,
 }

@@ -8,11 +8,11 @@ impl Widener<'_> {
     pub(super) fn sub_group(&mut self, operation: SubGroup, value: Value, block: Block) -> Widened {
         let (inst, operands, mask) =
             (&self.func[value], self.operands(value, block), self.mask(block));
-        let is_uniform = |at: usize| self.shapes.is_uniform(inst.args[at], block);
+        let is_one_value = |at: usize| self.shapes.seen_from(inst.args[at], block).is_one_value();
         match operation {
             SubGroup::Barrier => Widened::strided(self.out.constant(Type::VOID, 0), 0),
-            SubGroup::Shuffle if is_uniform(0) => Widened::strided(operands[0].first_lane(), 0),
-            SubGroup::Shuffle if is_uniform(1) => {
+            SubGroup::Shuffle if is_one_value(0) => Widened::strided(operands[0].first_lane(), 0),
+            SubGroup::Shuffle if is_one_value(1) => {
                 let args = [self.vector(operands[0]), operands[1].first_lane()];
                 Widened::strided(
                     self.out.emit(Op::CrossLane(CrossLane::Extract), inst.ty, &args),

@@ -1,7 +1,7 @@
 //! Widens instructions, and carries their results across joins and out of loops.
 
 use super::Widener;
-use crate::analysis::access::group_accesses;
+use crate::analysis::access::{Group, group_accesses};
 use crate::analysis::shape::{Shape, Test};
 use coprthr_ir::{Arith, Block, Builder, CrossLane, Map, Op, Scalar, Type, Value, Variable};
 
@@ -62,44 +62,41 @@ impl WideVariable {
 
 impl Widener<'_> {
     pub(super) fn instructions(&mut self, block: Block) {
-        let mut groups: Map<_, _> = group_accesses(self.shapes, block, self.machine)
+        let groups: Map<_, _> = group_accesses(self.shapes, block, self.machine)
             .into_iter()
             .map(|group| (group.leader, group))
             .collect();
         for &value in &self.func[block].insts {
             self.out.location = self.func[value].location;
-            let result = match self.func[value].op {
-                Op::Phi => self.phi_variable(value).read(self.out),
-                Op::Load(access) | Op::Store(access) if !access.volatile => {
-                    if let Some(group) = groups.remove(&value) {
-                        self.access(&group, block);
-                    }
-                    continue;
-                }
-                Op::Pure(..) | Op::Index(_) | Op::Hint(_) => self.computation(value, block),
-                Op::SubGroup(operation) => self.sub_group(operation, value, block),
-                Op::Invoke(helper) => {
-                    self.invoke(helper, value, block);
-                    continue;
-                }
-                Op::Yield => {
-                    self.yield_results(value, block);
-                    continue;
-                }
-                Op::Field(number) => {
-                    let ty = self.func[value].ty.with_lanes(self.lanes);
-                    Widened::varying(self.bindings.result(self.out, number, ty))
-                }
-                _ => self.lane_by_lane(value, block),
-            };
-            self.define(value, result, block);
+            self.each(|this| this.instruction(value, groups.get(&value), block));
         }
         self.out.location = None;
     }
 
+    /// `group` is the one that `value` leads.
+    fn instruction(&mut self, value: Value, group: Option<&Group>, block: Block) {
+        let result = match self.func[value].op {
+            Op::Phi => self.phi_variable(value).read(self.out),
+            Op::Load(access) | Op::Store(access) if !access.volatile => {
+                return group.into_iter().for_each(|group| self.access(group, block));
+            }
+            Op::Pure(..) | Op::Index(_) | Op::Hint(_) => self.computation(value, block),
+            Op::SubGroup(operation) => self.sub_group(operation, value, block),
+            Op::Barrier => Widened::strided(self.out.emit(Op::Barrier, Type::VOID, &[]), 0),
+            Op::Invoke(helper) => return self.invoke(helper, value, block),
+            Op::Yield => return self.yield_results(value, block),
+            Op::Field(number) => {
+                let ty = self.func[value].ty.with_lanes(self.lanes);
+                Widened::varying(self.bindings.result(self.out, number, ty))
+            }
+            _ => self.lane_by_lane(value, block),
+        };
+        self.define(value, result, block);
+    }
+
     pub(super) fn define(&mut self, value: Value, result: Widened, block: Block) {
-        self.values.insert(value, result);
-        for (outermost, wide) in self.loop_results.get(&value).cloned().unwrap_or_default() {
+        self.own.values.insert(value, result);
+        for (outermost, wide) in self.own.loop_results.get(&value).cloned().unwrap_or_default() {
             let after = self.shapes.structure.preheader(outermost);
             let partial = self.shapes.leaves_divergent_loop(value, after).then(|| self.mask(block));
             self.write(wide, result, partial);
@@ -109,7 +106,7 @@ impl Widener<'_> {
     pub(super) fn operand(&mut self, value: Value, user: Block) -> Widened {
         let inst = &self.func[value];
         if inst.op.is_leaf() {
-            let bound = self.bindings.leaves.get(&(inst.op, inst.ty)).copied();
+            let bound = self.own.leaves.get(&(inst.op, inst.ty)).copied();
             let first = bound.unwrap_or_else(|| self.out.func.leaf(inst.op, inst.ty));
             return match self.shapes.of(value).strided() {
                 Some(strided) => Widened::strided(first, strided.stride),
@@ -117,7 +114,7 @@ impl Widener<'_> {
             };
         }
         match self.shapes.structure.loops_left(value, user).last() {
-            None => self.values[&value],
+            None => self.own.values[&value],
             Some(outermost) => {
                 self.loop_result(value, outermost).expect("every use was seen").read(self.out)
             }
@@ -125,7 +122,8 @@ impl Widener<'_> {
     }
 
     fn loop_result(&self, value: Value, outermost: Block) -> Option<WideVariable> {
-        let found = self.loop_results.get(&value)?.iter().find(|(header, _)| *header == outermost);
+        let found =
+            self.own.loop_results.get(&value)?.iter().find(|(header, _)| *header == outermost);
         found.map(|&(_, wide)| wide)
     }
 
@@ -159,11 +157,11 @@ impl Widener<'_> {
     }
 
     pub(super) fn phi_variable(&mut self, phi: Value) -> WideVariable {
-        if let Some(&wide) = self.phis.get(&phi) {
+        if let Some(&wide) = self.own.phis.get(&phi) {
             return wide;
         }
         let wide = self.new_variable(self.func[phi].ty, self.shapes.of(phi));
-        self.phis.insert(phi, wide);
+        self.own.phis.insert(phi, wide);
         wide
     }
 
@@ -206,7 +204,7 @@ impl Widener<'_> {
                 if self.loop_result(value, outermost).is_none() {
                     let wide =
                         self.new_variable(func[value].ty, self.shapes.seen_from(value, block));
-                    self.loop_results.entry(value).or_default().push((outermost, wide));
+                    self.own.loop_results.entry(value).or_default().push((outermost, wide));
                 }
             }
         }
@@ -214,7 +212,7 @@ impl Widener<'_> {
 
     pub(super) fn clear_loop_results(&mut self, header: Block) {
         for (_, wide) in
-            self.loop_results.values().flatten().filter(|(outermost, _)| *outermost == header)
+            self.own.loop_results.values().flatten().filter(|(outermost, _)| *outermost == header)
         {
             wide.clear(self.out);
         }

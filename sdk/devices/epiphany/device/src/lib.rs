@@ -145,7 +145,8 @@ fn describe(link: &dyn Link) -> DeviceInfo {
             && compile::Toolchain::find().is_ok(),
         can_replay: true,
         ..DeviceInfo::for_clcc1(|name| {
-            !["image", "clock", "intel"].iter().any(|part| name.contains(part))
+            !["image", "clock"].iter().any(|part| name.contains(part))
+                && !coprthr_abi::request::needs_cpu_sub_groups(name)
         })
     }
 }

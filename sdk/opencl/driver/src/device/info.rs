@@ -95,6 +95,7 @@ fn execution(device: &ClDevice, name: cl_device_info) -> Option<Info> {
             list::<usize>(&coprthr_abi::sub_group::SIZES.map(|size| size as usize))
         }
         // A kernel that is built to be scalar has one for each work-item.
+        CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS => flag(info.offers("cl_khr_subgroups")),
         CL_DEVICE_MAX_NUM_SUB_GROUPS => {
             value::<cl_uint>(only_if(device.has_sub_groups(), info.max_group_items as cl_uint))
         }
@@ -249,9 +250,7 @@ fn images(info: &DeviceInfo, name: cl_device_info) -> Option<Info> {
 /// Pipes, queues on the device, built-in kernels and the like.
 fn absent(name: cl_device_info) -> Option<Info> {
     Some(match name {
-        CL_DEVICE_ERROR_CORRECTION_SUPPORT
-        | CL_DEVICE_PIPE_SUPPORT
-        | CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS => flag(false),
+        CL_DEVICE_ERROR_CORRECTION_SUPPORT | CL_DEVICE_PIPE_SUPPORT => flag(false),
         CL_DEVICE_MAX_PIPE_ARGS
         | CL_DEVICE_PIPE_MAX_ACTIVE_RESERVATIONS
         | CL_DEVICE_PIPE_MAX_PACKET_SIZE

@@ -68,6 +68,11 @@ impl Shape {
         }
     }
 
+    /// Whether all lanes are sure to hold the same.
+    pub fn is_one_value(self) -> bool {
+        self.strided().is_some_and(|strided| strided.stride == 0 && strided.needs_no_test())
+    }
+
     pub fn join(self, other: Self) -> Self {
         match (self, other, self.strided(), other.strided()) {
             (Self::Unknown, known, ..) | (known, Self::Unknown, ..) => known,

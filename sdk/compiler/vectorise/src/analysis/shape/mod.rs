@@ -29,6 +29,9 @@ pub enum Lanes {
     /// This many neighbours, all active. Code may take a side exit before its first effect, and
     /// so can speculate on the usual case.
     Full(u8),
+    /// Several whole sub-groups that follow each other, each with vectors of its own. Shapes are
+    /// those within one of them, but only what all of them share is uniform.
+    Jammed { size: u8, count: u8 },
 }
 
 impl Lanes {
@@ -39,6 +42,25 @@ impl Lanes {
         match self {
             Self::Group => u8::MAX,
             Self::Masked(count) | Self::Called(count) | Self::Full(count) => count,
+            Self::Jammed { size, .. } => size,
+        }
+    }
+
+    /// The work-items of a step.
+    pub fn width(self) -> u8 {
+        if let Self::Jammed { size, count } = self { size * count } else { self.count() }
+    }
+
+    pub fn are_all_active(self) -> bool {
+        matches!(self, Self::Full(_) | Self::Jammed { .. })
+    }
+
+    /// The shape of what the work-items of a sub-group share.
+    fn sub_group_shape(self) -> Shape {
+        match self {
+            Self::Group => Shape::Varying,
+            Self::Jammed { .. } => Shape::Strided(Strided::exact(0)),
+            _ => Shape::Uniform,
         }
     }
 }
@@ -177,7 +199,7 @@ impl<'a> Shapes<'a> {
     }
 
     pub fn is_full(&self, block: Block) -> bool {
-        matches!(self.lanes, Lanes::Full(_)) && self.has_entry_mask(block)
+        self.lanes.are_all_active() && self.has_entry_mask(block)
     }
 
     pub fn branch_varies(&self, block: Block) -> bool {
@@ -217,7 +239,8 @@ impl<'a> Shapes<'a> {
     fn of_leaf(&self, op: Op) -> Shape {
         use Query::{GlobalId, LocalId, Slot, SubGroupId, SubGroupLane};
         match (op, self.lanes) {
-            (Op::Query(GlobalId | LocalId | Slot | SubGroupId | SubGroupLane, _), Lanes::Group) => {
+            (Op::Query(SubGroupId, _), _) => self.lanes.sub_group_shape(),
+            (Op::Query(GlobalId | LocalId | Slot | SubGroupLane, _), Lanes::Group) => {
                 Shape::Varying
             }
             (Op::Query(GlobalId | LocalId | Slot | SubGroupLane, 0), _) => {
@@ -266,11 +289,11 @@ impl<'a> Shapes<'a> {
         let operands: Vec<Shape> =
             inst.args.iter().map(|&arg| self.seen_from(arg, block)).collect();
         let is_shared = match inst.op {
-            Op::SubGroup(SubGroup::Shuffle) => operands.contains(&Shape::Uniform),
+            Op::SubGroup(SubGroup::Shuffle) => operands.iter().any(|shape| shape.is_one_value()),
             op => op == Op::SubGroup(SubGroup::Ballot),
         };
-        if is_shared && self.lanes != Lanes::Group {
-            return Shape::Uniform;
+        if is_shared {
+            return self.lanes.sub_group_shape();
         }
         if inst.op.has_effect() || self.varying.contains(&value) {
             return Shape::Varying;

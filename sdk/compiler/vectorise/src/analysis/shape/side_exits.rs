@@ -6,7 +6,7 @@
 use super::{Shape, Shapes};
 use coprthr_ir::analysis::reachable;
 use coprthr_ir::analysis::structure::Structure;
-use coprthr_ir::{Arith, Block, Exit, Function, Op, Set, Value};
+use coprthr_ir::{Arith, Block, Exit, Function, Op, Query, Set, Value};
 
 /// Levels of `&&` and `||` that a boundary test may have: two bounds in each of three dimensions.
 const MAX_CONDITION_DEPTH: u32 = 6;
@@ -76,9 +76,17 @@ fn is_boundary_condition(shapes: &Shapes<'_>, condition: Value, block: Block, de
         Op::Pure(arith, _) if arith.is_comparison() => {
             inst.args.iter().all(|&side| match shapes.seen_from(side, block) {
                 Shape::Uniform => !moves(side),
-                shape => shape.strided().is_some(),
+                shape => shape.strided().is_some() && !is_lane(shapes.func, side),
             })
         }
         _ => false,
+    }
+}
+
+/// Whether this is the place in the sub-group. Every step has all places, so tests of it never agree.
+fn is_lane(func: &Function, value: Value) -> bool {
+    match func[value].op {
+        Op::Pure(Arith::Trunc | Arith::ZExt | Arith::SExt, _) => is_lane(func, func[value].args[0]),
+        op => op == Op::Query(Query::SubGroupLane, 0),
     }
 }

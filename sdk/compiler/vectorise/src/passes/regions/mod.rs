@@ -6,16 +6,18 @@
 
 mod crossings;
 mod overlap;
+mod peeling;
 pub mod states;
 
 use super::PrivateLayout;
-use coprthr_ir::analysis::cfg::reverse_post_order;
+use crate::analysis::ids::uses_sub_groups;
 use coprthr_ir::analysis::loops::Irreducible;
 use coprthr_ir::analysis::structure::Structure;
 use coprthr_ir::passes::copy::Copier;
 use coprthr_ir::passes::{canonicalise, clean, promote_variables};
 use coprthr_ir::{Block, Builder, Exit, Function, Location, Map, Op, Type, Value};
 use crossings::{Barrier, Crossing, plan_barriers};
+use peeling::Copies;
 use states::{ItemStates, NEXT_REGION, load_item, store_item};
 
 pub struct Region {
@@ -38,12 +40,22 @@ pub fn split_at_barriers(
     }
     let func = overlap::with_bounded_overlap(&func, &Structure::new(&func)?).unwrap_or(func);
     let blocks = barrier_blocks(&func);
-    let (barriers, states) = plan_barriers(&func, &Structure::new(&func)?, &blocks, layout);
+    let structure = Structure::new(&func)?;
+    let (barriers, states) = plan_barriers(&func, &structure, &blocks, layout);
+    let region = |start: Option<&Barrier>| {
+        let first = start.map_or(Function::ENTRY, |barrier| barrier.resume);
+        let of = |copies: Copies<'_>| extract(&func, copies, &barriers, start, states.as_ref());
+        let plain = of(Copies::one_each(&func, first));
+        let needs_true_loops =
+            || uses_sub_groups(&plain.func) || Structure::new(&plain.func).is_err();
+        let peeled = Copies::peeled(&func, &structure, first).filter(|_| needs_true_loops());
+        peeled.map_or(plain, of)
+    };
     let starts = std::iter::once(None).chain(barriers.iter().map(Some));
-    Ok((starts.map(|start| extract(&func, &barriers, start, states.as_ref())).collect(), states))
+    Ok((starts.map(region).collect(), states))
 }
 
-fn barrier_blocks(func: &Function) -> Vec<Block> {
+pub fn barrier_blocks(func: &Function) -> Vec<Block> {
     func.block_ids().filter(|&block| ends_at_barrier(func, block)).collect()
 }
 
@@ -51,7 +63,7 @@ fn ends_at_barrier(func: &Function, block: Block) -> bool {
     func[block].insts.last().is_some_and(|&last| func[last].op == Op::Barrier)
 }
 
-fn end_blocks_at_barriers(func: &mut Function) {
+pub fn end_blocks_at_barriers(func: &mut Function) {
     let mut pending: Vec<Block> = func.block_ids().collect();
     while let Some(block) = pending.pop() {
         let Some(at) = func[block].insts.iter().position(|&value| func[value].op == Op::Barrier)
@@ -66,6 +78,7 @@ fn end_blocks_at_barriers(func: &mut Function) {
 
 fn extract(
     kernel: &Function,
+    mut copies: Copies<'_>,
     barriers: &[Barrier],
     start: Option<&Barrier>,
     states: Option<&ItemStates>,
@@ -89,14 +102,12 @@ fn extract(
         restored.insert(value, (copy, crossing));
     }
     out.location = None;
-    let first = start.map_or(Function::ENTRY, |barrier| barrier.resume);
-    let first_copy = copier.block(&mut out, first);
-    out.finish_block(Exit::Jump(first_copy));
+    copies.begin(&mut out, &mut copier);
 
     let mut successors = vec![];
     // Each save that is needless if it writes back the value that was restored.
     let mut maybe_needless: Vec<(Value, Value)> = vec![];
-    for block in reverse_post_order(kernel, first, |block| !ends_at_barrier(kernel, block)) {
+    while let Some(block) = copies.next(&mut out, &mut copier) {
         copier.body(&mut out, block, |out, value, args| match kernel[value].op {
             Op::Barrier => out.constant(Type::VOID, 0),
             op => out.emit(op, kernel[value].ty, args),
@@ -124,7 +135,9 @@ fn extract(
         }
         let next = out.constant(Type::I32, number as i64 + 1);
         out.emit(Op::Publish(NEXT_REGION), Type::VOID, &[next]);
-        successors.push(number + 1);
+        if !successors.contains(&(number + 1)) {
+            successors.push(number + 1);
+        }
     }
     let mut func = out.func;
     promote_variables(&mut func);
