@@ -125,6 +125,20 @@ impl Target {
         })
     }
 
+    /// Whether this machine has an instruction for the dot product of four bytes, in vectors of
+    /// this level: VNNI on x86, and `sdot` on AArch64. No level promises it, so only versions use it.
+    pub fn host_has_byte_dots(self) -> bool {
+        match self.simd {
+            #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
+            Simd::Avx2 => std::arch::is_x86_feature_detected!("avxvnni"),
+            #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
+            Simd::Avx512 => std::arch::is_x86_feature_detected!("avx512vnni"),
+            #[cfg(target_arch = "aarch64")]
+            Simd::Neon => std::arch::is_aarch64_feature_detected!("dotprod"),
+            _ => false,
+        }
+    }
+
     /// Whether this machine can run code that was made for `code`.
     pub fn runs(self, code: Self) -> bool {
         self.arch == code.arch && self.system == code.system && code.simd.rank() <= self.simd.rank()

@@ -63,6 +63,8 @@ pub struct Assumptions {
     pub distinct_buffers: u64,
     /// The arguments that are images or samplers, in order.
     pub fixed: Vec<FixedArgument>,
+    /// See [`Target::host_has_byte_dots`].
+    pub has_byte_dots: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

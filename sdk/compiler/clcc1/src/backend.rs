@@ -177,7 +177,8 @@ impl<'a> Backend<'a> {
             true => Effort::RejoiningVectors,
             false => Effort::Usual,
         };
-        let object = codegen::object_file(&module, self.target, effort, stages)?;
+        let has_byte_dots = self.callees.machine.has_byte_dots;
+        let object = codegen::object_file(&module, self.target, has_byte_dots, effort, stages)?;
         let image = prelink::image(&object, self.target, infos, &symbols);
         stages.finish("prelink", &[]);
         image.map_err(Error::Prelink)

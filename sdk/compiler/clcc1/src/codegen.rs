@@ -35,10 +35,11 @@ pub fn set_options() {
 pub fn object_file(
     module: &Module,
     target: Target,
+    has_byte_dots: bool,
     effort: Effort,
     stages: &mut Stages,
 ) -> Result<Vec<u8>> {
-    let machine = target_machine(target, effort)?;
+    let machine = target_machine(target, has_byte_dots, effort)?;
     set_options();
     machine.adopt(module);
     stages.finish("emit", &[]);
@@ -65,7 +66,7 @@ pub fn object_file(
     object
 }
 
-fn target_machine(target: Target, effort: Effort) -> Result<TargetMachine> {
+fn target_machine(target: Target, has_byte_dots: bool, effort: Effort) -> Result<TargetMachine> {
     let x86 = match target.simd {
         Simd::Avx512 => ("x86-64-v4", "-prefer-256-bit"),
         Simd::KnightsLanding => ("knl", ""),
@@ -81,5 +82,17 @@ fn target_machine(target: Target, effort: Effort) -> Result<TargetMachine> {
         }
         (Arch::Armv7, _) => ("armv7-unknown-linux-gnueabihf", ("generic", "+neon,+vfp3")),
     };
-    TargetMachine::new(target.arch, name, cpu, features, effort != Effort::Least)
+    let byte_dots = match target.simd {
+        _ if !has_byte_dots => "",
+        Simd::Neon => ",+dotprod",
+        Simd::Avx512 => ",+avx512vnni",
+        _ => ",+avxvnni",
+    };
+    TargetMachine::new(
+        target.arch,
+        name,
+        cpu,
+        &format!("{features}{byte_dots}"),
+        effort != Effort::Least,
+    )
 }

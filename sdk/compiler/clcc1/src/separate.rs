@@ -99,7 +99,10 @@ pub fn specialise(
     )?;
     dump("llvm", || module.to_string());
     stages.finish("inline and simplify", &[]);
-    let machine = Machine::new(source.target, source.tuning);
+    let machine = Machine {
+        has_byte_dots: assumed.has_byte_dots,
+        ..Machine::new(source.target, source.tuning)
+    };
     let build = |choose: &dyn Fn(&mut Vec<Candidate>), stages: &mut Stages| {
         let program = read_alone(&module, &entry, source.target, stages)?;
         let backend = Backend::new(&program, source.target, &machine, source.mode);

@@ -12,6 +12,8 @@ pub struct Machine {
     pub floats: FloatSupport,
     pub forced_lanes: Option<u8>,
     pub split_accesses: bool,
+    /// See [`Target::host_has_byte_dots`].
+    pub has_byte_dots: bool,
     /// Whether the device promises that a sub-group may wait for another of its group.
     pub has_independent_progress: bool,
 }
@@ -37,6 +39,7 @@ impl Machine {
             floats,
             forced_lanes,
             split_accesses: tuning.split_accesses,
+            has_byte_dots: false,
             has_independent_progress: true,
         }
     }

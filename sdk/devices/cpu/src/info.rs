@@ -28,7 +28,8 @@ pub fn describe() -> DeviceInfo {
         vector_bytes: target.simd.lanes() * 4,
         max_groups_at_once: crate::launch::MAX_THREADS_AT_ONCE,
         has_fma: !matches!(target.simd, Simd::Sse2 | Simd::Neon) || target.arch == Arch::Aarch64,
-        has_fast_dot_products: matches!(target.arch, Arch::X86_64 | Arch::I686),
+        has_fast_dot_products: matches!(target.arch, Arch::X86_64 | Arch::I686)
+            || target.host_has_byte_dots(),
         // 32-bit NEON always flushes them to zero.
         has_denormals: target.arch != Arch::Armv7,
         memory_bytes,

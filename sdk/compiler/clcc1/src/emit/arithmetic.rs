@@ -131,25 +131,6 @@ impl Emitter<'_> {
         self.combine(arith, dividend, out.select(traps, one, divisor))
     }
 
-    /// Even and odd bytes apart, each as sums of two 16-bit products: on x86 that is `pmaddwd`.
-    fn dot_bytes(&self, words: &[Val], signs: [bool; 2]) -> Val {
-        use Opcode::*;
-        let (out, ty) = (&self.out, words[0].ty());
-        let half_sum = |is_even: bool| {
-            let [left, right] = [0, 1].map(|side| {
-                let pairs = out.reinterpret(words[side], Ty::int(16).times(2 * ty.width()));
-                let high = if is_even { out.by(LLVMShl, pairs, 8) } else { pairs };
-                let bytes = out.by(if signs[side] { LLVMAShr } else { LLVMLShr }, high, 8);
-                out.cast(LLVMSExt, bytes, Ty::int(32))
-            });
-            let products = out.binary(LLVMMul, left, right);
-            let [first, second] =
-                [0, 1].map(|at| out.shuffle(products, products, (at..2 * ty.width()).step_by(2)));
-            out.binary(LLVMAdd, first, second)
-        };
-        out.reinterpret(out.binary(LLVMAdd, half_sum(true), half_sum(false)), ty)
-    }
-
     /// An AVX-512 intrinsic, whose operands must each fill one register exactly.
     fn on_whole_registers(&self, name: &str, args: &[Val], settings: &[Val]) -> Val {
         let (out, ty) = (&self.out, args[0].ty());

@@ -3,6 +3,7 @@
 //! A value that is wider than the machine's vectors becomes several LLVM values, its *parts*.
 
 mod arithmetic;
+mod dots;
 mod lanes;
 mod memory;
 mod records;

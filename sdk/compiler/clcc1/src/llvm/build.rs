@@ -153,14 +153,17 @@ impl Builder {
 
     /// Calls `llvm.<name>`, in its version for the `overloads` types.
     pub fn intrinsic(&self, name: &str, overloads: &[Ty], arguments: &[Val]) -> Val {
+        let callee = self.declare_intrinsic(name, overloads);
+        self.call(callee.global_type(), callee, arguments, 0)
+    }
+
+    pub fn declare_intrinsic(&self, name: &str, overloads: &[Ty]) -> Val {
         let name = format!("llvm.{name}");
         let id = ffi!(LLVMLookupIntrinsicID(name.as_ptr().cast(), name.len()));
         assert_ne!(id, 0, "{name} is an intrinsic");
         let mut raw: Vec<LLVMTypeRef> = overloads.iter().map(|ty| ty.0).collect();
         let module = ffi!(LLVMGetGlobalParent(self.block().function().0));
-        let callee =
-            Val(ffi!(LLVMGetIntrinsicDeclaration(module, id, raw.as_mut_ptr(), raw.len())));
-        self.call(callee.global_type(), callee, arguments, 0)
+        Val(ffi!(LLVMGetIntrinsicDeclaration(module, id, raw.as_mut_ptr(), raw.len())))
     }
 
     pub fn phi(&self, ty: Ty) -> Val {

@@ -1,8 +1,10 @@
 //! Khronos's extensions of the language, OpenCL C 3.1, and C++ for OpenCL.
 
-use crate::results::{each, kernel, native_results, refusal, results, results_of};
-use crate::support::{avx2, clcc1, send_to};
-use coprthr_abi::request::{DUMP_VARIABLE, Dialect, Request};
+use crate::results::{each, kernel, native_results, refusal, results, results_of, run};
+use crate::support::{Program, assumptions, avx2, clcc1, host_levels, line, prepare, send_to};
+use coprthr_abi::request::{Action, DUMP_VARIABLE, Dialect, Request};
+use coprthr_abi::target::{Arch, Simd, Target};
+use coprthr_abi::version::Assumptions;
 
 const HALVES: &str = "#pragma OPENCL EXTENSION cl_khr_fp16 : enable";
 /// Two words whose bytes take both signs. [`words`] gives the same.
@@ -89,18 +91,53 @@ fn dot_products_of_bytes_take_every_mix_of_signs() {
             [[false; 2], [true; 2], [false, true], [true, false]].map(|signs| dot(i, signs));
         uu + 3 * ss + 5 * us + 7 * (su + 1) + 1
     });
-    assert_eq!(results_of(&kernel(Dialect::OpenCl(120), "", &body)), expected);
+    let request = kernel(Dialect::OpenCl(120), "", &body);
+    assert_eq!(results_of(&request), expected);
+    // Only versions have the instructions for it that this CPU may have.
+    for target in host_levels() {
+        let kernel =
+            prepare(&Request { targets: vec![target], ..request.clone() }).unwrap().remove(0);
+        for version in Program::versions(&kernel, assumptions(&kernel, line(111, 37))) {
+            assert_eq!(run(&version), expected, "{}", version.level);
+        }
+    }
+}
+
+#[test]
+fn a_version_uses_the_instruction_for_dot_products_where_there_is_one() {
+    let body =
+        "out[i] = dot_4x8packed_uu_uint(out[i], out[i + 1000]) ^ dot_4x8packed_us_int(out[i], 77);";
+    let on = |arch, simd| Target { arch, simd, ..avx2() };
+    for (target, instructions) in [
+        (avx2(), ["{vex}", "vpdpbusd"]),
+        (on(Arch::X86_64, Simd::Avx512), ["%zmm", "vpdpbusd"]),
+        (on(Arch::Aarch64, Simd::Neon), ["udot", "sdot"]),
+    ] {
+        let request = Request { targets: vec![target], ..kernel(Dialect::OpenCl(120), "", body) };
+        let kernel = prepare(&request).unwrap().remove(0);
+        let assumed = Assumptions { has_byte_dots: true, ..assumptions(&kernel, line(128, 64)) };
+        let code = assembly(&Request {
+            action: Action::Specialise(kernel.source.into(), assumed),
+            ..request
+        });
+        assert!(instructions.iter().all(|name| code.contains(name)), "{code}");
+    }
+}
+
+fn assembly(request: &Request) -> String {
+    let (folder, mut command) = (tempfile::tempdir().unwrap(), clcc1());
+    command.env(DUMP_VARIABLE, folder.path().join("code"));
+    let response = send_to(command, request);
+    assert!(response.binary.is_some(), "{}", response.log);
+    std::fs::read_to_string(folder.path().join("code.s")).unwrap()
 }
 
 #[test]
 fn a_dot_product_is_two_multiply_adds_on_x86() {
     for signs in ["uu_uint", "ss_int", "us_int"] {
-        let (folder, mut command) = (tempfile::tempdir().unwrap(), clcc1());
-        command.env(DUMP_VARIABLE, folder.path().join("code"));
         let body = format!("out[i] = dot_4x8packed_{signs}(out[i], out[i + 1000]);");
         let request = Request { targets: vec![avx2()], ..kernel(Dialect::Detect, "", &body) };
-        assert!(send_to(command, &request).binary.is_some());
-        let code = std::fs::read_to_string(folder.path().join("code.s")).unwrap();
+        let code = assembly(&request);
         let is_wide = |line: &&str| line.contains("%ymm");
         let count =
             |name: &str| code.lines().filter(is_wide).filter(|it| it.contains(name)).count();

@@ -29,7 +29,7 @@ pub fn native_results(request: &Request) -> Vec<i32> {
     run(&Program::build_all(request)[0])
 }
 
-fn run(program: &Program) -> Vec<i32> {
+pub fn run(program: &Program) -> Vec<i32> {
     let mut out = vec![0; 111];
     program.run("k", line(111, 37), &mut [buffer(&mut out)]);
     out

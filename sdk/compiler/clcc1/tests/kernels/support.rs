@@ -102,6 +102,7 @@ pub fn assumptions(kernel: &SeparateKernel, Range { global, local, .. }: Range) 
         extents: global.map(|size| 1 << size.min(128).ilog2()),
         distinct_buffers: u64::MAX,
         fixed: vec![],
+        has_byte_dots: kernel.source.target.host_has_byte_dots(),
     }
 }
 

@@ -36,6 +36,7 @@ pub fn of_launch(
         extents: [0, 1, 2].map(|dim| 1 << extent(dim).ilog2()),
         distinct_buffers: distinct(&launch.args().iter().map(reach).collect::<SmallVec<[_; 16]>>()),
         fixed: launch.args().iter().filter_map(fixed).collect(),
+        has_byte_dots: source.target.host_has_byte_dots(),
     })
 }
 
