@@ -34,6 +34,23 @@ fn clopen_and_clcc_take_a_module_and_need_no_clang() {
 
 #[test]
 #[ignore = "needs installed-sdk"]
+fn cldebug_checks_a_module_and_names_its_lines() {
+    let work = start().on(Platform::Ours);
+    work.run("cldebug --check ./run_kernel 'my squares.spv'").prints(SQUARES);
+    let faulty = String::from_utf8(work.read("squares.spvasm"))
+        .unwrap()
+        .replace("OpDecorate %ids", "%file = OpString \"squares.cl\"\nOpDecorate %ids")
+        .replace("%out %id", "%out %square\nOpLine %file 7 0");
+    work.write("faulty.spvasm", &faulty);
+    work.run("spirv-as --target-env spv1.2 faulty.spvasm -o faulty.spv").succeeds();
+    work.run("cldebug --check ./run_kernel faulty.spv")
+        .exits(1)
+        .complains("writes 4 bytes at offset 36 of argument 0")
+        .complains("at squares.cl:7");
+}
+
+#[test]
+#[ignore = "needs installed-sdk"]
 fn a_server_takes_a_module_with_its_specialisation_constants() {
     let work = start();
     work.run("cc specialised.c $INC $LIB -locl -o specialised").succeeds();

@@ -31,19 +31,20 @@ BUILTIN int sub_group_elect(void) { return LANE == first_active(); }
 // No sub-group has more than 32 work-items, so only the first word of a mask counts.
 HELPER uint4 mask(uint bits) { return (uint4)(bits, 0, 0, 0); }
 HELPER uint first_bits(uint count) { return (1ul << count) - 1; }
-HELPER uint members(void) { return first_bits(get_sub_group_size()); }
+// Also in a last sub-group that has fewer work-items.
+HELPER uint all_lanes(void) { return first_bits(SIZE); }
 
 BUILTIN uint4 sub_group_ballot(int x) { return mask(ballot(x)); }
 BUILTIN int sub_group_inverse_ballot(uint4 bits) { return bits.x >> LANE & 1; }
 BUILTIN int sub_group_ballot_bit_extract(uint4 bits, uint index) { return bits[index / 32 % 4] >> index & 1; }
-BUILTIN uint sub_group_ballot_bit_count(uint4 bits) { return popcount(bits.x & members()); }
+BUILTIN uint sub_group_ballot_bit_count(uint4 bits) { return popcount(bits.x & all_lanes()); }
 BUILTIN uint sub_group_ballot_inclusive_scan(uint4 bits) { return popcount(bits.x & first_bits(LANE + 1)); }
 BUILTIN uint sub_group_ballot_exclusive_scan(uint4 bits) { return popcount(bits.x & first_bits(LANE)); }
-BUILTIN uint sub_group_ballot_find_lsb(uint4 bits) { return ctz(bits.x & members()); }
-BUILTIN uint sub_group_ballot_find_msb(uint4 bits) { return 31 - clz(bits.x & members()); }
+BUILTIN uint sub_group_ballot_find_lsb(uint4 bits) { return ctz(bits.x & all_lanes()); }
+BUILTIN uint sub_group_ballot_find_msb(uint4 bits) { return 31 - clz(bits.x & all_lanes()); }
 BUILTIN uint4 get_sub_group_eq_mask(void) { return mask(1u << LANE); }
-BUILTIN uint4 get_sub_group_ge_mask(void) { return mask(members() & ~first_bits(LANE)); }
-BUILTIN uint4 get_sub_group_gt_mask(void) { return mask(members() & ~first_bits(LANE + 1)); }
+BUILTIN uint4 get_sub_group_ge_mask(void) { return mask(all_lanes() & ~first_bits(LANE)); }
+BUILTIN uint4 get_sub_group_gt_mask(void) { return mask(all_lanes() & ~first_bits(LANE + 1)); }
 BUILTIN uint4 get_sub_group_le_mask(void) { return mask(first_bits(LANE + 1)); }
 BUILTIN uint4 get_sub_group_lt_mask(void) { return mask(first_bits(LANE)); }
 

@@ -1,9 +1,8 @@
 //! Features of OpenCL C that the random kernels do not use.
 
 use crate::results::{each, results};
-use crate::support::{Arg, Program, buffer, host_levels, line, request, send, value};
+use crate::support::{Arg, Program, buffer, host_levels, image, line, request, send, value};
 use coprthr_abi::binary::ProgramBinary;
-use coprthr_abi::call::ImageDescriptor;
 use coprthr_abi::kernel::ArgKind;
 use coprthr_abi::request::{Action, Request, Source};
 use coprthr_abi::target::{Arch, System, Target};
@@ -127,20 +126,9 @@ fn images_filter_and_have_a_border() {
     let source = "kernel void k(read_only image2d_t image, global float *out) {
         const sampler_t sampler = CLK_ADDRESS_CLAMP | CLK_FILTER_LINEAR;
         out[get_global_id(0)] = 255 * read_imagef(image, sampler, (float2)(get_global_id(0) * 0.5f, 0.5f)).y; }";
-    let mut pixels = [0u8, 100, 0, 0, 0, 200, 0, 0];
+    let mut pixels = [[0u8, 100, 0, 0], [0, 200, 0, 0]];
     let (rgba, unorm_int8) = (0x10b5, 0x10d2);
-    let image = ImageDescriptor {
-        data: pixels.as_mut_ptr(),
-        row_pitch: 8,
-        slice_pitch: 8,
-        width: 2,
-        height: 1,
-        depth: 1,
-        array_size: 1,
-        channel_order: rgba,
-        channel_type: unorm_int8,
-        pixel_bytes: 4,
-    };
+    let image = image(&mut pixels, 2, [rgba, unorm_int8]);
     let mut out = [0f32; 6];
     Program::build(source).run(
         "k",

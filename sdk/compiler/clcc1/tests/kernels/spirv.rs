@@ -2,7 +2,7 @@
 //! modules that are written by hand cover what it never makes.
 
 use crate::results::{each, kernel, native_results, refusal, results_of};
-use crate::support::{Program, buffer, clcc1, line, request, send, send_to};
+use crate::support::{Program, buffer, clcc1, image, line, request, send, send_to, value};
 use coprthr_abi::binary::{ProgramBinary, Unlinked};
 use coprthr_abi::kernel::{ArgKind, ImageAccess};
 use coprthr_abi::request::{Action, Dialect, Request, Source};
@@ -131,6 +131,33 @@ fn float_atomics_bit_fields_and_dot_products_reach_their_built_ins() {
     let declarations =
         "%private_float = OpTypePointer Function %float\n %ten = OpConstant %float 10";
     assert_eq!(by_hand("", declarations, body), each(|i| i.max(10) + 10));
+}
+
+#[test]
+fn the_clock_advances() {
+    let body = "
+        %start = OpReadClockKHR %long %one
+        %halves = OpReadClockKHR %int2 %three
+        %now = OpBitcast %long %halves
+        %is_in_order = OpUGreaterThanEqual %bool %now %start
+        %runs = OpINotEqual %bool %start %never
+        %both = OpLogicalAnd %bool %is_in_order %runs
+        %result = OpSelect %int %both %i %zero";
+    let module = tools::kernel("", "%never = OpConstant %long 0", body);
+    assert_eq!(native_results(&of_module(module)), each(|i| i));
+}
+
+#[test]
+fn a_depth_image_has_one_channel() {
+    let source = "kernel void k(read_only image2d_depth_t from, write_only image2d_depth_t to) {
+        int2 at = (int2)(get_global_id(0), 0);
+        write_imagef(to, at, 2 * read_imagef(from, at)); }";
+    let program = Program::build_all(&translated(&request(source), &["-cl-std=CL2.0"])).remove(0);
+    let (mut from, mut to) = ([0.25f32, 0.5], [0f32; 2]);
+    let (depth, float) = (0x10bd, 0x10de);
+    let images = [&mut from, &mut to].map(|pixels| image(pixels, 2, [depth, float]));
+    program.run("k", line(2, 2), &mut images.each_ref().map(|it| value(&raw const *it as usize)));
+    assert_eq!(to, [0.5, 1.0]);
 }
 
 #[test]

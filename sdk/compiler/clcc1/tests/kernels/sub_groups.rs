@@ -2,7 +2,6 @@
 
 use crate::results::refusal;
 use crate::support::*;
-use coprthr_abi::call::ImageDescriptor;
 use coprthr_abi::request::{Dialect, Request, UNOPTIMISED_FLAG};
 
 /// One work-item's view of its sub-group.
@@ -46,6 +45,10 @@ const CASES: &[Case] = &[
         let votes = (0..it.inputs.len()).filter(|&lane| it.inputs[lane] > Some(0));
         Some(votes.fold(0, |bits, lane| bits | 1 << lane))
     }),
+    (
+        "sub_group_ballot_find_msb((uint4)-1) + sub_group_ballot_bit_count(get_sub_group_gt_mask())",
+        |it| Some((2 * (it.size - 1) - it.lane) as i32),
+    ),
     ("sub_group_broadcast_first((half)x)", |it| it.all().next()),
     ("sub_group_shuffle(x, x & size - 1)", |it| {
         it.active([it.own() as usize & (it.size - 1)]).next()
@@ -241,20 +244,8 @@ fn a_block_of_an_image_is_rows_of_bytes() {
             intel_sub_group_block_write2(to, (int2)(4, 1), intel_sub_group_block_read2(from, (int2)(-4, 2))); }",
     );
     let (mut from, mut to) = (Vec::from_iter(1..=12u32), [0u32; 12]);
-    let image = |pixels: &mut [u32]| ImageDescriptor {
-        data: pixels.as_mut_ptr().cast(),
-        row_pitch: 16,
-        slice_pitch: 48,
-        width: 4,
-        height: 3,
-        depth: 1,
-        array_size: 1,
-        // CL_RGBA and CL_UNORM_INT8.
-        channel_order: 0x10b5,
-        channel_type: 0x10d2,
-        pixel_bytes: 4,
-    };
-    let images = [image(&mut from), image(&mut to)];
+    let (rgba, unorm_int8) = (0x10b5, 0x10d2);
+    let images = [&mut from[..], &mut to].map(|pixels| image(pixels, 4, [rgba, unorm_int8]));
     program.run("k", line(4, 4), &mut images.each_ref().map(|it| value(&raw const *it as usize)));
     // Reads repeat the left and lower edges, and the write past the right one is dropped.
     assert_eq!(to, [0, 0, 0, 0, 0, 9, 9, 10, 0, 9, 9, 10]);

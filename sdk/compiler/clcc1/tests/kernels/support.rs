@@ -2,7 +2,7 @@
 
 use bytemuck::Pod;
 use coprthr_abi::binary::{KernelImage, ProgramBinary};
-use coprthr_abi::call::{BLOCK_ALIGN, GroupRow, Launch, ScratchLayout};
+use coprthr_abi::call::{BLOCK_ALIGN, GroupRow, ImageDescriptor, Launch, ScratchLayout};
 use coprthr_abi::kernel::KernelInfo;
 use coprthr_abi::portable::{Coprocessor, entry_name};
 use coprthr_abi::request::*;
@@ -77,6 +77,22 @@ pub fn buffer<T: Pod>(values: &mut [T]) -> Arg<'_> {
 
 pub fn value<T: Pod>(value: T) -> Arg<'static> {
     Arg::Value(bytemuck::bytes_of(&value).to_vec())
+}
+
+/// Of two dimensions, with a channel order and type as `cl.h` numbers them.
+pub fn image<T: Pod>(pixels: &mut [T], width: usize, format: [u32; 2]) -> ImageDescriptor {
+    ImageDescriptor {
+        data: pixels.as_mut_ptr().cast(),
+        row_pitch: width * size_of::<T>(),
+        slice_pitch: size_of_val(pixels),
+        width: width as u32,
+        height: (pixels.len() / width) as u32,
+        depth: 1,
+        array_size: 1,
+        channel_order: format[0],
+        channel_type: format[1],
+        pixel_bytes: size_of::<T>() as u32,
+    }
 }
 
 pub fn line(global: usize, local: usize) -> Range {
