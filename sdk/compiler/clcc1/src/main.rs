@@ -20,6 +20,7 @@ mod helpers;
 mod lengths;
 mod llvm;
 mod local;
+mod loops;
 mod maths;
 mod opcodes;
 mod polling;

@@ -5,16 +5,12 @@
 //! It gets a call that LLVM must assume to touch all memory; other loops are optimised as usual.
 
 use crate::llvm::{self, BasicBlock, Builder, Module, Opcode, Ty, Val};
+use crate::loops::{Loop, loops};
 use crate::opcodes::{BINARY, from_llvm};
+use coprthr_ir::Set;
 use coprthr_ir::analysis::reachable;
-use coprthr_ir::{Map, Set};
 
 pub const POLL: &str = "__coprthr_poll";
-
-struct Loop {
-    header: BasicBlock,
-    blocks: Set<BasicBlock>,
-}
 
 pub fn mark_polling_loops(module: &Module) {
     llvm::run_passes(module, "function(sroa, simplifycfg)", None);
@@ -27,34 +23,6 @@ pub fn mark_polling_loops(module: &Module) {
         builder.insert_before(rest.find(|&value| !is_phi(value)).expect("a block has an exit"));
         builder.call(ty, llvm::declare(module, POLL, ty), &[], 0);
     }
-}
-
-fn loops(function: Val) -> Vec<Loop> {
-    let blocks = function.blocks();
-    let mut predecessors: Map<BasicBlock, Vec<BasicBlock>> = Map::default();
-    let mut latches: Map<BasicBlock, Vec<BasicBlock>> = Map::default();
-    let mut seen = Set::from_iter([blocks[0]]);
-    let mut path = vec![(blocks[0], blocks[0].successors())];
-    while let Some((block, rest)) = path.last_mut() {
-        let (block, Some(next)) = (*block, rest.pop()) else {
-            path.pop();
-            continue;
-        };
-        predecessors.entry(next).or_default().push(block);
-        if seen.insert(next) {
-            path.push((next, next.successors()));
-        } else if path.iter().any(|&(open, _)| open == next) {
-            latches.entry(next).or_default().push(block);
-        }
-    }
-    let around = |header: BasicBlock| {
-        let earlier = |block| predecessors.get(&block).filter(|_| block != header).cloned();
-        let mut blocks =
-            reachable(latches.remove(&header)?, |block| earlier(block).unwrap_or_default());
-        blocks.insert(header);
-        Some(Loop { header, blocks })
-    };
-    blocks.into_iter().filter_map(around).collect()
 }
 
 impl Loop {

@@ -2,6 +2,7 @@
 
 use crate::helpers::{CallGraph, is_helper, is_pixel_access, set_helper};
 use crate::llvm::{self, Builder, IntPredicate, Module, Opcode, Ty, TypeKind, Val};
+use crate::loops::{Loop, loops};
 use crate::{Error, ProgramError, Result, aliasing, assume, sub_groups};
 use coprthr_abi::call::MAX_GROUP_ITEMS;
 use coprthr_abi::kernel::KernelInfo;
@@ -134,6 +135,7 @@ pub fn inline_and_simplify(
             }
             (None, None) => {}
         }
+        drop_hints_around_barriers(entry.function);
         if !matches!(rules, Rules::Plain { .. }) {
             aliasing::separate_memory(entry, assumed.map_or(0, |assumed| assumed.distinct_buffers));
         }
@@ -146,6 +148,19 @@ pub fn inline_and_simplify(
     }
     llvm::run_passes(module, SIMPLIFY, None);
     Ok(())
+}
+
+/// Each copy of a barrier is another region to compile, and values cross it through memory anyway.
+/// So LLVM's own limits decide whether such a loop is unrolled, whatever a pragma for GPUs says.
+fn drop_hints_around_barriers(function: Val) {
+    let is_barrier = |call: &Val| call.callee_name().is_some_and(|name| name == BARRIER);
+    let barriers = Vec::from_iter(function.instructions().into_iter().filter(is_barrier));
+    for Loop { header, blocks } in if barriers.is_empty() { vec![] } else { loops(function) } {
+        if barriers.iter().any(|barrier| blocks.contains(&barrier.block())) {
+            let latches = blocks.iter().filter(|block| block.successors().contains(&header));
+            latches.for_each(|latch| latch.terminator().remove_metadata("llvm.loop"));
+        }
+    }
 }
 
 fn inline_pixel_accesses(module: &Module, rules: Rules) {

@@ -52,6 +52,10 @@ impl Val {
         ffi!(LLVMSetMetadata(self.0, kind(name), node.as_value().0));
     }
 
+    pub fn remove_metadata(self, name: &str) {
+        ffi!(LLVMSetMetadata(self.0, kind(name), std::ptr::null_mut()));
+    }
+
     /// An instruction's metadata of that name.
     pub(super) fn attachment(self, name: &str) -> Option<Metadata> {
         non_null(ffi!(LLVMGetMetadata(self.0, kind(name)))).map(Self).map(Metadata::of)

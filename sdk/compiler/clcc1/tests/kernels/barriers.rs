@@ -1,6 +1,6 @@
 //! Values that are kept across barriers, and groups that do not keep together.
 
-use crate::results::{each, kernel, native_results, results, results_of};
+use crate::results::{each, kernel, native_results, results, results_of, run};
 use crate::support::Program;
 use coprthr_abi::request::Dialect;
 
@@ -95,6 +95,14 @@ fn a_region_that_starts_in_the_middle_of_a_loop_is_widened() {
     let program = Program::build_all(&kernel(Dialect::OpenCl(300), WAIT, body)).remove(0);
     let remarks = &program.kernels[0].remarks;
     assert!(remarks.iter().all(|remark| remark.contains("width")), "{remarks:?}");
+}
+
+#[test]
+fn a_pragma_does_not_multiply_a_loop_of_barriers() {
+    let body = "_Pragma(\"unroll\") for (int j = 0; j < 200; j++) { out[i] += j * l; WAIT; }";
+    let program = Program::build_all(&kernel(Dialect::OpenCl(120), WAIT, body)).remove(0);
+    assert_eq!(program.kernels[0].remarks.len(), 2);
+    assert_eq!(run(&program), each(|i| 19900 * (i % 37)));
 }
 
 #[test]
