@@ -36,7 +36,7 @@ fn clopen_and_clcc_take_a_module_and_need_no_clang() {
 #[ignore = "needs installed-sdk"]
 fn cldebug_checks_a_module_and_names_its_lines() {
     let work = start().on(Platform::Ours);
-    work.run("cldebug --check ./run_kernel 'my squares.spv'").prints(SQUARES);
+    work.run("cldebug --check ./run_kernel 'my squares.spv'").succeeds().complains("no fault");
     let faulty = String::from_utf8(work.read("squares.spvasm"))
         .unwrap()
         .replace("OpDecorate %ids", "%file = OpString \"squares.cl\"\nOpDecorate %ids")

@@ -9,9 +9,8 @@ const STACK_BYTES: u64 = 256 << 20;
 
 /// Does the build on a thread of its own, and exits with whether it succeeded.
 pub fn run(build: fn() -> bool) -> ! {
-    let memory = limits::compiler_memory().bytes;
     #[cfg(unix)]
-    let watch = unix::Watch::begin(memory);
+    let watch = unix::Watch::begin(limits::compiler_memory().bytes);
     let worker = build_thread().spawn(move || {
         let succeeded = std::panic::catch_unwind(build).unwrap_or(false);
         process::exit((!succeeded).into())
