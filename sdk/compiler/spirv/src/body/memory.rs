@@ -5,6 +5,7 @@ use super::calls::{Argument, signed, unsigned};
 use crate::constants::Value;
 use crate::error::{Result, invalid};
 use crate::mangling::CType;
+use crate::module::Item;
 use crate::operands::Operands;
 use crate::types::{BOOL, I32, Space, Type};
 use spirv::{MemoryAccess, Op};
@@ -46,6 +47,14 @@ impl Body<'_> {
             return self.variable(ty, operands);
         }
         let module = self.module;
+        // Asked here, as in source, the answer can be simplified by the conditions that lead here.
+        if op == Op::Load
+            && let Some(Item::BuiltIn(which, pointer)) =
+                operands.0.first().and_then(|id| module.items.get(id))
+            && module.pointee(pointer)? == ty
+        {
+            return self.ask(*which, ty);
+        }
         let pointer =
             if op == Op::Load { self.address(&mut operands) } else { self.next(&mut operands) }?;
         let pointee_bytes =

@@ -18,7 +18,15 @@ enum Answer {
 impl Body<'_> {
     /// A variable of this function that holds the answer. LLVM removes it, and the parts that are not used.
     pub(super) fn built_in_variable(&mut self, which: BuiltIn, pointer: &Type) -> Result<Value> {
-        let (ty, size) = (self.module.pointee(pointer)?, self.module.size_type());
+        let ty = self.module.pointee(pointer)?;
+        let answer = self.ask(which, ty)?;
+        let variable = self.emit(&Space::Private.pointer(), format_args!("alloca {ty}"));
+        self.effect(format_args!("store {ty} {}, {variable}", answer.text));
+        Ok(Value { ty: pointer.clone(), ..self.reinterpret(&variable, pointer)? })
+    }
+
+    pub(super) fn ask(&mut self, which: BuiltIn, ty: &Type) -> Result<Value> {
+        let size = self.module.size_type();
         let answer = match function_for(which)? {
             (name, Answer::SizeForEachDimension) => {
                 let sizes =
@@ -29,10 +37,7 @@ impl Body<'_> {
             (name, Answer::Uint) => self.built_in(name, &I32, []),
             (name, Answer::Mask) => self.built_in(name, &I32.times(4), []),
         };
-        let answer = self.resize(&answer, ty, false)?;
-        let variable = self.emit(&Space::Private.pointer(), format_args!("alloca {ty}"));
-        self.effect(format_args!("store {ty} {}, {variable}", answer.text));
-        Ok(Value { ty: pointer.clone(), ..self.reinterpret(&variable, pointer)? })
+        self.resize(&answer, ty, false)
     }
 
     pub(super) fn read_clock(&mut self, ty: &Type, mut operands: Operands) -> Result<Value> {
