@@ -97,6 +97,12 @@ impl Number {
     }
 }
 
+/// `f16::from_f64` may round twice, and its `const` form drops the low 32 bits unless they stick.
+fn nearest_half(number: f64) -> f16 {
+    let sticky = u64::from(number.to_bits() as u32 != 0) << 32;
+    f16::from_f64_const(f64::from_bits(number.to_bits() | sticky))
+}
+
 fn scalar(op: Op, ty: &Type, arguments: &[Constant]) -> Result<Constant> {
     use Op::*;
     let numbers = arguments.iter().map(Number::of).collect::<Result<Vec<_>>>()?;
@@ -106,7 +112,7 @@ fn scalar(op: Op, ty: &Type, arguments: &[Constant]) -> Result<Constant> {
     let width = ty.bits()?;
     // A double has enough digits that rounding its result again gives the narrower type's own.
     let float = |number: f64| match width {
-        16 => u128::from(f16::from_f64(number).to_bits()),
+        16 => u128::from(nearest_half(number).to_bits()),
         32 => (number as f32).to_bits().into(),
         _ => number.to_bits().into(),
     };

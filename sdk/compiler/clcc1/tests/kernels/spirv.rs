@@ -302,6 +302,17 @@ fn constant_expressions_give_lengths_values_and_addresses() {
 }
 
 #[test]
+fn a_constant_double_is_rounded_to_half_once() {
+    let declarations = "
+        %half = OpTypeFloat 16
+        %short = OpTypeInt 16 0
+        %above_tie = OpSpecConstant %double 0x1.0020000001p+0
+        %narrow = OpSpecConstantOp %half FConvert %above_tie";
+    let body = "%bits = OpBitcast %short %narrow\n %result = OpUConvert %int %bits";
+    assert_eq!(by_hand("", declarations, body), each(|_| 0x3c01));
+}
+
+#[test]
 fn modules_link_with_each_other_and_with_source() {
     let once = "
         %unary = OpTypeFunction %int %int
