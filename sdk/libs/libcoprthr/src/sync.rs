@@ -145,29 +145,36 @@ mod pthread {
     use std::ffi::c_int;
     use std::marker::PhantomData;
 
+    /// Not a trait of the C types themselves: on FreeBSD both are the same pointer type.
     pub trait Object {
+        type Raw;
         const KIND: Kind;
-        const INITIAL: Self;
+        const INITIAL: Self::Raw;
     }
 
-    impl Object for pthread_mutex_t {
+    pub enum PthreadMutex {}
+    pub enum PthreadCondition {}
+
+    impl Object for PthreadMutex {
+        type Raw = pthread_mutex_t;
         const KIND: Kind = Kind::Mutex;
-        const INITIAL: Self = libc::PTHREAD_MUTEX_INITIALIZER;
+        const INITIAL: Self::Raw = libc::PTHREAD_MUTEX_INITIALIZER;
     }
 
-    impl Object for pthread_cond_t {
+    impl Object for PthreadCondition {
+        type Raw = pthread_cond_t;
         const KIND: Kind = Kind::Condition;
-        const INITIAL: Self = libc::PTHREAD_COND_INITIALIZER;
+        const INITIAL: Self::Raw = libc::PTHREAD_COND_INITIALIZER;
     }
 
     /// The first object of a block of initialised `T`s, which it keeps alive.
     pub struct Shared<T>(Arc<Buffer>, PhantomData<T>);
-    pub type SharedMutex = Shared<pthread_mutex_t>;
-    pub type SharedCondition = Shared<pthread_cond_t>;
+    pub type SharedMutex = Shared<PthreadMutex>;
+    pub type SharedCondition = Shared<PthreadCondition>;
 
     impl<T: Object> Shared<T> {
         pub fn allocate(device: &OpenDevice, count: usize) -> Result<Arc<Buffer>> {
-            let buffer = memory::new_buffer(device, count.saturating_mul(size_of::<T>()))?;
+            let buffer = memory::new_buffer(device, count.saturating_mul(size_of::<T::Raw>()))?;
             let shared = Self(buffer, PhantomData);
             // SAFETY: the buffer is new and aligned, and has room for `count` of them.
             (0..count).for_each(|at| unsafe { shared.start().add(at).write(T::INITIAL) });
@@ -179,7 +186,7 @@ mod pthread {
             block.device.core.info().shares_host_memory.then(|| Self(block.buffer(), PhantomData))
         }
 
-        fn start(&self) -> *mut T {
+        fn start(&self) -> *mut T::Raw {
             self.0.host_memory().expect("the device shares the host's memory").address(0).cast()
         }
     }
