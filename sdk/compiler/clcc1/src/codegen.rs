@@ -16,6 +16,9 @@ const REJOIN_VECTORS: &str =
 const BOUND_SCHEDULING: &str = "-dag-maps-huge-region=64";
 /// LLVM 19 clears an undefined `ymm` operand to break a dependency, even if its low half is in use.
 const KEEP_UNDEFINED_REGISTERS: &str = "-undef-reg-clearance=0";
+/// Otherwise LLVM verifies bitcode with line tables as it reads it, and ends the process over what
+/// an earlier clang may have stored, such as a kernel's call of another.
+const READ_WITHOUT_VERIFYING: &str = "-disable-auto-upgrade-debug-info";
 
 /// How much work LLVM puts in.
 #[derive(Clone, Copy, PartialEq)]
@@ -26,9 +29,11 @@ pub enum Effort {
     RejoiningVectors,
 }
 
-/// This must be done before a second thread uses LLVM.
+/// This must be done before a second thread uses LLVM, and before an object is read.
 pub fn set_options() {
-    llvm::set_options(&[BOUND_SCHEDULING, KEEP_UNDEFINED_REGISTERS].join(" "));
+    llvm::set_options(
+        &[BOUND_SCHEDULING, KEEP_UNDEFINED_REGISTERS, READ_WITHOUT_VERIFYING].join(" "),
+    );
 }
 
 /// An ELF object for every system; it only carries the code to the prelinker.

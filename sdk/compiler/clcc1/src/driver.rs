@@ -9,7 +9,7 @@ use crate::signature::{self, EntryPoints};
 use crate::spirv::{self, Purpose};
 use crate::stages::{Stages, dump};
 use crate::sub_groups::{self, Choice};
-use crate::{Error, Result, backend, builtins, cores, debug, read, separate};
+use crate::{Error, Result, backend, builtins, codegen, cores, debug, read, separate};
 use coprthr_abi::binary::{ProgramBinary, Unlinked};
 use coprthr_abi::portable::{Coprocessor, PortableC};
 use coprthr_abi::request::{Action, Dialect, LINE_TABLES_FLAG, Request, Response, Source};
@@ -109,6 +109,7 @@ fn link(parts: &[Unlinked], arch: Arch) -> Result<Module> {
 
 /// Every part that includes an inline function defines it. With `noinline`, only that attribute shows.
 fn parse_part(part: &Unlinked) -> Result<Module> {
+    codegen::set_options();
     let module = llvm::parse(&part.bitcode)?;
     for function in llvm::definitions(&module).filter(|function| function.is_external()) {
         if signature::is_inline(function) || function.has_attribute(None, "noinline") {

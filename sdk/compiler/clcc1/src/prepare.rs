@@ -3,6 +3,7 @@
 use crate::helpers::{CallGraph, is_helper, is_pixel_access, set_helper};
 use crate::llvm::{self, Builder, IntPredicate, Module, Opcode, Ty, TypeKind, Val};
 use crate::loops::{Loop, loops};
+use crate::signature::is_opencl_kernel;
 use crate::{Error, ProgramError, Result, aliasing, assume, sub_groups};
 use coprthr_abi::call::MAX_GROUP_ITEMS;
 use coprthr_abi::kernel::KernelInfo;
@@ -181,6 +182,10 @@ pub fn query_of(name: &str) -> Option<(Query, u8)> {
 
 fn make_inlinable(function: Val, has_barriers: bool) {
     function.make_internal();
+    // Later LLVMs reject a call with the convention of kernels, and a helper's calls remain.
+    if is_opencl_kernel(function) {
+        function.use_c_convention();
+    }
     ["noinline", "optnone"].into_iter().for_each(|name| function.remove_attribute(None, name));
     function.add_attribute(None, "alwaysinline");
     // LLVM would take `restrict` to mean that other work-items cannot write there during a barrier.

@@ -289,6 +289,16 @@ impl Val {
         ffi!(LLVMSetComdat(self.0, null_mut()));
     }
 
+    /// Gives a function, and each call of it, the convention of C.
+    pub fn use_c_convention(self) {
+        let convention = llvm_sys::LLVMCallConv::LLVMCCallConv as u32;
+        ffi!(LLVMSetFunctionCallConv(self.0, convention));
+        let is_call = |user: &Self| user.is_instruction(Opcode::LLVMCall) && user.callee() == self;
+        for call in self.users().into_iter().filter(is_call) {
+            ffi!(LLVMSetInstructionCallConv(call.0, convention));
+        }
+    }
+
     pub fn set_initializer(self, value: Self) {
         ffi!(LLVMSetInitializer(self.0, value.0));
     }

@@ -1,7 +1,10 @@
 //! Functions that are called and not inlined, and code that grows no faster than its source.
 
 use crate::support::*;
-use coprthr_abi::request::Request;
+use coprthr_abi::binary::ProgramBinary;
+use coprthr_abi::request::{Action, Request};
+use coprthr_abi::version::SeparateKernel;
+use coprthr_support::llvm::CLANG_VARIABLE;
 
 fn code_bytes(source: &str) -> usize {
     prepare(&request(source)).unwrap()[0].general.as_ref().unwrap().image.code.len()
@@ -60,6 +63,28 @@ fn called_functions_have_loops_arrays_pointers_and_vector_results() {
             assert_eq!(out[..], expected, "width {width} on {}", program.level);
         }
     }
+}
+
+/// The slow tier chooses the newest LLVM, which then links the object of the usual one.
+#[test]
+fn a_linked_kernel_that_another_calls_has_versions() {
+    let mut request = request(
+        "kernel void bump(global int *o) { o[get_global_id(0)] += 3; }
+        kernel void k(global int *o) { bump(o); bump(o); }",
+    );
+    let Action::Build(source) = request.action else { unreachable!() };
+    request.action = Action::Compile { source, headers: vec![] };
+    let mut usual = clcc1();
+    usual.env_remove(CLANG_VARIABLE);
+    let Some(ProgramBinary::Object(object)) = send_to(usual, &request).binary else { panic!() };
+    (request.action, request.tuning.avoids_inlining) = (Action::Link(vec![object]), true);
+    let run = |kernel: &SeparateKernel| {
+        let mut out = [0; 16];
+        let version = Program::versions(kernel, assumptions(kernel, line(16, 16))).remove(0);
+        version.run(&kernel.source.info.name, line(16, 16), &mut [buffer(&mut out)]);
+        out
+    };
+    assert_eq!(Vec::from_iter(prepare(&request).unwrap().iter().map(run)), [[3; 16], [6; 16]]);
 }
 
 #[test]
